@@ -1,0 +1,130 @@
+package io.tailrace.cli.check;
+
+import static java.util.stream.Collectors.joining;
+
+import io.tailrace.cli.config.ConfigFile;
+import io.tailrace.cli.config.ConnectorKind;
+import io.tailrace.cli.config.Placeholders;
+import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Words;
+import io.tailrace.cli.rest.ConnectClient;
+import io.tailrace.cli.rest.WorkerUrl;
+import io.tailrace.core.config.Findings.Finding;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.apache.kafka.connect.sink.SinkTask;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** Lists what the connectors' own checks find in some configurations. */
+@Command(
+    name = "check",
+    description = {
+      "Check connector configurations against their databases, and change nothing.",
+      "Prints what Connect would refuse, with the remedy, and warnings besides."
+    },
+    footer = "%nExit status: 0 no errors, 1 errors, 2 a file could not be checked.",
+    sortOptions = false)
+public final class CheckCommand implements Callable<Integer> {
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "CONFIG.json",
+      description = "A source's or a sink's settings, with or without the name/config wrapper.")
+  private List<Path> files;
+
+  @Option(
+      names = "--connect",
+      paramLabel = "URL",
+      converter = WorkerUrl.class,
+      description = {
+        "Have a worker run the checks, with its network and its secrets. It reports errors only.",
+        WorkerUrl.FORM
+      })
+  private @Nullable ConnectClient connect;
+
+  @Spec private CommandSpec spec;
+
+  @Override
+  public Integer call() {
+    int status = 0;
+    for (Path file : files) {
+      try {
+        List<Finding> findings = check(file);
+        print(file, findings);
+        status = Math.max(status, findings.stream().anyMatch(Finding::error) ? 1 : 0);
+      } catch (CommandException e) {
+        spec.commandLine().getErr().println("tailrace: " + e.getMessage());
+        status = 2;
+      }
+    }
+    return status;
+  }
+
+  private List<Finding> check(Path file) {
+    Map<String, String> settings = ConfigFile.read(file);
+    ConnectorKind kind = ConnectorKind.of(settings).orElse(null);
+    if (kind == null) {
+      String known =
+          Stream.of(ConnectorKind.values()).map(ConnectorKind::className).collect(joining(", "));
+      return List.of(
+          new Finding(
+              ConnectorKind.CLASS,
+              settings.get(ConnectorKind.CLASS) + " is not one of " + known + ".",
+              true));
+    }
+    if (connect == null) {
+      return checkHere(kind, Placeholders.resolve(settings));
+    }
+    settings.putIfAbsent("name", "tailrace-check");
+    settings.put(ConnectorKind.CLASS, kind.className());
+    return connect.validate(kind.className(), settings);
+  }
+
+  private static List<Finding> checkHere(ConnectorKind kind, Map<String, String> settings) {
+    List<Finding> findings = new ArrayList<>(kind.check(settings).all());
+    // Connect checks this itself, before it asks the connector.
+    if (kind == ConnectorKind.SINK
+        && settings.getOrDefault(SinkTask.TOPICS_CONFIG, "").isBlank()
+            == settings.getOrDefault(SinkTask.TOPICS_REGEX_CONFIG, "").isBlank()) {
+      findings.add(
+          new Finding(
+              SinkTask.TOPICS_CONFIG,
+              "Set either topics, to the source's topic.prefix, or topics.regex.",
+              true));
+    }
+    return findings;
+  }
+
+  private void print(Path file, List<Finding> findings) {
+    PrintWriter out = spec.commandLine().getOut();
+    long errors = findings.stream().filter(Finding::error).count();
+    long warnings = findings.size() - errors;
+    out.println(
+        file
+            + ": "
+            + (errors == 0 ? "OK" : Words.count(errors, "error"))
+            + (warnings == 0 ? "" : ", " + Words.count(warnings, "warning")));
+    findings.stream()
+        .sorted(Comparator.comparing(finding -> !finding.error()))
+        .forEach(
+            finding ->
+                out.println(
+                    "  "
+                        + Words.oneLine(
+                            "%s: %s: %s"
+                                .formatted(
+                                    finding.error() ? "error" : "warning",
+                                    finding.key(),
+                                    finding.message()))));
+  }
+}

@@ -1,0 +1,53 @@
+package io.tailrace.cli.config;
+
+import io.tailrace.core.config.Checked;
+import io.tailrace.core.config.Findings;
+import io.tailrace.sink.postgres.PostgresSinkConnector;
+import io.tailrace.source.cockroach.CockroachSourceConnector;
+import io.tailrace.source.mssql.ChangeTrackingSourceConnector;
+import io.tailrace.source.postgres.PostgresSourceConnector;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Tailrace's connectors, by any of the names that Connect takes for them. */
+public enum ConnectorKind {
+  POSTGRES(PostgresSourceConnector.class, PostgresSourceConnector::new),
+  SQL_SERVER(ChangeTrackingSourceConnector.class, ChangeTrackingSourceConnector::new),
+  COCKROACH(CockroachSourceConnector.class, CockroachSourceConnector::new),
+  SINK(PostgresSinkConnector.class, PostgresSinkConnector::new);
+
+  public static final String CLASS = "connector.class";
+
+  private final Class<? extends Checked> type;
+
+  @SuppressWarnings("ImmutableEnumChecker") // A constructor holds no state.
+  private final Supplier<Checked> constructor;
+
+  ConnectorKind(Class<? extends Checked> type, Supplier<Checked> constructor) {
+    this.type = type;
+    this.constructor = constructor;
+  }
+
+  /** Empty for the configuration of somebody else's connector. */
+  public static Optional<ConnectorKind> of(Map<String, String> settings) {
+    String name = Objects.toString(settings.get(CLASS), "").strip();
+    return Stream.of(values())
+        .filter(
+            each ->
+                name.equals(each.className())
+                    || List.of(name, name + "Connector").contains(each.type.getSimpleName()))
+        .findAny();
+  }
+
+  public String className() {
+    return type.getName();
+  }
+
+  public Findings check(Map<String, String> settings) {
+    return constructor.get().check(settings);
+  }
+}

@@ -1,0 +1,75 @@
+package io.tailrace.cli.demo;
+
+import io.tailrace.cli.control.Cleanup;
+import io.tailrace.cli.local.Settings;
+import io.tailrace.cli.mirror.Endpoint;
+import io.tailrace.cli.mirror.Mirror;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.apache.kafka.common.utils.Utils;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** Shows the whole product at work, on servers that it starts and removes itself. */
+@Command(
+    name = "demo",
+    description = {
+      "Mirror a busy sample shop through a migration, then compare both sides.",
+      "Starts two PostgreSQL servers, Kafka and Connect on loopback, and removes them at the end."
+          + " Exits 0 only if the two databases are equal."
+    })
+public final class DemoCommand implements Callable<Integer> {
+
+  @Option(names = "--keep-logs", description = "Leave the servers' logs behind, and say where.")
+  private boolean keepLogs;
+
+  @Spec private CommandSpec spec;
+
+  @Override
+  public Integer call() throws IOException, SQLException {
+    try (Cleanup cleanup = new Cleanup()) {
+      Path folder = Files.createTempDirectory("tailrace-demo-");
+      cleanup.add(() -> remove(folder));
+
+      out().println("Starting two PostgreSQL servers.");
+      DemoServer source = cleanup.open(() -> new DemoServer(folder, "source"));
+      DemoServer target = cleanup.open(() -> new DemoServer(folder, "target"));
+      out().println("  source: " + source.url() + "\n  target: " + target.url());
+      try (Connection connection = source.connect()) {
+        out().println("Loading a sample shop into the source.");
+        Shop shop = new Shop(connection);
+        out().println("Starting Kafka, and Connect with the two connectors.");
+        Mirror mirror =
+            Mirror.start(
+                cleanup,
+                folder,
+                Endpoint.source(source.url(), Map.of()),
+                Endpoint.target(target.url(), Map.of()),
+                Settings.SHORT_LIVED);
+        return new Demo(shop, source, target, mirror, out()).run() ? 0 : 1;
+      }
+    }
+  }
+
+  private void remove(Path folder) throws IOException {
+    if (keepLogs) {
+      Utils.delete(folder.resolve("kafka").toFile());
+      Utils.delete(folder.resolve(DemoServer.BINARIES).toFile());
+      out().println("The logs are in " + folder + ".");
+    } else {
+      Utils.delete(folder.toFile());
+    }
+  }
+
+  private PrintWriter out() {
+    return spec.commandLine().getOut();
+  }
+}

@@ -1,0 +1,76 @@
+package io.tailrace.cli.demo;
+
+import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** A throwaway PostgreSQL server on loopback. */
+final class DemoServer implements AutoCloseable {
+  /** Where in the folder PostgreSQL is unpacked. */
+  static final String BINARIES = "postgres";
+
+  private static final String TABLES =
+      "SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = 'public'";
+
+  private final EmbeddedPostgres postgres;
+
+  DemoServer(Path folder, String name) throws IOException {
+    Redirect log = Redirect.appendTo(folder.resolve(name + ".log").toFile());
+    postgres =
+        EmbeddedPostgres.builder()
+            .setOverrideWorkingDirectory(folder.resolve(BINARIES).toFile())
+            .setDataDirectory(folder.resolve(name))
+            .setRegisterShutdownHook(false)
+            .setPGStartupWait(Duration.ofMinutes(2))
+            .setOutputRedirector(log)
+            .setErrorRedirector(log)
+            .setServerConfig("listen_addresses", "127.0.0.1")
+            .setServerConfig("wal_level", "logical")
+            .start();
+  }
+
+  String url() {
+    return "postgresql://postgres@127.0.0.1:" + postgres.getPort() + "/postgres";
+  }
+
+  Connection connect() throws SQLException {
+    return postgres.getPostgresDatabase().getConnection();
+  }
+
+  /** The number of rows of each table, by name. */
+  Map<String, Long> rowCounts() throws SQLException {
+    try (Connection connection = connect();
+        Statement statement = connection.createStatement()) {
+      Map<String, Long> counts = new TreeMap<>();
+      for (String table : column(statement, TABLES)) {
+        counts.put(table, Long.valueOf(column(statement, "SELECT count(*) FROM " + table).get(0)));
+      }
+      return counts;
+    }
+  }
+
+  private static List<String> column(Statement statement, String query) throws SQLException {
+    try (ResultSet result = statement.executeQuery(query)) {
+      List<String> values = new ArrayList<>();
+      while (result.next()) {
+        values.add(result.getString(1));
+      }
+      return values;
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    postgres.close();
+  }
+}

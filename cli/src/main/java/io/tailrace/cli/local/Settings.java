@@ -1,0 +1,32 @@
+package io.tailrace.cli.local;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * What a caller adds to the set-up of a broker or a worker. Later values win.
+ *
+ * @param properties Kafka's or Connect's own keys; they are written to disk
+ * @param environment variables of the process; the place for secrets
+ */
+public record Settings(
+    List<String> jvmOptions, Map<String, String> properties, Map<String, String> environment) {
+  public static final Settings STOCK = new Settings(List.of(), Map.of(), Map.of());
+
+  /** For a JVM that ends before the optimising compiler would have paid for itself. */
+  public static final Settings SHORT_LIVED =
+      STOCK.withJvmOptions("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms128m");
+
+  public Settings withJvmOptions(String... options) {
+    return new Settings(
+        Stream.concat(jvmOptions.stream(), Stream.of(options)).toList(), properties, environment);
+  }
+
+  public Settings with(String key, String value) {
+    Map<String, String> more = new HashMap<>(properties);
+    more.put(key, value);
+    return new Settings(jvmOptions, Map.copyOf(more), environment);
+  }
+}

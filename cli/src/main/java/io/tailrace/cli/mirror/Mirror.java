@@ -1,0 +1,162 @@
+package io.tailrace.cli.mirror;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.cli.control.Cleanup;
+import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.local.Broker;
+import io.tailrace.cli.local.Installation;
+import io.tailrace.cli.local.Settings;
+import io.tailrace.cli.local.Worker;
+import io.tailrace.cli.rest.ConnectClient;
+import io.tailrace.cli.rest.ConnectorStatus;
+import io.tailrace.core.config.Findings;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A broker, a worker and the two connectors, on the state that a folder holds. */
+public final class Mirror {
+  private static final String SOURCE = "source";
+  private static final String SINK = "sink";
+
+  private final StateFolder state;
+  private final Broker broker;
+  private final Worker worker;
+  private final ConnectClient connect;
+  private final LogTopic topic;
+  private final LogTail log;
+  private String earlierCompletion = "";
+
+  private Mirror(StateFolder state, Broker broker, Worker worker) {
+    this.state = state;
+    this.broker = broker;
+    this.worker = worker;
+    this.connect = worker.client();
+    this.topic = new LogTopic(broker.admin(), state.topic(), SINK);
+    this.log = new LogTail(worker.process().log());
+  }
+
+  /** Starts or resumes the mirror, and leaves stopping it to the cleanup. */
+  public static Mirror start(
+      Cleanup cleanup, Path folder, Endpoint source, Endpoint target, Settings jvm)
+      throws IOException {
+    Installation installation = Installation.current();
+    StateFolder state =
+        cleanup.open(() -> StateFolder.open(folder, source.location(), target.location()));
+    // The source forgets what this one broker has confirmed, so that must survive a power cut.
+    Settings durable = jvm.with("log.flush.interval.messages", "1");
+    Broker broker = cleanup.open(() -> Broker.start(installation, folder, durable));
+    Settings settings = workerSettings(jvm, source, target);
+    Worker worker =
+        cleanup.open(
+            () -> Worker.start(installation, folder, broker.address(), "tailrace", settings));
+    Mirror mirror = new Mirror(state, broker, worker);
+    cleanup.add(mirror::stopConnectors);
+    mirror.submit(source, target);
+    return mirror;
+  }
+
+  private static Settings workerSettings(Settings jvm, Endpoint source, Endpoint target) {
+    Map<String, String> secrets = new HashMap<>(source.secrets());
+    secrets.putAll(target.secrets());
+    return new Settings(jvm.jvmOptions(), jvm.properties(), secrets)
+        .with("offset.flush.interval.ms", "2000")
+        .with("config.providers", "env")
+        .with(
+            "config.providers.env.class",
+            "org.apache.kafka.common.config.provider.EnvVarConfigProvider")
+        .with("config.providers.env.param.allowlist.pattern", String.join("|", secrets.keySet()));
+  }
+
+  private void submit(Endpoint source, Endpoint target) throws IOException {
+    if (stopConnectors().contains(SOURCE)) {
+      earlierCompletion = completion();
+    }
+    Map<String, String> sourceConfig = source.config();
+    sourceConfig.putAll(Map.of("name", SOURCE, "topic.prefix", state.topic()));
+    Map<String, String> sinkConfig = target.config();
+    sinkConfig.putAll(Map.of("name", SINK, "topics", state.topic()));
+    // Both first: a source that has started holds on to history, with or without a sink.
+    validate(sourceConfig, "the source");
+    validate(sinkConfig, "the target");
+    state.save();
+    // Connect validates again, and so repeats the warnings.
+    log.skip();
+
+    topic.createIfMissing();
+    topic.deleteBefore(topic.applied());
+    connect.put(SINK, sinkConfig);
+    connect.resume(SINK);
+    connect.put(SOURCE, sourceConfig);
+    connect.resume(SOURCE);
+  }
+
+  /**
+   * Returns the connectors that exist. The next worker will neither start them on their old configs
+   * nor report their old failures.
+   */
+  private List<String> stopConnectors() {
+    if (!broker.process().isAlive() || !worker.process().isAlive()) {
+      return List.of();
+    }
+    List<String> existing = connect.connectors();
+    Stream.of(SOURCE, SINK).filter(existing::contains).forEach(connect::stop);
+    return existing;
+  }
+
+  private void validate(Map<String, String> config, String side) {
+    List<String> errors =
+        connect.validate(requireNonNull(config.get("connector.class")), config).stream()
+            .map(Findings.Finding::message)
+            .distinct()
+            .toList();
+    if (!errors.isEmpty()) {
+      throw new CommandException("Cannot use " + side + ": " + String.join("\n  ", errors));
+    }
+  }
+
+  /** Throws if a process has ended or a connector has failed. */
+  public void requireHealthy() {
+    broker.process().requireAlive();
+    worker.process().requireAlive();
+    for (String connector : List.of(SOURCE, SINK)) {
+      Optional<String> failure = connect.status(connector).flatMap(ConnectorStatus::failure);
+      if (failure.isPresent()) {
+        throw new CommandException("The " + connector + " has stopped: " + failure.get());
+      }
+    }
+  }
+
+  /** What the connectors have logged since the last call. */
+  List<String> news() throws IOException {
+    return log.read();
+  }
+
+  /** Whether a source with {@code mode=once} has sent everything, in this run. */
+  boolean isSourceDone() {
+    String completion = completion();
+    return !completion.isEmpty() && !completion.equals(earlierCompletion);
+  }
+
+  private String completion() {
+    return connect.offsets(SOURCE).path(0).path("offset").path("note.done").asText("");
+  }
+
+  LogTopic topic() {
+    return topic;
+  }
+
+  String topicName() {
+    return state.topic();
+  }
+
+  URI connectUrl() {
+    return worker.url();
+  }
+}

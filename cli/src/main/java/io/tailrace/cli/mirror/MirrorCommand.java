@@ -1,0 +1,141 @@
+package io.tailrace.cli.mirror;
+
+import io.tailrace.cli.control.Cleanup;
+import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Polling;
+import io.tailrace.cli.local.Settings;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.BooleanSupplier;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** Mirrors the user's own database until it is stopped. */
+@Command(
+    name = "mirror",
+    description = {
+      "Keep a PostgreSQL database a live copy of another database, until stopped.",
+      "Runs a Kafka broker and a Connect worker of its own, on loopback. Run it again with the"
+          + " same state folder to resume. Any argument can be given as env:NAME, which stands"
+          + " for that environment variable. TAILRACE_JAVA_OPTS goes to the JVMs of broker and worker."
+    },
+    sortOptions = false,
+    usageHelpWidth = 100)
+public final class MirrorCommand implements Callable<Integer> {
+  private static final Duration TICK = Duration.ofSeconds(1);
+  private static final int TICKS_PER_TRIM = 60;
+
+  @Parameters(
+      index = "0",
+      paramLabel = "SOURCE_URL",
+      description = {
+        "PostgreSQL or CockroachDB: postgresql://user:password@host:port/database",
+        "SQL Server: mssql+ct://user:password@host:port/database",
+        "JDBC URLs work too."
+      })
+  private String sourceUrl;
+
+  @Parameters(index = "1", paramLabel = "TARGET_URL", description = "The PostgreSQL copy.")
+  private String targetUrl;
+
+  @Option(
+      names = "--state",
+      paramLabel = "FOLDER",
+      defaultValue = ".tailrace",
+      description = "Where to keep the log and the position (default: ${DEFAULT-VALUE}).")
+  private Path folder;
+
+  @Option(
+      names = "--source",
+      paramLabel = "KEY=VALUE",
+      description = "A setting of the source, such as tables.include=public.orders.")
+  private Map<String, String> sourceSettings = new LinkedHashMap<>();
+
+  @Option(
+      names = "--sink",
+      paramLabel = "KEY=VALUE",
+      description = "A setting of the sink, such as ddl.mode=all.")
+  private Map<String, String> sinkSettings = new LinkedHashMap<>();
+
+  @Option(names = "--once", description = "SQL Server only: catch up, then exit.")
+  private boolean once;
+
+  @Spec private CommandSpec spec;
+
+  @Override
+  public Integer call() throws IOException {
+    if (once) {
+      sourceSettings.put("mode", "once");
+    }
+    Endpoint target = Endpoint.target(targetUrl, sinkSettings);
+    Endpoint source = Endpoint.source(sourceUrl, sourceSettings);
+    if (once && !source.isSqlServer()) {
+      throw new CommandException("--once is for a SQL Server source. Leave it out.");
+    }
+    if (source.isSameDatabaseAs(target)) {
+      throw new CommandException(
+          "The source and the target are both " + source.location() + ". Give another target.");
+    }
+
+    out().println("Starting Kafka and Connect in " + folder + ".");
+    try (Cleanup cleanup = new Cleanup()) {
+      Mirror mirror = Mirror.start(cleanup, folder, source, target, jvm());
+      cleanup.add(() -> out().println(farewell(source, mirror)));
+      out()
+          .printf(
+              "Mirroring %s to %s. Connect is at %s.%s%n",
+              source.location(),
+              target.location(),
+              mirror.connectUrl(),
+              once ? "" : " Ctrl-C stops it.");
+      watchUntil(mirror, () -> once && mirror.isSourceDone());
+      long end = mirror.topic().end();
+      watchUntil(mirror, () -> mirror.topic().applied() >= end);
+      out().println("The target has caught up.");
+    }
+    return 0;
+  }
+
+  private static Settings jvm() {
+    String options = System.getenv().getOrDefault("TAILRACE_JAVA_OPTS", "").strip();
+    return options.isEmpty()
+        ? Settings.STOCK
+        : Settings.STOCK.withJvmOptions(options.split("\\s+"));
+  }
+
+  private void watchUntil(Mirror mirror, BooleanSupplier finished) throws IOException {
+    // Trimming lags one round behind, for a target that crashes and loses its last commits.
+    long trimmable = 0;
+    for (long tick = 1; !finished.getAsBoolean(); tick++) {
+      Polling.pause(TICK);
+      mirror.news().forEach(out()::println);
+      mirror.requireHealthy();
+      if (tick % TICKS_PER_TRIM == 0) {
+        mirror.topic().deleteBefore(trimmable);
+        trimmable = mirror.topic().applied();
+      }
+    }
+  }
+
+  private static String farewell(Endpoint source, Mirror mirror) {
+    String resume = "The same command resumes from here.";
+    return source.isPostgresSource()
+        ? resume
+            + " Until then the source keeps WAL for this mirror. To end it for good:\n"
+            + "  tailrace remove SOURCE_URL --topic-prefix "
+            + mirror.topicName()
+        : resume;
+  }
+
+  private PrintWriter out() {
+    return spec.commandLine().getOut();
+  }
+}

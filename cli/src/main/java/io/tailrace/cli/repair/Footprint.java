@@ -1,0 +1,92 @@
+package io.tailrace.cli.repair;
+
+import io.tailrace.cli.control.CommandException;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
+import io.tailrace.source.postgres.catalog.CatalogSettings;
+import io.tailrace.source.postgres.catalog.Installation;
+import io.tailrace.source.postgres.catalog.Registered;
+import io.tailrace.source.postgres.slot.Slot;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/**
+ * What one connector has left in a PostgreSQL source.
+ *
+ * @param name of its slot, and of its own publication
+ * @param registered whether the event triggers know of it
+ */
+record Footprint(String name, Optional<Slot.State> slot, boolean publication, boolean registered) {
+  private static final String OUR_SLOTS =
+      """
+      SELECT slot_name FROM pg_replication_slots
+      WHERE starts_with(slot_name, 'tailrace_') AND database = current_database() AND plugin = 'pgoutput' AND NOT temporary
+      """;
+
+  /** The connectors that are registered, or have a slot with a default name. */
+  static SortedSet<String> names(Connection source) throws SQLException {
+    SortedSet<String> names = new TreeSet<>(Queries.texts(source, OUR_SLOTS));
+    Registered.readAll(source).forEach(connector -> names.add(connector.slot()));
+    return names;
+  }
+
+  /**
+   * @param spared an administrator's publication, or an empty name
+   */
+  static Footprint read(Connection source, String name, String spared) throws SQLException {
+    List<Registered> all = Registered.readAll(source);
+    boolean administrators =
+        name.equals(spared)
+            || all.stream()
+                .anyMatch(
+                    connector ->
+                        name.equals(connector.settings().get(CatalogSettings.PUBLICATION_KEY)));
+    return new Footprint(
+        name,
+        new Slot(name, source).state().filter(Slot.State::ours),
+        !administrators
+            && Queries.holds(source, "SELECT true FROM pg_publication WHERE pubname = ?", name),
+        all.stream().anyMatch(connector -> connector.slot().equals(name)));
+  }
+
+  void requireIdle() {
+    if (slot.isPresent() && slot.get().holder() != 0) {
+      throw new CommandException(
+          "The replication slot %s is in use by process %d. Delete or stop its connector first."
+              .formatted(name, slot.get().holder()));
+    }
+  }
+
+  /** A line for each thing that {@link #remove} drops. */
+  List<String> describe() {
+    List<String> things = new ArrayList<>();
+    if (slot.isPresent()) {
+      things.add("the replication slot " + name);
+    }
+    if (publication) {
+      things.add("the publication " + name);
+    }
+    if (registered) {
+      things.add(
+          "the entry of " + name + " for the event triggers, and with the last entry the triggers");
+    }
+    return things;
+  }
+
+  /** Returns whether the database is now without the event triggers. Safe to repeat. */
+  boolean remove(Connection source) throws SQLException {
+    // The slot first: the server refuses to drop one that a connector has taken meanwhile.
+    if (slot.isPresent()) {
+      Queries.execute(source, "SELECT pg_drop_replication_slot(?)", name);
+    }
+    if (publication) {
+      Queries.execute(source, "DROP PUBLICATION IF EXISTS " + Quote.name(name));
+    }
+    return Installation.remove(source, name);
+  }
+}

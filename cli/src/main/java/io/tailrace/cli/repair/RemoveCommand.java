@@ -1,0 +1,193 @@
+package io.tailrace.cli.repair;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tailrace.cli.config.ConfigFile;
+import io.tailrace.cli.config.ConnectorKind;
+import io.tailrace.cli.config.Placeholders;
+import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.database.Database;
+import io.tailrace.cli.mirror.Endpoint;
+import io.tailrace.core.config.Keys;
+import io.tailrace.core.source.SourceConfig;
+import io.tailrace.postgres.ConnectionUrl;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.postgres.PostgresSettings;
+import io.tailrace.source.postgres.catalog.CatalogSettings;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SortedSet;
+import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** Takes what Tailrace put into a source out again. */
+@Command(
+    name = "remove",
+    description = {
+      "Drop what Tailrace has put into a PostgreSQL source: the replication slot, its own publication and, with the last connector, the event triggers.",
+      "Delete the connector first. This lists what it would drop, and asks. Tables, their replica identities and the target stay as they are."
+    },
+    footer = "%nExit status: 0 removed or nothing there, 1 not confirmed, 2 failure.",
+    sortOptions = false)
+public final class RemoveCommand implements Callable<Integer> {
+  /** A scheme of more than one letter, which a file's name does not have. */
+  private static final Pattern URL = Pattern.compile("\\W*[\\w+]{2,}:");
+
+  @Parameters(
+      paramLabel = "SOURCE",
+      description = "The source's CONFIG.json, or its URL: " + Database.URL_FORM)
+  private String argument;
+
+  @Option(
+      names = "--topic-prefix",
+      paramLabel = "PREFIX",
+      description = "With a URL: the connector to remove, where there are several.")
+  private @Nullable String topicPrefix;
+
+  @Option(names = "--slot", paramLabel = "NAME", description = "The same, by the name of its slot.")
+  private @Nullable String slot;
+
+  @Option(names = "--all", description = "With a URL: every connector of the database.")
+  private boolean all;
+
+  @Option(
+      names = {"-y", "--yes"},
+      description = "Do not ask.")
+  private boolean yes;
+
+  @Spec private CommandSpec spec;
+
+  @Override
+  public Integer call() throws IOException, SQLException {
+    boolean byUrl = URL.matcher(argument).lookingAt();
+    if (Stream.of(!byUrl, topicPrefix != null, slot != null, all).filter(given -> given).count()
+        > 1) {
+      throw new CommandException(
+          "Name the connector in one way: by its file, --topic-prefix, --slot or --all.");
+    }
+    Map<String, String> config =
+        byUrl ? configOfUrl() : Placeholders.resolve(ConfigFile.read(Path.of(argument)));
+    ConnectorKind kind =
+        ConnectorKind.of(config)
+            .filter(found -> found != ConnectorKind.SINK)
+            .orElseThrow(
+                () ->
+                    new CommandException(
+                        argument + " is not the configuration of a Tailrace source."));
+    if (kind != ConnectorKind.POSTGRES) {
+      out()
+          .println(
+              "Tailrace creates nothing in SQL Server or CockroachDB, so there is nothing to remove.");
+      if (kind == ConnectorKind.COCKROACH) {
+        out()
+            .println(
+                "The task may have turned on the cluster setting kv.rangefeed.enabled. It stays on, since other changefeeds may need it.");
+      }
+      return 0;
+    }
+    PostgresSettings settings = PostgresSettings.of(config);
+    try (Connection source = Database.open("source", settings.url())) {
+      // Dropping the triggers' table waits for open schema changes, and holds up new ones
+      // meanwhile.
+      Queries.execute(source, "SET lock_timeout = '5s'");
+      CatalogSettings catalog = settings.catalog();
+      boolean named = !byUrl || topicPrefix != null || slot != null;
+      List<Footprint> footprints = new ArrayList<>();
+      for (String name : named ? List.of(catalog.slot()) : discover(source)) {
+        footprints.add(
+            Footprint.read(source, name, catalog.managed() ? "" : catalog.publication()));
+      }
+      return remove(source, settings.url(), footprints);
+    }
+  }
+
+  private Map<String, String> configOfUrl() {
+    return Map.of(
+        ConnectorKind.CLASS, Endpoint.source(argument, Map.of()).connectorClass(),
+        Keys.URL, argument,
+        SourceConfig.TOPIC_PREFIX, Objects.requireNonNullElse(topicPrefix, "any"),
+        PostgresSettings.SLOT_NAME, Objects.requireNonNullElse(slot, ""));
+  }
+
+  private Collection<String> discover(Connection source) throws SQLException {
+    SortedSet<String> names = Footprint.names(source);
+    if (names.size() > 1 && !all) {
+      throw new CommandException(
+          "Several connectors use this database. Give --all, or --slot and one of: "
+              + String.join(", ", names));
+    }
+    return names;
+  }
+
+  private int remove(Connection source, ConnectionUrl url, List<Footprint> footprints)
+      throws IOException, SQLException {
+    footprints.forEach(Footprint::requireIdle);
+    List<String> things =
+        footprints.stream().flatMap(footprint -> footprint.describe().stream()).toList();
+    if (things.isEmpty()) {
+      SortedSet<String> others = Footprint.names(source);
+      if (!others.isEmpty()) {
+        throw new CommandException(
+            "%s has nothing of that connector. Its connectors' slots are: %s"
+                .formatted(url, String.join(", ", others)));
+      }
+      out().println("No connector has left anything in " + url + ".");
+      return 0;
+    }
+    out().println("From " + url + ", this drops:");
+    things.forEach(thing -> out().println("  " + thing));
+    if (!yes && !confirmed()) {
+      out().println("Nothing was removed.");
+      return 1;
+    }
+    boolean withoutTriggers = true;
+    for (Footprint footprint : footprints) {
+      try {
+        withoutTriggers = footprint.remove(source);
+      } catch (SQLException e) {
+        throw new CommandException(
+            "Not all of %1$s was removed: %2$s. Run this again with --slot %1$s, as the connector's role or a superuser."
+                .formatted(footprint.name(), SqlStates.message(e)),
+            e);
+      }
+    }
+    out()
+        .println(
+            withoutTriggers
+                ? "Removed."
+                : "Removed. The event triggers stay: another connector uses them, or only a superuser may drop them ('tailrace sql remove').");
+    return 0;
+  }
+
+  private boolean confirmed() throws IOException {
+    out().print("A connector that comes back must then copy every table again. Go on? [y/N] ");
+    out().flush();
+    String answer = new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
+    if (answer == null) {
+      out().println("(no input; --yes answers for a script)");
+    }
+    return answer != null && answer.strip().matches("(?i)y(es)?");
+  }
+
+  private PrintWriter out() {
+    return spec.commandLine().getOut();
+  }
+}

@@ -1,0 +1,224 @@
+package io.tailrace.cli.rest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Polling;
+import io.tailrace.core.config.Findings.Finding;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Talks to one Connect worker. Every failure is a {@link CommandException} with its reason. */
+public final class ConnectClient {
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final Duration TIMEOUT = Duration.ofMinutes(2);
+  private static final int UNAUTHORIZED = 401;
+  private static final int NOT_FOUND = 404;
+  private static final int REBALANCING = 409;
+
+  private final String base;
+  private final List<String> headers = new ArrayList<>();
+  private final HttpClient http =
+      HttpClient.newBuilder()
+          .version(HttpClient.Version.HTTP_1_1)
+          .connectTimeout(Duration.ofSeconds(10))
+          .build();
+
+  public ConnectClient(URI url) {
+    this(url, null);
+  }
+
+  /**
+   * @param login {@code user:password}, for basic authentication
+   */
+  ConnectClient(URI url, @Nullable String login) {
+    base = url.toString().replaceFirst("/+$", "");
+    headers.addAll(List.of("Content-Type", "application/json"));
+    if (login != null) {
+      headers.addAll(
+          List.of(
+              "Authorization",
+              "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8))));
+    }
+  }
+
+  /** Whether the worker has finished starting and answers. */
+  public boolean isHealthy() {
+    try {
+      return exchange("GET", "/health", null).statusCode() == 200;
+    } catch (CommandException e) {
+      return false;
+    }
+  }
+
+  public List<String> connectors() {
+    return send("GET", "/connectors", null).valueStream().map(JsonNode::asText).sorted().toList();
+  }
+
+  /** Creates the connector, or replaces its configuration. */
+  public void put(String name, Map<String, String> config) {
+    send("PUT", path(name) + "/config", config);
+  }
+
+  public Map<String, String> config(String name) {
+    return texts(send("GET", path(name) + "/config", null));
+  }
+
+  /** Every connector's configuration, by name. */
+  public SortedMap<String, Map<String, String>> configs() {
+    SortedMap<String, Map<String, String>> configs = new TreeMap<>();
+    send("GET", "/connectors?expand=info", null)
+        .forEachEntry(
+            (name, connector) -> configs.put(name, texts(connector.path("info").path("config"))));
+    return configs;
+  }
+
+  /** The errors that the worker finds in a configuration. It stores nothing. */
+  public List<Finding> validate(String connectorClass, Map<String, String> config) {
+    List<Finding> errors = new ArrayList<>();
+    for (JsonNode key :
+        send("PUT", "/connector-plugins/" + connectorClass + "/config/validate", config)
+            .path("configs")) {
+      JsonNode value = key.path("value");
+      value
+          .path("errors")
+          .forEach(
+              error -> errors.add(new Finding(value.path("name").asText(), error.asText(), true)));
+    }
+    return errors;
+  }
+
+  /** A flat object's values as text, without the nulls. */
+  public static Map<String, String> texts(JsonNode object) {
+    Map<String, String> texts = new LinkedHashMap<>();
+    object.forEachEntry(
+        (key, value) -> {
+          if (!value.isNull()) {
+            texts.put(key, value.asText());
+          }
+        });
+    return texts;
+  }
+
+  /** Empty until a worker has taken the connector on. */
+  public Optional<ConnectorStatus> status(String name) {
+    HttpResponse<String> response = exchange("GET", path(name) + "/status", null);
+    return response.statusCode() == NOT_FOUND
+        ? Optional.empty()
+        : Optional.of(ConnectorStatus.from(body(response)));
+  }
+
+  /** The stored offsets: an array of objects with {@code partition} and {@code offset}. */
+  public JsonNode offsets(String name) {
+    return send("GET", path(name) + "/offsets", null).path("offsets");
+  }
+
+  /** Stops the connector and waits until its tasks are gone. */
+  public void stop(String name) {
+    send("PUT", path(name) + "/stop", null);
+    if (!Polling.until(
+        TIMEOUT, () -> status(name).filter(ConnectorStatus::isStopped).isPresent())) {
+      throw new CommandException("Connector " + name + " did not stop. See the worker's log.");
+    }
+  }
+
+  public void pause(String name) {
+    send("PUT", path(name) + "/pause", null);
+  }
+
+  public void resume(String name) {
+    send("PUT", path(name) + "/resume", null);
+  }
+
+  /** Restarts the connector and its tasks. */
+  public void restart(String name) {
+    send("POST", path(name) + "/restart?includeTasks=true", null);
+  }
+
+  /** Deletes the connector if it exists. */
+  public void delete(String name) {
+    HttpResponse<String> response = exchange("DELETE", path(name), null);
+    if (response.statusCode() != NOT_FOUND) {
+      body(response);
+    }
+  }
+
+  /** The path of a connector, for {@link #send}. */
+  public static String path(String name) {
+    return "/connectors/" + URLEncoder.encode(name, UTF_8).replace("+", "%20");
+  }
+
+  /** Sends any request, with the body as JSON, and returns the answer. */
+  public JsonNode send(String method, String path, @Nullable Object body) {
+    return body(exchange(method, path, body));
+  }
+
+  private JsonNode body(HttpResponse<String> response) {
+    int status = response.statusCode();
+    if (status == UNAUTHORIZED) {
+      throw new CommandException(base + " wants a login. Put user:password@ before the host.");
+    }
+    try {
+      JsonNode json = JSON.readTree(response.body());
+      if (status >= 300) {
+        throw new CommandException(json.path("message").asText(base + " answered " + status + "."));
+      }
+      return json;
+    } catch (JsonProcessingException e) {
+      throw new CommandException(
+          base + " answered " + status + " without JSON. Is it a Connect worker?", e);
+    }
+  }
+
+  private HttpResponse<String> exchange(String method, String path, @Nullable Object body) {
+    try {
+      HttpRequest request =
+          HttpRequest.newBuilder(URI.create(base + path))
+              .timeout(TIMEOUT)
+              .headers(headers.toArray(String[]::new))
+              .method(
+                  method,
+                  body == null
+                      ? BodyPublishers.noBody()
+                      : BodyPublishers.ofByteArray(JSON.writeValueAsBytes(body)))
+              .build();
+      long deadline = System.nanoTime() + TIMEOUT.toNanos();
+      while (true) {
+        HttpResponse<String> response = http.send(request, BodyHandlers.ofString());
+        if (!isRebalancing(response) || System.nanoTime() - deadline > 0) {
+          return response;
+        }
+        Thread.sleep(200);
+      }
+    } catch (IOException e) {
+      throw new CommandException(
+          "Cannot reach Connect at " + base + " (" + e + "). Is the worker running?", e);
+    } catch (InterruptedException e) {
+      throw CommandException.interrupted(e);
+    }
+  }
+
+  /** Connect gives the same status to a name that is taken, which no retry mends. */
+  private static boolean isRebalancing(HttpResponse<String> response) {
+    return response.statusCode() == REBALANCING && !response.body().contains("already exists");
+  }
+}

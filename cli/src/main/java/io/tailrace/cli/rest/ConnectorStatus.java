@@ -1,0 +1,65 @@
+package io.tailrace.cli.rest;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What Connect reports about a connector and its tasks. */
+public record ConnectorStatus(String name, Part connector, List<Part> tasks) {
+  /** The connector or one task. The trace is empty unless it has failed. */
+  public record Part(String state, String trace) {
+    private static Part from(JsonNode json) {
+      return new Part(json.path("state").asText(), json.path("trace").asText(""));
+    }
+  }
+
+  static ConnectorStatus from(JsonNode json) {
+    return new ConnectorStatus(
+        json.path("name").asText(),
+        Part.from(json.path("connector")),
+        json.path("tasks").valueStream().map(Part::from).toList());
+  }
+
+  /** Whether the connector has tasks, and all of it runs. */
+  public boolean isRunning() {
+    return !tasks.isEmpty() && parts().allMatch(part -> part.state().equals("RUNNING"));
+  }
+
+  /** FAILED if any part has, or else the first state that is not RUNNING. */
+  public String state() {
+    return trace().isPresent()
+        ? "FAILED"
+        : parts()
+            .map(Part::state)
+            .filter(state -> !state.equals("RUNNING"))
+            .findFirst()
+            .orElse(isRunning() ? "RUNNING" : "UNASSIGNED");
+  }
+
+  public boolean isStopped() {
+    return tasks.isEmpty() && connector.state().equals("STOPPED");
+  }
+
+  /** The stack trace of the first part that has failed. */
+  public Optional<String> trace() {
+    return parts().filter(part -> part.state().equals("FAILED")).map(Part::trace).findFirst();
+  }
+
+  /** The message of that failure, without class names and the runtime's wrappers. */
+  public Optional<String> failure() {
+    return trace().map(ConnectorStatus::message);
+  }
+
+  private static String message(String trace) {
+    return Stream.of(trace.split("\nCaused by: ", -1))
+        .map(cause -> cause.split("\n\t", 2)[0].replaceFirst("^[\\w.$]+: ", "").strip())
+        .filter(message -> !message.startsWith("Exiting WorkerSinkTask"))
+        .findFirst()
+        .orElse(trace);
+  }
+
+  private Stream<Part> parts() {
+    return Stream.concat(Stream.of(connector), tasks.stream());
+  }
+}

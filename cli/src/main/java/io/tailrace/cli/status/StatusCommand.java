@@ -1,0 +1,126 @@
+package io.tailrace.cli.status;
+
+import io.tailrace.cli.config.Deployed;
+import io.tailrace.cli.config.Placeholders;
+import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.database.Database;
+import io.tailrace.cli.database.FollowedLog;
+import io.tailrace.cli.rest.ConnectClient;
+import io.tailrace.cli.rest.WorkerUrl;
+import io.tailrace.core.config.Keys;
+import io.tailrace.postgres.ConnectionUrl;
+import io.tailrace.postgres.SqlStates;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** Shows each pipeline: its connectors as Connect has them, and its progress as the target has. */
+@Command(
+    name = "status",
+    description = {
+      "Show the pipelines of a Connect cluster: their state, their lag and each table's copy.",
+      "Lag and tables are read from each sink's database, with the sink's own login."
+    },
+    footer = "%nExit status: 0 all is well, 1 something needs attention, 2 could not tell.",
+    sortOptions = false)
+public final class StatusCommand implements Callable<Integer> {
+  @Option(
+      names = "--connect",
+      paramLabel = "URL",
+      converter = WorkerUrl.class,
+      description = WorkerUrl.FORM)
+  private @Nullable ConnectClient connect;
+
+  @Option(
+      names = "--target",
+      paramLabel = "TARGET_URL",
+      description =
+          "Read this database instead, as when the sink's login is a placeholder or its host has another name here. It also works alone.")
+  private @Nullable String targetUrl;
+
+  @Option(names = "--all", description = "List live tables too.")
+  private boolean all;
+
+  @Spec private CommandSpec spec;
+
+  @Override
+  public Integer call() throws SQLException {
+    StatusPage page = new StatusPage(spec.commandLine().getOut(), all);
+    if (connect != null) {
+      showCluster(connect, page);
+    } else if (targetUrl != null) {
+      ConnectionUrl url = Database.parse("target", targetUrl);
+      List<FollowedLog> logs = read(url);
+      if (logs.isEmpty()) {
+        throw new CommandException("No sink has applied a log to " + url + ".");
+      }
+      logs.forEach(log -> page.log(url, log));
+    } else {
+      throw new CommandException(
+          "Give --connect URL, --target TARGET_URL or both. See 'tailrace status --help'.");
+    }
+    return page.exitStatus();
+  }
+
+  private void showCluster(ConnectClient cluster, StatusPage page) {
+    List<Deployed> connectors = Deployed.readAll(cluster);
+    if (connectors.isEmpty()) {
+      throw new CommandException("The cluster has none of Tailrace's connectors.");
+    }
+    List<Deployed> sources = connectors.stream().filter(Deployed::isSource).toList();
+    List<Deployed> unread = new ArrayList<>(sources);
+    for (Deployed sink : connectors) {
+      if (!sink.isSource()) {
+        List<Deployed> own = sources.stream().filter(source -> sink.reads(source.topic())).toList();
+        unread.removeAll(own);
+        page.beginPipeline();
+        own.forEach(
+            source -> page.source(source, cluster.status(source.name()), source.offset(cluster)));
+        page.sink(sink, cluster.status(sink.name()));
+        showTarget(sink, page);
+      }
+    }
+    for (Deployed source : unread) {
+      page.beginPipeline();
+      page.source(source, cluster.status(source.name()), source.offset(cluster));
+    }
+  }
+
+  private void showTarget(Deployed sink, StatusPage page) {
+    try {
+      ConnectionUrl url = targetUrl == null ? urlOf(sink) : Database.parse("target", targetUrl);
+      List<FollowedLog> logs = read(url).stream().filter(log -> sink.reads(log.topic())).toList();
+      logs.forEach(log -> page.log(url, log));
+      if (logs.isEmpty()) {
+        page.noLog(url);
+      }
+    } catch (CommandException e) {
+      page.unreadTarget(String.valueOf(e.getMessage()));
+    } catch (SQLException e) {
+      page.unreadTarget(SqlStates.message(e));
+    }
+  }
+
+  private static ConnectionUrl urlOf(Deployed sink) {
+    if (!Collections.disjoint(
+        Placeholders.in(sink.settings()), List.of(Keys.URL, Keys.USER, Keys.PASSWORD))) {
+      throw new CommandException("Only the worker knows the sink's login.");
+    }
+    return Database.parse("target", sink.setting(Keys.URL))
+        .withCredentials(sink.settings().get(Keys.USER), sink.settings().get(Keys.PASSWORD));
+  }
+
+  private static List<FollowedLog> read(ConnectionUrl url) throws SQLException {
+    try (Connection target = Database.open("target", url)) {
+      return FollowedLog.readAll(target);
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package io.tailrace.cli.verify;
+
+import io.tailrace.cli.control.Deadline;
+import io.tailrace.cli.control.Polling;
+import io.tailrace.cli.verify.Plan.Mismatch;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Tells tables and columns that differ from schema changes on their way. */
+final class Definitions {
+  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(250);
+
+  /** A source without event triggers reports a schema change some seconds after its position. */
+  private static final Duration CATALOG_DELAY = Duration.ofSeconds(6);
+
+  private final Sides sides;
+  private final Scopes scopes;
+  private final Duration patience;
+
+  /**
+   * The catalogs as they were last read.
+   *
+   * @param doubts why some of the plan's mismatches may yet go away; the others are real
+   */
+  record Settled(Plan plan, Map<Mismatch, String> doubts) {}
+
+  Definitions(Sides sides, Scopes scopes, Duration patience) {
+    this.sides = sides;
+    this.scopes = scopes;
+    this.patience = patience;
+  }
+
+  /** Reads the catalogs until every mismatch has outlasted a barrier, or the time has run out. */
+  Settled settle() throws SQLException {
+    Deadline deadline = Deadline.after(patience);
+    Plan plan = Plan.read(sides, scopes);
+    Map<Mismatch, String> doubts = new HashMap<>();
+    Map<Mismatch, Barrier> barriers = new HashMap<>();
+    Duration delay =
+        scopes.hasLog()
+            ? Collections.min(List.of(CATALOG_DELAY, patience.dividedBy(2)))
+            : Duration.ZERO;
+    Deadline due = Deadline.after(delay);
+    boolean open = !plan.mismatches().isEmpty();
+    while (open && !deadline.hasPassed()) {
+      Polling.pause(BETWEEN_LOOKS);
+      doubts.clear();
+      if (due.hasPassed()) {
+        Barrier fresh = new Barrier(sides, false);
+        plan.mismatches().forEach(mismatch -> barriers.putIfAbsent(mismatch, fresh));
+      }
+      for (Barrier barrier : Set.copyOf(barriers.values())) {
+        barrier.look();
+      }
+      // Asked first, so that the reading that decides comes after the barrier was passed.
+      barriers.forEach(
+          (mismatch, barrier) ->
+              barrier
+                  .obstacle(mismatch.topic(), mismatch.table())
+                  .ifPresent(obstacle -> doubts.put(mismatch, obstacle)));
+      Plan before = plan;
+      plan = Plan.read(sides, scopes);
+      if (!before.mismatches().containsAll(plan.mismatches())) {
+        due = Deadline.after(delay);
+      }
+      barriers.keySet().retainAll(plan.mismatches());
+      doubts.keySet().retainAll(plan.mismatches());
+      for (Mismatch mismatch : plan.mismatches()) {
+        if (!barriers.containsKey(mismatch)) {
+          doubts.put(mismatch, "the schema kept changing");
+        }
+      }
+      open = !doubts.isEmpty();
+    }
+    return new Settled(plan, doubts);
+  }
+}

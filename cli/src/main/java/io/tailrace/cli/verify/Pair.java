@@ -1,0 +1,41 @@
+package io.tailrace.cli.verify;
+
+import io.tailrace.cli.verify.Rows.Cell;
+import io.tailrace.cli.verify.Sides.Both;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table of the source and its counterpart, reduced to the columns that they share.
+ *
+ * @param topic the log that carries the table, if the target knows of one
+ * @param ranged whether both sides have an index that should order the key alike. This decides only
+ *     how the table is read: a row that the sides put in different ranges is looked up by its key
+ */
+record Pair(@Nullable String topic, Rows source, Rows target, boolean ranged) {
+  String name() {
+    return source.table().name().toString();
+  }
+
+  long estimatedRows() {
+    return source.table().estimatedRows();
+  }
+
+  /** The columns in which the rows with this key differ now; none unless both sides have one. */
+  Map<String, Both<String>> differingColumns(List<String> key) throws SQLException {
+    List<Cell> atSource = source.cells(key);
+    List<Cell> atTarget = target.cells(key);
+    Map<String, Both<String>> columns = new LinkedHashMap<>();
+    for (int i = 0; i < Math.min(atSource.size(), atTarget.size()); i++) {
+      if (atSource.get(i).hash() != atTarget.get(i).hash()) {
+        columns.put(
+            source.columns().get(i).name(),
+            new Both<>(atSource.get(i).text(), atTarget.get(i).text()));
+      }
+    }
+    return columns;
+  }
+}

@@ -1,0 +1,240 @@
+package io.tailrace.cli.verify;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.cli.verify.Shape.Column;
+import io.tailrace.cli.verify.Shape.Name;
+import io.tailrace.sink.postgres.schema.Naming;
+import io.tailrace.sink.postgres.schema.Tombstones;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Matches the two catalogs: which tables to compare, and how their definitions differ. */
+final class Plan {
+  private static final Set<String> TOMBSTONE_COLUMNS =
+      Set.of(Tombstones.DELETED, Tombstones.POSITION, Tombstones.SYNCED_AT);
+
+  private final Sides sides;
+  private final Map<Name, Shape> targets = new LinkedHashMap<>();
+
+  /** The target's tables that stand for one of the source's, each with its pipeline. */
+  private final Map<Name, Scope> matched = new HashMap<>();
+
+  private final Set<String> tables = new TreeSet<>();
+  private final List<String> leftOut = new ArrayList<>();
+  private final List<Pair> pairs = new ArrayList<>();
+  private final Set<Mismatch> mismatches = new LinkedHashSet<>();
+
+  /** A difference that the catalogs show. */
+  record Mismatch(@Nullable String topic, String table, String text) {}
+
+  private Plan(Sides sides) {
+    this.sides = sides;
+  }
+
+  static Plan read(Sides sides, Scopes scopes) throws SQLException {
+    Plan plan = new Plan(sides);
+    Shape.readAll(sides.target).forEach(table -> plan.targets.put(table.name(), table));
+    List<Shape> sources = Shape.readAll(sides.source);
+    Set<Name> explained = new HashSet<>(scopes.foreignTables());
+    Set<Name> carried = new HashSet<>();
+    for (Scope scope : scopes.all()) {
+      Map<Name, Scope.Part> parts = scope.parts(sides.source, sources);
+      carried.addAll(parts.keySet());
+      for (Shape source : sources) {
+        explained.add(source.name().on(scope.naming()));
+        Scope.Part part = parts.get(source.name());
+        if (part != null && scopes.isAskedFor(source)) {
+          plan.match(scope, source, part, parts.keySet());
+        }
+      }
+    }
+    sources.stream()
+        .filter(
+            source ->
+                !source.partitioned()
+                    && !carried.contains(source.name())
+                    && scopes.isAskedFor(source))
+        .forEach(source -> plan.leftOut.add(source.name().toString()));
+    if (scopes.only().isEmpty()) {
+      plan.findStrays(scopes, explained);
+    }
+    plan.findStrayParts(sources, scopes.foreignTables());
+    return plan;
+  }
+
+  private void findStrays(Scopes scopes, Set<Name> explained) {
+    for (Shape target : unread()) {
+      if (!explained.contains(target.name())) {
+        scopes.all().stream()
+            .filter(scope -> scope.wouldTake(target.name()))
+            .findFirst()
+            .ifPresent(scope -> add(scope, target.name(), "the table is only on the target"));
+      }
+    }
+  }
+
+  /** Whatever its name, a partition or a child adds its rows to a table that is compared. */
+  private void findStrayParts(List<Shape> sources, Set<Name> foreign) {
+    for (Shape part : unread()) {
+      for (Name ancestor : part.ancestors()) {
+        Scope scope = matched.get(ancestor);
+        if (scope != null
+            && !foreign.contains(part.name())
+            && sources.stream().noneMatch(source -> isPart(scope, source, part.name(), ancestor))) {
+          add(scope, part.name(), "it is part of " + ancestor + " only on the target");
+        }
+      }
+    }
+  }
+
+  /** Whether a table of the source is this part of that ancestor, by the target's names. */
+  private static boolean isPart(Scope scope, Shape source, Name part, Name ancestor) {
+    return source.name().on(scope.naming()).equals(part)
+        && source.ancestors().stream().anyMatch(own -> own.on(scope.naming()).equals(ancestor));
+  }
+
+  /** The target's tables whose rows no comparison reads. */
+  private List<Shape> unread() {
+    // Users may partition a table that the source has whole. Its rows are read through the parent.
+    Set<Name> readWhole =
+        pairs.stream().map(pair -> pair.target().table().name()).collect(Collectors.toSet());
+    return targets.values().stream()
+        .filter(target -> !matched.containsKey(target.name()))
+        .filter(
+            target -> !target.partition() || Collections.disjoint(readWhole, target.ancestors()))
+        .toList();
+  }
+
+  /** The source's tables that no pipeline carries. */
+  List<String> leftOut() {
+    return leftOut;
+  }
+
+  /** Every table that is compared, or is on one side only. */
+  Set<String> tables() {
+    return tables;
+  }
+
+  List<Pair> pairs() {
+    return pairs;
+  }
+
+  Set<Mismatch> mismatches() {
+    return mismatches;
+  }
+
+  private void match(Scope scope, Shape source, Scope.Part part, Set<Name> selected) {
+    Name name = source.name();
+    tables.add(name.toString());
+    Shape target = targets.get(name.on(scope.naming()));
+    if (target == null) {
+      add(scope, name, "the target has no table " + name.on(scope.naming()));
+      return;
+    }
+    matched.put(target.name(), scope);
+    matchAncestors(scope, source, target, selected);
+    boolean soft =
+        target.column(Tombstones.DELETED).isPresent()
+            && source.column(Tombstones.DELETED).isEmpty();
+    Map<Column, Column> shared = matchColumns(scope, source, part, target, soft);
+    if (source.partitioned() && target.partitioned()) {
+      return;
+    }
+    List<Column> key = key(source, shared);
+    List<Column> targetKey =
+        key.stream().map(column -> requireNonNull(shared.get(column))).toList();
+    boolean ranged =
+        !key.isEmpty()
+            && targetKey.stream().map(Column::name).toList().equals(target.key())
+            && IntStream.range(0, key.size())
+                .allMatch(
+                    i ->
+                        key.get(i).builtIn()
+                            && key.get(i).collation().equals(targetKey.get(i).collation()));
+    pairs.add(
+        new Pair(
+            scope.topic(),
+            new Rows(sides.source, source, List.copyOf(shared.keySet()), key, part.filter()),
+            new Rows(
+                sides.target,
+                target,
+                List.copyOf(shared.values()),
+                targetKey,
+                soft ? Tombstones.DELETED + " IS NOT TRUE" : "true"),
+            ranged));
+  }
+
+  /** Rows are compared table by table, so a query of a parent is equal only if its family is. */
+  private void matchAncestors(Scope scope, Shape source, Shape target, Set<Name> selected) {
+    Set<Name> strangers = new LinkedHashSet<>(target.ancestors());
+    for (Name ancestor : source.ancestors()) {
+      if (!strangers.remove(ancestor.on(scope.naming())) && selected.contains(ancestor)) {
+        add(scope, source.name(), "it is part of " + ancestor + " only on the source");
+      }
+    }
+    strangers.forEach(
+        ancestor -> add(scope, source.name(), "it is part of " + ancestor + " only on the target"));
+  }
+
+  /** Returns the target's column for each of the source's whose values can be compared. */
+  private Map<Column, Column> matchColumns(
+      Scope scope, Shape source, Scope.Part part, Shape target, boolean soft) {
+    Map<Column, Column> shared = new LinkedHashMap<>();
+    Set<String> explained = new HashSet<>(soft ? TOMBSTONE_COLUMNS : Set.of());
+    for (Column column : source.columns()) {
+      String targetName = scope.naming().name(column.name());
+      explained.add(targetName);
+      if (!part.columns().contains(column.name())) {
+        continue;
+      }
+      Column other = target.column(targetName).orElse(null);
+      if (other == null) {
+        add(scope, source.name(), "the column " + column.name() + " is only on the source");
+      } else if (!isSameType(scope.naming(), column, other)) {
+        add(
+            scope,
+            source.name(),
+            "the column %s is %s on the source and %s on the target"
+                .formatted(column.name(), column.type(), other.type()));
+      } else {
+        shared.put(column, other);
+      }
+    }
+    for (Column column : target.columns()) {
+      if (!explained.contains(column.name())) {
+        add(scope, source.name(), "the column " + column.name() + " is only on the target");
+      }
+    }
+    return shared;
+  }
+
+  private static boolean isSameType(Naming naming, Column source, Column target) {
+    return source.builtIn() == target.builtIn() && naming.name(source.type()).equals(target.type());
+  }
+
+  /** None unless every row of either side can be found by it, which one with a NULL could not. */
+  private static List<Column> key(Shape source, Map<Column, Column> shared) {
+    List<Column> key = source.key().stream().flatMap(name -> source.column(name).stream()).toList();
+    return key.stream().map(shared::get).allMatch(other -> other != null && other.notNull())
+        ? key
+        : List.of();
+  }
+
+  private void add(Scope scope, Name table, String text) {
+    tables.add(table.toString());
+    mismatches.add(new Mismatch(scope.topic(), table.toString(), text));
+  }
+}

@@ -1,0 +1,68 @@
+package io.tailrace.cli.verify;
+
+import io.tailrace.cli.control.Words;
+import io.tailrace.cli.verify.TableReport.Result;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/**
+ * The outcome, in the form that {@code --json} prints.
+ *
+ * @param notes what a reader should know before trusting or mending it
+ */
+record Report(Verdict result, List<Result> tables, List<String> notes) {
+  static Report of(List<Result> tables, List<String> notes) {
+    return new Report(
+        tables.stream().map(Result::result).max(Comparator.naturalOrder()).orElse(Verdict.EQUAL),
+        tables,
+        notes);
+  }
+
+  void print(PrintWriter out) {
+    findings().forEach(out::println);
+    notes.forEach(note -> out.println("Note: " + Words.oneLine(note)));
+    String all = Words.count(tables.size(), "table");
+    out.println(
+        switch (result) {
+          case EQUAL ->
+              "Equal: %s, %s."
+                  .formatted(
+                      all, Words.count(tables.stream().mapToLong(Result::rows).sum(), "row"));
+          case DIFFERENT ->
+              "Different: %d of %s. 'tailrace resync' copies a table again."
+                  .formatted(count(Verdict.DIFFERENT), all);
+          case UNKNOWN ->
+              "Could not tell for %d of %s. If the target is behind, try a longer --wait."
+                  .formatted(count(Verdict.UNKNOWN), all);
+        });
+  }
+
+  /** A few lines for each table that is not equal. */
+  List<String> findings() {
+    return tables.stream()
+        .filter(table -> table.result() != Verdict.EQUAL)
+        .map(Report::describe)
+        .toList();
+  }
+
+  private static String describe(Result table) {
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        table.table() + (table.result() == Verdict.DIFFERENT ? ": different" : ": could not tell"));
+    lines.addAll(table.mismatches());
+    table.differing().forEach(row -> lines.add(row.describe()));
+    lines.addAll(table.doubts());
+    table.undecided().forEach(row -> lines.add("undecided " + row.describe()));
+    if (table.truncated()) {
+      lines.add("and maybe more");
+    }
+    return lines.stream().map(Words::oneLine).collect(Collectors.joining("\n  "));
+  }
+
+  private long count(Verdict verdict) {
+    return tables.stream().filter(table -> table.result() == verdict).count();
+  }
+}

@@ -1,0 +1,150 @@
+package io.tailrace.cli.verify;
+
+import io.tailrace.cli.verify.Rows.Digest;
+import io.tailrace.cli.verify.Rows.Range;
+import io.tailrace.cli.verify.Sides.Both;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.LongConsumer;
+
+/**
+ * Reads one table and names the keys whose rows differed when it looked. It narrows down from key
+ * ranges to buckets of hashes to rows, and only the last step sends rows over the network.
+ */
+final class Scan {
+  private static final int ROWS_PER_RANGE = 100_000;
+  private static final int ROWS_PER_BUCKET = 64;
+  private static final int MOST_BUCKETS = 1 << 16;
+
+  private final Sides sides;
+  private final Pair pair;
+  private final Suspects suspects;
+  private final TableReport report;
+  private final int mask;
+
+  Scan(Sides sides, Pair pair, Suspects suspects, TableReport report) {
+    this.sides = sides;
+    this.pair = pair;
+    this.suspects = suspects;
+    this.report = report;
+    long rows =
+        pair.ranged() ? Math.min(pair.estimatedRows(), ROWS_PER_RANGE) : pair.estimatedRows();
+    this.mask = (int) Math.min(MOST_BUCKETS, Long.highestOneBit(rows / ROWS_PER_BUCKET + 16)) - 1;
+  }
+
+  /**
+   * @param progress is told how many of the source's rows each step has read
+   */
+  void run(LongConsumer progress) throws SQLException {
+    List<String> after = List.of();
+    do {
+      Range range =
+          new Range(
+              after, pair.ranged() ? pair.source().keyAfter(after, ROWS_PER_RANGE) : List.of());
+      Both<Map<Integer, Digest>> digests =
+          sides.ask(
+              () -> pair.source().digests(range, mask), () -> pair.target().digests(range, mask));
+      long rows = digests.source().values().stream().mapToLong(Digest::rows).sum();
+      report.read(rows);
+      progress.accept(rows);
+      if (!narrow(range, differing(digests))) {
+        report.stopEarly();
+        return;
+      }
+      after = range.last();
+    } while (!after.isEmpty());
+  }
+
+  private static Set<Integer> differing(Both<Map<Integer, Digest>> digests) {
+    Set<Integer> buckets = new HashSet<>(digests.source().keySet());
+    buckets.addAll(digests.target().keySet());
+    buckets.removeIf(
+        bucket -> Objects.equals(digests.source().get(bucket), digests.target().get(bucket)));
+    return buckets;
+  }
+
+  /** Returns false once so much differs that reading on would tell nothing new. */
+  private boolean narrow(Range range, Set<Integer> buckets) throws SQLException {
+    OptionalLong lowest =
+        buckets.isEmpty() ? OptionalLong.empty() : OptionalLong.of(Long.MIN_VALUE);
+    while (lowest.isPresent()) {
+      lowest = collect(range, buckets, lowest.getAsLong());
+      // Only now: a lock still held on the target could stop the sink that settling waits for.
+      if (suspects.isFull()) {
+        suspects.settle();
+        if (report.isFull()) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  /** Merges the two lists of hashes. Returns where to go on, if the suspects had no more room. */
+  private OptionalLong collect(Range range, Set<Integer> buckets, long lowest) throws SQLException {
+    return sides.inTransactions(
+        () -> {
+          Both<Cursor> cursors =
+              sides.ask(
+                  () -> new Cursor(pair.source().list(range, mask, buckets, lowest)),
+                  () -> new Cursor(pair.target().list(range, mask, buckets, lowest)));
+          try (Cursor source = cursors.source();
+              Cursor target = cursors.target()) {
+            return merge(source, target);
+          }
+        });
+  }
+
+  private OptionalLong merge(Cursor source, Cursor target) throws SQLException {
+    while (source.hasRow || target.hasRow) {
+      Cursor first =
+          !target.hasRow || (source.hasRow && source.hash() <= target.hash()) ? source : target;
+      long hash = first.hash();
+      if (suspects.isFull()) {
+        return OptionalLong.of(hash);
+      }
+      if (source.count(hash) != target.count(hash)) {
+        suspects.add(pair, report, Rows.key(first.rows));
+      }
+      source.pass(hash);
+      target.pass(hash);
+    }
+    return OptionalLong.empty();
+  }
+
+  /** A place in what {@link Rows#list} returns. */
+  private static final class Cursor implements AutoCloseable {
+    private final ResultSet rows;
+    private boolean hasRow;
+
+    Cursor(ResultSet rows) throws SQLException {
+      this.rows = rows;
+      this.hasRow = rows.next();
+    }
+
+    long hash() throws SQLException {
+      return rows.getLong(3);
+    }
+
+    long count(long hash) throws SQLException {
+      return hasRow && hash() == hash ? rows.getLong(2) : 0;
+    }
+
+    void pass(long hash) throws SQLException {
+      if (count(hash) > 0) {
+        hasRow = rows.next();
+      }
+    }
+
+    @Override
+    public void close() throws SQLException {
+      rows.close();
+    }
+  }
+}

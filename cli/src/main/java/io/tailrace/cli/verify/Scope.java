@@ -1,0 +1,98 @@
+package io.tailrace.cli.verify;
+
+import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.verify.Shape.Column;
+import io.tailrace.cli.verify.Shape.Name;
+import io.tailrace.core.config.Selection;
+import io.tailrace.postgres.Queries;
+import io.tailrace.sink.postgres.schema.Naming;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one pipeline carries from the source, and under which names.
+ *
+ * @param topic its log, if the target knows of one
+ * @param publication an administrator's, whose tables, columns and row filters then count too
+ */
+record Scope(
+    @Nullable String topic,
+    Selection selection,
+    boolean skipsKeyless,
+    @Nullable String publication,
+    Naming naming) {
+
+  static final Scope EVERYTHING =
+      new Scope(null, Selection.parse("", "", ""), false, null, Naming.SAME);
+
+  private static final String PUBLISHED =
+      """
+      SELECT schemaname, tablename, coalesce(attnames::text[], '{}'), coalesce(rowfilter, 'true')
+      FROM pg_publication_tables WHERE pubname = ?
+      """;
+
+  /** The columns of a table that are carried, and a condition on its rows. */
+  record Part(List<String> columns, String filter) {}
+
+  /** The part of each table that is carried at all. */
+  Map<Name, Part> parts(Connection source, List<Shape> tables) throws SQLException {
+    Map<Name, Part> published = publication == null ? null : published(source, publication);
+    Map<Name, Part> parts = new HashMap<>();
+    for (Shape table : tables) {
+      Part offered =
+          published == null
+              ? new Part(table.columns().stream().map(Column::name).toList(), "true")
+              : published.get(table.name());
+      if (offered != null && isSelected(table) && (table.identified() || !skipsKeyless)) {
+        List<String> columns =
+            offered.columns().stream()
+                .filter(column -> !table.isNamedBy(selection.excludedColumns(), column))
+                .toList();
+        parts.put(table.name(), new Part(columns, offered.filter()));
+      }
+    }
+    return parts;
+  }
+
+  /** Whether a table of the target would be this pipeline's, if the source had it. */
+  boolean wouldTake(Name target) {
+    return publication == null
+        && Stream.concat(naming.schemas().keySet().stream(), Stream.of(target.schema()))
+            .map(schema -> new Name(schema, target.table()))
+            .anyMatch(
+                name ->
+                    name.on(naming).equals(target)
+                        && selection.hasTable(name.schema(), name.table()));
+  }
+
+  private boolean isSelected(Shape table) {
+    return (selection.included().isEmpty() || table.isNamedBy(selection.included()))
+        && !table.isNamedBy(selection.excluded());
+  }
+
+  private static Map<Name, Part> published(Connection source, String publication)
+      throws SQLException {
+    if (!Queries.holds(source, "SELECT true FROM pg_publication WHERE pubname = ?", publication)) {
+      throw new CommandException(
+          "The source has no publication "
+              + publication
+              + ". Give the right one with --source publication.name=NAME.");
+    }
+    return Queries.list(
+            source,
+            PUBLISHED,
+            row ->
+                Map.entry(
+                    new Name(row.getString(1), row.getString(2)),
+                    new Part(List.of((String[]) row.getArray(3).getArray()), row.getString(4))),
+            publication)
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+  }
+}

@@ -1,0 +1,140 @@
+package io.tailrace.cli.verify;
+
+import io.tailrace.cli.database.FollowedLog;
+import io.tailrace.cli.verify.Shape.Name;
+import io.tailrace.core.config.Keys;
+import io.tailrace.core.config.NamePattern;
+import io.tailrace.core.source.SourceConfig;
+import io.tailrace.postgres.Queries;
+import io.tailrace.sink.postgres.SinkConfig;
+import io.tailrace.sink.postgres.schema.Naming;
+import io.tailrace.source.postgres.PostgresSettings;
+import io.tailrace.source.postgres.catalog.CatalogSettings;
+import io.tailrace.source.postgres.catalog.Registered;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What should be equal. A source registers its selection in its database and a sink records its
+ * options in the target; what the user gives beats both.
+ *
+ * @param all the pipelines between the two databases
+ * @param foreignTables the tables that other sources fill on the target
+ * @param only if not empty, the only tables to compare
+ * @param notes what a reader of the report should know about the pipelines
+ */
+record Scopes(
+    List<Scope> all, Set<Name> foreignTables, List<NamePattern> only, List<String> notes) {
+  static final Scopes EVERYTHING =
+      new Scopes(List.of(Scope.EVERYTHING), Set.of(), List.of(), List.of());
+
+  /** The keys without which no configuration can be read. Their values play no part here. */
+  private static final Map<String, String> REQUIRED =
+      Map.of(Keys.URL, "postgresql:///", SourceConfig.TOPIC_PREFIX, "verify");
+
+  static Scopes read(
+      Sides sides, Map<String, String> ofSource, Map<String, String> ofSink, List<NamePattern> only)
+      throws SQLException {
+    List<Registered> registered = Registered.readAll(sides.source);
+    List<FollowedLog> logs = FollowedLog.readAll(sides.target);
+    List<FollowedLog> own = own(sides, logs, registered, ofSource.get(SourceConfig.TOPIC_PREFIX));
+
+    List<Scope> scopes = new ArrayList<>();
+    List<String> notes = new ArrayList<>();
+    for (FollowedLog log : own) {
+      Optional<Registered> connector = connectorOf(log, registered);
+      Map<String, String> source =
+          merged(connector.map(Registered::settings).orElse(Map.of()), ofSource);
+      scopes.add(scope(log.topic(), source, merged(log.settings(), ofSink)));
+      if (source.isEmpty()) {
+        notes.add(
+            "The selection of topic %s is not on record for this role, so every table was compared. --config gives it."
+                .formatted(log.topic()));
+      }
+      notes.addAll(log.troubles());
+    }
+    if (own.isEmpty()) {
+      scopes.add(scope(null, ofSource, ofSink));
+      notes.add("The target records no log of this source, so there was no position to wait for.");
+    }
+    Set<Name> foreign =
+        logs.stream()
+            .filter(log -> !own.contains(log))
+            .flatMap(Scopes::tablesOf)
+            .collect(Collectors.toSet());
+    return new Scopes(scopes, foreign, only, notes);
+  }
+
+  /** Whether a change may be on its way by a log. */
+  boolean hasLog() {
+    return all.stream().anyMatch(scope -> scope.topic() != null);
+  }
+
+  boolean isAskedFor(Shape table) {
+    return only.isEmpty() || table.isNamedBy(only);
+  }
+
+  /** An epoch tells the databases of one server apart; without one, only the server is known. */
+  private static List<FollowedLog> own(
+      Sides sides, List<FollowedLog> logs, List<Registered> registered, @Nullable String topic)
+      throws SQLException {
+    if (topic != null) {
+      return logs.stream().filter(log -> log.topic().equals(topic.strip())).toList();
+    }
+    List<FollowedLog> known =
+        logs.stream().filter(log -> connectorOf(log, registered).isPresent()).toList();
+    if (!known.isEmpty()) {
+      return known;
+    }
+    String server =
+        Queries.texts(sides.source, "SELECT system_identifier || ':' FROM pg_control_system()")
+            .get(0);
+    return logs.stream()
+        .filter(log -> log.lineage() == null || log.lineage().startsWith(server))
+        .toList();
+  }
+
+  private static Optional<Registered> connectorOf(FollowedLog log, List<Registered> registered) {
+    return registered.stream()
+        .filter(connector -> connector.epoch() != null && connector.epoch().equals(log.epoch()))
+        .findAny();
+  }
+
+  private static Scope scope(
+      @Nullable String topic, Map<String, String> ofSource, Map<String, String> ofSink) {
+    CatalogSettings source = PostgresSettings.of(merged(ofSource, REQUIRED)).catalog();
+    return new Scope(
+        topic,
+        source.selection(),
+        source.keyless() == CatalogSettings.Keyless.SKIP,
+        source.managed() ? null : source.publication(),
+        naming(ofSink));
+  }
+
+  private static Naming naming(Map<String, String> ofSink) {
+    return new SinkConfig(merged(ofSink, REQUIRED)).naming();
+  }
+
+  private static Stream<Name> tablesOf(FollowedLog log) {
+    Naming naming = naming(log.settings());
+    return log.tables().keySet().stream()
+        .map(label -> label.split("\\.", 2))
+        .filter(parts -> parts.length == 2)
+        .map(parts -> new Name(parts[0], parts[1]).on(naming));
+  }
+
+  private static Map<String, String> merged(
+      Map<String, String> settings, Map<String, String> overrides) {
+    Map<String, String> merged = new HashMap<>(settings);
+    merged.putAll(overrides);
+    return merged;
+  }
+}

@@ -1,0 +1,119 @@
+package io.tailrace.cli.verify;
+
+import io.tailrace.core.config.NamePattern;
+import io.tailrace.core.model.Json;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
+import io.tailrace.sink.postgres.schema.Naming;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * A table as one side's catalog has it.
+ *
+ * @param key the columns of the primary key, or none
+ * @param ancestors the tables that it is a partition of, or inherits from, at any remove
+ * @param identified whether it has a replica identity
+ */
+record Shape(
+    Name name,
+    boolean partitioned,
+    long estimatedRows,
+    List<Column> columns,
+    List<String> key,
+    List<Name> ancestors,
+    boolean partition,
+    boolean identified) {
+
+  /** One statement, so that it sees the catalog as of one moment. */
+  private static final String TABLES =
+      """
+      SELECT json_build_object(
+        'name', json_build_object('schema', nspname, 'table', relname),
+        'partitioned', relkind = 'p',
+        'partition', relispartition,
+        'estimatedRows', CASE WHEN reltuples > 0 AND relkind = 'r' THEN reltuples
+                           ELSE coalesce(pg_relation_size(r.oid), 0) / 64 END::bigint,
+        'columns', ARRAY(
+          SELECT json_build_object(
+            'name', attname,
+            'builtIn', built_in,
+            'type', CASE WHEN built_in THEN format_type(atttypid, atttypmod)
+                      ELSE concat(coalesce(e.typname, t.typname), '(' || nullif(atttypmod, -1) || ')',
+                                  CASE WHEN e.oid IS NOT NULL THEN '[]' END) END,
+            'notNull', attnotnull,
+            'collation', CASE WHEN c.collprovider = 'd' THEN d.locale ELSE coalesce(c.collname::text, '') END)
+          FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+            LEFT JOIN pg_type e ON e.oid = t.typelem AND e.typarray = t.oid
+            LEFT JOIN pg_collation c ON c.oid = attcollation,
+            LATERAL (SELECT t.typnamespace = 'pg_catalog'::regnamespace) b (built_in)
+          WHERE attrelid = r.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
+        'key', ARRAY(
+          SELECT attname FROM pg_constraint, unnest(conkey) WITH ORDINALITY u (number, place), pg_attribute
+          WHERE conrelid = r.oid AND contype = 'p' AND attrelid = r.oid AND attnum = number ORDER BY place),
+        'ancestors', ARRAY(
+          WITH RECURSIVE line (ancestor) AS (
+            SELECT inhparent FROM pg_inherits WHERE inhrelid = r.oid
+            UNION SELECT inhparent FROM line JOIN pg_inherits ON inhrelid = ancestor)
+          SELECT json_build_object('schema', s.nspname, 'table', a.relname)
+          FROM line JOIN pg_class a ON a.oid = ancestor JOIN pg_namespace s ON s.oid = a.relnamespace),
+        'identified', relreplident = 'f' OR EXISTS (
+          SELECT FROM pg_index WHERE indrelid = r.oid AND indimmediate
+            AND CASE relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END))
+      FROM pg_class r JOIN pg_namespace n ON n.oid = relnamespace,
+        (SELECT concat_ws(' ', datlocprovider, datcollate, encoding,
+                  to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticulocale')
+         FROM pg_database d WHERE datname = current_database()) d (locale)
+      WHERE relkind IN ('r', 'p') AND relpersistence = 'p'
+        AND nspname !~ '^(pg_.*|information_schema|tailrace)$'
+        AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = r.tableoid AND objid = r.oid AND deptype = 'e')
+      ORDER BY nspname, relname
+      """;
+
+  /** A table's name with its schema. */
+  record Name(String schema, String table) {
+    Name on(Naming naming) {
+      return new Name(naming.schema(schema), naming.name(table));
+    }
+
+    @Override
+    public String toString() {
+      return schema + '.' + table;
+    }
+  }
+
+  /**
+   * @param type without its schema, which the sink may have mapped
+   * @param builtIn whether the type is PostgreSQL's own. Any other has operators that a pinned
+   *     search path does not see
+   * @param collation equal on two sides that probably order its values alike
+   */
+  record Column(String name, String type, boolean builtIn, boolean notNull, String collation) {}
+
+  /** The user's logged tables. */
+  static List<Shape> readAll(Connection connection) throws SQLException {
+    return Queries.list(connection, TABLES, row -> Json.read(row.getString(1), Shape.class));
+  }
+
+  Optional<Column> column(String columnName) {
+    return columns.stream().filter(column -> column.name().equals(columnName)).findFirst();
+  }
+
+  /** For a FROM clause: the table with its partitions, and without children that inherit. */
+  String relation() {
+    return (partitioned ? "" : "ONLY ") + Quote.name(name.schema(), name.table());
+  }
+
+  /** A partition goes by its own name and by those of its parents, as it does for the source. */
+  boolean isNamedBy(List<NamePattern> patterns, String... column) {
+    return Stream.concat(Stream.of(name), partition ? ancestors.stream() : Stream.empty())
+        .map(
+            own ->
+                Stream.concat(Stream.of(own.schema(), own.table()), Stream.of(column))
+                    .toArray(String[]::new))
+        .anyMatch(parts -> patterns.stream().anyMatch(pattern -> pattern.matches(parts)));
+  }
+}

@@ -1,0 +1,167 @@
+package io.tailrace.cli.verify;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.cli.control.Deadline;
+import io.tailrace.cli.control.Polling;
+import io.tailrace.cli.verify.Rows.Version;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/**
+ * Tells rows that differ from changes on their way, a bounded number at a time. A round looks at
+ * the rows, waits at a {@link Barrier} and looks again. A row is cleared when the target shows a
+ * state that the source was seen to have, and differs if neither side wrote it during a round. What
+ * is neither when the time runs out is reported as undecided.
+ */
+final class Suspects {
+  private static final int MOST = 10_000;
+  private static final int MOST_STATES = 100_000;
+  private static final Duration BETWEEN_SAMPLES = Duration.ofMillis(5);
+  private static final Duration FIRST_SWEEP = Duration.ofMillis(50);
+
+  private final Sides sides;
+  private final Duration patience;
+  private final int capacity;
+  private final Map<Pair, Group> groups = new LinkedHashMap<>();
+
+  private record Group(Pair pair, TableReport report, Map<List<String>, Suspect> byKey) {}
+
+  private interface Step {
+    void take(Group group) throws SQLException;
+  }
+
+  /** At rest every suspect differs, so there is no use in more of them than a report lists. */
+  Suspects(Sides sides, Duration patience, int listed) {
+    this.capacity = patience.isZero() && listed < MOST ? listed + 1 : MOST;
+    this.sides = sides;
+    this.patience = patience;
+  }
+
+  void add(Pair pair, TableReport report, List<String> key) {
+    if (!report.lists(key)) {
+      groups
+          .computeIfAbsent(pair, table -> new Group(table, report, new HashMap<>()))
+          .byKey()
+          .putIfAbsent(key, new Suspect());
+    }
+  }
+
+  boolean isFull() {
+    return size() >= capacity;
+  }
+
+  /** Clears or reports every suspect. */
+  void settle() throws SQLException {
+    Deadline deadline = Deadline.after(patience);
+    look(suspect -> true);
+    while (!groups.isEmpty()) {
+      groups.values().forEach(group -> group.byKey().values().forEach(Suspect::beginRound));
+      Barrier barrier = new Barrier(sides, patience.isZero());
+      sampleUntilPassed(barrier, deadline);
+      // Asked first, so that the look that decides comes after the barrier was passed.
+      Map<Pair, Optional<String>> obstacles = new HashMap<>();
+      groups.forEach((pair, group) -> obstacles.put(pair, obstacle(barrier, group)));
+      look(suspect -> true);
+      boolean last = deadline.hasPassed();
+      forEachGroup(group -> judge(group, requireNonNull(obstacles.get(group.pair())), last));
+    }
+  }
+
+  /** Looks often at the rows that are being written, and ever less often at all. */
+  private void sampleUntilPassed(Barrier barrier, Deadline deadline) throws SQLException {
+    Duration betweenSweeps = FIRST_SWEEP;
+    Deadline sweep = Deadline.after(betweenSweeps);
+    while (!deadline.hasPassed()
+        && groups.values().stream().anyMatch(group -> obstacle(barrier, group).isPresent())) {
+      long start = System.nanoTime();
+      if (sweep.hasPassed()) {
+        look(suspect -> true);
+        betweenSweeps = betweenSweeps.multipliedBy(2);
+        sweep = Deadline.after(betweenSweeps);
+      } else {
+        look(Suspect::isBusy);
+      }
+      // Rests as long as it has worked: a look at a table without a key reads all of it.
+      Polling.pause(BETWEEN_SAMPLES.plusNanos(System.nanoTime() - start));
+      barrier.look();
+    }
+  }
+
+  private static Optional<String> obstacle(Barrier barrier, Group group) {
+    return barrier.obstacle(group.pair().topic(), group.pair().name());
+  }
+
+  private static void judge(Group group, Optional<String> obstacle, boolean last)
+      throws SQLException {
+    for (List<String> key : List.copyOf(group.byKey().keySet())) {
+      Suspect suspect = requireNonNull(group.byKey().get(key));
+      Sides.Query<RowDifference> row = () -> suspect.describe(group.pair(), key);
+      if (obstacle.isEmpty() && suspect.stoodStill()) {
+        group.report().differs(key, row);
+        group.byKey().remove(key);
+      } else if (last) {
+        group
+            .report()
+            .undecided(
+                row,
+                obstacle.orElse(
+                    "rows kept changing, and the target was never seen to have one of their states"));
+        group.byKey().remove(key);
+      }
+    }
+  }
+
+  private void look(Predicate<Suspect> chosen) throws SQLException {
+    int room = MOST_STATES / Math.max(1, size());
+    forEachGroup(
+        group -> {
+          List<List<String>> keys =
+              group.byKey().entrySet().stream()
+                  .filter(entry -> chosen.test(entry.getValue()))
+                  .map(Map.Entry::getKey)
+                  .toList();
+          if (!keys.isEmpty()) {
+            look(group, keys, room);
+          }
+        });
+  }
+
+  /** Drops the groups that have no suspect left, and those whose table cannot be read. */
+  private void forEachGroup(Step step) throws SQLException {
+    for (Group group : groups.values()) {
+      try {
+        step.take(group);
+      } catch (SQLException e) {
+        group.report().failed(e);
+        group.byKey().clear();
+      }
+    }
+    groups.values().removeIf(group -> group.byKey().isEmpty());
+  }
+
+  private static void look(Group group, List<List<String>> keys, int room) throws SQLException {
+    // The target first: what it shows is then never newer than what the source shows.
+    Map<List<String>, Version> target = group.pair().target().find(keys);
+    Map<List<String>, Version> source = group.pair().source().find(keys);
+    for (List<String> key : keys) {
+      Suspect suspect = requireNonNull(group.byKey().get(key));
+      if (suspect.agrees(
+          source.getOrDefault(key, Version.ABSENT),
+          target.getOrDefault(key, Version.ABSENT),
+          room)) {
+        group.byKey().remove(key);
+      }
+    }
+  }
+
+  private int size() {
+    return groups.values().stream().mapToInt(group -> group.byKey().size()).sum();
+  }
+}

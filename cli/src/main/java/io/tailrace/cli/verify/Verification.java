@@ -1,0 +1,113 @@
+package io.tailrace.cli.verify;
+
+import io.tailrace.cli.verify.Definitions.Settled;
+import io.tailrace.cli.verify.Plan.Mismatch;
+import io.tailrace.core.config.NameList;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compares the definitions, then the rows, and starts a table over if it is redefined meanwhile.
+ */
+public final class Verification {
+  private static final int ATTEMPTS = 3;
+  private static final int ROWS_LISTED_AT_REST = 3;
+  private static final int TABLES_NAMED = 10;
+
+  private final Sides sides;
+  private final Scopes scopes;
+  private final Duration patience;
+  private final int limit;
+  private final ProgressBar bar;
+  private final Map<String, TableReport> reports = new TreeMap<>();
+
+  /**
+   * @param patience how long a difference may take to go away; zero if both sides are at rest
+   * @param limit how many rows of each table to list
+   */
+  Verification(Sides sides, Scopes scopes, Duration patience, int limit, ProgressBar bar) {
+    this.sides = sides;
+    this.scopes = scopes;
+    this.patience = patience;
+    this.limit = limit;
+    this.bar = bar;
+  }
+
+  /**
+   * Compares all of two databases that nobody is writing, on sessions that {@link Sessions} has
+   * pinned and that are read-only afterwards. Returns a text for each table that is not equal.
+   */
+  public static List<String> differencesAtRest(Connection source, Connection target)
+      throws SQLException {
+    try (Sides sides = new Sides(source, target, Duration.ZERO)) {
+      return new Verification(
+              sides, Scopes.EVERYTHING, Duration.ZERO, ROWS_LISTED_AT_REST, ProgressBar.hidden())
+          .run()
+          .findings();
+    }
+  }
+
+  Report run() throws SQLException {
+    Plan plan = compareRemaining();
+    for (int attempt = 1;
+        attempt < ATTEMPTS && reports.values().removeIf(TableReport::wasRedefined);
+        attempt++) {
+      plan = compareRemaining();
+    }
+    List<String> notes = new ArrayList<>(scopes.notes());
+    if (!plan.leftOut().isEmpty()) {
+      notes.add(
+          "The source's settings leave out " + NameList.some(plan.leftOut(), TABLES_NAMED) + ".");
+    }
+    return Report.of(reports.values().stream().map(TableReport::result).toList(), notes);
+  }
+
+  private Plan compareRemaining() throws SQLException {
+    Set<String> done = Set.copyOf(reports.keySet());
+    bar.begin("tables and columns", 0);
+    Settled settled = new Definitions(sides, scopes, patience).settle();
+    Plan plan = settled.plan();
+    plan.tables().forEach(this::report);
+    for (Mismatch mismatch : plan.mismatches()) {
+      if (!done.contains(mismatch.table())) {
+        judge(mismatch, settled.doubts().get(mismatch));
+      }
+    }
+    compareRows(plan.pairs().stream().filter(pair -> !done.contains(pair.name())).toList());
+    return plan;
+  }
+
+  private void judge(Mismatch mismatch, @Nullable String doubt) {
+    if (doubt == null) {
+      report(mismatch.table()).mismatch(mismatch.text());
+    } else {
+      report(mismatch.table()).doubt(mismatch.text() + ", but " + doubt);
+    }
+  }
+
+  private void compareRows(List<Pair> pairs) throws SQLException {
+    bar.start(pairs.stream().mapToLong(Pair::estimatedRows).sum());
+    Suspects suspects = new Suspects(sides, patience, limit);
+    for (Pair pair : pairs) {
+      bar.begin(pair.name(), pair.estimatedRows());
+      try {
+        new Scan(sides, pair, suspects, report(pair.name())).run(bar::advance);
+      } catch (SQLException e) {
+        report(pair.name()).failed(e);
+      }
+    }
+    bar.begin("looking again at what differed", 0);
+    suspects.settle();
+  }
+
+  private TableReport report(String table) {
+    return reports.computeIfAbsent(table, name -> new TableReport(name, limit));
+  }
+}

@@ -1,0 +1,272 @@
+package io.tailrace.core.debezium;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.log.Encoder;
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Change.Operation;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Row;
+import io.tailrace.core.model.Table;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.header.ConnectHeaders;
+import org.apache.kafka.connect.header.Headers;
+import org.apache.kafka.connect.source.TransactionContext;
+import org.jspecify.annotations.Nullable;
+
+/** Turns one run's entries into change events, on a topic per table. */
+public final class DebeziumEncoder implements Encoder {
+  /** What a value's object adds to its text in memory. */
+  private static final int VALUE_WEIGHT = 40;
+
+  private final DebeziumOptions options;
+  private final InstantSource clock;
+  private final SourceBlocks sources;
+  private final SchemaChanges schemaChanges;
+  private final Dispatch dispatch;
+  private final Map<String, TableFormat> formats = new HashMap<>();
+  private final Map<String, Entry.Begin> copies = new HashMap<>();
+  private final RemovedKeys removed = new RemovedKeys();
+  private Entry.@Nullable Begin unit;
+  private @Nullable Position position;
+
+  /**
+   * Starts a run.
+   *
+   * @param transactions null unless the connector is to end Kafka's transactions
+   */
+  public DebeziumEncoder(
+      DebeziumOptions options,
+      InstantSource clock,
+      Output out,
+      @Nullable TransactionContext transactions) {
+    this.options = options;
+    this.clock = clock;
+    this.sources = new SourceBlocks(options);
+    this.schemaChanges = new SchemaChanges(options, sources);
+    this.dispatch = new Dispatch(options, clock, out, transactions);
+  }
+
+  @Override
+  public void know(List<Table> tables) {
+    schemaChanges.know(tables);
+  }
+
+  @Override
+  public void write(Entry entry) {
+    if (entry instanceof Entry.Write write) {
+      change(write.change(), requireNonNull(unit));
+    } else if (entry instanceof Entry.Begin begin) {
+      unit = begin;
+    } else if (entry instanceof Entry.Commit) {
+      unit = null;
+    } else if (entry instanceof Entry.CopyRows rows) {
+      copy(rows);
+    } else if (entry instanceof Entry.CopyWrite held) {
+      catchUp(held.change(), held.unit());
+    } else if (entry instanceof Entry.Truncate truncate) {
+      truncate.tables().forEach(layout -> truncate(layout, unitOrNow()));
+    } else if (entry instanceof Entry.CopyBegin begin) {
+      beginCopy(begin);
+    } else if (entry instanceof Entry.CopyEnd end) {
+      end.tables().forEach(table -> forgetCopy(table.id()));
+    } else if (entry instanceof Entry.Stale stale) {
+      forgetCopy(stale.table());
+    } else if (entry instanceof Entry.Describe describe) {
+      describe.descriptions().forEach(this::describe);
+    } else if (entry instanceof Entry.Start start) {
+      schemaChanges.exist(start.finished());
+    }
+  }
+
+  /** The copy only adds rows downstream, so whatever removes one is still needed. */
+  @Override
+  public Optional<Entry> despiteCopy(Entry entry, Position at) {
+    if (!(entry instanceof Entry.Write write)) {
+      return Optional.of(entry);
+    }
+    Change change = write.change();
+    if (change.layout().key().isEmpty()) {
+      return Optional.empty();
+    }
+    TableFormat table = format(change.layout());
+    if (!deletes(change)) {
+      removed.remove(table, rowOf(change));
+    }
+    Optional<Change> removal = removal(change);
+    removal.ifPresent(delete -> removed.add(table, delete.row(), at));
+    return removal.map(Entry.Write::new);
+  }
+
+  /** The delete that a change is, or that it begins with if it changes the key. */
+  private Optional<Change> removal(Change change) {
+    if (deletes(change)) {
+      return Optional.of(change);
+    }
+    return Optional.ofNullable(change.before())
+        .filter(before -> format(change.layout()).changesKey(before, rowOf(change)))
+        .map(before -> Change.of(Operation.DELETE, change.layout(), before));
+  }
+
+  @Override
+  public void checkpoint(SourceOffset offset) {
+    position = offset.position();
+    dispatch.checkpoint(offset);
+  }
+
+  @Override
+  public void abort() {
+    unit = null;
+    sources.rewind();
+    schemaChanges.rewind();
+    dispatch.abort();
+  }
+
+  @Override
+  public void flush() {
+    dispatch.flush();
+  }
+
+  private void change(Change change, Entry.Begin in) {
+    TableFormat table = format(change.layout());
+    Row before = change.before();
+    Row row = rowOf(change);
+    switch (change.operation()) {
+      case INSERT -> emit(table, "c", null, row, in, null);
+      case DELETE, DELETE_IF_PRESENT -> delete(table, row, in, null);
+      case UPDATE, UPSERT -> {
+        if (before != null && table.changesKey(before, row)) {
+          delete(table, before, in, header("__debezium.newkey", table.key(row)));
+          emit(table, "c", null, row, in, header("__debezium.oldkey", table.key(before)));
+        } else {
+          emit(table, "u", before, row, in, null);
+        }
+      }
+    }
+  }
+
+  private void delete(TableFormat table, Row row, Entry.Begin in, @Nullable Headers headers) {
+    Event delete = emit(table, "d", row, null, in, headers);
+    if (options.tombstones() && delete.key() != null) {
+      dispatch.add(
+          new Event(
+              table.topic(), delete.key(), null, headers == null ? null : headers.duplicate(), 0));
+    }
+  }
+
+  private void truncate(Layout layout, Entry.Begin in) {
+    emit(format(layout), "t", null, null, in, null);
+  }
+
+  private void beginCopy(Entry.CopyBegin begin) {
+    Entry.Begin snapshot = new Entry.Begin(begin.position(), now(), 0);
+    copies.put(begin.table().id(), snapshot);
+    removed.forgetUpTo(begin.table().id(), begin.position());
+    if (options.truncateBeforeCopy()) {
+      truncate(begin.table().layout(), snapshot);
+    }
+  }
+
+  private void copy(Entry.CopyRows rows) {
+    TableFormat table = format(rows.layout());
+    Entry.Begin snapshot = requireNonNull(copies.get(rows.layout().table()));
+    int width = rows.layout().fields().size();
+    rows.text()
+        .lines()
+        .map(line -> new Row(line, width))
+        .filter(row -> !removed.contains(table, row))
+        .forEach(row -> emit(table, "r", null, row, snapshot, null));
+  }
+
+  private void catchUp(Change held, Entry.Begin in) {
+    TableFormat table = format(held.layout());
+    if (removed.contains(table, rowOf(held))) {
+      removal(held)
+          .filter(delete -> !removed.contains(table, delete.row()))
+          .ifPresent(delete -> change(delete, in));
+    } else {
+      change(held, in);
+    }
+  }
+
+  private void forgetCopy(String table) {
+    copies.remove(table);
+    removed.forget(table);
+  }
+
+  private void describe(Description description) {
+    schemaChanges.describe(description, unitOrNow()).ifPresent(dispatch::add);
+    if (description instanceof Description.Dropped) {
+      formats.remove(description.id());
+      forgetCopy(description.id());
+    }
+  }
+
+  private Event emit(
+      TableFormat table,
+      String op,
+      @Nullable Row before,
+      @Nullable Row after,
+      Entry.Begin in,
+      @Nullable Headers headers) {
+    Layout layout = table.layout();
+    Row keyed = after == null ? before : after;
+    Struct source = sources.next(in, layout.schema(), layout.name(), op.equals("r"));
+    Event event =
+        new Event(
+            table.topic(),
+            keyed == null ? null : table.key(keyed),
+            table.envelope(op, before, after, source, now()),
+            headers,
+            weight(before) + weight(after));
+    dispatch.add(event);
+    return event;
+  }
+
+  private TableFormat format(Layout layout) {
+    TableFormat format = formats.get(layout.table());
+    if (format == null || !format.layout().equals(layout)) {
+      format =
+          new TableFormat(
+              layout, options.tableTopic(layout.schema(), layout.name()), sources.schema());
+      formats.put(layout.table(), format);
+    }
+    return format;
+  }
+
+  private Entry.Begin unitOrNow() {
+    return unit != null ? unit : new Entry.Begin(requireNonNull(position), now(), 0);
+  }
+
+  private long now() {
+    Instant now = clock.instant();
+    return now.getEpochSecond() * 1_000_000 + now.getNano() / 1000;
+  }
+
+  private static Row rowOf(Change change) {
+    return change.before() == null ? change.row() : change.row().over(change.before());
+  }
+
+  private static boolean deletes(Change change) {
+    return change.operation() == Operation.DELETE
+        || change.operation() == Operation.DELETE_IF_PRESENT;
+  }
+
+  private static Headers header(String name, @Nullable Struct key) {
+    return new ConnectHeaders().addStruct(name, key);
+  }
+
+  private static int weight(@Nullable Row row) {
+    return row == null ? 0 : row.text().length() + row.width() * VALUE_WEIGHT;
+  }
+}

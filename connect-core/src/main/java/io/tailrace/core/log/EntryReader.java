@@ -1,0 +1,249 @@
+package io.tailrace.core.log;
+
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Json;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Row;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads entries from text that may be cut anywhere. Text that no writer made is an {@link
+ * IllegalArgumentException}, and no length in it is trusted with an allocation.
+ */
+public final class EntryReader {
+  /** The entries that are rare enough to be plain JSON. */
+  static final Map<Class<? extends Entry>, Character> JSON_TAGS =
+      Map.of(
+          Entry.Start.class, Tag.START,
+          Entry.Describe.class, Tag.DESCRIBE,
+          Entry.Create.class, Tag.CREATE,
+          Entry.Keep.class, Tag.KEEP,
+          Entry.Stale.class, Tag.STALE,
+          Entry.Vouch.class, Tag.VOUCH,
+          Entry.CopyBegin.class, Tag.COPY_BEGIN,
+          Entry.CopyReshape.class, Tag.COPY_RESHAPE,
+          Entry.CopyEnd.class, Tag.COPY_END);
+
+  private static final int MOST_REMEMBERED = 4096;
+  private static final Entry COMMIT = new Entry.Commit();
+
+  private final Map<Integer, Layout> layouts = new HashMap<>();
+
+  /** Every frame declares its layouts again; equal text gives the same instance. */
+  private final Map<String, Layout> parsed = new HashMap<>();
+
+  private String text = "";
+  private int at;
+  private int lineEnd;
+
+  /** The beginning of an entry that the next text continues: joined once, as it may be huge. */
+  private final List<String> unfinished = new ArrayList<>();
+
+  private long unfinishedLength;
+
+  /** The length at which that entry is whole, or 0 if a line end tells. */
+  private long needed;
+
+  private @Nullable Row before;
+  private Entry.@Nullable Begin heldFrom;
+
+  /** Continues with more text, once {@link #next} has returned null. */
+  public void add(String more) {
+    at = 0;
+    if (unfinished.isEmpty()) {
+      text = more;
+      return;
+    }
+    unfinished.add(more);
+    unfinishedLength += more.length();
+    if (needed > 0 ? unfinishedLength >= needed : more.indexOf('\n') >= 0) {
+      text = String.join("", unfinished);
+      dropUnfinished();
+    }
+  }
+
+  /** The characters that it holds of an entry whose end is still to come. */
+  public long unfinishedLength() {
+    return unfinishedLength;
+  }
+
+  /** The next entry, or null if the text so far holds no more. */
+  public @Nullable Entry next() {
+    while (at < text.length()) {
+      int start = at;
+      lineEnd = text.indexOf('\n', start);
+      if (lineEnd < 0) {
+        return keep(start, 0);
+      }
+      at = start + 2;
+      char tag = text.charAt(start);
+      if (tag == Tag.COPY_ROWS) {
+        return released(rows(start));
+      }
+      Entry entry = line(tag);
+      at = lineEnd + 1;
+      if (entry != null) {
+        return released(entry);
+      }
+    }
+    text = "";
+    return null;
+  }
+
+  /** Whether the text so far ends between two entries. */
+  public boolean isAtBoundary() {
+    return unfinished.isEmpty() && before == null && heldFrom == null;
+  }
+
+  /** Forgets the declarations and anything unfinished. */
+  public void reset() {
+    layouts.clear();
+    dropUnfinished();
+    text = "";
+    at = 0;
+    before = null;
+    heldFrom = null;
+  }
+
+  /** Lets go of the text of an entry that spanned frames, so that it is not held twice. */
+  private @Nullable Entry released(@Nullable Entry entry) {
+    if (at > FrameCutter.MOST_BYTES && at <= text.length()) {
+      text = text.substring(at);
+      at = 0;
+    }
+    return entry;
+  }
+
+  private void dropUnfinished() {
+    unfinished.clear();
+    unfinishedLength = 0;
+  }
+
+  private @Nullable Entry line(char tag) {
+    switch (tag) {
+      case Tag.LAYOUT -> declare();
+      case Tag.OLD_ROW -> before = row(layout());
+      case Tag.HELD -> heldFrom = unit();
+      default -> {
+        return entry(tag);
+      }
+    }
+    return null;
+  }
+
+  private Entry entry(char tag) {
+    return switch (tag) {
+      case Tag.BEGIN -> unit();
+      case Tag.COMMIT -> COMMIT;
+      case Tag.INSERT -> change(Change.Operation.INSERT);
+      case Tag.UPDATE -> change(Change.Operation.UPDATE);
+      case Tag.DELETE -> change(Change.Operation.DELETE);
+      case Tag.UPSERT -> change(Change.Operation.UPSERT);
+      case Tag.DELETE_IF_PRESENT -> change(Change.Operation.DELETE_IF_PRESENT);
+      case Tag.TRUNCATE -> truncate();
+      default -> json(rest(), typeOf(tag));
+    };
+  }
+
+  private static Class<? extends Entry> typeOf(char tag) {
+    return JSON_TAGS.entrySet().stream()
+        .filter(known -> known.getValue() == tag)
+        .findAny()
+        .orElseThrow(() -> new IllegalArgumentException("a line has an unknown tag"))
+        .getKey();
+  }
+
+  private void declare() {
+    int number = Integer.parseInt(field());
+    if (parsed.size() > MOST_REMEMBERED) {
+      parsed.clear();
+    }
+    layouts.put(number, parsed.computeIfAbsent(rest(), json -> json(json, Layout.class)));
+  }
+
+  private Entry.Begin unit() {
+    return new Entry.Begin(
+        Position.parse(field()), Long.parseLong(field()), Long.parseLong(field()));
+  }
+
+  private Entry change(Change.Operation operation) {
+    Layout layout = layout();
+    Change change = new Change(operation, layout, row(layout), before);
+    Entry entry =
+        heldFrom == null ? new Entry.Write(change) : new Entry.CopyWrite(change, heldFrom);
+    before = null;
+    heldFrom = null;
+    return entry;
+  }
+
+  private Entry truncate() {
+    List<Layout> tables = new ArrayList<>();
+    while (at < lineEnd) {
+      tables.add(layout());
+    }
+    return new Entry.Truncate(tables);
+  }
+
+  private @Nullable Entry rows(int start) {
+    Layout layout = layout();
+    long end = lineEnd + 1L + Integer.toUnsignedLong(Integer.parseInt(field()));
+    if (end > text.length()) {
+      return keep(start, end - start);
+    }
+    at = (int) end;
+    return new Entry.CopyRows(layout, text.substring(lineEnd + 1, at));
+  }
+
+  private @Nullable Entry keep(int start, long length) {
+    unfinished.add(text.substring(start));
+    unfinishedLength = (long) text.length() - start;
+    needed = length;
+    text = "";
+    return null;
+  }
+
+  private Layout layout() {
+    Layout layout = layouts.get(Integer.parseInt(field()));
+    if (layout == null) {
+      throw new IllegalArgumentException("a row names a layout that was not declared");
+    }
+    return layout;
+  }
+
+  private Row row(Layout layout) {
+    return new Row(rest(), layout.fields().size());
+  }
+
+  private String field() {
+    int end = at;
+    while (end < lineEnd && text.charAt(end) != '\t') {
+      end++;
+    }
+    String field = slice(end);
+    at = end + 1;
+    return field;
+  }
+
+  private String rest() {
+    return slice(lineEnd);
+  }
+
+  private String slice(int end) {
+    if (at > lineEnd) {
+      throw new IllegalArgumentException("a line has too few fields");
+    }
+    return text.substring(at, end);
+  }
+
+  private static <T> T json(String json, Class<T> type) {
+    if (!json.startsWith("{")) {
+      throw new IllegalArgumentException("a line lacks its JSON object");
+    }
+    return Json.read(json, type);
+  }
+}

@@ -1,0 +1,119 @@
+package io.tailrace.core.log;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Json;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Row;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes entries as lines: a tag, then fields after tabs. A layout is declared once under a number,
+ * and again whenever a reader may have started after that declaration.
+ */
+public final class EntryWriter {
+  private final Consumer<String> out;
+  private final IdentityHashMap<Layout, Declared> layouts = new IdentityHashMap<>();
+  private int nextNumber;
+  private long stretch;
+
+  private static final class Declared {
+    final int number;
+    final String line;
+    long lastStretch;
+
+    Declared(int number, Layout layout) {
+      this.number = number;
+      this.line = Tag.LAYOUT + "\t" + number + '\t' + Json.write(layout) + '\n';
+    }
+  }
+
+  /** The text goes to {@code out} in pieces, so that a large row is not copied on the way. */
+  public EntryWriter(Consumer<String> out) {
+    this.out = out;
+  }
+
+  public void write(Entry entry) {
+    if (entry instanceof Entry.Write write) {
+      change(write.change(), null);
+    } else if (entry instanceof Entry.Begin begin) {
+      unit(Tag.BEGIN, begin);
+    } else if (entry instanceof Entry.Commit) {
+      out.accept(Tag.COMMIT + "\n");
+    } else if (entry instanceof Entry.CopyRows rows) {
+      out.accept(Tag.COPY_ROWS + "\t" + number(rows.layout()) + '\t' + rows.text().length() + '\n');
+      out.accept(rows.text());
+    } else if (entry instanceof Entry.CopyWrite held) {
+      change(held.change(), held.unit());
+    } else if (entry instanceof Entry.Truncate truncate) {
+      StringBuilder line = new StringBuilder().append(Tag.TRUNCATE);
+      truncate.tables().forEach(layout -> line.append('\t').append(number(layout)));
+      out.accept(line.append('\n').toString());
+    } else {
+      out.accept(tagOfJson(entry) + "\t" + Json.write(entry) + '\n');
+    }
+  }
+
+  /** A reader may start at this point of the text. */
+  void markBoundary() {
+    stretch++;
+  }
+
+  /** The text is cut at the last boundary. Returns what must precede the part after it. */
+  String restartAtBoundary() {
+    layouts.values().removeIf(declared -> declared.lastStretch != stretch);
+    if (layouts.isEmpty()) {
+      nextNumber = 0;
+    }
+    return layouts.values().stream()
+        .sorted(Comparator.comparingInt(declared -> declared.number))
+        .map(declared -> declared.line)
+        .collect(Collectors.joining());
+  }
+
+  private void change(Change change, Entry.@Nullable Begin heldFrom) {
+    int layout = number(change.layout());
+    if (heldFrom != null) {
+      unit(Tag.HELD, heldFrom);
+    }
+    if (change.before() != null) {
+      row(Tag.OLD_ROW, layout, change.before());
+    }
+    row(Tag.of(change.operation()), layout, change.row());
+  }
+
+  private void row(char tag, int layout, Row row) {
+    out.accept(tag + "\t" + layout + '\t');
+    out.accept(row.text());
+    out.accept("\n");
+  }
+
+  private void unit(char tag, Entry.Begin unit) {
+    out.accept(
+        tag + "\t" + unit.position() + '\t' + unit.micros() + '\t' + unit.transaction() + '\n');
+  }
+
+  private int number(Layout layout) {
+    Declared declared = layouts.get(layout);
+    boolean known = declared != null;
+    if (declared == null) {
+      declared = new Declared(nextNumber++, layout);
+      layouts.put(layout, declared);
+    }
+    // Before any text goes out, since that can cut the frame.
+    declared.lastStretch = stretch;
+    if (!known) {
+      out.accept(declared.line);
+    }
+    return declared.number;
+  }
+
+  private static char tagOfJson(Entry entry) {
+    return requireNonNull(EntryReader.JSON_TAGS.get(entry.getClass()));
+  }
+}

@@ -1,0 +1,133 @@
+package io.tailrace.core.log;
+
+import io.tailrace.core.model.Fingerprint;
+import io.tailrace.core.model.Position;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What Connect stores for a source. Every record carries one that is safe to resume from.
+ *
+ * @param position the end of the last whole unit
+ * @param retain while tables owe a copy, where the oldest of their held-back changes begin
+ * @param finished the fingerprints of the tables that need no copy, by id
+ * @param notes values of the source's own, and the last resync request that was taken up
+ */
+public record SourceOffset(
+    String epoch,
+    String lineage,
+    Position position,
+    @Nullable Position retain,
+    Map<String, String> finished,
+    Map<String, String> notes) {
+
+  /** The note of the last {@code resync.id} that was taken up. */
+  public static final String RESYNC = "resync";
+
+  /** The note of that request's patterns that named no selected table. */
+  public static final String RESYNC_UNMATCHED = "resync.unmatched";
+
+  /** The key of the {@link #seal()}. */
+  public static final String SEAL = "seal";
+
+  /** The note of the ids of all mirrored tables. */
+  public static final String LISTED = "listed";
+
+  private static final long FORMAT = 1;
+  private static final String NOTE = "note.";
+
+  /** One entry only, because Connect looks a partition up by its serialised bytes. */
+  public static Map<String, String> partition(String topicPrefix) {
+    return Map.of("log", topicPrefix);
+  }
+
+  /** The position up to which the database may let go of its history. */
+  public Position releasable() {
+    return retain == null ? position : Position.min(retain, position);
+  }
+
+  /** The finished tables, and those that owed a copy if the source has listed them. */
+  public Set<String> listed() {
+    Set<String> ids = new TreeSet<>(finished.keySet());
+    Collections.addAll(ids, notes.getOrDefault(LISTED, "").split(" ", -1));
+    ids.remove("");
+    return ids;
+  }
+
+  /** Tells a position that a task reached from one that was typed in. */
+  public String seal() {
+    return Fingerprint.of(epoch, lineage, position);
+  }
+
+  /** The flat form, of strings and integers only, that Connect can store. */
+  public Map<String, Object> toMap() {
+    Map<String, Object> map = new LinkedHashMap<>();
+    map.put("format", FORMAT);
+    map.put("position", position.toString());
+    map.put("lineage", lineage);
+    map.put("epoch", epoch);
+    map.put(SEAL, seal());
+    if (retain != null) {
+      map.put("retain", retain.toString());
+    }
+    StringJoiner tables = new StringJoiner(" ");
+    finished.forEach((id, fingerprint) -> tables.add(id + '=' + fingerprint));
+    map.put("finished", tables.toString());
+    notes.forEach((key, value) -> map.put(NOTE + key, value));
+    return map;
+  }
+
+  /** Reads the flat form, or throws a {@link ConnectException} that names what is wrong with it. */
+  public static SourceOffset fromMap(Map<String, ?> map) {
+    try {
+      if (!text(map, "format").equals(Long.toString(FORMAT))) {
+        throw new IllegalArgumentException(
+            "it has format " + map.get("format") + " and this release reads format " + FORMAT);
+      }
+      Map<String, String> finished = new TreeMap<>();
+      for (String table : text(map, "finished").strip().split("\\s+", -1)) {
+        int equals = table.indexOf('=');
+        if (equals > 0) {
+          finished.put(table.substring(0, equals), table.substring(equals + 1));
+        } else if (!table.isEmpty()) {
+          throw new IllegalArgumentException("'" + table + "' in finished is not id=fingerprint");
+        }
+      }
+      Map<String, String> notes = new TreeMap<>();
+      for (String key : map.keySet()) {
+        if (key.startsWith(NOTE)) {
+          notes.put(key.substring(NOTE.length()), text(map, key));
+        }
+      }
+      return new SourceOffset(
+          text(map, "epoch"),
+          text(map, "lineage"),
+          Position.parse(text(map, "position")),
+          map.get("retain") == null ? null : Position.parse(text(map, "retain")),
+          finished,
+          notes);
+    } catch (IllegalArgumentException e) {
+      throw new ConnectException(
+          "The source offset cannot be read: "
+              + e.getMessage()
+              + ". Use the release that wrote it, or reset the connector's offsets to copy"
+              + " everything afresh.",
+          e);
+    }
+  }
+
+  private static String text(Map<String, ?> map, String key) {
+    Object value = map.get(key);
+    if (value == null) {
+      throw new IllegalArgumentException("it has no " + key);
+    }
+    return value.toString();
+  }
+}

@@ -1,0 +1,26 @@
+package io.tailrace.core.model;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.fasterxml.jackson.databind.JsonNode;
+
+/**
+ * What a source's catalog says about one object. Sources describe; the sink replays the difference.
+ */
+@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "is")
+@JsonSubTypes({
+  @JsonSubTypes.Type(value = Table.class, name = "table"),
+  @JsonSubTypes.Type(value = Description.Other.class, name = "other"),
+  @JsonSubTypes.Type(value = Description.Dropped.class, name = "dropped")
+})
+public sealed interface Description permits Table, Description.Other, Description.Dropped {
+
+  /** Unique among a source's objects of all kinds, unchanged by a rename, and free of spaces. */
+  String id();
+
+  /** An object that holds no rows. Only its source and the sink understand the details. */
+  record Other(String id, String kind, JsonNode details) implements Description {}
+
+  /** The object no longer exists. */
+  record Dropped(String id) implements Description {}
+}

@@ -1,0 +1,280 @@
+package io.tailrace.core.sink;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.sink.TableState.Phase;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides, for each entry of the followed run, whether the target still needs it. A run may repeat
+ * what an earlier one delivered, so everything is judged by position: a table's changes by that
+ * table's, descriptions by the highest that any run reached.
+ */
+final class Applier {
+  private static final Logger LOG = LoggerFactory.getLogger(Applier.class);
+
+  private final Target target;
+  private final Standings tables;
+  private Progress.@Nullable History history;
+  private Entry.@Nullable Begin unit;
+
+  /** What the open unit has written, emptied or described so far. */
+  private final Set<String> touched = new HashSet<>();
+
+  Applier(Target target, Standings tables, Progress.@Nullable History history) {
+    this.target = target;
+    this.tables = tables;
+    this.history = history;
+  }
+
+  Progress.@Nullable History history() {
+    return history;
+  }
+
+  boolean isInUnit() {
+    return unit != null;
+  }
+
+  void apply(Entry entry) throws SQLException {
+    if (entry instanceof Entry.Write write) {
+      String id = write.change().layout().table();
+      if (needsUnit(id)) {
+        touched.add(id);
+        target.write(write.change());
+      }
+    } else if (entry instanceof Entry.Begin begin) {
+      check(unit == null, "a unit begins inside another");
+      unit = begin;
+      touched.clear();
+      target.unit(begin);
+    } else if (entry instanceof Entry.Commit) {
+      history = started().after(openUnit());
+      unit = null;
+    } else if (entry instanceof Entry.Truncate truncate) {
+      truncate(truncate.tables());
+    } else if (entry instanceof Entry.Describe describe) {
+      describe(describe.descriptions());
+    } else if (entry instanceof Entry.Create create) {
+      create(create.table());
+    } else if (entry instanceof Entry.Stale stale) {
+      freeze(stale.table());
+    } else if (entry instanceof Entry.Vouch vouch) {
+      revive(vouch.table());
+    } else {
+      check(unit == null, "a copy or a run begins inside a unit");
+      applyBetweenUnits(entry);
+    }
+  }
+
+  private void applyBetweenUnits(Entry entry) throws SQLException {
+    if (entry instanceof Entry.CopyRows rows) {
+      requireCopying(rows.layout().table());
+      target.copyRows(rows.layout(), rows.text());
+    } else if (entry instanceof Entry.CopyWrite held) {
+      requireCopying(held.change().layout().table());
+      target.unit(held.unit());
+      target.copyWrite(held.change());
+    } else if (entry instanceof Entry.CopyReshape reshape) {
+      requireCopying(reshape.table().id());
+      target.reshapeCopy(reshape.table());
+    } else if (entry instanceof Entry.CopyBegin begin) {
+      String id = begin.table().id();
+      freeze(id);
+      tables.set(id, new TableState(Phase.COPYING, tables.of(id).position()));
+      target.beginCopy(begin.table());
+    } else if (entry instanceof Entry.CopyEnd end) {
+      endCopy(end);
+    } else if (entry instanceof Entry.Keep keep) {
+      // A first start that is repeated finds its own changes there, and must not apply them again.
+      String id = keep.table().id();
+      Position has = tables.of(id).position();
+      target.keep(keep.table(), keep.create());
+      tables.set(id, new TableState(Phase.LIVE, has));
+    } else if (entry instanceof Entry.Start start) {
+      start(start);
+    }
+  }
+
+  private void start(Entry.Start start) throws SQLException {
+    Progress.History before = history;
+    boolean continues = before != null && before.isContinuedBy(start);
+    if (before != null && !continues) {
+      LOG.info("The source has started over: every table needs a new copy");
+    }
+    Set<String> listed = new HashSet<>(start.finished());
+    Set<String> all = tables.known();
+    all.addAll(listed);
+    for (String id : all) {
+      if (continues && listed.contains(id)) {
+        resume(id, start.resume());
+      } else {
+        freeze(id);
+        if (!continues) {
+          tables.set(id, new TableState(listed.contains(id) ? Phase.BROKEN : Phase.GONE, null));
+        }
+      }
+    }
+    if (before != null && continues) {
+      history = before.resumedBy(start);
+    } else {
+      history = Progress.History.startedBy(start);
+      if (before != null) {
+        target.startOver();
+      }
+    }
+  }
+
+  /** The source sends this table's changes from a position on. Are all earlier ones here? */
+  private void resume(String id, Position from) throws SQLException {
+    boolean wasLive = tables.of(id).phase() == Phase.LIVE;
+    Position has = positionOf(id);
+    // Changes that a frozen table missed do not fit descriptions that were applied ahead of them.
+    if (has == null || from.isAfter(has) || (!wasLive && started().described().isAfter(has))) {
+      markBroken(id);
+      return;
+    }
+    if (!wasLive) {
+      freeze(id);
+      target.setLive(id, true);
+    }
+    tables.set(id, new TableState(Phase.LIVE, has));
+  }
+
+  /** Mends a table that has missed no change, and is broken only by descriptions ahead of it. */
+  private void revive(String id) throws SQLException {
+    Position has = tables.of(id).position();
+    if (tables.of(id).phase() == Phase.BROKEN
+        && has != null
+        && !started().position().isAfter(has)) {
+      target.setLive(id, true);
+      tables.set(id, new TableState(Phase.LIVE, has));
+    }
+  }
+
+  private void create(String id) throws SQLException {
+    Position at = openUnit().position();
+    if (at.isAfter(started().highest())) {
+      touched.add(id);
+      target.create(id);
+      tables.set(id, new TableState(Phase.LIVE, null));
+    } else {
+      resume(id, at);
+    }
+  }
+
+  private void freeze(String id) throws SQLException {
+    Phase phase = tables.of(id).phase();
+    if (phase == Phase.GONE) {
+      return;
+    }
+    // With part of the open unit in them, its rows are as of no position.
+    boolean torn = unit != null && touched.contains(id) && needsUnit(id);
+    Position has = torn ? null : positionOf(id);
+    if (phase == Phase.COPYING) {
+      target.discardCopy(id);
+    } else if (phase == Phase.LIVE) {
+      target.setLive(id, false);
+    }
+    tables.set(id, new TableState(Phase.FROZEN, has));
+  }
+
+  private void markBroken(String id) throws SQLException {
+    freeze(id);
+    tables.set(id, new TableState(Phase.BROKEN, tables.of(id).position()));
+  }
+
+  private void truncate(List<Layout> emptied) throws SQLException {
+    List<String> needed = emptied.stream().map(Layout::table).filter(this::needsUnit).toList();
+    if (!needed.isEmpty()) {
+      touched.addAll(needed);
+      target.truncate(needed);
+    }
+  }
+
+  private void describe(List<Description> descriptions) throws SQLException {
+    Position at = unit == null ? started().position() : unit.position();
+    boolean repeated = unit != null && !at.isAfter(started().highest());
+    List<Description> needed = new ArrayList<>();
+    for (Description description : descriptions) {
+      String id = description.id();
+      touched.add(id);
+      boolean dropsTable =
+          description instanceof Description.Dropped && tables.of(id).phase() != Phase.GONE;
+      if (dropsTable) {
+        if (tables.of(id).phase() == Phase.COPYING) {
+          target.discardCopy(id);
+        }
+        tables.set(id, new TableState(Phase.GONE, null));
+      }
+      if (!repeated || dropsTable) {
+        needed.add(description);
+      } else if (needsUnit(id)) {
+        // The run that first delivered this unit did not have the table selected.
+        markBroken(id);
+      }
+    }
+    if (!needed.isEmpty() && target.describe(needed)) {
+      Position applied = Position.max(at, started().highest());
+      // Between units it is later than the last one, and so than the rows that stand there.
+      history = started().describedAt(unit == null ? applied.next() : applied);
+    }
+  }
+
+  private void endCopy(Entry.CopyEnd end) throws SQLException {
+    end.tables().forEach(table -> requireCopying(table.id()));
+    target.unit(new Entry.Begin(end.position(), started().micros(), 0));
+    target.endCopy(end.tables());
+    end.tables()
+        .forEach(table -> tables.set(table.id(), new TableState(Phase.LIVE, end.position())));
+    history = started().copiedAt(end.position());
+  }
+
+  /** Whether the table is live and lacks the open unit. */
+  private boolean needsUnit(String id) {
+    Position at = openUnit().position();
+    TableState state = tables.of(id);
+    return state.phase() == Phase.LIVE
+        && at.isAfter(started().position())
+        && (state.position() == null || at.isAfter(state.position()));
+  }
+
+  private @Nullable Position positionOf(String id) {
+    TableState state = tables.of(id);
+    if (state.phase() != Phase.LIVE) {
+      return state.position();
+    }
+    Position shared = started().position();
+    return state.position() == null ? shared : Position.max(shared, state.position());
+  }
+
+  private void requireCopying(String id) {
+    check(tables.of(id).phase() == Phase.COPYING, "it continues a copy that has not begun");
+  }
+
+  private Entry.Begin openUnit() {
+    check(unit != null, "a change stands outside any unit");
+    return requireNonNull(unit);
+  }
+
+  private Progress.History started() {
+    check(history != null, "its run has no first entry");
+    return requireNonNull(history);
+  }
+
+  private static void check(boolean holds, String otherwise) {
+    if (!holds) {
+      throw new IllegalArgumentException(otherwise);
+    }
+  }
+}

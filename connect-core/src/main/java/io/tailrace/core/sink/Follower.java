@@ -1,0 +1,227 @@
+package io.tailrace.core.sink;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.EntryReader;
+import io.tailrace.core.log.Frame;
+import io.tailrace.core.model.RowLimit;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows one log into a {@link Target}: picks the run, drops repeated and foreign frames, notices
+ * gaps, and ends the target's transactions only where a restart can take the log up again.
+ *
+ * <p>After any exception it is spent. Roll the target back, and make a new one from what is stored.
+ */
+public final class Follower {
+  private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
+
+  /** A first frame can come again only by a producer's retry, which is never many runs late. */
+  private static final int RUNS_REMEMBERED = 32;
+
+  private static final String REMEDY =
+      " Run `tailrace resync` to copy afresh, then restart this task.";
+
+  private final String topic;
+  private final Target target;
+  private final Standings tables;
+  private final EntryReader reader = new EntryReader();
+  private Applier applier;
+  private Progress committed;
+  private long nextOffset;
+  private List<String> runs;
+  private long sequence;
+  private @Nullable String gap;
+  private @Nullable String foreign;
+
+  /** The frames since the last commit are the beginning of one unit or entry. */
+  private boolean spanning;
+
+  /** Schema work since the last commit: it holds locks, and a new enum label is not usable yet. */
+  private boolean structural;
+
+  public Follower(
+      String topic, Target target, Progress stored, Map<String, TableState> tableStates) {
+    this.topic = topic;
+    this.target = target;
+    this.tables = new Standings(tableStates);
+    this.applier = new Applier(target, tables, stored.history());
+    this.committed = stored;
+    this.nextOffset = stored.nextOffset();
+    this.runs = stored.runs();
+    this.sequence = stored.sequence();
+    this.gap = stored.gap();
+  }
+
+  /** Takes the next record of the log. Its Kafka offset is stored, but decides nothing. */
+  public void accept(long offset, @Nullable Object value) throws SQLException {
+    try {
+      Frame frame = Frame.from(value);
+      if (isNext(frame, offset)) {
+        if (frame.end() == Frame.End.MORE && reader.unfinishedLength() > RowLimit.BYTES) {
+          throw RowLimit.exceeded(
+              "The row or description at offset " + offset + " of topic " + topic);
+        }
+        apply(frame);
+      }
+    } catch (IllegalArgumentException e) {
+      throw new DataException(
+          "The record at offset "
+              + offset
+              + " of topic "
+              + topic
+              + " cannot be read: "
+              + e.getMessage()
+              + ". If it does not belong there, move the sink's offset past it; should that leave"
+              + " a gap, the sink will say so.",
+          e);
+    }
+    nextOffset = offset + 1;
+    if (structural) {
+      flush();
+    }
+  }
+
+  /** Commits what has been accepted, unless a unit is unfinished. */
+  public void flush() throws SQLException {
+    Progress progress = new Progress(nextOffset, runs, sequence, gap, applier.history());
+    if (!spanning && !progress.equals(committed)) {
+      target.commit(progress, tables.changes());
+      tables.commit();
+      committed = progress;
+      structural = false;
+    }
+  }
+
+  public Progress committed() {
+    return committed;
+  }
+
+  /** The ids of the tables whose changes arrive but cannot be applied, as of the last commit. */
+  public Set<String> brokenTables() {
+    return tables.broken();
+  }
+
+  /** Why the target is not following its source. A later frame may still mend it. */
+  public Optional<String> fault() {
+    if (gap != null || foreign != null) {
+      return Optional.of((gap != null ? gap : foreign) + REMEDY);
+    }
+    if (brokenTables().isEmpty()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        "The source of topic "
+            + topic
+            + " sends changes for tables that this target lacks, or has as of an earlier position: "
+            + brokenTables().stream()
+                .sorted()
+                .limit(20)
+                .map(target::label)
+                .collect(Collectors.joining(", "))
+            + " ("
+            + brokenTables().size()
+            + " in all)."
+            + REMEDY);
+  }
+
+  private boolean isNext(Frame frame, long offset) throws SQLException {
+    if (frame.sequence() == 0 && !runs.contains(frame.run())) {
+      dropUnfinished();
+      // Before the run changes, so that the commit is one from which the old run could go on.
+      flush();
+      runs =
+          Stream.concat(runs.stream(), Stream.of(frame.run()))
+              .skip(Math.max(0, runs.size() + 1 - RUNS_REMEMBERED))
+              .toList();
+      sequence = -1;
+      gap = null;
+    }
+    if (runs.isEmpty() || !frame.run().equals(runs.get(runs.size() - 1))) {
+      foreign = describeForeign(frame);
+      return false;
+    }
+    foreign = null;
+    if (gap == null && frame.sequence() > sequence + 1) {
+      dropUnfinished();
+      gap = describeGap(frame, offset);
+      LOG.warn("{} Nothing more of this run is applied", gap);
+    }
+    return gap == null && frame.sequence() == sequence + 1;
+  }
+
+  private void apply(Frame frame) throws SQLException {
+    if (frame.end() == Frame.End.ABORT) {
+      dropUnfinished();
+    } else {
+      if (frame.end() == Frame.End.MORE && frame.sequence() > 0) {
+        flush();
+      }
+      reader.add(frame.body());
+      for (Entry entry = reader.next(); entry != null; entry = reader.next()) {
+        applier.apply(entry);
+        structural |= !isRowWork(entry);
+      }
+      spanning = frame.end() == Frame.End.MORE;
+      if (!spanning) {
+        if (applier.isInUnit() || !reader.isAtBoundary()) {
+          throw new IllegalArgumentException("it ends in the middle of a unit or an entry");
+        }
+        reader.reset();
+      }
+    }
+    sequence = frame.sequence();
+  }
+
+  private static boolean isRowWork(Entry entry) {
+    return entry instanceof Entry.Write
+        || entry instanceof Entry.Begin
+        || entry instanceof Entry.Commit
+        || entry instanceof Entry.CopyRows
+        || entry instanceof Entry.CopyWrite;
+  }
+
+  /** A commit precedes the frames of a large unit, so a rollback takes back just that unit. */
+  private void dropUnfinished() throws SQLException {
+    if (spanning) {
+      spanning = false;
+      target.rollback();
+      tables.rollback();
+      reader.reset();
+      applier = new Applier(target, tables, committed.history());
+    }
+  }
+
+  private String describeGap(Frame frame, long offset) {
+    return "Topic "
+        + topic
+        + " lacks frames "
+        + (sequence + 1)
+        + " to "
+        + (frame.sequence() - 1)
+        + " of the source's run, before offset "
+        + offset
+        + ": they expired before they were read, or their send failed.";
+  }
+
+  private String describeForeign(Frame frame) {
+    return runs.contains(frame.run())
+        ? "Topic "
+            + topic
+            + " is written by a source task that a later one has replaced. Check that only one"
+            + " connector has this topic.prefix."
+        : "Topic "
+            + topic
+            + " no longer holds the first frame of the source's run: it expired before this sink"
+            + " read it.";
+  }
+}

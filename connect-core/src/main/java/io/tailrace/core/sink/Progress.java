@@ -1,0 +1,74 @@
+package io.tailrace.core.sink;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.model.Position;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far a sink has followed one log. The target stores it in the transaction that writes the
+ * rows.
+ *
+ * @param nextOffset the Kafka offset to read next
+ * @param runs the runs whose first frame has been seen, ending with the one that is followed
+ * @param sequence the last frame of that run that was applied
+ * @param gap what is missing from that run; nothing more of it is applied
+ * @param history null until a run's first frame has been read
+ */
+public record Progress(
+    long nextOffset,
+    List<String> runs,
+    long sequence,
+    @Nullable String gap,
+    @Nullable History history) {
+
+  public static final Progress NONE = new Progress(0, List.of(), -1, null, null);
+
+  /**
+   * Where the target stands in the source's history.
+   *
+   * @param position the followed run's last unit. Live tables stand here, or at their own position
+   *     if that is later
+   * @param micros the source's time at that position, since 1970; 0 before the first unit
+   * @param highest the latest unit of any run; descriptions up to here have been applied
+   * @param described the latest position at which a description changed anything
+   */
+  public record History(
+      String epoch,
+      String lineage,
+      Position position,
+      long micros,
+      Position highest,
+      Position described) {
+
+    static History startedBy(Entry.Start start) {
+      Position at = start.resume();
+      return new History(start.epoch(), start.lineage(), at, 0, at, at);
+    }
+
+    /** Whether all that the target has is part of the history that a run reads. */
+    boolean isContinuedBy(Entry.Start start) {
+      Position fork = start.ancestors().get(lineage);
+      return epoch.equals(start.epoch())
+          && (lineage.equals(start.lineage()) || (fork != null && !highest.isAfter(fork)));
+    }
+
+    History resumedBy(Entry.Start start) {
+      return new History(epoch, start.lineage(), start.resume(), micros, highest, described);
+    }
+
+    History after(Entry.Begin unit) {
+      Position at = unit.position();
+      return new History(epoch, lineage, at, unit.micros(), Position.max(highest, at), described);
+    }
+
+    History describedAt(Position at) {
+      return new History(epoch, lineage, position, micros, highest, at);
+    }
+
+    /** A copy ends at the source's head, so no description can have been applied beyond it. */
+    History copiedAt(Position end) {
+      return new History(epoch, lineage, position, micros, end, described);
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package io.tailrace.core.sink;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Table;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The database that a {@link Follower} writes one log to. All calls between two commits belong to
+ * one transaction, and take effect in the order they are made. Tables go by their source ids.
+ *
+ * <p>Descriptions always arrive in their place, also those of tables that are not live. A table
+ * comes to exist only through {@link #create}, {@link #keep} or {@link #endCopy}. A copy is built
+ * in a table of its own, which has the shape of {@link #beginCopy} and {@link #reshapeCopy}
+ * whatever has been described since, and which lasts through a restart of the sink.
+ */
+public interface Target {
+
+  /** The source has started over: its ids may now mean other objects, and no table is live. */
+  void startOver() throws SQLException;
+
+  /** A table's name, for a message. */
+  default String label(String table) {
+    return "id " + table;
+  }
+
+  /** The changes that follow were made by this unit. An empty one precedes the end of a copy. */
+  void unit(Entry.Begin unit);
+
+  /** Follows the descriptions as far as stale rows allow, and returns whether any was news. */
+  boolean describe(List<Description> descriptions) throws SQLException;
+
+  /** Makes a described table exist, empty and live. */
+  void create(String table) throws SQLException;
+
+  /** Makes a table live with the rows it has; if it is missing, creates it or fails. */
+  void keep(Table table, boolean create) throws SQLException;
+
+  /** Whether a table's rows follow the source. Stale rows need not fit its later descriptions. */
+  void setLive(String table, boolean live) throws SQLException;
+
+  void write(Change change) throws SQLException;
+
+  void truncate(List<String> tables) throws SQLException;
+
+  void beginCopy(Table table) throws SQLException;
+
+  /** The layout lacks a column of the copy's shape if the source has dropped it meanwhile. */
+  void copyRows(Layout layout, String lines) throws SQLException;
+
+  /** Applies a change to the copy, after all of its rows. */
+  void copyWrite(Change change) throws SQLException;
+
+  void reshapeCopy(Table table) throws SQLException;
+
+  /** Gives the tables these descriptions and the rows of their copies, and makes them live. */
+  void endCopy(List<Table> tables) throws SQLException;
+
+  void discardCopy(String table) throws SQLException;
+
+  /**
+   * Commits, with the progress.
+   *
+   * @param tables the states that have changed; {@link TableState.Phase#GONE} ones are to be
+   *     deleted
+   */
+  void commit(Progress progress, Map<String, TableState> tables) throws SQLException;
+
+  /** Returns to the last commit, in memory too. */
+  void rollback() throws SQLException;
+}

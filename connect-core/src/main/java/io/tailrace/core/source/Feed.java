@@ -1,0 +1,82 @@
+package io.tailrace.core.source;
+
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Table;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Where a source puts what it reads. A table is <em>finished</em>, <em>owes a copy</em>, or is
+ * unknown. The source sends the changes of the first two alike: the feed holds back those that a
+ * copy needs, and drops those of unknown tables.
+ */
+public interface Feed {
+
+  /** Opens a unit that ends at a position after {@link #position()}. */
+  void begin(Position end, Instant time, long transaction);
+
+  void change(Change change);
+
+  void truncate(List<Layout> tables);
+
+  void commit();
+
+  /** Between units: nothing else happened up to this position. Cheap; spaces its heartbeats. */
+  void advance(Position position);
+
+  /**
+   * In a unit, the effect of one command; between units, what a look at the catalog found. A known
+   * table takes the description's fingerprint, and a dropped one is forgotten. Where the rows are
+   * affected, call {@link #invalidate} first.
+   */
+  void describe(List<? extends Description> descriptions);
+
+  /** In a unit: a table that was just described is new and empty, and all its changes follow. */
+  void created(Table table);
+
+  /**
+   * The table, known or not, owes a copy from here on. One that has begun is void.
+   *
+   * @param reason completes "Copying the table because ..."
+   */
+  void invalidate(Table table, String reason);
+
+  /**
+   * For a source that compares catalogs, and so may not find the cause again for which an earlier
+   * run invalidated a table. Call it after describing the table, before the run's first change.
+   */
+  void vouch(String table);
+
+  /** The table is no longer selected. The target keeps it as it is. */
+  void forget(String table);
+
+  /** Stores a value of the source's own in the offset: at once, or with the open unit's end. */
+  void note(String key, String value);
+
+  /**
+   * Between units: stores the ids of all tables that the target may have, for {@link
+   * SourceOffset#listed}. A source whose stream reports no drops needs them after a restart.
+   */
+  default void list(Set<String> tables) {
+    note(SourceOffset.LISTED, String.join(" ", new TreeSet<>(tables)));
+  }
+
+  /** The end of the last whole unit, or of the last advance. */
+  Position position();
+
+  /** The fingerprint of a finished table. */
+  Optional<String> fingerprint(String table);
+
+  /** The ids of the finished tables: a live view. */
+  Set<String> finished();
+
+  /** The ids of the tables that owe a copy: a live view. */
+  Set<String> owing();
+}

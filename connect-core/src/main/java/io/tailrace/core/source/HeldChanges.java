@@ -1,0 +1,56 @@
+package io.tailrace.core.source;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.EntryReader;
+import io.tailrace.core.log.EntryWriter;
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Table;
+import io.tailrace.core.spool.Spool;
+import io.tailrace.core.spool.SpoolBuffer;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+
+/** One table's changes and descriptions while it owes a copy, in order. */
+final class HeldChanges implements AutoCloseable {
+  private final SpoolBuffer buffer;
+  private final EntryWriter writer;
+
+  HeldChanges(Spool spool) {
+    buffer = spool.newBuffer();
+    writer = new EntryWriter(buffer::add);
+  }
+
+  void add(Change change, Entry.Begin unit) {
+    writer.write(new Entry.CopyWrite(change, unit));
+  }
+
+  void add(Table table, Entry.Begin unit) {
+    writer.write(unit);
+    writer.write(new Entry.CopyReshape(table));
+  }
+
+  /** Hands over what the copied rows, which are as of a position, do not hold yet. */
+  void drainAfter(Position copied, Consumer<Entry> out) {
+    EntryReader reader = new EntryReader();
+    AtomicBoolean later = new AtomicBoolean();
+    buffer.drain(
+        text -> {
+          reader.add(text);
+          for (Entry entry = reader.next(); entry != null; entry = reader.next()) {
+            if (entry instanceof Entry.Begin unit) {
+              later.set(unit.position().isAfter(copied));
+            } else if (entry instanceof Entry.CopyWrite held
+                ? held.unit().position().isAfter(copied)
+                : later.get()) {
+              out.accept(entry);
+            }
+          }
+        });
+  }
+
+  @Override
+  public void close() {
+    buffer.close();
+  }
+}

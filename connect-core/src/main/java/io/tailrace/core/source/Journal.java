@@ -1,0 +1,165 @@
+package io.tailrace.core.source;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.log.Encoder;
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Position;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a run's entries in order, and follows each whole step with the offset that it leads to. */
+final class Journal {
+  private static final Entry COMMIT = new Entry.Commit();
+
+  private final Encoder encoder;
+  private final Tables tables;
+  private final InstantSource clock;
+  private final String epoch;
+  private final String lineage;
+  private Map<String, String> notes;
+
+  /** How far the stream has been read, outside any open unit. */
+  private Position position;
+
+  private long micros;
+
+  /** The last position that the log has. Heartbeats are spaced, so it may lie behind. */
+  private Position written;
+
+  private Instant lastWritten;
+  private Entry.@Nullable Begin unit;
+
+  /** A unit enters the log with its first entry, so that one with none costs nothing. */
+  private boolean unitWritten;
+
+  Journal(
+      Encoder encoder,
+      Tables tables,
+      InstantSource clock,
+      Entry.Start start,
+      Map<String, String> notes) {
+    this.encoder = encoder;
+    this.tables = tables;
+    this.clock = clock;
+    this.epoch = start.epoch();
+    this.lineage = start.lineage();
+    this.notes = Map.copyOf(notes);
+    this.position = start.resume();
+    this.written = start.resume();
+    this.lastWritten = clock.instant();
+    checkpoint();
+    write(start);
+  }
+
+  Position position() {
+    return position;
+  }
+
+  long micros() {
+    return micros;
+  }
+
+  Entry.@Nullable Begin unit() {
+    return unit;
+  }
+
+  SourceOffset offset() {
+    return new SourceOffset(epoch, lineage, written, tables.retain(), tables.fingerprints(), notes);
+  }
+
+  void begin(Position end, Instant time, long transaction) {
+    if (unit != null || !end.isAfter(position)) {
+      throw new IllegalStateException(
+          "A unit ending at " + end + " is out of order at " + position);
+    }
+    unit = new Entry.Begin(end, microsOf(time), transaction);
+  }
+
+  /** Outside a unit the entry is a whole step, so {@link Tables} must already reflect it. */
+  void write(Entry entry) {
+    if (unit != null && !unitWritten) {
+      unitWritten = true;
+      encoder.write(unit);
+    }
+    encoder.write(entry);
+    if (unit == null) {
+      checkpoint();
+    }
+  }
+
+  /** An entry of a table that owes a copy. */
+  void supersede(Entry entry) {
+    encoder.despiteCopy(entry, unit == null ? position : unit.position()).ifPresent(this::write);
+  }
+
+  /** Returns whether the unit had anything for the log. */
+  boolean commit() {
+    Entry.Begin ended = requireNonNull(unit, "no unit is open");
+    position = ended.position();
+    micros = ended.micros();
+    unit = null;
+    if (!unitWritten) {
+      return false;
+    }
+    unitWritten = false;
+    endUnit();
+    return true;
+  }
+
+  void abort() {
+    unit = null;
+    unitWritten = false;
+    encoder.abort();
+  }
+
+  void advance(Position to) {
+    if (unit == null && to.isAfter(position)) {
+      position = to;
+      micros = microsOf(clock.instant());
+    }
+  }
+
+  /** Brings the log up to the stream's position, if it has been silent for this long. */
+  void heartbeat(Duration silence) {
+    if (position.isAfter(written)
+        && (silence.isZero() || !clock.instant().isBefore(lastWritten.plus(silence)))) {
+      encoder.write(new Entry.Begin(position, micros, 0));
+      endUnit();
+    }
+  }
+
+  void note(String key, String value) {
+    Map<String, String> changed = new HashMap<>(notes);
+    if (!value.equals(changed.put(key, value))) {
+      notes = Map.copyOf(changed);
+      if (unit == null) {
+        heartbeat(Duration.ZERO);
+        checkpoint();
+      }
+    }
+  }
+
+  void flush() {
+    encoder.flush();
+  }
+
+  private void endUnit() {
+    written = position;
+    lastWritten = clock.instant();
+    write(COMMIT);
+  }
+
+  private void checkpoint() {
+    encoder.checkpoint(offset());
+  }
+
+  private static long microsOf(Instant time) {
+    return time.getEpochSecond() * 1_000_000 + time.getNano() / 1000;
+  }
+}

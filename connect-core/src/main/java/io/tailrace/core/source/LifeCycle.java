@@ -1,0 +1,198 @@
+package io.tailrace.core.source;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.log.Encoder;
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.RowLimit;
+import io.tailrace.core.model.Table;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.function.Supplier;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes a source through its runs, one step at a time: opening, reading, reconnecting and starting
+ * over. It has no thread of its own, and never sleeps.
+ */
+final class LifeCycle {
+  private static final Logger LOG = LoggerFactory.getLogger(LifeCycle.class);
+
+  private final Source source;
+  private final SourceContext context;
+  private final Supplier<Encoder> encoders;
+  private final Jobs jobs;
+  private final InstantSource clock;
+  private final Pause pause;
+
+  /** Where the stream goes on when it is next opened. */
+  private @Nullable SourceOffset offset;
+
+  private @Nullable Run run;
+  private boolean open;
+  private boolean lost;
+
+  /**
+   * Whether all tables are being copied on request, and none has finished. A source may find only
+   * when it reads that its position is lost, and the request must still answer that.
+   */
+  private boolean resyncing;
+
+  private volatile String epoch = "";
+
+  /**
+   * @param encoders gives a new one for each run
+   */
+  LifeCycle(
+      Source source,
+      SourceContext context,
+      @Nullable SourceOffset stored,
+      Supplier<Encoder> encoders,
+      Jobs jobs,
+      InstantSource clock) {
+    this.source = source;
+    this.context = context;
+    this.offset = stored;
+    this.encoders = encoders;
+    this.jobs = jobs;
+    this.clock = clock;
+    this.pause = new Pause(source, context.metrics(), clock);
+    this.resyncing =
+        stored != null
+            && RunPlan.asksForResync(context.config(), stored)
+            && context.config().resyncTables().included().isEmpty();
+  }
+
+  /** Does what can be done now, and returns how long the next step can wait. */
+  Duration step() {
+    try {
+      if (!open) {
+        open();
+      }
+      Run current = requireNonNull(run);
+      Position before = current.position();
+      Duration wait = read(current);
+      boolean copying = !current.owing().isEmpty();
+      current.settle(source.heartbeatInterval());
+      resyncing &= current.finished().isEmpty();
+      if (current.position().isAfter(before)) {
+        pause.reset();
+      }
+      // A source that stops once everything is delivered has been waiting for the last copy.
+      return copying && current.owing().isEmpty() ? Duration.ZERO : wait;
+    } catch (PositionLostException e) {
+      disconnect();
+      startOverOrFail(e);
+      return pause.start();
+    } catch (SQLException e) {
+      Duration wait = pause.after("The source could not be read", e);
+      disconnect();
+      return wait;
+    }
+  }
+
+  private Duration read(Run current) throws SQLException {
+    try {
+      return source.read(current);
+    } catch (OutOfMemoryError e) {
+      throw RowLimit.outOfMemory("the changes after " + current.position());
+    }
+  }
+
+  /** Whether the stream is being read, and is outside a unit: only then do copies advance. */
+  boolean takesOutcomes() {
+    return open && run != null && !run.isInUnit();
+  }
+
+  /** An offset was read back from Connect's store. Called from another thread. */
+  void durable(SourceOffset stored) throws SQLException {
+    // One from before a lost position says nothing about the history that is read now.
+    if (stored.epoch().equals(epoch)) {
+      context.metrics().durable(stored.position());
+      source.acknowledge(stored);
+    }
+  }
+
+  private void open() throws SQLException {
+    if (lost) {
+      epoch = "";
+      start(source.startOver(), null, false);
+      lost = false;
+    } else {
+      Origin origin = source.open(offset);
+      if (run == null
+          || offset == null
+          || !origin.lineage().equals(offset.lineage())
+          || !origin.position().equals(offset.position())) {
+        SourceOffset later = origin.laterOffset();
+        start(origin, later == null ? offset : later, offset == null);
+      }
+    }
+    open = true;
+  }
+
+  private void start(Origin origin, @Nullable SourceOffset stored, boolean first) {
+    close();
+    RunPlan plan = RunPlan.of(source, context.config(), origin, stored, first);
+    Tables tables = new Tables(context.spool());
+    plan.finished().forEach(tables::finish);
+    plan.owing().forEach(table -> tables.owe(table, origin.position(), origin.position()));
+    Encoder encoder = encoders.get();
+    encoder.know(origin.tables());
+    Journal journal = new Journal(encoder, tables, clock, plan.start(), plan.notes());
+    if (!plan.kept().isEmpty()) {
+      journal.write(new Entry.Describe(origin.catalog()));
+    }
+    for (Table table : plan.kept()) {
+      tables.finish(table.id(), table.fingerprint());
+      journal.write(
+          new Entry.Keep(
+              table, context.config().snapshotMode() == SourceConfig.SnapshotMode.SCHEMA_ONLY));
+    }
+    Copier copier = new Copier(source, context, tables, journal, jobs, clock);
+    run = new Run(tables, journal, copier, context.metrics());
+    epoch = plan.start().epoch();
+    context.metrics().tables(tables.finished().size(), tables.owing().size());
+    context.metrics().opened(origin.position());
+    LOG.info(
+        "Reading after {}: {} tables are live, {} owe a copy",
+        origin.position(),
+        tables.finished().size(),
+        tables.owing().size());
+  }
+
+  private void disconnect() {
+    source.disconnect();
+    if (open && run != null) {
+      offset = run.interrupt();
+    }
+    open = false;
+  }
+
+  private void startOverOrFail(PositionLostException cause) {
+    if (context.config().onPositionLost() == SourceConfig.OnPositionLost.FAIL && !resyncing) {
+      throw new ConnectException(
+          "The source's position is lost: "
+              + cause.getMessage()
+              + ". To copy every table again, run `tailrace resync` for all tables, or set "
+              + SourceConfig.ON_POSITION_LOST
+              + "=snapshot.",
+          cause);
+    }
+    LOG.warn("The source's position is lost: {}. Copying every table again", cause.getMessage());
+    lost = true;
+  }
+
+  void close() {
+    if (run != null) {
+      run.close();
+      run = null;
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package io.tailrace.core.source;
+
+import io.tailrace.core.runtime.Backoff;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps work from being tried again too soon, without blocking the thread that does it. */
+final class Pause {
+  private static final Logger LOG = LoggerFactory.getLogger(Pause.class);
+
+  private final Source source;
+  private final SourceMetrics metrics;
+  private final InstantSource clock;
+  private final Backoff backoff = new Backoff();
+  private Instant end = Instant.MIN;
+
+  Pause(Source source, SourceMetrics metrics, InstantSource clock) {
+    this.source = source;
+    this.metrics = metrics;
+    this.clock = clock;
+  }
+
+  boolean isOver() {
+    return !clock.instant().isBefore(end);
+  }
+
+  Duration start() {
+    Duration wait = backoff.next();
+    end = clock.instant().plus(wait);
+    return wait;
+  }
+
+  /** Starts a pause if trying again can help, and otherwise throws what stops the task. */
+  Duration after(String what, Exception failure) {
+    if (failure instanceof CopyVoidException
+        || (failure instanceof SQLException sql && source.isTransient(sql))) {
+      Duration wait = start();
+      metrics.retried();
+      LOG.warn("{}: {}. Trying again in {} ms", what, failure.getMessage(), wait.toMillis());
+      return wait;
+    }
+    if (failure instanceof RuntimeException unchecked) {
+      throw unchecked;
+    }
+    throw new ConnectException(
+        what
+            + ": "
+            + failure.getMessage()
+            + ". Remove the cause and restart the task; nothing is lost.",
+        failure);
+  }
+
+  void reset() {
+    backoff.reset();
+  }
+}

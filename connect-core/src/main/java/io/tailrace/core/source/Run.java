@@ -1,0 +1,265 @@
+package io.tailrace.core.source;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.RowLimit;
+import io.tailrace.core.model.Table;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Routes what a source reads during one run: to the log for finished tables, to the spool for those
+ * that owe a copy.
+ */
+final class Run implements Feed {
+  private static final Logger LOG = LoggerFactory.getLogger(Run.class);
+
+  private final Tables tables;
+  private final Journal journal;
+  private final Copier copier;
+  private final SourceMetrics metrics;
+
+  /** How the tables that the open unit has touched stood before it, for an abort. */
+  private final Map<String, Standing> undo = new LinkedHashMap<>();
+
+  private record Standing(@Nullable String fingerprint, @Nullable Table owed) {}
+
+  Run(Tables tables, Journal journal, Copier copier, SourceMetrics metrics) {
+    this.tables = tables;
+    this.journal = journal;
+    this.copier = copier;
+    this.metrics = metrics;
+  }
+
+  @Override
+  public void begin(Position end, Instant time, long transaction) {
+    journal.begin(end, time, transaction);
+  }
+
+  @Override
+  public void change(Change change) {
+    String table = change.layout().table();
+    Entry.Begin unit = openUnit();
+    RowLimit.check(change.layout(), change.row().text());
+    if (change.before() != null) {
+      RowLimit.check(change.layout(), change.before().text());
+    }
+    Copy copy = tables.copy(table);
+    if (copy != null) {
+      remember(table);
+      copy.held.add(change, unit);
+      journal.supersede(new Entry.Write(change));
+    } else if (tables.fingerprint(table) != null) {
+      journal.write(new Entry.Write(change));
+    } else {
+      return;
+    }
+    metrics.count(change.operation());
+  }
+
+  @Override
+  public void truncate(List<Layout> emptied) {
+    List<Layout> finished = new ArrayList<>();
+    for (Layout layout : emptied) {
+      Copy copy = tables.copy(layout.table());
+      if (copy != null) {
+        invalidate(copy.table, "it was truncated during its copy");
+        journal.supersede(new Entry.Truncate(List.of(layout)));
+      } else if (tables.fingerprint(layout.table()) != null) {
+        finished.add(layout);
+      }
+    }
+    if (!finished.isEmpty()) {
+      journal.write(new Entry.Truncate(finished));
+    }
+  }
+
+  @Override
+  public void commit() {
+    boolean hadChanges = journal.commit();
+    undo.clear();
+    metrics.read(journal.position(), journal.micros(), hadChanges);
+  }
+
+  @Override
+  public void advance(Position position) {
+    journal.advance(position);
+    metrics.read(journal.position(), journal.micros(), false);
+  }
+
+  @Override
+  public void describe(List<? extends Description> descriptions) {
+    if (descriptions.isEmpty()) {
+      return;
+    }
+    Entry.Begin unit = journal.unit();
+    if (unit == null) {
+      for (Description description : descriptions) {
+        // Without a position it cannot be placed among the held-back changes.
+        Copy copy = tables.copy(description.id());
+        if (copy != null && description instanceof Table table && !table.equals(copy.table)) {
+          invalidate(table, "source schema changed during the snapshot");
+        }
+      }
+    }
+    for (Description description : descriptions) {
+      copier.described(description.id(), unit == null ? null : unit.position());
+      track(description, unit);
+    }
+    journal.write(new Entry.Describe(List.copyOf(descriptions)));
+  }
+
+  private void track(Description description, Entry.@Nullable Begin unit) {
+    String id = description.id();
+    remember(id);
+    if (description instanceof Description.Dropped) {
+      tables.remove(id);
+    } else if (description instanceof Table table) {
+      Copy copy = tables.copy(id);
+      if (copy != null && unit != null) {
+        copy.table = table;
+        copy.held.add(table, unit);
+      } else if (tables.fingerprint(id) != null) {
+        tables.finish(id, table.fingerprint());
+      }
+    }
+  }
+
+  @Override
+  public void created(Table table) {
+    openUnit();
+    // The catalog at the run's start is ahead of the stream, so a copy may be owed already.
+    if (tables.copy(table.id()) == null && tables.fingerprint(table.id()) == null) {
+      remember(table.id());
+      tables.finish(table.id(), table.fingerprint());
+      journal.write(new Entry.Create(table.id()));
+    }
+  }
+
+  @Override
+  public void invalidate(Table table, String reason) {
+    Entry.Begin unit = journal.unit();
+    Copy earlier = tables.copy(table.id());
+    if (earlier == null || earlier.batch != null) {
+      LOG.info("Copying the table {} because {}", table.label(), reason);
+    }
+    remember(table.id());
+    Copy copy = tables.owe(table, unit == null ? position() : unit.position(), position());
+    if (unit != null && earlier != null && earlier.batch != null && !earlier.batch.isAnnounced()) {
+      // That snapshot may lie after this unit, and then it still serves.
+      copy.batch = earlier.batch;
+    }
+    journal.write(new Entry.Stale(table.id()));
+  }
+
+  @Override
+  public void vouch(String table) {
+    if (tables.fingerprint(table) != null) {
+      journal.write(new Entry.Vouch(table));
+    }
+  }
+
+  @Override
+  public void forget(String table) {
+    remember(table);
+    if (tables.remove(table)) {
+      journal.write(new Entry.Stale(table));
+    }
+  }
+
+  @Override
+  public void note(String key, String value) {
+    journal.note(key, value);
+  }
+
+  @Override
+  public Position position() {
+    return journal.position();
+  }
+
+  @Override
+  public Optional<String> fingerprint(String table) {
+    return Optional.ofNullable(tables.fingerprint(table));
+  }
+
+  @Override
+  public Set<String> finished() {
+    return tables.finished();
+  }
+
+  @Override
+  public Set<String> owing() {
+    return tables.owing();
+  }
+
+  boolean isInUnit() {
+    return journal.unit() != null;
+  }
+
+  /** Does what waits for a gap between units, and sends what is whole. */
+  void settle(Duration heartbeatInterval) throws SQLException {
+    if (!isInUnit()) {
+      copier.advance();
+      journal.heartbeat(heartbeatInterval);
+    }
+    journal.flush();
+    metrics.tables(tables.finished().size(), tables.owing().size());
+  }
+
+  /** Takes back the open unit, and returns the offset from which the stream must go on. */
+  SourceOffset interrupt() {
+    if (isInUnit()) {
+      journal.abort();
+      List<String> voided = new ArrayList<>();
+      undo.forEach(
+          (id, before) -> {
+            if (before.fingerprint() != null) {
+              tables.finish(id, before.fingerprint());
+            } else if (before.owed() != null) {
+              tables.owe(before.owed(), position(), position());
+              voided.add(id);
+            } else {
+              tables.remove(id);
+            }
+          });
+      undo.clear();
+      copier.unitAborted(position());
+      voided.forEach(id -> journal.write(new Entry.Stale(id)));
+    }
+    journal.heartbeat(Duration.ZERO);
+    journal.flush();
+    return journal.offset();
+  }
+
+  void close() {
+    copier.close();
+    List.copyOf(tables.owing()).forEach(tables::remove);
+  }
+
+  private void remember(String table) {
+    if (isInUnit() && !undo.containsKey(table)) {
+      Copy copy = tables.copy(table);
+      undo.put(table, new Standing(tables.fingerprint(table), copy == null ? null : copy.table));
+    }
+  }
+
+  private Entry.Begin openUnit() {
+    return requireNonNull(journal.unit(), "no unit is open");
+  }
+}

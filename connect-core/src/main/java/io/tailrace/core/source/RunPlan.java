@@ -1,0 +1,102 @@
+package io.tailrace.core.source;
+
+import io.tailrace.core.config.NamePattern;
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Table;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Decides, for a run that is about to start, what each table needs. */
+record RunPlan(
+    Entry.Start start,
+    Map<String, String> finished,
+    List<Table> owing,
+    List<Table> kept,
+    Map<String, String> notes) {
+
+  /** The note of the output format; the log has none. Another format's topics lack the rows. */
+  private static final String OUTPUT = "output";
+
+  /**
+   * @param stored null if the source starts over
+   * @param first whether this is the connector's first start, to which the snapshot mode applies
+   */
+  static RunPlan of(
+      Source source,
+      SourceConfig config,
+      Origin origin,
+      @Nullable SourceOffset stored,
+      boolean first) {
+    String output = config.outputFormat() == SourceConfig.OutputFormat.LOG ? null : "debezium";
+    Map<String, String> before =
+        stored != null && Objects.equals(output, stored.notes().get(OUTPUT))
+            ? stored.finished()
+            : Map.of();
+    boolean asked = stored != null && asksForResync(config, stored);
+    List<NamePattern> resync = config.resyncTables().included();
+    boolean keep = first && config.snapshotMode() != SourceConfig.SnapshotMode.INITIAL;
+
+    Map<String, String> finished = new TreeMap<>(before);
+    finished.keySet().removeIf(id -> !source.awaitsDrop(id));
+    List<Table> owing = new ArrayList<>();
+    List<Table> kept = new ArrayList<>();
+    for (Table table : origin.tables()) {
+      String fingerprint = before.get(table.id());
+      if (fingerprint != null
+          && source.stillFinished(fingerprint, table)
+          && !(asked && isNamed(source, table, resync))) {
+        finished.put(table.id(), fingerprint);
+      } else {
+        finished.remove(table.id());
+        (keep ? kept : owing).add(table);
+      }
+    }
+
+    Map<String, String> notes = new HashMap<>(stored == null ? Map.of() : stored.notes());
+    notes.compute(OUTPUT, (key, earlier) -> output);
+    if (!config.resyncId().isEmpty()) {
+      notes.put(SourceOffset.RESYNC, config.resyncId());
+    }
+    if (asked) {
+      notes.put(SourceOffset.RESYNC_UNMATCHED, unmatched(source, origin.tables(), resync));
+    }
+    String epoch =
+        stored != null
+            ? stored.epoch()
+            : Objects.requireNonNullElseGet(origin.epoch(), () -> UUID.randomUUID().toString());
+    Entry.Start start =
+        new Entry.Start(
+            epoch,
+            origin.lineage(),
+            origin.ancestors(),
+            origin.position(),
+            List.copyOf(finished.keySet()));
+    return new RunPlan(start, finished, owing, kept, notes);
+  }
+
+  private static boolean isNamed(Source source, Table table, List<NamePattern> patterns) {
+    return patterns.isEmpty()
+        || patterns.stream().anyMatch(pattern -> source.isNamedBy(table, pattern));
+  }
+
+  private static String unmatched(Source source, List<Table> tables, List<NamePattern> patterns) {
+    return patterns.stream()
+        .filter(pattern -> tables.stream().noneMatch(table -> source.isNamedBy(table, pattern)))
+        .map(NamePattern::text)
+        .collect(Collectors.joining(", "));
+  }
+
+  /** Whether the configuration holds a request that the offset has not taken up. */
+  static boolean asksForResync(SourceConfig config, SourceOffset stored) {
+    return !config.resyncId().isEmpty()
+        && !config.resyncId().equals(stored.notes().get(SourceOffset.RESYNC));
+  }
+}

@@ -1,0 +1,138 @@
+package io.tailrace.core.source;
+
+import io.tailrace.core.debezium.DebeziumEncoder;
+import io.tailrace.core.log.Encoder;
+import io.tailrace.core.log.FrameCutter;
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.runtime.Threads;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.TransactionContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The threads of one source task: one steps the life cycle, one reads offsets back and acknowledges
+ * them, and a pool reads for copies. Connect's own threads never wait for a database.
+ */
+final class SourceThreads {
+  private static final Logger LOG = LoggerFactory.getLogger(SourceThreads.class);
+
+  /** Connect abandons a task that takes five seconds to stop. */
+  private static final Duration STOP_LIMIT = Duration.ofMillis(2500);
+
+  private static final Duration LAST_READ_BACK = Duration.ofSeconds(1);
+
+  /** Bounds the delay of copies that wait for a pause to end. */
+  private static final Duration LONGEST_WAIT = Duration.ofSeconds(1);
+
+  private final Source source;
+  private final SourceContext context;
+  private final Supplier<@Nullable SourceOffset> store;
+  private final @Nullable TransactionContext transactions;
+  private final Outbox outbox;
+  private final ReadBacks readBacks;
+  private final ExecutorService threads;
+  private volatile boolean stopping;
+
+  /**
+   * @param store reads the offset from Connect's store, and may block for long
+   * @param transactions null unless the connector is to end Kafka's transactions
+   */
+  SourceThreads(
+      Source source,
+      SourceContext context,
+      Supplier<@Nullable SourceOffset> store,
+      @Nullable TransactionContext transactions) {
+    this.transactions = transactions;
+    this.source = source;
+    this.context = context;
+    this.store = store;
+    this.outbox = new Outbox(WorkerKeys.deliversEachPoll(context.config().originalsStrings()));
+    this.readBacks = new ReadBacks(store);
+    this.threads =
+        Executors.newCachedThreadPool(Threads.named("tailrace-" + context.config().name()));
+  }
+
+  void start() {
+    threads.execute(this::run);
+  }
+
+  List<SourceRecord> poll(Duration patience) throws InterruptedException {
+    return outbox.take(patience);
+  }
+
+  /** Kafka has a record, or a transformation has dropped it. */
+  void delivered() {
+    outbox.delivered();
+  }
+
+  /** Connect may have stored an offset. */
+  void committed() {
+    readBacks.committed();
+  }
+
+  void stop() {
+    stopping = true;
+    try {
+      try {
+        readBacks.finish(LAST_READ_BACK);
+      } finally {
+        threads.shutdownNow();
+        source.close();
+      }
+      if (!threads.awaitTermination(STOP_LIMIT.toMillis(), TimeUnit.MILLISECONDS)) {
+        LOG.warn("A thread of {} is still ending", context.config().name());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void run() {
+    try {
+      Jobs jobs = new Jobs(threads);
+      LifeCycle lifeCycle =
+          new LifeCycle(
+              source, context, store.get(), this::newEncoder, jobs, InstantSource.system());
+      threads.execute(() -> readBacks.passTo(lifeCycle));
+      try {
+        while (!stopping) {
+          Duration wait = lifeCycle.step();
+          if (lifeCycle.takesOutcomes()) {
+            jobs.await(Collections.min(List.of(wait, LONGEST_WAIT)));
+          } else {
+            TimeUnit.NANOSECONDS.sleep(wait.toNanos());
+          }
+        }
+      } finally {
+        lifeCycle.close();
+      }
+    } catch (InterruptedException | RuntimeException | Error e) {
+      if (!stopping) {
+        outbox.fail(e);
+      }
+    }
+  }
+
+  private Encoder newEncoder() {
+    SourceConfig config = context.config();
+    return switch (config.outputFormat()) {
+      case LOG -> new LogEncoder(config.topicPrefix(), FrameCutter.MOST_BYTES, outbox);
+      case DEBEZIUM ->
+          new DebeziumEncoder(
+              config.debeziumOptions(source.identity()),
+              InstantSource.system(),
+              outbox,
+              transactions);
+    };
+  }
+}

@@ -1,0 +1,111 @@
+package io.tailrace.core.source;
+
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Table;
+import io.tailrace.core.spool.Spool;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/** Which tables of a run are finished, and which owe a copy. No table is both. */
+final class Tables {
+  /** An offset lists them at up to 50 bytes each, and Connect stores it as one record of 1 MB. */
+  static final int MOST = 20_000;
+
+  private final Spool spool;
+  private final TreeMap<String, String> finished = new TreeMap<>();
+  private final Map<String, Copy> owing = new LinkedHashMap<>();
+
+  // Every offset holds these two, so they are worked out only after a change.
+  private @Nullable Map<String, String> fingerprints;
+  private @Nullable Position retain;
+
+  Tables(Spool spool) {
+    this.spool = spool;
+  }
+
+  @Nullable String fingerprint(String table) {
+    return finished.get(table);
+  }
+
+  @Nullable Copy copy(String table) {
+    return owing.get(table);
+  }
+
+  /** False once the attempt is void or has ended. */
+  boolean isCurrent(Copy copy) {
+    return copy.equals(owing.get(copy.id()));
+  }
+
+  Set<String> finished() {
+    return Collections.unmodifiableSet(finished.keySet());
+  }
+
+  Set<String> owing() {
+    return Collections.unmodifiableSet(owing.keySet());
+  }
+
+  Collection<Copy> copies() {
+    return Collections.unmodifiableCollection(owing.values());
+  }
+
+  void finish(String table, String fingerprint) {
+    makeRoomFor(table);
+    finished.put(table, fingerprint);
+    fingerprints = null;
+  }
+
+  /** Starts a new attempt, which holds back the changes after {@code since}. */
+  Copy owe(Table table, Position since, Position lastWholeUnit) {
+    Copy earlier = owing.get(table.id());
+    makeRoomFor(table.id());
+    Copy copy = new Copy(table, since, earlier == null ? lastWholeUnit : earlier.retain, spool);
+    owing.put(table.id(), copy);
+    retain = null;
+    return copy;
+  }
+
+  private void makeRoomFor(String table) {
+    remove(table);
+    if (finished.size() + owing.size() >= MOST) {
+      throw new ConnectException(
+          "The selection has more than %s tables, which one offset cannot list. Split them over several connectors with tables.include."
+              .formatted(MOST));
+    }
+  }
+
+  /** Returns whether the table was known. */
+  boolean remove(String table) {
+    if (finished.remove(table) != null) {
+      fingerprints = null;
+      return true;
+    }
+    Copy copy = owing.remove(table);
+    if (copy != null) {
+      copy.held.close();
+      retain = null;
+    }
+    return copy != null;
+  }
+
+  Map<String, String> fingerprints() {
+    if (fingerprints == null) {
+      fingerprints = Collections.unmodifiableMap(new TreeMap<>(finished));
+    }
+    return fingerprints;
+  }
+
+  @Nullable Position retain() {
+    if (retain == null) {
+      for (Copy copy : owing.values()) {
+        retain = retain == null ? copy.retain : Position.min(retain, copy.retain);
+      }
+    }
+    return retain;
+  }
+}

@@ -1,0 +1,96 @@
+package io.tailrace.core.source;
+
+import io.tailrace.core.config.Checked;
+import io.tailrace.core.config.Findings;
+import io.tailrace.core.config.Keys;
+import io.tailrace.core.config.Validation;
+import io.tailrace.core.runtime.Release;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.connect.source.ConnectorTransactionBoundaries;
+import org.apache.kafka.connect.source.ExactlyOnceSupport;
+import org.apache.kafka.connect.source.SourceConnector;
+import org.apache.kafka.connect.source.SourceTask;
+
+/** Maps Connect's connector calls onto a source's definition and checks. One log, so one task. */
+public abstract class TailraceSourceConnector extends SourceConnector implements Checked {
+  private Map<String, String> settings = Map.of();
+
+  /** Checks the database without changing it, and within a time limit of its own. */
+  protected abstract void checkDatabase(SourceConfig config, Findings findings) throws SQLException;
+
+  @Override
+  public String version() {
+    return Release.VERSION;
+  }
+
+  @Override
+  public void start(Map<String, String> settings) {
+    this.settings = new HashMap<>(settings);
+  }
+
+  @Override
+  public List<Map<String, String>> taskConfigs(int maxTasks) {
+    return List.of(settings);
+  }
+
+  @Override
+  public void stop() {}
+
+  @Override
+  public Findings check(Map<String, String> settings) {
+    return Validation.check(
+        config(),
+        settings,
+        findings -> {
+          WorkerKeys.check(settings, findings);
+          try {
+            checkDatabase(new SourceConfig(config(), settings), findings);
+          } catch (SQLException e) {
+            findings.error(Keys.URL, "The database could not be checked: " + e.getMessage());
+          }
+        });
+  }
+
+  @Override
+  public Config validate(Map<String, String> settings) {
+    return Validation.report(config(), settings, check(settings));
+  }
+
+  @Override
+  public boolean alterOffsets(
+      Map<String, String> settings, Map<Map<String, ?>, Map<String, ?>> offsets) {
+    SourceConfig config = new SourceConfig(config(), settings);
+    offsets.forEach(
+        (partition, offset) -> OffsetEdits.check(config.topicPrefix(), partition, offset));
+    if (offsets.values().stream().anyMatch(Objects::isNull)) {
+      OffsetEdits.checkReset(config);
+    }
+    return true;
+  }
+
+  @Override
+  public ExactlyOnceSupport exactlyOnceSupport(Map<String, String> settings) {
+    // A poll can end inside a unit, whose first rows a restart would then send again.
+    boolean wholeUnits = is(settings, SourceTask.TRANSACTION_BOUNDARY_CONFIG, "connector");
+    return wholeUnits || !is(settings, SourceConfig.OUTPUT_FORMAT, "debezium")
+        ? ExactlyOnceSupport.SUPPORTED
+        : ExactlyOnceSupport.UNSUPPORTED;
+  }
+
+  @Override
+  public ConnectorTransactionBoundaries canDefineTransactionBoundaries(
+      Map<String, String> settings) {
+    return is(settings, SourceConfig.OUTPUT_FORMAT, "debezium")
+        ? ConnectorTransactionBoundaries.SUPPORTED
+        : ConnectorTransactionBoundaries.UNSUPPORTED;
+  }
+
+  private static boolean is(Map<String, String> settings, String key, String value) {
+    return value.equalsIgnoreCase(Objects.toString(settings.get(key), "").strip());
+  }
+}

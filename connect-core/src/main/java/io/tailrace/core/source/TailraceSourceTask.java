@@ -1,0 +1,94 @@
+package io.tailrace.core.source;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.config.Findings;
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.runtime.MetricsBean;
+import io.tailrace.core.runtime.Release;
+import io.tailrace.core.spool.Spool;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.SourceTask;
+import org.jspecify.annotations.Nullable;
+
+/** Maps Connect's task calls onto the life cycle of a {@link Source}. */
+public abstract class TailraceSourceTask extends SourceTask {
+  /** Connect can stop or pause a task only between polls. */
+  private static final Duration POLL_PATIENCE = Duration.ofMillis(200);
+
+  /** Connect's commit thread can call before start and during stop. */
+  private volatile @Nullable Started started;
+
+  private record Started(SourceThreads threads, Spool spool, MetricsBean bean) {}
+
+  /** The connector's keys. */
+  protected abstract ConfigDef definition();
+
+  /** A source that has not connected yet. */
+  protected abstract Source newSource(SourceContext context);
+
+  @Override
+  public String version() {
+    return Release.VERSION;
+  }
+
+  @Override
+  public void start(Map<String, String> settings) {
+    // Connect validates a configuration when it is submitted, not when a task restarts.
+    Findings findings = new Findings();
+    WorkerKeys.check(settings, findings);
+    if (!findings.all().isEmpty()) {
+      throw new ConnectException(findings.all().get(0).message());
+    }
+    SourceConfig config = new SourceConfig(definition(), settings);
+    Spool spool = config.newSpool();
+    SourceContext parts = new SourceContext(config, spool, new SourceMetrics(spool));
+    SourceThreads threads =
+        new SourceThreads(
+            newSource(parts), parts, () -> storedOffset(config), context.transactionContext());
+    started =
+        new Started(
+            threads, spool, MetricsBean.register("source", config.name(), 0, parts.metrics()));
+    threads.start();
+  }
+
+  private @Nullable SourceOffset storedOffset(SourceConfig config) {
+    Map<String, Object> stored =
+        context.offsetStorageReader().offset(SourceOffset.partition(config.topicPrefix()));
+    return stored == null ? null : SourceOffset.fromMap(stored);
+  }
+
+  @Override
+  public List<SourceRecord> poll() throws InterruptedException {
+    return requireNonNull(started).threads().poll(POLL_PATIENCE);
+  }
+
+  @Override
+  public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
+    requireNonNull(started).threads().delivered();
+  }
+
+  @Override
+  public void commit() {
+    Started task = started;
+    if (task != null) {
+      task.threads().committed();
+    }
+  }
+
+  @Override
+  public void stop() {
+    Started task = started;
+    if (task != null) {
+      task.threads().stop();
+      task.spool().close();
+      task.bean().close();
+    }
+  }
+}

@@ -1,0 +1,138 @@
+package io.tailrace.core.sink;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.EntryWriter;
+import io.tailrace.core.log.Frame;
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Row;
+import io.tailrace.core.model.Table;
+import java.lang.reflect.Proxy;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.DataException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The cases that the simulation's schedules do not reach. */
+class FollowerTest {
+  private static final Table TABLE =
+      Table.plain(
+          "1",
+          "public",
+          "t",
+          List.of(new Table.Column(1, "id", "integer", true)),
+          List.of("id"),
+          "f");
+  private static final Entry BEGIN_COPY = new Entry.CopyBegin(TABLE, Position.counter(1));
+  private static final Entry END_COPY = new Entry.CopyEnd(List.of(TABLE), Position.counter(1));
+  private static final Entry DESCRIBE = new Entry.Describe(List.of(TABLE));
+  private static final Entry VOUCH = new Entry.Vouch("1");
+  private static final Entry ROW =
+      new Entry.Write(Change.of(Change.Operation.INSERT, TABLE.layout(), Row.of("1")));
+  private static final Entry COMMIT = new Entry.Commit();
+
+  private final List<String> calls = new ArrayList<>();
+  private final Follower follower = new Follower("shop", recorder(), Progress.NONE, Map.of());
+  private long offset;
+
+  static Stream<Arguments> badRecords() {
+    Struct sound = new Frame("run", 0, Frame.End.WHOLE, "").toStruct();
+    return Stream.of(
+        Arguments.of(null, "not a Tailrace frame"),
+        Arguments.of("hello", "not a Tailrace frame"),
+        Arguments.of(Map.of("tailrace", 2), "format 2"),
+        Arguments.of(Map.of("tailrace", 1), "field run is missing"),
+        Arguments.of(sound.put("body", "C\n"), "checksum"),
+        Arguments.of(new Frame("run", 0, Frame.End.WHOLE, "?\t{}\n").toStruct(), "unknown tag"),
+        Arguments.of(new Frame("run", 0, Frame.End.WHOLE, "B\t1").toStruct(), "in the middle"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("badRecords")
+  void aBadRecordIsNamedWithTopicOffsetAndCause(Object value, String cause) {
+    assertThatThrownBy(() -> follower.accept(17, value))
+        .isInstanceOf(DataException.class)
+        .hasMessageContainingAll("topic shop", "offset 17", cause);
+    assertThat(calls).doesNotContain("commit");
+  }
+
+  @Test
+  void aTableThatMissedADescriptionWhileUnlistedIsBrokenRatherThanWrittenInTheWrongShape()
+      throws SQLException {
+    run("copies", List.of(), BEGIN_COPY, END_COPY);
+    run("without the table", List.of(), unit(2), COMMIT);
+    run("with it again", List.of("1"), unit(2), DESCRIBE, ROW, COMMIT);
+
+    assertThat(follower.brokenTables()).containsExactly("1");
+    assertThat(calls).doesNotContain("write");
+  }
+
+  @Test
+  void aVouchMendsATableWhoseCopyAnEarlierRunLeftUnfinished() throws SQLException {
+    interruptCopy(new Entry.Stale("1"));
+    run("resumed", List.of("1"), DESCRIBE);
+    assertThat(follower.brokenTables()).containsExactly("1");
+
+    run("vouching", List.of("1"), DESCRIBE, VOUCH, unit(3), ROW, COMMIT);
+
+    assertThat(follower.brokenTables()).isEmpty();
+    assertThat(calls).containsOnlyOnce("write");
+  }
+
+  @Test
+  void aVouchDoesNotMendRowsThatHoldPartOfAUnit() throws SQLException {
+    interruptCopy(ROW, new Entry.Stale("1"));
+    run("vouching", List.of("1"), DESCRIBE, VOUCH);
+
+    assertThat(follower.brokenTables()).containsExactly("1");
+  }
+
+  @Test
+  void aVouchDoesNotMendATableThatHasMissedAUnit() throws SQLException {
+    interruptCopy(new Entry.Stale("1"));
+    run("vouching late", List.of("1"), unit(3), ROW, COMMIT, DESCRIBE, VOUCH);
+
+    assertThat(follower.brokenTables()).containsExactly("1");
+  }
+
+  /** The table is live at 1. These entries make the unit that ends at 2, and a new copy begins. */
+  private void interruptCopy(Entry... inUnit) throws SQLException {
+    List<Entry> entries = new ArrayList<>(List.of(BEGIN_COPY, END_COPY, unit(2)));
+    entries.addAll(List.of(inUnit));
+    entries.addAll(List.of(COMMIT, DESCRIBE, new Entry.CopyBegin(TABLE, Position.counter(2))));
+    run("interrupted", List.of(), entries.toArray(Entry[]::new));
+  }
+
+  private static Entry unit(long end) {
+    return new Entry.Begin(Position.counter(end), 0, 0);
+  }
+
+  private void run(String name, List<String> finished, Entry... entries) throws SQLException {
+    StringBuilder body = new StringBuilder();
+    EntryWriter writer = new EntryWriter(body::append);
+    writer.write(new Entry.Start("epoch", "lineage", Map.of(), Position.counter(1), finished));
+    Stream.of(entries).forEach(writer::write);
+    follower.accept(offset++, new Frame(name, 0, Frame.End.WHOLE, body.toString()).toStruct());
+  }
+
+  private Target recorder() {
+    return (Target)
+        Proxy.newProxyInstance(
+            Target.class.getClassLoader(),
+            new Class<?>[] {Target.class},
+            (proxy, method, arguments) -> {
+              calls.add(method.getName());
+              return true;
+            });
+  }
+}

@@ -1,0 +1,124 @@
+package io.tailrace.sink.postgres;
+
+import io.tailrace.sink.postgres.envelope.EventWriter.Receipt;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.ErrantRecordReporter;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTaskContext;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task's partitions in Debezium's format, as Connect's thread sees them. Records of a partition
+ * that is taken away may still be applied: the target's offsets make that harmless.
+ */
+final class EventIntake {
+  private static final Duration PATIENCE = Duration.ofMillis(500);
+
+  private final SinkTaskContext context;
+  private final SinkConfig config;
+  private final SinkMetrics metrics;
+  private final EventQueue queue = new EventQueue();
+  private final List<SinkRecord> arrived = new ArrayList<>();
+  private final Set<TopicPartition> partitions = new HashSet<>();
+  private final Set<TopicPartition> paused = new HashSet<>();
+  private final Map<TopicPartition, Long> applied = new HashMap<>();
+  private volatile Set<TopicPartition> assigned = Set.of();
+  private @Nullable EventThread thread;
+
+  EventIntake(SinkTaskContext context, SinkConfig config, SinkMetrics metrics) {
+    this.context = context;
+    this.config = config;
+    this.metrics = metrics;
+  }
+
+  void add(TopicPartition partition, SinkRecord record) {
+    if (partitions.add(partition)) {
+      assigned = Set.copyOf(context.assignment());
+    }
+    arrived.add(record);
+  }
+
+  /** The group had passed this record before, and is to stay past it. */
+  void pass(TopicPartition partition, SinkRecord record) {
+    applied.put(partition, record.originalKafkaOffset() + 1);
+  }
+
+  /** Hands over what was added, and stops fetching while the target is behind. */
+  void steer() {
+    if (thread == null) {
+      if (arrived.isEmpty()) {
+        return;
+      }
+      thread = new EventThread(config, queue, () -> assigned, metrics);
+      thread.start();
+    }
+    queue.add(arrived);
+    arrived.clear();
+    boolean wanted = queue.awaitRoom(PATIENCE);
+    collect();
+    thread.check();
+    if (wanted && !paused.isEmpty()) {
+      context.resume(paused.toArray(TopicPartition[]::new));
+      paused.clear();
+    } else if (!wanted && paused.addAll(partitions)) {
+      context.pause(paused.toArray(TopicPartition[]::new));
+    }
+    if (!wanted) {
+      context.timeout(20);
+    }
+  }
+
+  /** The offsets up to which the target has committed these partitions. */
+  Map<TopicPartition, OffsetAndMetadata> committed(
+      Map<TopicPartition, OffsetAndMetadata> delivered) {
+    // This may be the last commit before a rebalance.
+    queue.awaitEmpty(PATIENCE);
+    collect();
+    Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+    delivered.forEach(
+        (partition, position) -> {
+          Long offset = applied.get(partition);
+          if (offset != null) {
+            offsets.put(partition, new OffsetAndMetadata(Math.min(offset, position.offset())));
+          }
+        });
+    return offsets;
+  }
+
+  void close(TopicPartition partition) {
+    partitions.remove(partition);
+    applied.remove(partition);
+    paused.remove(partition);
+  }
+
+  void stop() {
+    if (thread != null) {
+      thread.stop();
+    }
+  }
+
+  private void collect() {
+    for (Receipt receipt : queue.takeReceipts()) {
+      // Unless errors are tolerated, a report would fail the task.
+      ErrantRecordReporter reporter =
+          receipt.rejections().isEmpty() || !config.toleratesErrors()
+              ? null
+              : context.errantRecordReporter();
+      if (reporter != null) {
+        for (var rejection : receipt.rejections()) {
+          // Connect awaits the report before it commits offsets.
+          var unused = reporter.report(rejection.record(), rejection.cause());
+        }
+      }
+      applied.putAll(receipt.offsets());
+    }
+  }
+}

@@ -1,0 +1,162 @@
+package io.tailrace.sink.postgres;
+
+import io.tailrace.core.sink.Follower;
+import io.tailrace.core.sink.Progress;
+import io.tailrace.postgres.Queries;
+import io.tailrace.sink.postgres.Inbox.Delivery;
+import io.tailrace.sink.postgres.LogMetrics.Activity;
+import io.tailrace.sink.postgres.state.Claim;
+import io.tailrace.sink.postgres.state.ProgressStore;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.errors.DataException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Applies one log on one session of the target, from where the target stands. After any exception
+ * it is spent.
+ */
+final class LogSession implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(LogSession.class);
+
+  /** With a backlog, how long changes gather in one transaction. */
+  private static final Duration LONGEST_BATCH = Duration.ofMillis(500);
+
+  private static final Duration IDLE_WAIT = Duration.ofMillis(500);
+
+  private final Connection connection;
+  private final Inbox inbox;
+  private final LogMetrics metrics;
+  private final Duration faultTimeout;
+  private final ProgressStore progress;
+  private final Set<Long> skipped;
+  private final PostgresTarget target;
+  private final Follower follower;
+  private final LinkWatch watch;
+
+  /** The time spent waiting for the present fault to go away. */
+  private Duration faultyFor = Duration.ZERO;
+
+  private long lastAccepted = -1;
+
+  private LogSession(
+      TargetSession session, Claim claim, SinkConfig config, Inbox inbox, LogMetrics metrics)
+      throws SQLException {
+    this.connection = session.connection();
+    this.inbox = inbox;
+    this.metrics = metrics;
+    this.faultTimeout = config.faultTimeout();
+    // A crash of the target then loses its last commits whole, and they are read again.
+    Queries.execute(connection, "SET synchronous_commit = off");
+    this.progress = new ProgressStore(connection, claim);
+    this.skipped = progress.skipped();
+    this.target = new PostgresTarget(session, claim.log(), config, progress, metrics);
+    this.follower = target.follower();
+    this.watch = new LinkWatch(session, config.url(), claim.log());
+  }
+
+  /** Takes the log over from any other writer, and asks for the records that the target lacks. */
+  static LogSession open(
+      TargetSession session, Claim claim, SinkConfig config, Inbox inbox, LogMetrics metrics)
+      throws SQLException, InterruptedException {
+    awaitClaim(session.connection(), claim, config, metrics);
+    LogSession log = new LogSession(session, claim, config, inbox, metrics);
+    Progress stored = log.follower.committed();
+    try {
+      // What waited for the last commit may have been cut off by a crash, and may take hours.
+      log.watch.during(() -> log.target.resume(stored));
+    } catch (SQLException | RuntimeException e) {
+      log.close();
+      throw e;
+    }
+    LOG.info(
+        "Applying topic {} to {} from offset {}", claim.log(), config.url(), stored.nextOffset());
+    if (metrics.deadLetters() > 0) {
+      LOG.warn(
+          "{} change(s) from topic {} stand in tailrace.dead_letters",
+          metrics.deadLetters(),
+          claim.log());
+    }
+    metrics.setActivity(Activity.APPLYING);
+    inbox.rewind(stored.nextOffset());
+    return log;
+  }
+
+  private static void awaitClaim(
+      Connection connection, Claim claim, SinkConfig config, LogMetrics metrics)
+      throws SQLException, InterruptedException {
+    for (Duration waited = Duration.ZERO;
+        !claim.take(connection);
+        waited = waited.plus(IDLE_WAIT)) {
+      metrics.setActivity(Activity.FENCED);
+      if (waited.compareTo(config.faultTimeout()) > 0) {
+        throw new ConnectException(
+            "Another task has taken over writing topic %s to %s. Check that only one sink connector does, then restart this task."
+                .formatted(claim.log(), config.url()));
+      }
+      Thread.sleep(IDLE_WAIT.toMillis());
+    }
+  }
+
+  /**
+   * Waits briefly for records, applies those that have arrived, and returns whether it committed.
+   */
+  boolean applyNext() throws SQLException, InterruptedException {
+    Optional<String> fault = follower.fault();
+    long waitingSince = System.nanoTime();
+    Delivery first = inbox.poll(IDLE_WAIT);
+    // Only waiting counts, so that a backlog which holds the cure is read first.
+    faultyFor =
+        fault.isEmpty() ? Duration.ZERO : faultyFor.plusNanos(System.nanoTime() - waitingSince);
+    Progress before = follower.committed();
+    boolean backlog = first != null && applyBatch(first);
+    boolean inUnit = lastAccepted >= follower.committed().nextOffset();
+    fault = follower.fault();
+    if (fault.isEmpty()) {
+      metrics.setActivity(backlog || inUnit ? Activity.APPLYING : Activity.IDLE);
+    } else if (faultyFor.compareTo(faultTimeout) > 0) {
+      throw new ConnectException(fault.get());
+    } else {
+      metrics.setActivity(Activity.FAULTY);
+    }
+    return !follower.committed().equals(before);
+  }
+
+  /** Commits unless a unit is unfinished, and returns whether it left a backlog. */
+  private boolean applyBatch(Delivery first) throws SQLException, InterruptedException {
+    metrics.beginBatch();
+    long deadline = System.nanoTime() + LONGEST_BATCH.toNanos();
+    Delivery next = first;
+    while (next != null) {
+      accept(next);
+      next = System.nanoTime() - deadline < 0 ? inbox.poll(Duration.ZERO) : null;
+    }
+    watch.during(follower::flush);
+    return System.nanoTime() - deadline >= 0;
+  }
+
+  private void accept(Delivery delivery) throws SQLException {
+    if (skipped.contains(delivery.offset())) {
+      return;
+    }
+    lastAccepted = delivery.offset();
+    try {
+      watch.during(() -> follower.accept(delivery.offset(), delivery.value()));
+    } catch (DataException unreadable) {
+      connection.rollback();
+      progress.markUnreadable(delivery.offset());
+      connection.commit();
+      throw unreadable;
+    }
+  }
+
+  @Override
+  public void close() {
+    watch.close();
+  }
+}

@@ -1,0 +1,75 @@
+package io.tailrace.sink.postgres;
+
+import io.tailrace.core.sink.Progress;
+import io.tailrace.sink.postgres.LogMetrics.Activity;
+import io.tailrace.sink.postgres.state.Claim;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * Applies one log on a thread of its own, through one {@link LogSession} after another. So
+ * Connect's thread converts the next frames meanwhile, keeps its place in the consumer group
+ * through a long statement, and can always stop.
+ */
+final class LogThread {
+  private final String topic;
+  private final SinkConfig config;
+  private final SinkMetrics taskMetrics;
+  private final LogMetrics metrics;
+  private final Claim claim;
+  private final Inbox inbox = new Inbox();
+  private final SessionThread thread;
+
+  LogThread(String topic, SinkConfig config, SinkMetrics taskMetrics) {
+    this.topic = topic;
+    this.config = config;
+    this.taskMetrics = taskMetrics;
+    this.metrics = taskMetrics.add(topic);
+    this.claim = new Claim(topic, config.shape());
+    this.thread =
+        new SessionThread(
+            topic, "Topic " + topic, config, taskMetrics, this::follow, this::suspend);
+  }
+
+  void start() {
+    thread.start();
+  }
+
+  Inbox inbox() {
+    return inbox;
+  }
+
+  /** The offset after the last frame that the target has committed. */
+  Optional<Long> nextOffset() {
+    return metrics.progress().map(Progress::nextOffset);
+  }
+
+  void check() {
+    thread.check();
+  }
+
+  void stop() {
+    thread.stop();
+    taskMetrics.remove(topic);
+  }
+
+  void awaitEnd(Duration limit) throws InterruptedException {
+    thread.awaitEnd(limit);
+  }
+
+  private void follow(TargetSession session) throws SQLException, InterruptedException {
+    try (LogSession log = LogSession.open(session, claim, config, inbox, metrics)) {
+      while (!thread.isStopping()) {
+        if (log.applyNext()) {
+          thread.progressed();
+        }
+      }
+    }
+  }
+
+  private void suspend() {
+    inbox.suspend();
+    metrics.setActivity(Activity.CONNECTING);
+  }
+}

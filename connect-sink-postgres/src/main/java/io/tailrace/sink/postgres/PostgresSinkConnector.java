@@ -1,0 +1,115 @@
+package io.tailrace.sink.postgres;
+
+import io.tailrace.core.config.Checked;
+import io.tailrace.core.config.Findings;
+import io.tailrace.core.config.Validation;
+import io.tailrace.core.runtime.Release;
+import io.tailrace.sink.postgres.check.TargetChecks;
+import io.tailrace.sink.postgres.envelope.EventOffsets;
+import io.tailrace.sink.postgres.state.Claim;
+import io.tailrace.sink.postgres.state.ProgressStore;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.sink.SinkConnector;
+
+/** Keeps a PostgreSQL database a copy of what one or more Tailrace logs describe. */
+public final class PostgresSinkConnector extends SinkConnector implements Checked {
+  private Map<String, String> settings = Map.of();
+
+  @Override
+  public String version() {
+    return Release.VERSION;
+  }
+
+  @Override
+  public ConfigDef config() {
+    return SinkConfig.definition();
+  }
+
+  @Override
+  public Class<? extends Task> taskClass() {
+    return PostgresSinkTask.class;
+  }
+
+  @Override
+  public void start(Map<String, String> settings) {
+    this.settings = new HashMap<>(settings);
+  }
+
+  @Override
+  public List<Map<String, String>> taskConfigs(int maxTasks) {
+    List<Map<String, String>> tasks = new ArrayList<>();
+    for (int number = 0; number < maxTasks; number++) {
+      Map<String, String> task = new HashMap<>(settings);
+      task.put(PostgresSinkTask.TASK_NUMBER, Integer.toString(number));
+      tasks.add(task);
+    }
+    return tasks;
+  }
+
+  @Override
+  public void stop() {}
+
+  @Override
+  public Findings check(Map<String, String> settings) {
+    return Validation.check(
+        config(), settings, findings -> TargetChecks.run(new SinkConfig(settings), findings));
+  }
+
+  @Override
+  public Config validate(Map<String, String> settings) {
+    return Validation.report(config(), settings, check(settings));
+  }
+
+  /** The target is the authority on offsets, so they change there. A reset reads the log again. */
+  @Override
+  public boolean alterOffsets(Map<String, String> settings, Map<TopicPartition, Long> offsets) {
+    Map<String, Long> logs = new HashMap<>();
+    offsets.forEach(
+        (partition, offset) -> {
+          if (partition.partition() == 0) {
+            logs.put(partition.topic(), Objects.requireNonNullElse(offset, 0L));
+          }
+        });
+    SinkConfig config = new SinkConfig(settings);
+    try (TargetSession session = TargetSession.open(config)) {
+      if (offsets.isEmpty()) {
+        // A reset names only the partitions that the consumer group has committed.
+        ProgressStore.logs(session.connection()).stream()
+            .filter(config::subscribesTo)
+            .forEach(log -> logs.put(log, 0L));
+      }
+      logs.keySet()
+          .removeAll(new EventOffsets(session.connection(), config.name()).reset(offsets.keySet()));
+      move(session.connection(), config, logs);
+      return true;
+    } catch (SQLException e) {
+      throw new ConnectException(
+          "The offsets in " + config.url() + " could not be changed: " + e.getMessage(), e);
+    }
+  }
+
+  private static void move(Connection connection, SinkConfig config, Map<String, Long> logs)
+      throws SQLException {
+    Map<ProgressStore, Long> moves = new HashMap<>();
+    for (Map.Entry<String, Long> log : logs.entrySet()) {
+      Claim claim = new Claim(log.getKey(), config.shape());
+      claim.take(connection);
+      moves.put(new ProgressStore(connection, claim), log.getValue());
+    }
+    for (Map.Entry<ProgressStore, Long> move : moves.entrySet()) {
+      move.getKey().move(move.getValue());
+    }
+    connection.commit();
+  }
+}

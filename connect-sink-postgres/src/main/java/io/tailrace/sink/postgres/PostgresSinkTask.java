@@ -1,0 +1,183 @@
+package io.tailrace.sink.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.runtime.MetricsBean;
+import io.tailrace.core.runtime.Release;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.errors.DataException;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTask;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands each log's records to its {@link LogThread}, and Debezium's events to the {@link
+ * EventIntake}. It never waits for the target for long.
+ */
+public final class PostgresSinkTask extends SinkTask {
+  /** The number that the connector gives each task, for the name of its metrics. */
+  static final String TASK_NUMBER = "task.number";
+
+  /** How long a call waits for a log's thread to want more, before it pauses the partition. */
+  private static final Duration PATIENCE = Duration.ofMillis(500);
+
+  private static final Duration STOP_LIMIT = Duration.ofSeconds(2);
+
+  private final Map<TopicPartition, LogThread> logs = new HashMap<>();
+  private final Set<TopicPartition> paused = new HashSet<>();
+  private final SinkMetrics metrics = new SinkMetrics();
+  private @Nullable SinkConfig config;
+  private @Nullable Triage triage;
+  private @Nullable EventIntake events;
+  private @Nullable MetricsBean bean;
+
+  @Override
+  public String version() {
+    return Release.VERSION;
+  }
+
+  @Override
+  public void start(Map<String, String> settings) {
+    config = new SinkConfig(settings);
+    triage = new Triage(context);
+    events = new EventIntake(context, config, metrics);
+    bean =
+        MetricsBean.register(
+            "sink",
+            settings.getOrDefault("name", ""),
+            Integer.parseInt(settings.getOrDefault(TASK_NUMBER, "0")),
+            metrics);
+    // The first poll's limit is set before open is called.
+    context.timeout(PATIENCE.toMillis());
+  }
+
+  @Override
+  public void open(Collection<TopicPartition> partitions) {
+    // Connect keeps a pause through a rebalance.
+    context.resume(partitions.toArray(TopicPartition[]::new));
+    requireNonNull(triage).open(partitions);
+  }
+
+  @Override
+  public void put(Collection<SinkRecord> records) {
+    for (SinkRecord record : records) {
+      TopicPartition partition =
+          new TopicPartition(record.originalTopic(), record.originalKafkaPartition());
+      LogThread log = logs.get(partition);
+      if (log != null) {
+        log.inbox().add(new Inbox.Delivery(record.originalKafkaOffset(), record.value()));
+        continue;
+      }
+      switch (requireNonNull(triage).judge(partition, record)) {
+        case LOG -> openLog(partition, record);
+        case EVENT -> requireNonNull(events).add(partition, record);
+        case OLD_EVENT -> requireNonNull(events).pass(partition, record);
+        case UNKNOWN -> {}
+      }
+    }
+    requireNonNull(triage).lookBack();
+    logs.values().forEach(LogThread::check);
+    steer();
+    requireNonNull(events).steer();
+  }
+
+  /** The record is dropped: the log's thread seeks to where the target stands. */
+  private void openLog(TopicPartition partition, SinkRecord record) {
+    if (partition.partition() != 0) {
+      throw new DataException(
+          "The record at offset %d of %s is not part of a Tailrace log, which lies in partition 0. Check what else writes to the topic."
+              .formatted(record.originalKafkaOffset(), partition));
+    }
+    LogThread log = new LogThread(partition.topic(), requireNonNull(config), metrics);
+    logs.put(partition, log);
+    log.start();
+  }
+
+  /** Seeks where a log's thread asks to, and fetches only for those that want more. */
+  private void steer() {
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    for (Map.Entry<TopicPartition, LogThread> log : logs.entrySet()) {
+      TopicPartition partition = log.getKey();
+      Inbox inbox = log.getValue().inbox();
+      // One stalled log must not slow the others down.
+      boolean waits = !paused.contains(partition) || paused.size() == logs.size();
+      boolean wanted = awaitRoom(inbox, waits ? deadline - System.nanoTime() : 0);
+      inbox.takeSeek().ifPresent(offset -> context.offset(partition, offset));
+      if (wanted && paused.remove(partition)) {
+        context.resume(partition);
+      } else if (!wanted && paused.add(partition)) {
+        context.pause(partition);
+      }
+    }
+    // Connect calls put only after a poll, and a log's thread may fail or ask to seek at any time.
+    context.timeout(paused.isEmpty() ? PATIENCE.toMillis() : 20);
+  }
+
+  private static boolean awaitRoom(Inbox inbox, long nanos) {
+    try {
+      return inbox.awaitRoom(Duration.ofNanos(nanos));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+
+  /**
+   * Reports only what the target has committed. The target, not the group, decides where to resume.
+   */
+  @Override
+  public Map<TopicPartition, OffsetAndMetadata> preCommit(
+      Map<TopicPartition, OffsetAndMetadata> delivered) {
+    requireNonNull(triage).standsAt(delivered);
+    Map<TopicPartition, OffsetAndMetadata> applied = requireNonNull(events).committed(delivered);
+    logs.forEach(
+        (partition, log) ->
+            log.nextOffset()
+                .filter(offset -> delivered.containsKey(partition))
+                .ifPresent(offset -> applied.put(partition, new OffsetAndMetadata(offset))));
+    return applied;
+  }
+
+  @Override
+  public void close(Collection<TopicPartition> partitions) {
+    List<LogThread> closing = new ArrayList<>();
+    for (TopicPartition partition : partitions) {
+      requireNonNull(triage).forget(partition);
+      requireNonNull(events).close(partition);
+      LogThread log = logs.remove(partition);
+      if (log != null) {
+        log.stop();
+        closing.add(log);
+      }
+    }
+    long deadline = System.nanoTime() + STOP_LIMIT.toNanos();
+    try {
+      for (LogThread log : closing) {
+        log.awaitEnd(Duration.ofNanos(deadline - System.nanoTime()));
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    paused.removeAll(partitions);
+  }
+
+  @Override
+  public void stop() {
+    close(List.copyOf(logs.keySet()));
+    if (events != null) {
+      events.stop();
+    }
+    if (bean != null) {
+      bean.close();
+    }
+  }
+}

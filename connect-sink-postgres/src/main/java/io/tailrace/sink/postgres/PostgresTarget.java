@@ -1,0 +1,191 @@
+package io.tailrace.sink.postgres;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.Follower;
+import io.tailrace.core.sink.Progress;
+import io.tailrace.core.sink.TableState;
+import io.tailrace.core.sink.Target;
+import io.tailrace.sink.postgres.schema.TargetSchema;
+import io.tailrace.sink.postgres.schema.TargetTable;
+import io.tailrace.sink.postgres.state.ProgressStore;
+import io.tailrace.sink.postgres.write.Refusal;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One log's view of the target: sends rows to the writer and DDL to the schema, in order. */
+final class PostgresTarget implements Target {
+  private static final Logger LOG = LoggerFactory.getLogger(PostgresTarget.class);
+
+  private final TargetSession session;
+  private final String log;
+  private final SinkConfig config;
+  private final ProgressStore progress;
+  private final LogMetrics metrics;
+  private Workspace work;
+
+  PostgresTarget(
+      TargetSession session,
+      String log,
+      SinkConfig config,
+      ProgressStore progress,
+      LogMetrics metrics)
+      throws SQLException {
+    this.session = session;
+    this.log = log;
+    this.config = config;
+    this.progress = progress;
+    this.metrics = metrics;
+    this.work = new Workspace(session, log, config, metrics);
+  }
+
+  /** A follower that goes on from the last commit, once {@link #resume} has run. */
+  Follower follower() throws SQLException {
+    return new Follower(log, this, progress.load(), work.tables.states());
+  }
+
+  /** Does what waited for the last commit. */
+  void resume(Progress stored) throws SQLException {
+    work.position = stored.history() == null ? null : stored.history().position().toString();
+    work.committed();
+    metrics.setTables(work.tables.states().values());
+    metrics.reached(stored);
+  }
+
+  @Override
+  public String label(String table) {
+    return work.tables.name(table);
+  }
+
+  @Override
+  public void unit(Entry.Begin unit) {
+    work.position = unit.position().toString();
+  }
+
+  @Override
+  public void write(Change change) throws SQLException {
+    TargetTable table = work.routes.live(change.layout().table());
+    if (table == null) {
+      work.refuse(Refusal.withoutTable(change, work.position));
+    } else {
+      work.writer.write(table, change, work.position);
+    }
+    work.counts.add(change.operation());
+  }
+
+  @Override
+  public void truncate(List<String> tables) throws SQLException {
+    work.truncate(tables);
+  }
+
+  @Override
+  public void startOver() throws SQLException {
+    work.routes.alter(TargetSchema::startOver);
+    work.deadLetters.startOver();
+  }
+
+  @Override
+  public boolean describe(List<Description> descriptions) throws SQLException {
+    for (Description description : descriptions) {
+      if (description instanceof Table table) {
+        work.tables.named(table);
+      }
+    }
+    return work.routes.describe(descriptions);
+  }
+
+  @Override
+  public void create(String table) throws SQLException {
+    work.routes.alter(schema -> schema.create(table));
+  }
+
+  @Override
+  public void keep(Table table, boolean create) throws SQLException {
+    work.tables.named(table);
+    work.routes.alter(schema -> schema.keep(table, create));
+  }
+
+  @Override
+  public void setLive(String table, boolean live) throws SQLException {
+    work.routes.alter(schema -> schema.setLive(table, live));
+  }
+
+  @Override
+  public void beginCopy(Table table) throws SQLException {
+    work.tables.named(table);
+    work.tables.setCopiedRows(table.id(), 0);
+    work.indexedCopies.remove(table.id());
+    work.routes.alter(schema -> schema.beginCopy(table));
+  }
+
+  @Override
+  public void copyRows(Layout layout, String lines) throws SQLException {
+    long rows = work.writer.load(work.routes.copy(layout.table()), layout, lines);
+    work.tables.setCopiedRows(layout.table(), work.tables.copiedRows(layout.table()) + rows);
+    work.counts.addCopied(rows);
+  }
+
+  @Override
+  public void copyWrite(Change change) throws SQLException {
+    String table = change.layout().table();
+    if (work.indexedCopies.add(table)) {
+      work.routes.alter(schema -> schema.indexCopy(table));
+    }
+    work.writer.write(work.routes.copy(table), change, work.position);
+    work.counts.add(change.operation());
+  }
+
+  @Override
+  public void reshapeCopy(Table table) throws SQLException {
+    work.indexedCopies.remove(table.id());
+    work.routes.alter(schema -> schema.reshapeCopy(table));
+  }
+
+  @Override
+  public void endCopy(List<Table> tables) throws SQLException {
+    work.writer.flush();
+    for (Table table : tables) {
+      work.tables.named(table);
+      work.deadLetters.endCopy(table, config.naming());
+    }
+    work.routes.alter(
+        schema ->
+            schema.endCopy(tables, Objects.toString(work.position, ""), work.writer::transfer));
+    for (Table table : tables) {
+      long rows = work.tables.copiedRows(table.id());
+      LOG.info("Copied {} from topic {}: {} rows", table.label(), log, rows);
+    }
+  }
+
+  @Override
+  public void discardCopy(String table) throws SQLException {
+    work.routes.alter(schema -> schema.discardCopy(table));
+    work.deadLetters.discardCopy(table);
+  }
+
+  @Override
+  public void commit(Progress reached, Map<String, TableState> tables) throws SQLException {
+    work.save(tables);
+    progress.save(reached);
+    session.connection().commit();
+    work.committed();
+    if (!tables.isEmpty()) {
+      metrics.setTables(work.tables.states().values());
+    }
+    metrics.reached(reached);
+  }
+
+  @Override
+  public void rollback() throws SQLException {
+    session.connection().rollback();
+    work = new Workspace(session, log, config, metrics);
+    session.connection().commit();
+  }
+}

@@ -1,0 +1,156 @@
+package io.tailrace.sink.postgres;
+
+import io.tailrace.core.runtime.Backoff;
+import io.tailrace.core.runtime.Threads;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.sink.postgres.check.TargetChecks;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Does a job on a thread of its own, and again on a new session after each transient error. */
+final class SessionThread {
+  private static final Logger LOG = LoggerFactory.getLogger(SessionThread.class);
+
+  private final String subject;
+  private final SinkConfig config;
+  private final SinkMetrics metrics;
+  private final Job job;
+  private final Runnable onLoss;
+  private final Backoff backoff = new Backoff();
+  private final Thread thread;
+  private volatile boolean stopping;
+  private volatile @Nullable TargetSession session;
+  private volatile @Nullable Throwable failure;
+  private @Nullable String lastWarning;
+
+  /** Work that goes on until the thread {@link #isStopping}. */
+  @FunctionalInterface
+  interface Job {
+    void run(TargetSession session) throws SQLException, InterruptedException;
+  }
+
+  /**
+   * Makes the thread, which is not started yet.
+   *
+   * @param subject what is applied, as the beginning of a sentence
+   * @param onLoss runs when an error has ended a session
+   */
+  SessionThread(
+      String name,
+      String subject,
+      SinkConfig config,
+      SinkMetrics metrics,
+      Job job,
+      Runnable onLoss) {
+    this.subject = subject;
+    this.config = config;
+    this.metrics = metrics;
+    this.job = job;
+    this.onLoss = onLoss;
+    this.thread = Threads.named("tailrace-sink-" + name).newThread(this::run);
+    thread.setUncaughtExceptionHandler((unused, error) -> failure = error);
+  }
+
+  void start() {
+    thread.start();
+  }
+
+  boolean isStopping() {
+    return stopping;
+  }
+
+  /** For the job to call when it has committed something. */
+  void progressed() {
+    backoff.reset();
+    lastWarning = null;
+  }
+
+  /** Throws what has ended the thread, if anything has. */
+  void check() {
+    Throwable error = failure;
+    if (error != null) {
+      throw new ConnectException(Objects.toString(error.getMessage(), error.toString()), error);
+    }
+  }
+
+  /** Cuts the session off, whatever it is doing. What it has not committed will be read again. */
+  void stop() {
+    stopping = true;
+    thread.interrupt();
+    TargetSession open = session;
+    if (open != null) {
+      open.close();
+    }
+  }
+
+  void awaitEnd(Duration limit) throws InterruptedException {
+    TimeUnit.NANOSECONDS.timedJoin(thread, limit.toNanos());
+  }
+
+  private void run() {
+    try {
+      while (!stopping) {
+        try {
+          connectAndWork();
+        } catch (SQLException e) {
+          retryOrFail(e);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void connectAndWork() throws SQLException, InterruptedException {
+    try (TargetSession opened = TargetSession.open(config)) {
+      session = opened;
+      if (stopping) {
+        return;
+      }
+      if (!opened.replicaRole() && lastWarning == null) {
+        LOG.warn(TargetChecks.withoutReplicaRole(config.url().user()));
+      }
+      job.run(opened);
+    }
+  }
+
+  private void retryOrFail(SQLException error) throws InterruptedException {
+    onLoss.run();
+    if (stopping) {
+      return;
+    }
+    // To DDL, "object in use" means pending trigger events, which a retry would meet again.
+    if (!SqlStates.isTransient(error) || SqlStates.is(error, "55006")) {
+      throw new ConnectException(explain(error), error);
+    }
+    metrics.retried();
+    String warning = SqlStates.message(error);
+    if (!warning.equals(lastWarning)) {
+      LOG.warn(
+          "{} could not be applied to {}. Retrying from the last commit: {}",
+          subject,
+          config.url(),
+          warning);
+      lastWarning = warning;
+    }
+    Thread.sleep(backoff.next().toMillis());
+  }
+
+  /** The sink's own errors name their remedy; the driver's do not. */
+  private String explain(SQLException error) {
+    String cause =
+        error instanceof PSQLException
+            ? "The target says: "
+                + SqlStates.message(error)
+                + ". Remove the cause, then restart the task; nothing is lost."
+            : error.getMessage();
+    return subject + " cannot be applied to " + config.url() + ". " + cause;
+  }
+}

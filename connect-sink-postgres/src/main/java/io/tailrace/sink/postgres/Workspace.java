@@ -1,0 +1,136 @@
+package io.tailrace.sink.postgres;
+
+import io.tailrace.core.sink.TableState;
+import io.tailrace.sink.postgres.schema.Naming;
+import io.tailrace.sink.postgres.schema.SchemaOptions;
+import io.tailrace.sink.postgres.schema.TargetSchema;
+import io.tailrace.sink.postgres.schema.TargetTable;
+import io.tailrace.sink.postgres.state.DeadLetters;
+import io.tailrace.sink.postgres.state.StateSchema;
+import io.tailrace.sink.postgres.state.TableStates;
+import io.tailrace.sink.postgres.write.Refusal;
+import io.tailrace.sink.postgres.write.RowWriter;
+import io.tailrace.sink.postgres.write.TruncateException;
+import io.tailrace.sink.postgres.write.WriteOptions;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** All that one log's session remembers of the target. A rollback makes it void. */
+final class Workspace {
+  /** An operator may delete dead letters at any time. */
+  private static final Duration RECOUNT_INTERVAL = Duration.ofSeconds(5);
+
+  final RowCounts counts = new RowCounts();
+  final Set<String> indexedCopies = new HashSet<>();
+  final DeadLetters deadLetters;
+  final TableStates tables;
+  final RowWriter writer;
+  final Routes routes;
+
+  /** The source's position of the work at hand. */
+  @Nullable String position;
+
+  private final Connection connection;
+  private final boolean quarantines;
+  private final LogMetrics metrics;
+  private final TargetSchema schema;
+  private long countedAt = System.nanoTime();
+
+  /** Reads the log's state as last committed. */
+  Workspace(TargetSession session, String log, SinkConfig config, LogMetrics metrics)
+      throws SQLException {
+    this.connection = session.connection();
+    this.quarantines = config.quarantines();
+    this.metrics = metrics;
+    Naming naming = config.naming();
+    deadLetters = new DeadLetters(connection, log);
+    tables = TableStates.load(connection, log);
+    schema =
+        TargetSchema.load(
+            connection,
+            log,
+            new SchemaOptions(
+                config.ddlMode(),
+                naming,
+                config.softDeletes(),
+                session.replicaRole(),
+                quarantines ? failure -> deadLetters.add(failure, position) : null));
+    writer =
+        new RowWriter(
+            connection,
+            new WriteOptions(naming, config.softDeletes(), session.replicaRole()),
+            this::refuse);
+    routes = new Routes(schema, writer);
+    metrics.setDeadLetters(deadLetters.stored());
+  }
+
+  void refuse(Refusal refusal) throws SQLException {
+    if (!quarantines) {
+      throw refusal.toException();
+    }
+    deadLetters.add(refusal, refusal.table().schema().equals(StateSchema.NAME));
+  }
+
+  /** Empties tables together. If that fails under quarantine, each fares by itself. */
+  void truncate(List<String> ids) throws SQLException {
+    List<TargetTable> emptied = new ArrayList<>();
+    for (String id : ids) {
+      TargetTable table = routes.live(id);
+      if (table != null) {
+        emptied.add(table);
+      }
+    }
+    try {
+      writer.truncate(emptied, position);
+    } catch (TruncateException refused) {
+      if (!quarantines) {
+        throw refused;
+      } else if (ids.size() == 1) {
+        deadLetters.add(refused, ids.get(0), tables.name(ids.get(0)), position);
+      } else {
+        for (String id : ids) {
+          truncate(List.of(id));
+        }
+      }
+    }
+  }
+
+  /** Writes all that is held back. */
+  void save(Map<String, TableState> states) throws SQLException {
+    writer.flush();
+    schema.save();
+    tables.save(states);
+  }
+
+  /** Reports what has been committed, and does the DDL that waited for that. */
+  void committed() throws SQLException {
+    writer.committed();
+    metrics.applied(counts);
+    reportLetters();
+    while (schema.committed()) {
+      schema.save();
+      connection.commit();
+      reportLetters();
+    }
+    routes.refresh();
+    // Costs no round trip unless the above began a transaction, which must not stay open idle.
+    connection.commit();
+  }
+
+  private void reportLetters() throws SQLException {
+    boolean due =
+        metrics.deadLetters() > 0 && System.nanoTime() - countedAt > RECOUNT_INTERVAL.toNanos();
+    metrics.setDeadLetters(metrics.deadLetters() + deadLetters.committed());
+    if (due) {
+      metrics.setDeadLetters(deadLetters.stored());
+      countedAt = System.nanoTime();
+    }
+  }
+}

@@ -1,0 +1,87 @@
+package io.tailrace.sink.postgres.check;
+
+import io.tailrace.core.config.Findings;
+import io.tailrace.core.config.Keys;
+import io.tailrace.postgres.Queries;
+import io.tailrace.sink.postgres.SinkConfig;
+import io.tailrace.sink.postgres.schema.DdlMode;
+import io.tailrace.sink.postgres.schema.TargetSchema;
+import io.tailrace.sink.postgres.state.ProgressStore;
+import io.tailrace.sink.postgres.state.StateSchema;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Checks what the target database has and lacks. */
+final class ContentChecks {
+  private static final List<String> COMMON_EXTENSIONS =
+      List.of("btree_gist", "citext", "hstore", "ltree", "pg_trgm");
+
+  private final Connection connection;
+  private final SinkConfig config;
+  private final Findings findings;
+
+  ContentChecks(Connection connection, SinkConfig config, Findings findings) {
+    this.connection = connection;
+    this.config = config;
+    this.findings = findings;
+  }
+
+  void run() throws SQLException {
+    checkEncoding();
+    if (config.ddlMode() != DdlMode.NONE) {
+      checkExtensions();
+    }
+    boolean installed = StateSchema.isInstalled(connection);
+    if (installed && !config.softDeletes()) {
+      checkTombstones();
+    }
+    checkTablesInTheWay(installed);
+  }
+
+  private void checkEncoding() throws SQLException {
+    String encoding = Queries.texts(connection, "SHOW server_encoding").get(0);
+    if (!encoding.equals("UTF8")) {
+      findings.warning(
+          Keys.URL,
+          "The target's encoding is %s, which may refuse some characters. Prefer a UTF8 database."
+              .formatted(encoding));
+    }
+  }
+
+  private void checkExtensions() throws SQLException {
+    List<String> missing = new ArrayList<>(COMMON_EXTENSIONS);
+    missing.removeAll(Queries.texts(connection, "SELECT name FROM pg_available_extensions"));
+    if (!missing.isEmpty()) {
+      findings.warning(
+          Keys.URL,
+          "The server lacks the extensions %s. If the source uses one, install PostgreSQL's contrib package."
+              .formatted(String.join(", ", missing)));
+    }
+  }
+
+  private void checkTombstones() throws SQLException {
+    for (String log : ProgressStore.logs(connection)) {
+      if (config.subscribesTo(log) && TargetSchema.keepsTombstones(connection, log)) {
+        findings.error(
+            SinkConfig.DELETE_MODE,
+            "The tables of topic %s hold tombstones, which would show as rows. Set %s=soft, or mirror into another database."
+                .formatted(log, SinkConfig.DELETE_MODE));
+      }
+    }
+  }
+
+  private void checkTablesInTheWay(boolean installed) throws SQLException {
+    String notOurs =
+        " AND (nspname, relname) NOT IN ("
+            + "SELECT schema_name, name FROM tailrace.objects WHERE kind = 'table')";
+    UserTables.where(connection, "pg_relation_size(c.oid) > 0" + (installed ? notOurs : ""))
+        .ifPresent(
+            tables ->
+                findings.warning(
+                    Keys.URL,
+                    "The target already has rows in %s. A copy of a source table with the same name replaces them; use schema.mapping to keep them apart."
+                        .formatted(tables)));
+  }
+}

@@ -1,0 +1,72 @@
+package io.tailrace.sink.postgres.envelope;
+
+import io.tailrace.core.debezium.Vocabulary;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.connect.data.Decimal;
+import org.apache.kafka.connect.data.Schema;
+
+/** The type of the column that is created for a field. No text of a record gets into it. */
+final class ColumnTypes {
+  private static final int MOST_DIGITS = 1000;
+
+  private ColumnTypes() {}
+
+  static String of(Schema schema, boolean key) {
+    String name = Objects.toString(schema.name(), "");
+    TimeField time = TimeField.named(name);
+    if (time != null) {
+      return time.columnType();
+    }
+    return switch (name) {
+      case "io.debezium.time.IsoDate" -> "date";
+      case "io.debezium.time.IsoTime" -> "time";
+      case "io.debezium.time.IsoTimestamp" -> "timestamp";
+      case "io.debezium.time.Interval" -> "interval";
+      case Vocabulary.ZONED_TIME -> "timetz";
+      case Vocabulary.ZONED_TIMESTAMP -> "timestamptz";
+      case Decimal.LOGICAL_NAME -> numeric(schema);
+      case Vocabulary.VARIABLE_DECIMAL -> "numeric";
+      case Vocabulary.BITS -> bits(schema);
+      // The field may stand for either type. Only json keeps every text; only jsonb can be a key.
+      case Vocabulary.JSON -> key ? "jsonb" : "json";
+      case Vocabulary.UUID -> "uuid";
+      case Vocabulary.XML -> "xml";
+      case Vocabulary.POINT -> "point";
+      case "io.debezium.data.geometry.Geometry", "io.debezium.data.geometry.Geography" -> "text";
+      default -> unnamed(schema, key);
+    };
+  }
+
+  private static String unnamed(Schema schema, boolean key) {
+    return switch (schema.type()) {
+      case BOOLEAN -> "boolean";
+      case INT8, INT16 -> "smallint";
+      case INT32 -> "integer";
+      case INT64 -> "bigint";
+      case FLOAT32 -> "real";
+      case FLOAT64 -> "double precision";
+      case STRING -> "text";
+      case BYTES -> "bytea";
+      case ARRAY -> of(schema.valueSchema(), key) + "[]";
+      case MAP, STRUCT -> "jsonb";
+    };
+  }
+
+  private static String numeric(Schema schema) {
+    int precision = parameter(schema, Vocabulary.PRECISION);
+    return precision < 1 || precision > MOST_DIGITS
+        ? "numeric"
+        : "numeric(" + precision + ',' + parameter(schema, Decimal.SCALE_FIELD) + ')';
+  }
+
+  private static String bits(Schema schema) {
+    int length = parameter(schema, "length");
+    return length < 1 || length == Integer.MAX_VALUE ? "bit varying" : "bit(" + length + ')';
+  }
+
+  private static int parameter(Schema schema, String name) {
+    Map<String, String> parameters = Objects.requireNonNullElse(schema.parameters(), Map.of());
+    return Integer.parseInt(parameters.getOrDefault(name, "0"));
+  }
+}

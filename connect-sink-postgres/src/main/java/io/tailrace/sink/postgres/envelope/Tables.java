@@ -1,0 +1,99 @@
+package io.tailrace.sink.postgres.envelope;
+
+import io.tailrace.core.debezium.TypeName;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.sink.postgres.schema.TargetTable;
+import io.tailrace.sink.postgres.write.Destination;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads the target's tables, creates them and adds columns, between the transactions of rows. */
+final class Tables {
+  private static final Logger LOG = LoggerFactory.getLogger(Tables.class);
+  private static final String PRIMARY_KEY =
+      """
+      SELECT attname FROM pg_constraint
+      JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+      WHERE conrelid = ?::regclass AND contype = 'p' ORDER BY attnum
+      """;
+
+  private final Connection connection;
+
+  /** A table of the target, with the types that its columns' domains are over. */
+  record Found(Map<String, TypeName> columns, List<String> primaryKey) {}
+
+  Tables(Connection connection) {
+    this.connection = connection;
+  }
+
+  Optional<Found> find(TableName table) throws SQLException {
+    Optional<Destination> found =
+        Destination.read(
+            connection, new TargetTable(table.schema(), table.name(), List.of()), true);
+    if (found.isEmpty()) {
+      return Optional.empty();
+    }
+    Map<String, TypeName> columns = new HashMap<>();
+    found.get().columns().forEach((name, c) -> columns.put(name, TypeName.parse(c.sizedType())));
+    return Optional.of(
+        new Found(columns, Queries.texts(connection, PRIMARY_KEY, found.get().name())));
+  }
+
+  /**
+   * Creates the table, or adds the columns that it lacks, and commits.
+   *
+   * @param columns each column's declaration, by its name
+   */
+  void provide(TableName table, Map<String, String> columns, List<String> key) throws SQLException {
+    // Tasks that meet a change together take turns, and the later one finds nothing to do.
+    Queries.execute(
+        connection,
+        "SELECT pg_advisory_xact_lock(hashtext('tailrace ddl'), hashtext(?))",
+        table.schema());
+    Optional<Found> found = find(table);
+    String name = Quote.name(table.schema(), table.name());
+    StringJoiner parts = new StringJoiner(", ");
+    columns.forEach(
+        (column, declaration) -> {
+          if (found.isEmpty() || !found.get().columns().containsKey(column)) {
+            parts.add((found.isEmpty() ? "" : "ADD ") + Quote.name(column) + ' ' + declaration);
+          }
+        });
+    if (found.isEmpty()) {
+      if (!Queries.holds(
+          connection, "SELECT true FROM pg_namespace WHERE nspname = ?::name", table.schema())) {
+        run(table, "CREATE SCHEMA " + Quote.name(table.schema()));
+      }
+      if (!key.isEmpty()) {
+        parts.add("PRIMARY KEY (" + Quote.names(key) + ')');
+      }
+      run(table, "CREATE TABLE " + name + " (" + parts + ')');
+    } else if (parts.length() > 0) {
+      run(table, "ALTER TABLE " + name + ' ' + parts);
+    }
+    connection.commit();
+  }
+
+  private void run(TableName table, String command) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(command);
+      LOG.info("{}", command);
+    } catch (SQLException e) {
+      throw new SQLException(
+          "Cannot mirror table %s: the target refused [%s] with: %s. Remove the cause or make the change by hand, then restart the task."
+              .formatted(table, command, SqlStates.message(e)),
+          e.getSQLState(),
+          e);
+    }
+  }
+}

@@ -1,0 +1,138 @@
+package io.tailrace.sink.postgres.schema;
+
+import io.tailrace.postgres.Quote;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Turns SQL text as the source's server wrote it into a {@link Template}. That server spells
+ * keywords in upper case and qualifies every name outside pg_catalog, so words are enough to go by.
+ */
+final class Binder {
+  private static final String WORD = "\"(?:[^\"]++|\"\")*+\"|[\\p{L}_][\\p{L}\\p{N}_$]*+";
+  private static final Pattern TOKEN =
+      Pattern.compile(
+          String.join(
+                  "|",
+                  "(?<body>\\$(?<tag>\\w*)\\$.*?\\$\\k<tag>\\$)",
+                  "(?<constant>'(?:[^']++|'')*+')(?=::(?<type>(?:W)(?:\\.(?:W))?+)(?<array>\\[)?|)",
+                  "(?<phrase>(?:with|without) time zone|double precision|(?:character|bit) varying)",
+                  "(?<first>W)(?:\\.(?<second>W))?+",
+                  "\\d[\\w.]*+")
+              .replace("W", WORD),
+          Pattern.DOTALL);
+  private static final Pattern NAME =
+      Pattern.compile("(W)\\.(W)".replace("W", WORD), Pattern.DOTALL);
+  private static final Pattern NOT_A_COLUMN_AFTER = Pattern.compile("(?:::|COLLATE |USING |\\.)$");
+
+  private final Naming naming;
+  private final Map<Place, String> objects = new HashMap<>();
+  private final Map<String, String> extensionSchemas = new HashMap<>();
+  private final Map<String, Map<String, Long>> labels = new HashMap<>();
+  private final Map<String, String> columns = new HashMap<>();
+
+  Binder(Naming naming) {
+    this.naming = naming;
+  }
+
+  /** Lets a name stand for an object, unless it stands for another already. */
+  void object(Place name, String id) {
+    objects.putIfAbsent(name, id);
+  }
+
+  /** Takes the names in this schema that stand for nothing else to be an extension's members. */
+  void extension(String schema, String id) {
+    extensionSchemas.putIfAbsent(schema, id);
+  }
+
+  void label(String type, String name, long id) {
+    labels.computeIfAbsent(type, absent -> new HashMap<>()).put(name, id);
+  }
+
+  void column(String table, String name, long id) {
+    columns.put(name, Template.member(table, id));
+  }
+
+  String bind(String sql) {
+    Matcher token = TOKEN.matcher(sql);
+    StringBuilder template = new StringBuilder();
+    int end = 0;
+    while (token.find()) {
+      template.append(sql, end, token.start());
+      end = token.end();
+      if (token.group("constant") != null) {
+        template.append(constant(token));
+      } else if (token.group("second") != null) {
+        template.append(qualified(token.group("first"), token.group("second")));
+      } else if (token.group("first") != null) {
+        String before = sql.substring(Math.max(0, token.start() - 8), token.start());
+        template.append(word(token.group(), before, end < sql.length() ? sql.charAt(end) : ' '));
+      } else {
+        template.append(token.group());
+      }
+    }
+    return template.append(sql, end, sql.length()).toString();
+  }
+
+  private String constant(Matcher token) {
+    String constant = token.group("constant");
+    String type = token.group("type");
+    if (type == null || token.group("array") != null) {
+      return constant;
+    }
+    String value = constant.substring(1, constant.length() - 1).replace("''", "'");
+    if (type.equals("regclass")) {
+      return find(value).map(Template::nameLiteral).orElse(constant);
+    }
+    return find(type)
+        .flatMap(
+            id ->
+                Optional.ofNullable(labels.getOrDefault(id, Map.of()).get(value))
+                    .map(label -> Template.memberLiteral(id, label)))
+        .orElse(constant);
+  }
+
+  private Optional<String> find(String qualified) {
+    Matcher name = NAME.matcher(qualified);
+    return name.matches() ? find(name.group(1), name.group(2)) : Optional.empty();
+  }
+
+  private Optional<String> find(String schema, String name) {
+    return Optional.ofNullable(objects.get(new Place(unquote(schema), unquote(name))));
+  }
+
+  private String qualified(String first, String second) {
+    Optional<String> object = find(first, second);
+    if (object.isPresent()) {
+      return Template.name(object.get());
+    }
+    String extension = extensionSchemas.get(unquote(first));
+    if (extension != null) {
+      return Template.schemaOf(extension) + '.' + second;
+    }
+    return first.equals("pg_catalog") ? first + '.' + second : fold(first) + '.' + fold(second);
+  }
+
+  private String word(String word, String before, char next) {
+    if (NOT_A_COLUMN_AFTER.matcher(before).find()) {
+      return before.endsWith(".") ? fold(word) : word;
+    }
+    boolean keyword = word.charAt(0) != '"' && !word.equals(word.toLowerCase(Locale.ROOT));
+    String column = keyword || next == '(' || next == '=' ? null : columns.get(unquote(word));
+    return column == null ? fold(word) : column;
+  }
+
+  private String fold(String word) {
+    return word.charAt(0) == '"' ? Quote.name(naming.name(unquote(word))) : word;
+  }
+
+  private static String unquote(String word) {
+    return word.charAt(0) == '"'
+        ? word.substring(1, word.length() - 1).replace("\"\"", "\"")
+        : word;
+  }
+}

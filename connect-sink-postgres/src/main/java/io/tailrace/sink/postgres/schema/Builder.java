@@ -1,0 +1,305 @@
+package io.tailrace.sink.postgres.schema;
+
+import static io.tailrace.sink.postgres.schema.Template.SELF;
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.SqlStates;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+
+/** Makes or changes one object whose turn has come, or takes over the one that has its name. */
+final class Builder {
+  private final Graph graph;
+  private final Commands commands;
+  private final Teardown teardown;
+  private final Columns columns;
+  private final Enums enums;
+  private final Tables tables;
+  private final Claims claims;
+
+  /** The indexes and links that have failed once, and get a second try. */
+  private final Set<Node> postponed = new HashSet<>();
+
+  Builder(
+      Graph graph,
+      Commands commands,
+      Teardown teardown,
+      Columns columns,
+      Enums enums,
+      Tables tables,
+      Claims claims) {
+    this.graph = graph;
+    this.commands = commands;
+    this.teardown = teardown;
+    this.columns = columns;
+    this.enums = enums;
+    this.tables = tables;
+    this.claims = claims;
+  }
+
+  void create(Node node) throws SQLException {
+    if (node.is(Kind.TABLE)) {
+      tables.establish(node, true);
+      return;
+    }
+    Item item = node.want();
+    Place place = NodeNames.destination(graph, node).orElseThrow();
+    claims.claimOther(node, place);
+    graph.place(node, place);
+    // Each lock takes room on the server, and a column's sequence is no other log's.
+    if (item.owner() == null && graph.find(SequenceItems.ownershipId(node.id)) == null) {
+      commands.reserve(item.name());
+    }
+    try {
+      if (item.kind() == Kind.EXTENSION) {
+        extension(node);
+      } else if (item.kind() == Kind.VIEW || item.kind() == Kind.POLICY) {
+        tolerant(node);
+      } else if (item.kind() == Kind.INDEX || item.kind() == Kind.CONSTRAINT) {
+        patient(node);
+      } else if (item.kind() == Kind.LINK) {
+        attach(node);
+      } else {
+        commands.guard(() -> make(node));
+      }
+    } finally {
+      if (node.applied == null) {
+        node.place = null;
+      }
+    }
+  }
+
+  private void make(Node node) throws SQLException {
+    Item item = node.want();
+    switch (item.kind()) {
+      case ENUM -> enums.create(node);
+      case COMPOSITE -> {
+        if (commands.any(node, Probes.TYPE)) {
+          tables.adopt(node, Optional.empty());
+          graph.revisit(node);
+          return;
+        }
+        commands.change(
+            node,
+            "CREATE TYPE " + Template.name(SELF) + " AS " + Columns.declaration(item.members()));
+      }
+      default -> {
+        Script script = item.statements();
+        boolean found = mayExist(item) && commands.any(node, script.exists());
+        if (found && item.kind() == Kind.SEQUENCE) {
+          alterSequence(node);
+        } else if (found && item.kind() == Kind.CONSTRAINT) {
+          validate(node);
+        } else if (found) {
+          commands.change(node, script.alter().equals(script.create()) ? "" : script.alter());
+        } else {
+          prepare(node);
+          commands.change(node, script.create());
+        }
+        if (item.kind() == Kind.KEY && (found || item.name().isEmpty())) {
+          graph.place(node, new Place("", commands.values(node, script.exists()).get(0)));
+        }
+      }
+    }
+    graph.apply(node, item);
+  }
+
+  /** A check that a table once inherited may be valid on the source, and not yet here. */
+  private void validate(Node check) throws SQLException {
+    String table = requireNonNull(check.want().owner());
+    if (!check.want().statements().create().endsWith(" NOT VALID")
+        && commands.any(check, Probes.constraint(table) + " AND NOT convalidated")) {
+      commands.change(
+          check,
+          "ALTER TABLE " + Template.name(table) + " VALIDATE CONSTRAINT " + Template.bare(SELF));
+    }
+  }
+
+  private boolean mayExist(Item item) {
+    boolean part = item.kind().tableConstraint() || item.kind() == Kind.INDEX;
+    return !(part && tables.isBare(graph.node(requireNonNull(item.owner()))));
+  }
+
+  private void prepare(Node node) throws SQLException {
+    if (node.is(Kind.FUNCTION)) {
+      // A body may name what comes later, and is as good as on the source.
+      commands.run(node, "SET LOCAL check_function_bodies = off");
+    } else if (node.is(Kind.LINK)) {
+      inheritChecks(node);
+    } else if (node.is(Kind.CONSTRAINT) && node.want().name().contains("_not_null")) {
+      yieldName(node);
+    } else if (node.is(Kind.KEY)) {
+      Tombstones.makeRoomForKey(commands, graph.node(requireNonNull(node.want().owner())));
+    }
+  }
+
+  /** PostgreSQL 18 names each NOT NULL just as people name the check that stands in for one. */
+  private void yieldName(Node check) throws SQLException {
+    String table = requireNonNull(check.want().owner());
+    if (commands.any(check, Probes.notNull(table))) {
+      commands.change(
+          check,
+          "ALTER TABLE %s RENAME CONSTRAINT %s TO %s"
+              .formatted(
+                  Template.name(table), Template.bare(SELF), Quote.name("not_null_" + check.id)));
+    }
+  }
+
+  /** A child must have its parent's checks first, and the source does not describe those. */
+  private void inheritChecks(Node link) throws SQLException {
+    String child = requireNonNull(link.want().owner());
+    String lacking =
+        """
+        SELECT format('%%I %%s', conname, pg_get_constraintdef(oid)) FROM pg_constraint p
+        WHERE conrelid = %s AND contype = 'c' AND NOT connoinherit AND NOT EXISTS (
+          SELECT FROM pg_constraint c WHERE c.conrelid = %s AND c.conname = p.conname)"""
+            .formatted(Probes.oid(link.want().uses().get(0)), Probes.oid(child));
+    for (String check : commands.values(link, lacking)) {
+      commands.change(link, "ALTER TABLE " + Template.name(child) + " ADD CONSTRAINT " + check);
+    }
+  }
+
+  /** Only the tables that use an extension depend on it, and they say so when it is missing. */
+  private void extension(Node node) throws SQLException {
+    String where =
+        "SELECT nspname FROM pg_extension e JOIN pg_namespace n ON n.oid = e.extnamespace"
+            + " WHERE extname = "
+            + Quote.literal(node.want().name());
+    String create = node.want().statements().create();
+    if (commands.values(node, where).isEmpty()) {
+      Optional<String> reason =
+          create.isEmpty()
+              ? Optional.of("it is not on the allowlist")
+              : commands.attempt(() -> commands.change(node, create)).map(SchemaException::reason);
+      if (reason.isPresent()) {
+        commands.warn(
+            "Left out %s: %s. If it is needed, install it on the target and restart the task."
+                .formatted(NodeNames.label(graph, node), reason.get()));
+        return;
+      }
+    }
+    graph.place(node, new Place(commands.values(node, where).get(0), node.want().name()));
+    graph.apply(node, node.want());
+  }
+
+  /**
+   * An index also takes in deleted rows that some transaction can still see, and those may be too
+   * long for it or fail its expression. On the source they were gone.
+   */
+  private void patient(Node node) throws SQLException {
+    boolean again = postponed.remove(node);
+    boolean rowsMayLinger = again && commands.any(node, Probes.OTHER_TRANSACTIONS);
+    Optional<SchemaException> failure = commands.attempt(() -> make(node));
+    if (failure.isEmpty()) {
+      return;
+    }
+    boolean byRows = SqlStates.is(failure.get(), "22", "54", "P0");
+    if (byRows && !again) {
+      postponed.add(node);
+      graph.waitFor(node, Readiness.COMMIT);
+    } else if (byRows && rowsMayLinger) {
+      throw new SQLException(
+          "%s waits for the target's open transactions, which may keep deleted rows that it refuses: %s"
+              .formatted(NodeNames.label(graph, node), failure.get().reason()),
+          "55P03",
+          failure.get());
+    } else {
+      commands.refuse(failure.get());
+    }
+  }
+
+  /**
+   * Each index of a parent takes the oldest of a new partition's that fits. If a plain unique one
+   * takes the key's, none is left for the parent's key; so the partition's key is made the newest.
+   */
+  private void attach(Node link) throws SQLException {
+    boolean again = postponed.remove(link);
+    Optional<SchemaException> failure = commands.attempt(() -> make(link));
+    if (failure.isEmpty()) {
+      return;
+    }
+    if (again || !SqlStates.is(failure.get(), "42P16")) {
+      commands.refuse(failure.get());
+      return;
+    }
+    for (Node part : graph.users(graph.node(requireNonNull(link.want().owner())))) {
+      if (part.is(Kind.KEY)) {
+        teardown.undo(part);
+      }
+    }
+    postponed.add(link);
+    graph.revisit(link);
+  }
+
+  /** A view or a policy may name a role, an excluded column, or one renamed while it waited. */
+  private void tolerant(Node node) throws SQLException {
+    Optional<SchemaException> failure = commands.attempt(() -> make(node));
+    if (failure.isEmpty()) {
+      return;
+    }
+    if (SqlStates.is(failure.get(), "42703", "42704")) {
+      commands.warn(
+          "Left out %s until it is described again or the task restarts: %s"
+              .formatted(NodeNames.label(graph, node), failure.get().reason()));
+    } else {
+      commands.refuse(failure.get());
+    }
+  }
+
+  /**
+   * Changes an object that is there.
+   *
+   * @param replacing its rows are about to be replaced
+   */
+  void alter(Node node, boolean replacing) throws SQLException {
+    Item item = node.want();
+    if (item.kind().relation()) {
+      columns.reshape(node, replacing);
+    } else if (item.kind() == Kind.ENUM) {
+      commands.guard(() -> enums.alter(node));
+    } else if (item.kind() == Kind.VIEW || item.kind() == Kind.FUNCTION) {
+      if (commands.attempt(() -> replace(node)).isPresent()) {
+        rebuild(node);
+      }
+    } else {
+      commands.guard(() -> replace(node));
+    }
+  }
+
+  /** What cannot be replaced in place, such as a view with a renamed column, is made anew. */
+  private void rebuild(Node node) throws SQLException {
+    if (teardown.holder(node).isEmpty()) {
+      teardown.undo(node);
+    } else {
+      commands.guard(() -> replace(node));
+    }
+  }
+
+  /** New bounds may leave out the target's value. The source's follows by itself. */
+  private void alterSequence(Node node) throws SQLException {
+    String alter = node.want().statements().alter();
+    if (commands.attempt(() -> commands.change(node, alter)).isPresent()) {
+      commands.change(node, alter + " RESTART");
+    }
+  }
+
+  private void replace(Node node) throws SQLException {
+    if (node.is(Kind.FUNCTION)) {
+      prepare(node);
+    }
+    Item item = node.want();
+    if (item.kind() == Kind.SEQUENCE) {
+      alterSequence(node);
+    } else if (item.kind().tableConstraint()) {
+      commands.change(node, ConstraintItems.promotion(node).orElseThrow());
+    } else if (!item.kind().rebuildable()
+        || item.kind() == Kind.VIEW
+        || !commands.any(node, item.statements().exists())) {
+      commands.change(node, item.statements().alter());
+    }
+    graph.apply(node, item.movedTo(node.have().schema(), node.have().name()));
+  }
+}

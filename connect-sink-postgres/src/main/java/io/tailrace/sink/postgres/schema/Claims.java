@@ -1,0 +1,93 @@
+package io.tailrace.sink.postgres.schema;
+
+import io.tailrace.core.model.Table;
+import java.sql.SQLException;
+import java.util.Optional;
+
+/** Sees to it that no two objects of a log, and no two logs' tables, share one of the target. */
+final class Claims {
+  private final Graph graph;
+  private final Commands commands;
+  private final Store store;
+
+  Claims(Graph graph, Commands commands, Store store) {
+    this.graph = graph;
+    this.commands = commands;
+    this.store = store;
+  }
+
+  /**
+   * The other table at the place, if it was last described with the name that this one has on the
+   * source. Only one of the two can still have it there.
+   */
+  Optional<Node> namesake(Node table, Place place) {
+    return Optional.ofNullable(graph.at(place))
+        .filter(holder -> !holder.equals(table) && table.is(Kind.TABLE) && holder.is(Kind.TABLE))
+        .filter(holder -> sourceName(holder).equals(sourceName(table)));
+  }
+
+  /** Fails unless the place is free for this table. It stays so until the transaction ends. */
+  void claim(Node table, Place place) throws SQLException {
+    Node holder = graph.at(place);
+    if (holder != null
+        && holder.is(Kind.TABLE)
+        && !holder.equals(table)
+        && commands.manages(table)) {
+      throw collision(table, place, "the source's " + sourceName(holder));
+    }
+    commands.reserve(place.sql());
+    Optional<String> log = store.otherLog(place.schema(), place.name());
+    if (log.isPresent()) {
+      throw collision(table, place, "a table of the topic " + log.get());
+    }
+  }
+
+  /**
+   * Like {@link #claim}, for a table that is new to the target. A table that no longer follows the
+   * source and had the same name there was replaced unseen, and hands its place over.
+   */
+  void claimNew(Node table, Place place) throws SQLException {
+    Node holder = graph.at(place);
+    if (holder != null && holder.is(Kind.TABLE) && !holder.equals(table)) {
+      if (holder.live || !sourceName(holder).equals(sourceName(table))) {
+        throw collision(table, place, "the source's " + sourceName(holder));
+      }
+      Node.Leftover leftover = Leftovers.of(graph, holder);
+      graph.users(holder).forEach(graph::forget);
+      graph.forget(holder);
+      Leftovers.keep(graph, place, leftover);
+    }
+    claim(table, place);
+  }
+
+  /**
+   * Keeps a type, a sequence or a view from taking over another's because their names map alike.
+   */
+  void claimOther(Node node, Place place) throws SchemaException {
+    Node holder = graph.at(place);
+    if (node.item().kind().ownsItsName()
+        && holder != null
+        && holder.wanted != null
+        && !sourceName(holder).equals(sourceName(node))) {
+      throw collision(node, place, "the source's " + sourceName(holder));
+    }
+  }
+
+  private String sourceName(Node node) {
+    if (node.source instanceof Table described) {
+      return described.label();
+    }
+    return NodeNames.sourceNames(graph, node.id).stream()
+        .findFirst()
+        .map(Place::label)
+        .orElse(node.id);
+  }
+
+  private SchemaException collision(Node node, Place place, String other) {
+    return new SchemaException(
+        node.item().kind().label() + ' ' + sourceName(node),
+        ("its name on the target, %s, collides with %s. Map one of the schemas to another, stop"
+                + " folding names to lower case, or leave one of the two out.")
+            .formatted(place.label(), other));
+  }
+}

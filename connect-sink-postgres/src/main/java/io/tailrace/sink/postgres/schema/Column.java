@@ -1,0 +1,51 @@
+package io.tailrace.sink.postgres.schema;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column, an attribute of a composite type, or a label of an enum.
+ *
+ * @param name as on the target
+ * @param type a {@link Template}; empty for a label
+ * @param collation a template that starts with {@code COLLATE}, or empty
+ * @param generation a template that starts with {@code GENERATED}, or empty
+ * @param missing the value of rows that are older than the column
+ */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+record Column(
+    long id,
+    String name,
+    String type,
+    String collation,
+    String generation,
+    @Nullable String missing) {
+
+  static Column label(long id, String name) {
+    return new Column(id, name, "", "", "", null);
+  }
+
+  Column named(String newName) {
+    return new Column(id, newName, type, collation, generation, missing);
+  }
+
+  boolean generated() {
+    return !generation.isEmpty();
+  }
+
+  boolean sameTypeAs(Column other) {
+    return type.equals(other.type) && collation.equals(other.collation);
+  }
+
+  boolean sameAs(Column other) {
+    return id == other.id
+        && name.equals(other.name)
+        && sameTypeAs(other)
+        && generation.equals(other.generation);
+  }
+
+  /** The template of what follows the name where the column is declared. */
+  String definition() {
+    return String.join(" ", type, collation, generation, Tombstones.clauses(id)).strip();
+  }
+}

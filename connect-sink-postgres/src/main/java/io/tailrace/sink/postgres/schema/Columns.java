@@ -1,0 +1,366 @@
+package io.tailrace.sink.postgres.schema;
+
+import static io.tailrace.sink.postgres.schema.Template.SELF;
+
+import io.tailrace.postgres.Quote;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Leads the columns of a table or a composite type from the applied shape to the wanted one.
+ * Parents go first, and what a child inherits is left to them.
+ */
+final class Columns {
+  private final Graph graph;
+  private final Commands commands;
+  private final Teardown teardown;
+
+  Columns(Graph graph, Commands commands, Teardown teardown) {
+    this.graph = graph;
+    this.commands = commands;
+    this.teardown = teardown;
+  }
+
+  /** A column as the target's catalog has it. */
+  record Actual(String type, String bareType, boolean inherited, boolean generated) {}
+
+  Map<String, Actual> actual(Node node) throws SQLException {
+    String query =
+        """
+        SELECT attname, format_type(atttypid, atttypmod), format_type(atttypid, -1),
+          attinhcount > 0, attgenerated <> ''
+        FROM pg_attribute WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped ORDER BY attnum"""
+            .formatted(Probes.oid(SELF));
+    Map<String, Actual> columns = new LinkedHashMap<>();
+    for (List<String> row : commands.rows(NodeNames.render(graph, node, query))) {
+      columns.put(
+          row.get(0),
+          new Actual(row.get(1), row.get(2), row.get(3).equals("t"), row.get(4).equals("t")));
+    }
+    return columns;
+  }
+
+  /**
+   * Refuses a column of the user's that would change values without an error. Other sources' types
+   * only approach PostgreSQL's, so there the user's choice may be the better one.
+   */
+  void requireExact(Node node, Column column, Actual there) throws SchemaException {
+    if (!Precision.rounds(column.type(), there.type())) {
+      return;
+    }
+    String problem =
+        "its column %s is %s on the target, which would round the source's values of %s."
+            .formatted(column.name(), there.type(), column.type());
+    if (node.details() == null) {
+      commands.warn("Check " + NodeNames.label(graph, node) + ": " + problem);
+    } else {
+      throw new SchemaException(
+          NodeNames.label(graph, node),
+          problem + " Give it the source's type, then restart the task.");
+    }
+  }
+
+  /** The template of a list that declares the wanted columns. */
+  static String declaration(Shape shape) {
+    return shape.columns().stream()
+        .map(column -> Quote.name(column.name()) + ' ' + column.definition())
+        .collect(Collectors.joining(", ", "(", ")"));
+  }
+
+  void dropUnwanted(Node node) throws SQLException {
+    List<Column> unwanted =
+        node.have().members().columns().stream()
+            .filter(column -> node.want().members().column(column.id()).isEmpty())
+            .sorted(Comparator.comparing(Column::generated).reversed())
+            .toList();
+    for (Column column : unwanted) {
+      for (Node user : graph.users(node).stream().sorted(teardown.order).toList()) {
+        if (user.applied != null && user.applied.mentions(node.id, column.id())) {
+          teardown.undo(user);
+        }
+      }
+      Actual actual = actual(node).get(column.name());
+      if (actual != null && !actual.inherited()) {
+        commands.guard(() -> drop(node, column));
+      }
+      graph.apply(node, node.have().with(node.have().members().without(column.id())));
+    }
+  }
+
+  private void drop(Node node, Column column) throws SQLException {
+    boolean childKeepsIt =
+        node.holdsRows()
+            && graph.children(node).stream().anyMatch(child -> keeps(child, column.name()));
+    String relation = childKeepsIt ? "TABLE ONLY " + Template.name(SELF) : node.have().address();
+    commands.change(
+        node, "ALTER %s DROP %s %s".formatted(relation, word(node), Quote.name(column.name())));
+  }
+
+  private static boolean keeps(Node table, String column) {
+    return table.applied != null
+        && table.wanted != null
+        && table
+            .have()
+            .members()
+            .column(column)
+            .flatMap(it -> table.want().members().column(it.id()))
+            .isPresent();
+  }
+
+  void rename(Node node) throws SQLException {
+    Map<Column, String> renames = renames(node);
+    if (renames.isEmpty()) {
+      return;
+    }
+    Map<String, Actual> before = actual(node);
+    Map<String, String> own = new LinkedHashMap<>();
+    renames.forEach(
+        (column, name) -> {
+          Actual actual = before.get(column.name());
+          if (actual != null && !actual.inherited()) {
+            own.put(column.name(), name);
+          }
+        });
+    // Rows go by name, so a column that kept its old one cannot be set aside.
+    for (Map.Entry<String, String> step : steps(own)) {
+      commands.change(
+          node,
+          "ALTER %s RENAME %s %s TO %s"
+              .formatted(
+                  node.have().address(),
+                  word(node),
+                  Quote.name(step.getKey()),
+                  Quote.name(step.getValue())));
+    }
+    renamed(graph, node, renames);
+  }
+
+  /** The new name of each applied member that has one. */
+  static Map<Column, String> renames(Node node) {
+    Map<Column, String> renames = new LinkedHashMap<>();
+    for (Column column : node.have().members().columns()) {
+      node.want()
+          .members()
+          .column(column.id())
+          .filter(wanted -> !wanted.name().equals(column.name()))
+          .ifPresent(wanted -> renames.put(column, wanted.name()));
+    }
+    return renames;
+  }
+
+  static void renamed(Graph graph, Node node, Map<Column, String> renames) {
+    Shape shape = node.have().members();
+    for (Map.Entry<Column, String> rename : renames.entrySet()) {
+      shape = shape.with(rename.getKey().named(rename.getValue()));
+    }
+    graph.apply(node, node.have().with(shape));
+  }
+
+  /** Renames in an order that works, through a spare name where one takes the name of another. */
+  static List<Map.Entry<String, String>> steps(Map<String, String> renames) {
+    List<Map.Entry<String, String>> first = new ArrayList<>();
+    List<Map.Entry<String, String>> second = new ArrayList<>();
+    renames.forEach(
+        (from, to) -> {
+          String via = renames.containsKey(to) ? "tailrace_renaming_" + first.size() : to;
+          first.add(Map.entry(from, via));
+          if (!via.equals(to)) {
+            second.add(Map.entry(via, to));
+          }
+        });
+    first.addAll(second);
+    return first;
+  }
+
+  /**
+   * Changes types and adds columns.
+   *
+   * @param replacing the rows are about to be replaced, so their values need not survive
+   */
+  void reshape(Node node, boolean replacing) throws SQLException {
+    Map<String, Actual> actual = actual(node);
+    List<Column> wanted = node.want().members().columns();
+    for (Column column : wanted) {
+      Column old = node.have().members().column(column.id()).orElse(null);
+      Actual there = actual.get(column.name());
+      if (old != null && there != null && old.generated() && !column.generated()) {
+        regenerate(node, column, there);
+      }
+    }
+    for (Column column : inOrder(wanted, node)) {
+      Column old = node.have().members().column(column.id()).orElse(null);
+      Actual there = actual.get(column.name());
+      if (old != null && old.sameAs(column)) {
+        continue;
+      }
+      if (old != null && !old.sameTypeAs(column)) {
+        makeWay(node, column, replacing);
+      }
+      boolean done =
+          commands.guard(
+              () -> {
+                if (old == null || there == null) {
+                  add(node, column, there, replacing);
+                  return;
+                }
+                if (!commands.manages(node)) {
+                  requireExact(node, column, there);
+                }
+                if (!old.sameTypeAs(column) && !there.inherited()) {
+                  retype(node, column, replacing);
+                }
+                if (column.generated() && !old.generation().equals(column.generation())) {
+                  regenerate(node, column, there);
+                }
+              });
+      if (done) {
+        graph.apply(node, node.have().with(node.have().members().with(column)));
+      }
+    }
+  }
+
+  /** The columns that are there come first: a new one may be computed from them. */
+  private static List<Column> inOrder(List<Column> wanted, Node node) {
+    return wanted.stream()
+        .sorted(Comparator.comparing(it -> node.have().members().column(it.id()).isEmpty()))
+        .toList();
+  }
+
+  /** Takes down what PostgreSQL would try to carry over to the new type, and might fail to. */
+  private void makeWay(Node node, Column column, boolean replacing) throws SQLException {
+    // PostgreSQL 18 cannot carry over a NOT NULL that a child has under a name of its own.
+    boolean partitionsLeave = !node.holdsRows() && partitionOwnsNotNull(node, column);
+    for (Node table : graph.subtree(node)) {
+      Optional<Column> own =
+          Optional.ofNullable(table.applied).flatMap(it -> it.members().column(column.name()));
+      for (Node user : graph.users(table)) {
+        boolean isDefault =
+            user.is(Kind.SETTING)
+                && user.applied != null
+                && own.filter(it -> user.have().mentions(table.id, it.id())).isPresent();
+        if (isDefault || ((replacing || partitionsLeave) && user.is(Kind.FOREIGN_KEY))) {
+          teardown.undo(user);
+        }
+      }
+    }
+    if (node.holdsRows() || partitionsLeave) {
+      for (Node link : graph.linksDown(node)) {
+        teardown.undo(link);
+      }
+    }
+  }
+
+  private boolean partitionOwnsNotNull(Node node, Column column) throws SQLException {
+    return node.is(Kind.TABLE) && commands.any(node, Probes.partitionsNotNull(column.id()));
+  }
+
+  private void retype(Node node, Column column, boolean replacing) throws SQLException {
+    String name = Quote.name(column.name());
+    String alter =
+        "ALTER %s ALTER %s %s TYPE %s %s"
+            .formatted(node.have().address(), word(node), name, column.type(), column.collation());
+    if (!(replacing || isEmptyParent(node)) || column.generated()) {
+      commands.change(node, alter);
+      return;
+    }
+    // Tombstones are all that may be left, and keep what can be read as the new type.
+    String cast = alter + " USING " + name + "::text::" + column.type();
+    if (commands.attempt(() -> commands.change(node, cast)).isPresent()) {
+      commands.change(node, alter + " USING NULL");
+    }
+  }
+
+  /** Without partitions, a change of type rewrites nothing, and yet may need USING. */
+  private boolean isEmptyParent(Node node) throws SQLException {
+    return node.is(Kind.TABLE)
+        && !node.holdsRows()
+        && !commands.any(node, "SELECT FROM pg_inherits WHERE inhparent = " + Probes.oid(SELF));
+  }
+
+  private void regenerate(Node node, Column column, Actual there) throws SQLException {
+    if (there.inherited()) {
+      return;
+    }
+    String alter = "ALTER " + node.have().address();
+    String name = Quote.name(column.name());
+    if (!column.generated()) {
+      commands.change(node, alter + " ALTER " + name + " DROP EXPRESSION IF EXISTS");
+      return;
+    }
+    String generation = column.generation();
+    String expression = generation.substring(generation.indexOf('('), generation.lastIndexOf(' '));
+    String set = alter + " ALTER " + name + " SET EXPRESSION AS " + expression;
+    // Before PostgreSQL 17, and for a column that was a plain one, there is no such command.
+    if (commands.attempt(() -> commands.change(node, set)).isPresent()) {
+      for (Node user : graph.users(node)) {
+        if (user.applied != null && user.applied.mentions(node.id, column.id())) {
+          teardown.undo(user);
+        }
+      }
+      commands.change(node, alter + " DROP " + name + ", ADD " + name + ' ' + column.definition());
+    }
+  }
+
+  private void add(Node node, Column column, @Nullable Actual there, boolean replacing)
+      throws SQLException {
+    String name = Quote.name(column.name());
+    String missing = replacing || column.generated() ? null : missing(node, column);
+    if (there != null) {
+      if (!there.inherited()) {
+        requireExact(node, column, there);
+      }
+      if (missing != null && !there.inherited() && !there.generated()) {
+        // The user has added it, and could not know the value that the source gave its rows.
+        commands.run(
+            node,
+            "UPDATE %s SET %s = %3$s WHERE %2$s::text IS DISTINCT FROM %3$s"
+                .formatted(node.where().sql(), name, Quote.literal(missing)));
+      }
+      return;
+    }
+    if (missing != null && !commands.manages(node)) {
+      throw new SchemaException(
+          NodeNames.label(graph, node),
+          ("the source has given its rows the column %s, and ddl.mode=none forbids adding it. Add"
+                  + " it on the target, then restart the task.")
+              .formatted(column.name()));
+    }
+    String alter = "ALTER " + node.have().address();
+    String add = "%s ADD %s %s %s".formatted(alter, word(node), name, column.definition());
+    // Even a NULL must be spelled out, to overrule the default of a domain.
+    boolean filled =
+        !node.is(Kind.COMPOSITE)
+            && !column.generated()
+            && Tombstones.clauses(column.id()).isEmpty()
+            && (missing != null || !Template.references(column.type()).isEmpty());
+    commands.change(node, filled ? add + " DEFAULT " + Quote.literal(missing) : add);
+    if (filled) {
+      commands.change(node, alter + " ALTER " + name + " DROP DEFAULT");
+    }
+  }
+
+  /** A partitioned table has no rows, so its partitions know the value. */
+  private @Nullable String missing(Node node, Column column) {
+    if (node.holdsRows()) {
+      return column.missing();
+    }
+    return graph.subtree(node).stream()
+        .filter(table -> table.live && table.wanted != null)
+        .flatMap(table -> table.want().members().column(column.name()).stream())
+        .flatMap(own -> Stream.ofNullable(own.missing()))
+        .findFirst()
+        .orElse(null);
+  }
+
+  private static String word(Node node) {
+    return node.is(Kind.COMPOSITE) ? "ATTRIBUTE" : "COLUMN";
+  }
+}

@@ -1,0 +1,185 @@
+package io.tailrace.sink.postgres.schema;
+
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.SqlStates;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs statements in the sink's transaction, and explains those that fail. */
+final class Commands {
+  private static final Logger LOG = LoggerFactory.getLogger(TargetSchema.class);
+
+  private final Connection connection;
+  private final Graph graph;
+  private final SchemaOptions options;
+  private final Set<String> warned = new HashSet<>();
+  private long count;
+  private boolean checksSettled;
+
+  Commands(Connection connection, Graph graph, SchemaOptions options) {
+    this.connection = connection;
+    this.graph = graph;
+    this.options = options;
+  }
+
+  /** A step that changes the graph only after its statements have succeeded. */
+  @FunctionalInterface
+  interface Step {
+    void run() throws SQLException;
+  }
+
+  /** How many statements have been run. */
+  long count() {
+    return count;
+  }
+
+  /** Whether statements may change this node's object; else the user keeps it. */
+  boolean manages(Node node) {
+    return options.mode() != DdlMode.NONE || node.is(Kind.COPY);
+  }
+
+  /** Runs a template as DDL for a node, unless the user keeps the schema. */
+  void change(Node node, String template) throws SQLException {
+    if (template.isEmpty()) {
+      return;
+    }
+    String sql = NodeNames.render(graph, node, template);
+    if (manages(node)) {
+      run(node, sql);
+    } else {
+      count++;
+      warn("With ddl.mode=none the target is expected to have had this change: " + sql);
+    }
+  }
+
+  /** Runs a statement, whatever the mode. */
+  void run(Node node, String sql) throws SQLException {
+    LOG.debug("{}", sql);
+    count++;
+    try (Statement statement = Queries.verbatim(connection)) {
+      if (!options.replicaRole() && !checksSettled) {
+        // A table with deferred checks pending cannot be altered.
+        statement.execute("SET CONSTRAINTS ALL IMMEDIATE");
+        checksSettled = true;
+      }
+      statement.execute(sql);
+    } catch (SQLException e) {
+      throw SqlStates.isTransient(e)
+          ? e
+          : new SchemaException(NodeNames.label(graph, node), sql, e, remedy(e));
+    }
+  }
+
+  /** Ends a call of the sink: rows follow, whose checks may have to wait for later ones. */
+  void finish() throws SQLException {
+    if (checksSettled) {
+      checksSettled = false;
+      try (Statement statement = Queries.verbatim(connection)) {
+        statement.execute("SET CONSTRAINTS ALL DEFERRED");
+      }
+    }
+  }
+
+  /** Runs a step that may fail without harm, and returns its failure. */
+  Optional<SchemaException> attempt(Step step) throws SQLException {
+    Savepoint savepoint = connection.setSavepoint();
+    Optional<SchemaException> failure = Optional.empty();
+    try {
+      step.run();
+    } catch (SchemaException e) {
+      connection.rollback(savepoint);
+      failure = Optional.of(e);
+    }
+    connection.releaseSavepoint(savepoint);
+    return failure;
+  }
+
+  /** Runs a step whose failure stops the task or goes to the quarantine. True if it succeeded. */
+  boolean guard(Step step) throws SQLException {
+    if (options.quarantine() == null) {
+      step.run();
+      return true;
+    }
+    Optional<SchemaException> failure = attempt(step);
+    if (failure.isPresent()) {
+      refuse(failure.get());
+    }
+    return failure.isEmpty();
+  }
+
+  void refuse(SchemaException failure) throws SQLException {
+    SchemaOptions.Quarantine quarantine = options.quarantine();
+    if (quarantine == null) {
+      throw failure;
+    }
+    quarantine.accept(failure);
+  }
+
+  /** Makes logs that may create an object of this name take turns, until the transaction ends. */
+  void reserve(String name) throws SQLException {
+    rows(
+        "SELECT pg_advisory_xact_lock(hashtext('tailrace'), hashtext(%s))"
+            .formatted(Quote.literal(name)));
+  }
+
+  /** The rows of a query, with NULL as an empty string. */
+  List<List<String>> rows(String sql) throws SQLException {
+    List<List<String>> rows = new ArrayList<>();
+    try (Statement statement = Queries.verbatim(connection);
+        ResultSet result = statement.executeQuery(sql)) {
+      int width = result.getMetaData().getColumnCount();
+      while (result.next()) {
+        List<String> row = new ArrayList<>();
+        for (int i = 1; i <= width; i++) {
+          row.add(Objects.requireNonNullElse(result.getString(i), ""));
+        }
+        rows.add(row);
+      }
+    }
+    return rows;
+  }
+
+  /** The first column of a template's rows. */
+  List<String> values(Node node, String template) throws SQLException {
+    return rows(NodeNames.render(graph, node, template)).stream().map(row -> row.get(0)).toList();
+  }
+
+  boolean any(Node node, String template) throws SQLException {
+    return !template.isEmpty() && !rows(NodeNames.render(graph, node, template)).isEmpty();
+  }
+
+  /** Warns once for as long as this state is loaded. */
+  void warn(String message) {
+    if (warned.add(message)) {
+      LOG.warn("{}", message);
+    }
+  }
+
+  private static String remedy(SQLException error) {
+    String action;
+    if (SqlStates.is(error, "42501")) {
+      action = "Give the sink's role that right, or make it the object's owner";
+    } else if (SqlStates.is(error, "2BP01", "0A000")) {
+      action = "Drop or change what stands in the way on the target";
+    } else if (SqlStates.is(error, "42P07", "42710", "42701", "42723")) {
+      action = "Rename the target's object of that name, or map the source's schema to another";
+    } else if (SqlStates.is(error, "23", "22")) {
+      action = "Correct the target's rows that do not fit";
+    } else {
+      action = "Make this change on the target yourself, or remove its cause";
+    }
+    return action + ", then restart the task.";
+  }
+}

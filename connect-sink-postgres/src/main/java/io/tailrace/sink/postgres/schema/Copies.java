@@ -1,0 +1,210 @@
+package io.tailrace.sink.postgres.schema;
+
+import io.tailrace.core.model.Table;
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.description.ConstraintDetails;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The tables in which copies are loaded, and how they come to replace the rows of the real ones.
+ */
+final class Copies {
+  private final Graph graph;
+  private final Commands commands;
+  private final Store store;
+  private final Teardown teardown;
+  private final Columns columns;
+  private final Tables tables;
+  private final Reconciler reconciler;
+  private final SchemaOptions options;
+
+  Copies(
+      Graph graph,
+      Commands commands,
+      Store store,
+      Teardown teardown,
+      Columns columns,
+      Tables tables,
+      Reconciler reconciler,
+      SchemaOptions options) {
+    this.graph = graph;
+    this.commands = commands;
+    this.store = store;
+    this.teardown = teardown;
+    this.columns = columns;
+    this.tables = tables;
+    this.reconciler = reconciler;
+    this.options = options;
+  }
+
+  Node of(String table) throws SchemaException {
+    Node copy = graph.find(id(table));
+    if (copy == null || copy.applied == null) {
+      throw new SchemaException(
+          NodeNames.label(graph, graph.node(table)),
+          "no copy of it has begun. Have it copied again.");
+    }
+    return copy;
+  }
+
+  void begin(Table table, Item shape) throws SQLException {
+    discard(table.id());
+    Node copy = graph.node(id(table.id()));
+    graph.want(copy, shape.movedTo(null, store.privateName("copy", table.id())));
+    reconciler.provideFor(copy, "table " + table.label());
+    graph.place(copy, NodeNames.destination(graph, copy).orElseThrow());
+    tables.create(copy);
+  }
+
+  void reshape(Table table, Item shape) throws SQLException {
+    Node copy = of(table.id());
+    if (!shape.members().key().equals(copy.want().members().key())) {
+      commands.run(copy, "DROP INDEX IF EXISTS " + index(copy).sql());
+    }
+    graph.want(copy, shape.movedTo(null, copy.want().name()));
+    reconciler.provideFor(copy, "table " + table.label());
+  }
+
+  /** Rows may share a deferrable key for a moment, so such a key's index is not unique. */
+  void index(String table, boolean unique) throws SQLException {
+    Node copy = of(table);
+    List<String> key = copy.want().members().keyNames();
+    if (!key.isEmpty() && indexUniqueness(index(copy)).isEmpty()) {
+      commands.run(
+          copy,
+          "CREATE %sINDEX %s ON %s (%s)"
+              .formatted(
+                  unique ? "UNIQUE " : "",
+                  Quote.name(index(copy).name()),
+                  copy.where().sql(),
+                  Quote.names(key)));
+      commands.run(copy, "ANALYZE " + copy.where().sql() + " (" + Quote.names(key) + ")");
+    }
+  }
+
+  void discard(String table) throws SQLException {
+    Node copy = graph.find(id(table));
+    if (copy != null) {
+      graph.want(copy, null);
+      teardown.undo(copy);
+    }
+  }
+
+  /** Gives the tables the rows of their copies. What the rows held up is left to the reconciler. */
+  void end(List<Node> ending, String position, RowTransfer fallback) throws SQLException {
+    Map<Node, Swap> swaps = new LinkedHashMap<>();
+    Set<Node> replacing = new HashSet<>();
+    for (Node table : ending) {
+      reconciler.provideFor(table, NodeNames.label(graph, table));
+      if (table.applied != null || tables.find(table)) {
+        Swap swap = new Swap(commands, columns, options, table, position);
+        swap.clear();
+        swaps.put(table, swap);
+      } else {
+        promote(table);
+      }
+      replacing.addAll(graph.ancestry(table));
+    }
+    for (Node table : ending) {
+      table.live = true;
+      graph.touch(table);
+      graph.wake(table.id);
+    }
+    leaveStaleRelatives(replacing);
+    liftUnvalidatedChecks(replacing);
+    replacing.forEach(graph::revisit);
+    reconciler.run(Kind.COPY, replacing);
+    for (Map.Entry<Node, Swap> swap : swaps.entrySet()) {
+      swap.getValue().fill(of(swap.getKey().id), fallback);
+      discard(swap.getKey().id);
+    }
+  }
+
+  /** A family changes shape as one, so a member whose rows cannot follow yet has to leave it. */
+  private void leaveStaleRelatives(Set<Node> family) throws SQLException {
+    for (Node member : family) {
+      if (member.applied == null || member.wanted == null || member.settled()) {
+        continue;
+      }
+      for (Node relative : graph.subtree(member)) {
+        if (relative.stale() && relative.applied != null) {
+          for (Node link : graph.linksUp(relative)) {
+            teardown.undo(link);
+          }
+        }
+      }
+    }
+  }
+
+  /** The source may have rows that break these, so they are added again after the rows. */
+  private void liftUnvalidatedChecks(Set<Node> family) throws SQLException {
+    for (Node member : family) {
+      for (Node part : graph.users(member)) {
+        if (part.is(Kind.CONSTRAINT)
+            && part.details() instanceof ConstraintDetails check
+            && !check.valid()) {
+          teardown.undo(part);
+        }
+      }
+    }
+  }
+
+  private void promote(Node table) throws SQLException {
+    Node copy = of(table.id);
+    Place index = new Place(table.where().schema(), index(copy).name());
+    tables.promote(copy, table);
+    graph.want(copy, null);
+    graph.forget(copy);
+    tables.setNotNull(table);
+    Optional<Boolean> unique = indexUniqueness(index);
+    if (unique.isPresent() && !(unique.get() && becomesKey(table, index))) {
+      commands.run(table, "DROP INDEX " + index.sql());
+    }
+  }
+
+  /** The copy's index serves as the primary key if that is no more than a list of columns. */
+  private boolean becomesKey(Node table, Place index) throws SQLException {
+    String plain = TableItems.keyDefinition(table.id, table.want().members().key());
+    for (Node key : graph.wanters(table)) {
+      if (key.is(Kind.KEY) && key.want().statements().create().endsWith(plain)) {
+        String name =
+            key.want().name().isEmpty() ? table.where().name() + "_pkey" : key.want().name();
+        String add =
+            "ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY USING INDEX %s"
+                .formatted(table.where().sql(), Quote.name(name), Quote.name(index.name()));
+        if (commands.attempt(() -> commands.run(table, add)).isPresent()) {
+          return false;
+        }
+        graph.place(key, new Place("", name));
+        graph.apply(key, key.want());
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Empty if there is no such index. */
+  private Optional<Boolean> indexUniqueness(Place index) throws SQLException {
+    return commands
+        .rows(
+            "SELECT indisunique FROM pg_index WHERE indexrelid = to_regclass(%s)"
+                .formatted(Quote.literal(index.sql())))
+        .stream()
+        .map(row -> row.get(0).equals("t"))
+        .findAny();
+  }
+
+  private static Place index(Node copy) {
+    return new Place(Store.SCHEMA, copy.where().name() + "_key");
+  }
+
+  private static String id(String table) {
+    return "copy of " + table;
+  }
+}

@@ -1,0 +1,11 @@
+package io.tailrace.sink.postgres.schema;
+
+/** How much of the source's schema the sink replays. */
+public enum DdlMode {
+  /** What holds rows, and only those expressions that cannot run a source role's code. */
+  TABLES,
+  /** Also checks, foreign keys, functions, views, triggers and policies. */
+  ALL,
+  /** Nothing: the user keeps the target's schema. */
+  NONE
+}

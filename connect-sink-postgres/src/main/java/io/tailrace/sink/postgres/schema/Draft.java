@@ -1,0 +1,191 @@
+package io.tailrace.sink.postgres.schema;
+
+import io.tailrace.core.model.Table;
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.description.CollationReference;
+import io.tailrace.postgres.description.ColumnDetails;
+import io.tailrace.postgres.description.Details;
+import io.tailrace.postgres.description.Expression;
+import io.tailrace.postgres.description.ExtensionDetails;
+import io.tailrace.postgres.description.TableDetails;
+import io.tailrace.postgres.description.TypeDetails;
+import io.tailrace.postgres.description.TypeReference;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The items that one description becomes, and what it takes to spell them. */
+final class Draft {
+  private final Graph graph;
+  private final Commands commands;
+  private final SchemaOptions options;
+  private final int serverVersion;
+  private final String id;
+  private final Map<String, Item> items = new LinkedHashMap<>();
+
+  Draft(Graph graph, Commands commands, SchemaOptions options, int serverVersion, String id) {
+    this.serverVersion = serverVersion;
+    this.graph = graph;
+    this.commands = commands;
+    this.options = options;
+    this.id = id;
+  }
+
+  String id() {
+    return id;
+  }
+
+  SchemaOptions options() {
+    return options;
+  }
+
+  Map<String, Item> items() {
+    return items;
+  }
+
+  String name(String source) {
+    return options.naming().name(source);
+  }
+
+  void main(Item item) {
+    items.put(id, item);
+  }
+
+  /** Adds an item that the description implies. No id of the source's has a space. */
+  void add(String what, Item item) {
+    items.put(id + ' ' + what, item);
+  }
+
+  /** Adds the main item with its comment. */
+  void main(Item item, @Nullable String comment) {
+    main(item);
+    comment(
+        "comment",
+        item.address()
+            .replace(Template.name(Template.SELF), Template.name(id))
+            .replace(Template.bare(Template.SELF), Template.bare(id)),
+        comment);
+  }
+
+  void comment(String what, String address, @Nullable String comment) {
+    if (comment != null) {
+      String on = "COMMENT ON " + address + " IS ";
+      add(
+          what,
+          Item.partOf(id, Kind.COMMENT, Script.setting(on + Quote.literal(comment), on + "NULL")));
+    }
+  }
+
+  /** Whether the sink's role may run an expression. */
+  boolean trusts(Expression expression) {
+    return options.mode() == DdlMode.ALL
+        || (expression.allowed()
+            && expression.uses().stream()
+                .allMatch(
+                    used ->
+                        !(details(used) instanceof ExtensionDetails extension)
+                            || TypeItems.EXTENSIONS.contains(extension.name())));
+  }
+
+  /** Like {@link #trusts}, with a warning that names what is left out. */
+  boolean carries(Expression expression, String what) {
+    if (!trusts(expression)) {
+      leaveOut(what, "it runs code that ddl.mode=tables does not trust: " + expression.sql());
+    }
+    return trusts(expression);
+  }
+
+  void leaveOut(String what, String reason) {
+    if (options.mode() != DdlMode.NONE) {
+      commands.warn("Left out " + what + ": " + reason);
+    }
+  }
+
+  /** The source's name for a described object. */
+  String label(String object) {
+    List<Place> names = NodeNames.sourceNames(graph, object);
+    return names.isEmpty() ? object : names.get(0).label();
+  }
+
+  @Nullable Details details(String object) {
+    Node node = graph.find(object);
+    return node == null ? null : node.details();
+  }
+
+  /** Whether the partitions of this partitioned table come with a generated column's values. */
+  boolean sendsGenerated(String column) {
+    return graph.all().stream()
+        .anyMatch(
+            node ->
+                node.source instanceof Table table
+                    && table.family().equals(id)
+                    && table.columns().stream().anyMatch(it -> it.name().equals(column)));
+  }
+
+  /** Before PostgreSQL 18, every generated column is stored. */
+  ColumnDetails.Generated storage(ColumnDetails.Generated generated) {
+    return serverVersion < 18 ? ColumnDetails.Generated.STORED : generated;
+  }
+
+  String type(TypeReference type, List<String> uses) {
+    if (type.id() == null) {
+      return bind(type.sql(), uses);
+    }
+    String name = Template.name(type.id());
+    if (type.multirange()
+        && details(type.id()) instanceof TypeDetails details
+        && details.range() != null) {
+      name = Template.schemaOf(type.id()) + '.' + Quote.name(name(details.range().multirange()));
+    }
+    return type.array() ? name + "[]" : name;
+  }
+
+  String collation(@Nullable CollationReference collation) {
+    if (collation == null) {
+      return "";
+    }
+    return "COLLATE " + (collation.id() == null ? collation.sql() : Template.name(collation.id()));
+  }
+
+  String bind(String sql, List<String> uses) {
+    return sql.indexOf('.') < 0 && !options.naming().lowerCase() ? sql : binder(uses).bind(sql);
+  }
+
+  /** Binds an expression over the columns of a table or a view. */
+  String bind(Expression expression, String table) {
+    List<String> uses = new ArrayList<>(expression.uses());
+    uses.add(table);
+    Binder binder = binder(uses);
+    if (details(table) instanceof TableDetails details) {
+      details.columns().forEach(column -> binder.column(table, column.name(), column.number()));
+    }
+    return binder.bind(expression.sql());
+  }
+
+  Binder binder(List<String> uses) {
+    Binder binder = new Binder(options.naming());
+    // Today's names come first, for one object may have taken the former name of another.
+    for (String used : uses) {
+      NodeNames.sourceNames(graph, used).stream()
+          .limit(1)
+          .forEach(name -> bind(binder, used, name));
+    }
+    for (String used : uses) {
+      NodeNames.sourceNames(graph, used).forEach(name -> bind(binder, used, name));
+      if (details(used) instanceof TypeDetails type && type.labels() != null) {
+        type.labels().forEach(label -> binder.label(used, label.name(), label.id()));
+      }
+    }
+    return binder;
+  }
+
+  private void bind(Binder binder, String object, Place name) {
+    if (details(object) instanceof ExtensionDetails) {
+      binder.extension(name.schema(), object);
+    } else {
+      binder.object(name, object);
+    }
+  }
+}

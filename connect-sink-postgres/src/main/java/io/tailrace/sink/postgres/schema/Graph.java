@@ -1,0 +1,264 @@
+package io.tailrace.sink.postgres.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The nodes of one log, what needs what among them, and which holds each place. */
+final class Graph {
+  private final Map<String, Node> nodes = new LinkedHashMap<>();
+
+  /** May hold more than is true; readers check. */
+  private final Map<String, Set<String>> dependents = new HashMap<>();
+
+  /** For each table, the ids of its links to its parents. */
+  private final Map<String, Set<String>> linksUp = new HashMap<>();
+
+  /** For each table, the ids of its children's links to it. */
+  private final Map<String, Set<String>> linksDown = new HashMap<>();
+
+  private final Map<Place, String> holders = new HashMap<>();
+  private final Set<String> unsaved = new LinkedHashSet<>();
+  private final Set<String> dirty = new LinkedHashSet<>();
+  private final Map<String, Set<String>> waiting = new HashMap<>();
+
+  /** Takes in a stored node. What it waited for was not stored, so it is looked at again. */
+  void restore(Node node) {
+    nodes.put(node.id, node);
+    index(node, node.wanted);
+    index(node, node.applied);
+    if (node.applied != null && node.applied.kind().ownsItsName()) {
+      holders.put(node.place, node.id);
+    }
+    if (node.doomed() || (node.wanted != null && !node.wanted.equals(node.applied))) {
+      dirty.add(node.id);
+    }
+  }
+
+  @Nullable Node find(@Nullable String id) {
+    return nodes.get(id);
+  }
+
+  /** The node with this id, which is empty if there was none. */
+  Node node(String id) {
+    return nodes.computeIfAbsent(
+        id,
+        absent -> {
+          Node node = new Node();
+          node.id = id;
+          return node;
+        });
+  }
+
+  List<Node> all() {
+    return List.copyOf(nodes.values());
+  }
+
+  @Nullable Node at(Place place) {
+    Node node = find(holders.get(place));
+    return node != null && place.equals(node.place) ? node : null;
+  }
+
+  void want(Node node, @Nullable Item item) {
+    if (!Objects.equals(node.wanted, item)) {
+      node.wanted = item;
+      index(node, item);
+      touch(node);
+      dirty.add(node.id);
+      wake(node.id);
+    }
+  }
+
+  void apply(Node node, Item item) {
+    node.applied = item;
+    index(node, item);
+    touch(node);
+    wake(node.id);
+  }
+
+  void place(Node node, Place place) {
+    holders.remove(node.place, node.id);
+    node.place = place;
+    if (node.item().kind().ownsItsName()) {
+      holders.put(place, node.id);
+    }
+    touch(node);
+  }
+
+  /** The target no longer has it. If it is still wanted, it is built again when it can be. */
+  void forget(Node node) {
+    holders.remove(node.place, node.id);
+    node.applied = null;
+    node.place = null;
+    node.live = false;
+    touch(node);
+    dirty.add(node.id);
+    wake(node.id);
+  }
+
+  void clear() {
+    unsaved.addAll(nodes.keySet());
+    Stream.of(nodes, dependents, linksUp, linksDown, holders, waiting).forEach(Map::clear);
+    dirty.clear();
+  }
+
+  void touch(Node node) {
+    unsaved.add(node.id);
+  }
+
+  /** The ids of the nodes to store. Those that have nothing left to remember are gone by then. */
+  List<String> takeUnsaved() {
+    List<String> ids = List.copyOf(unsaved);
+    unsaved.clear();
+    for (String id : ids) {
+      Node node = nodes.get(id);
+      if (node != null
+          && node.source == null
+          && node.wanted == null
+          && node.applied == null
+          && node.leftover == null) {
+        nodes.remove(id);
+      }
+    }
+    return ids;
+  }
+
+  void revisit(Node node) {
+    dirty.add(node.id);
+  }
+
+  boolean hasDirty() {
+    return !dirty.isEmpty();
+  }
+
+  /** The nodes for which something may now be done. */
+  List<Node> takeDirty() {
+    List<Node> taken =
+        existing(dirty).filter(it -> it.wanted != null || it.applied != null).toList();
+    dirty.clear();
+    return taken;
+  }
+
+  void waitFor(Node node, String blocker) {
+    waiting.computeIfAbsent(blocker, id -> new LinkedHashSet<>()).add(node.id);
+  }
+
+  void wake(String blocker) {
+    Set<String> woken = waiting.remove(blocker);
+    if (woken != null) {
+      dirty.addAll(woken);
+    }
+  }
+
+  /** What the target has that needs this node. */
+  List<Node> users(Node node) {
+    return dependents(node, user -> user.applied);
+  }
+
+  /** The wanted items that need this node. */
+  List<Node> wanters(Node node) {
+    return dependents(node, user -> user.wanted);
+  }
+
+  private List<Node> dependents(Node node, Function<Node, @Nullable Item> side) {
+    Set<String> ids = dependents.getOrDefault(node.id, new HashSet<>());
+    ids.removeIf(id -> !nodes.containsKey(id));
+    return existing(ids)
+        .filter(
+            user -> {
+              Item item = side.apply(user);
+              return item != null && !user.id.equals(node.id) && item.needs().contains(node.id);
+            })
+        .toList();
+  }
+
+  /** The links, wanted or applied, from this table to its parents. */
+  List<Node> linksUp(Node table) {
+    return links(linksUp, table).toList();
+  }
+
+  /** The links, wanted or applied, from this table's children to it. */
+  List<Node> linksDown(Node table) {
+    return links(linksDown, table).toList();
+  }
+
+  private Stream<Node> links(Map<String, Set<String>> direction, Node table) {
+    return existing(direction.getOrDefault(table.id, Set.of())).filter(it -> it.is(Kind.LINK));
+  }
+
+  List<Node> parents(Node table) {
+    return links(linksUp, table).flatMap(link -> existing(link.item().uses())).toList();
+  }
+
+  List<Node> children(Node table) {
+    return links(linksDown, table).map(link -> node(requireNonNull(link.item().owner()))).toList();
+  }
+
+  /** The table and everything below it, parents before their children. */
+  Set<Node> subtree(Node table) {
+    return reach(table, this::children);
+  }
+
+  /** The part of the subtree that the target has linked already. */
+  Set<Node> attached(Node table) {
+    return reach(
+        table,
+        parent ->
+            links(linksDown, parent)
+                .filter(link -> link.applied != null)
+                .map(link -> node(requireNonNull(link.have().owner())))
+                .toList());
+  }
+
+  /** The table and everything above it. */
+  Set<Node> ancestry(Node table) {
+    return reach(table, this::parents);
+  }
+
+  /** A number that is greater for a table, or a part of one, than for those of its ancestors. */
+  int depth(Node node) {
+    Node owner = find(node.item().owner());
+    Node table = owner == null ? node : owner;
+    return linksUp.containsKey(table.id) ? ancestry(table).size() : 1;
+  }
+
+  private static Set<Node> reach(Node start, Function<Node, List<Node>> step) {
+    Set<Node> seen = new LinkedHashSet<>(List.of(start));
+    Deque<Node> open = new ArrayDeque<>(seen);
+    while (!open.isEmpty()) {
+      step.apply(open.remove()).stream().filter(seen::add).forEach(open::add);
+    }
+    return seen;
+  }
+
+  private void index(Node node, @Nullable Item item) {
+    if (item == null) {
+      return;
+    }
+    for (String need : item.needs()) {
+      dependents.computeIfAbsent(need, id -> new LinkedHashSet<>()).add(node.id);
+      if (item.kind() == Kind.LINK) {
+        (need.equals(item.owner()) ? linksUp : linksDown)
+            .computeIfAbsent(need, id -> new LinkedHashSet<>())
+            .add(node.id);
+      }
+    }
+  }
+
+  private Stream<Node> existing(Collection<String> ids) {
+    return ids.stream().flatMap(id -> Stream.ofNullable(nodes.get(id)));
+  }
+}

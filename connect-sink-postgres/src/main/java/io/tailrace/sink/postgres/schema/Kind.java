@@ -1,0 +1,60 @@
+package io.tailrace.sink.postgres.schema;
+
+import java.util.Locale;
+
+/** The kinds of {@link Item}, in the order they are built. They are taken down in reverse. */
+enum Kind {
+  SCHEMA,
+  EXTENSION,
+  COLLATION,
+  ENUM,
+  COMPOSITE,
+  RANGE,
+  DOMAIN,
+  FUNCTION,
+  TABLE,
+  COPY,
+  NOT_NULL,
+  SEQUENCE,
+  /** A default, the owner of a sequence, or a switch on a table. */
+  SETTING,
+  KEY,
+  /** A unique, exclusion or check constraint of a table. */
+  CONSTRAINT,
+  VIEW,
+  INDEX,
+  DOMAIN_CONSTRAINT,
+  /** Makes its owner a partition or a child. It comes after the indexes that a parent looks for. */
+  LINK,
+  FOREIGN_KEY,
+  TRIGGER,
+  POLICY,
+  COMMENT,
+  SEQUENCE_VALUE;
+
+  /** Whether taking it down and building it again loses nothing. */
+  boolean rebuildable() {
+    return this == FUNCTION || (compareTo(NOT_NULL) >= 0 && this != SEQUENCE);
+  }
+
+  boolean tableConstraint() {
+    return this == KEY || this == CONSTRAINT || this == FOREIGN_KEY;
+  }
+
+  /** Whether no other such object of its schema can have its name. */
+  boolean ownsItsName() {
+    return switch (this) {
+      case ENUM, COMPOSITE, RANGE, DOMAIN, TABLE, SEQUENCE, VIEW -> true;
+      default -> false;
+    };
+  }
+
+  /** Whether it has columns. */
+  boolean relation() {
+    return this == TABLE || this == COPY || this == COMPOSITE;
+  }
+
+  String label() {
+    return name().toLowerCase(Locale.ROOT).replace('_', ' ');
+  }
+}

@@ -1,0 +1,90 @@
+package io.tailrace.sink.postgres.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.postgres.Quote;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Remembers by name what the sink had made of a table whose id no longer holds, so that the table
+ * which takes the name can shed what the source has lost meanwhile, and nothing of the user's.
+ */
+final class Leftovers {
+  private Leftovers() {}
+
+  static Node.Leftover of(Graph graph, Node table) {
+    Map<String, String> parts = new LinkedHashMap<>();
+    graph.users(table).stream()
+        .filter(part -> table.id.equals(part.have().owner()) && !part.is(Kind.SEQUENCE))
+        .sorted(Comparator.<Node, Kind>comparing(part -> part.have().kind()).reversed())
+        .forEach(
+            part -> {
+              Script script = part.have().statements();
+              parts.put(
+                  NodeNames.render(graph, part, script.create()),
+                  NodeNames.render(graph, part, script.drop()));
+            });
+    return new Node.Leftover(
+        table.have().members().columns().stream().map(Column::name).toList(), parts);
+  }
+
+  static void keep(Graph graph, Place place, Node.Leftover leftover) {
+    Node node = graph.node(id(place));
+    node.leftover = leftover;
+    graph.touch(node);
+  }
+
+  static Optional<Node.Leftover> take(Graph graph, Place place) {
+    Node node = graph.find(id(place));
+    if (node == null) {
+      return Optional.empty();
+    }
+    Optional<Node.Leftover> leftover = Optional.ofNullable(node.leftover);
+    node.leftover = null;
+    graph.touch(node);
+    return leftover;
+  }
+
+  /** Drops the parts that are not wanted alike. The others are then found by name. */
+  static void shed(Graph graph, Commands commands, Node table, Node.Leftover leftover)
+      throws SQLException {
+    Set<String> wanted = new HashSet<>();
+    for (Node part : graph.wanters(table)) {
+      if (table.id.equals(part.want().owner())) {
+        wanted.add(preview(graph, part));
+      }
+    }
+    for (Map.Entry<String, String> part : leftover.parts().entrySet()) {
+      if (!wanted.contains(part.getKey()) && !part.getValue().isEmpty()) {
+        commands
+            .attempt(() -> commands.change(table, part.getValue()))
+            .ifPresent(failure -> commands.warn(requireNonNull(failure.getMessage())));
+      }
+    }
+  }
+
+  /** The statement that would make a part, or nothing if it names what the target lacks. */
+  private static String preview(Graph graph, Node part) {
+    String create = part.want().statements().create();
+    for (Template.Reference reference : Template.references(create)) {
+      Node named = graph.find(reference.id());
+      if (!reference.id().equals(Template.SELF) && (named == null || named.place == null)) {
+        return "";
+      }
+    }
+    Node draft = new Node();
+    draft.wanted = part.wanted;
+    draft.place = new Place("", part.want().name());
+    return NodeNames.render(graph, draft, create);
+  }
+
+  private static String id(Place place) {
+    return "leftover " + Quote.name(place.schema(), place.name());
+  }
+}

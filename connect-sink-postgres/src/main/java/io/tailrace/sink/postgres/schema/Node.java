@@ -1,0 +1,103 @@
+package io.tailrace.sink.postgres.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.tailrace.core.model.Description;
+import io.tailrace.postgres.description.Details;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What is wanted of one object and what the target has of it. Its fields are a stored format. */
+@JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+final class Node {
+  String id = "";
+
+  /** The latest description, if the source described this very object. */
+  @Nullable Description source;
+
+  /** The names that the source has called it by, the latest first: texts may still hold any. */
+  List<Place> sourceNames = List.of();
+
+  /** The ids of the other items that its description became. */
+  List<String> derived = List.of();
+
+  /** Null once the source has dropped it, and if the sink's options leave it out. */
+  @Nullable Item wanted;
+
+  /** Null while the target lacks it. */
+  @Nullable Item applied;
+
+  @Nullable Place place;
+
+  /** Its rows follow the source. */
+  boolean live;
+
+  @Nullable Leftover leftover;
+
+  /**
+   * What the sink had made of a table when the source started over. Only names still hold.
+   *
+   * @param parts the statement that drops each part, by the statement that made it, in the order to
+   *     drop them
+   */
+  record Leftover(List<String> columns, Map<String, String> parts) {}
+
+  @JsonIgnore private @Nullable Details details;
+
+  void describe(@Nullable Description description) {
+    source = description;
+    details = null;
+  }
+
+  /** What a PostgreSQL source says of it. */
+  @Nullable Details details() {
+    if (details == null && source != null) {
+      details = Details.of(source).orElse(null);
+    }
+    return details;
+  }
+
+  Item want() {
+    return requireNonNull(wanted, id);
+  }
+
+  Item have() {
+    return requireNonNull(applied, id);
+  }
+
+  Place where() {
+    return requireNonNull(place, id);
+  }
+
+  /** The wanted item, or else the applied one. */
+  Item item() {
+    return wanted == null ? have() : wanted;
+  }
+
+  boolean is(Kind kind) {
+    return (wanted != null || applied != null) && item().kind() == kind;
+  }
+
+  boolean holdsRows() {
+    return is(Kind.COPY) || (is(Kind.TABLE) && item().members().partitioning().isEmpty());
+  }
+
+  /** It should hold the source's rows, and may hold others or be missing. */
+  boolean stale() {
+    return holdsRows() && !(live && applied != null);
+  }
+
+  boolean doomed() {
+    return wanted == null && applied != null;
+  }
+
+  /** The target has it as it is wanted, but perhaps for its name. */
+  boolean settled() {
+    return wanted != null && applied != null && applied.sameAs(wanted);
+  }
+}

@@ -1,0 +1,92 @@
+package io.tailrace.sink.postgres.schema;
+
+import io.tailrace.postgres.Quote;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What a graph's nodes are called: in the target's SQL, by the source, and in messages. */
+final class NodeNames {
+  private NodeNames() {}
+
+  /** Spells a template of this node with the names that the target has now. */
+  static String render(Graph graph, Node self, String template) {
+    return Template.render(
+        template,
+        reference -> {
+          Node node = reference.id().equals(Template.SELF) ? self : graph.node(reference.id());
+          if (reference.form() == Template.Form.QUALIFIED) {
+            String sql = qualified(graph, node).sql();
+            return reference.literal() ? Quote.literal(sql) : sql;
+          }
+          String name =
+              switch (reference.form()) {
+                case SCHEMA -> qualified(graph, node).schema();
+                case MEMBER -> member(node, reference.member());
+                default -> node.where().name();
+              };
+          return reference.literal() ? Quote.literal(name) : Quote.name(name);
+        });
+  }
+
+  /** A table's own expressions may name columns that are only being made. */
+  private static String member(Node node, long id) {
+    return Stream.of(node.applied, node.wanted)
+        .filter(Objects::nonNull)
+        .flatMap(item -> item.members().column(id).stream())
+        .findFirst()
+        .orElseThrow()
+        .name();
+  }
+
+  private static Place qualified(Graph graph, Node node) {
+    Place place = node.where();
+    Node owner = graph.find(node.item().owner());
+    return owner == null || !place.schema().isEmpty()
+        ? place
+        : new Place(owner.where().schema(), place.name());
+  }
+
+  /** Where a wanted item belongs, if its schema is there. */
+  static Optional<Place> destination(Graph graph, Node node) {
+    Item item = node.want();
+    if (item.kind() == Kind.COPY) {
+      return Optional.of(new Place(Store.SCHEMA, item.name()));
+    }
+    if (item.schema() == null) {
+      return Optional.of(new Place("", item.name()));
+    }
+    return Optional.ofNullable(graph.find(item.schema()))
+        .map(schema -> schema.place)
+        .map(schema -> new Place(schema.name(), item.name()));
+  }
+
+  /** Every qualified name that the source may have called an object by, today's first. */
+  static List<Place> sourceNames(Graph graph, String id) {
+    return ownNames(graph, id)
+        .flatMap(
+            own ->
+                ownNames(graph, own.schema()).map(schema -> new Place(schema.name(), own.name())))
+        .toList();
+  }
+
+  private static Stream<Place> ownNames(Graph graph, String id) {
+    return Stream.ofNullable(graph.find(id)).flatMap(node -> node.sourceNames.stream());
+  }
+
+  /** The node's kind and name, for messages. */
+  static String label(Graph graph, Node node) {
+    if (node.wanted == null && node.applied == null) {
+      return node.sourceNames.isEmpty()
+          ? "the source's object " + node.id
+          : node.sourceNames.get(0).name();
+    }
+    Item item = node.item();
+    Node schema = graph.find(item.schema());
+    Node owner = graph.find(item.owner());
+    String prefix = schema == null || !schema.is(Kind.SCHEMA) ? "" : schema.item().name() + '.';
+    return (item.kind().label() + ' ' + prefix + item.name()).strip()
+        + (owner == null ? "" : " of " + label(graph, owner));
+  }
+}

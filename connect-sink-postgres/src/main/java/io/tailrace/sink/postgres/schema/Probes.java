@@ -1,0 +1,83 @@
+package io.tailrace.sink.postgres.schema;
+
+import static io.tailrace.sink.postgres.schema.Template.SELF;
+import static io.tailrace.sink.postgres.schema.Template.bareLiteral;
+import static io.tailrace.sink.postgres.schema.Template.memberLiteral;
+import static io.tailrace.sink.postgres.schema.Template.nameLiteral;
+
+/** Templates of the queries that return a row if the target already has an object by its name. */
+final class Probes {
+  static final String COLLATION =
+      "SELECT WHERE to_regcollation(" + nameLiteral(SELF) + ") IS NOT NULL";
+  static final String TYPE = "SELECT WHERE to_regtype(" + nameLiteral(SELF) + ") IS NOT NULL";
+
+  /** Has a row if another session may keep deleted rows from being removed. */
+  static final String OTHER_TRANSACTIONS =
+      """
+      SELECT FROM pg_stat_activity WHERE pid <> pg_backend_pid()
+        AND (backend_xid IS NOT NULL OR backend_xmin IS NOT NULL AND datname = current_database())""";
+
+  /** Has a row if partitions have made constraints of an index, and no foreign key needs it. */
+  static final String ONLY_PARTITIONS_CONSTRAINTS =
+      """
+      SELECT FROM pg_partition_tree(%s) JOIN pg_constraint ON conindid = relid
+      HAVING bool_and(level > 0 AND contype <> 'f')"""
+          .formatted(oid(SELF));
+
+  private Probes() {}
+
+  static String oid(String relation) {
+    return "to_regclass(" + nameLiteral(relation) + ")";
+  }
+
+  static String relation(char relkind) {
+    return "SELECT FROM pg_class WHERE oid = %s AND relkind = '%s'".formatted(oid(SELF), relkind);
+  }
+
+  static String column(String table, long column, String condition) {
+    return "SELECT FROM pg_attribute WHERE attrelid = %s AND attname = %s AND (%s)"
+        .formatted(oid(table), memberLiteral(table, column), condition);
+  }
+
+  static String index(String table) {
+    return "SELECT FROM pg_index WHERE indexrelid = %s AND indrelid = %s"
+        .formatted(oid(SELF), oid(table));
+  }
+
+  static String constraint(String table) {
+    return part("pg_constraint", "conrelid", "conname", table) + " AND contype <> 'n'";
+  }
+
+  static String notNull(String table) {
+    return part("pg_constraint", "conrelid", "conname", table) + " AND contype = 'n'";
+  }
+
+  /** Has a row if a partition both inherits a column's NOT NULL and has it as its own. */
+  static String partitionsNotNull(long column) {
+    return """
+        SELECT FROM pg_partition_tree(%s) JOIN pg_constraint ON conrelid = relid
+          JOIN pg_attribute ON attrelid = relid AND attnum = conkey[1]
+        WHERE level > 0 AND contype = 'n' AND conislocal AND coninhcount > 0 AND attname = %s"""
+        .formatted(oid(SELF), memberLiteral(SELF, column));
+  }
+
+  /** Returns the key's name, whatever it is. */
+  static String key(String table) {
+    return "SELECT conname FROM pg_constraint WHERE contype = 'p' AND conrelid = " + oid(table);
+  }
+
+  static String domainConstraint(String domain) {
+    return "SELECT FROM pg_constraint WHERE contypid = to_regtype(%s) AND conname = %s"
+        .formatted(nameLiteral(domain), bareLiteral(SELF));
+  }
+
+  static String link(String child, String parent) {
+    return "SELECT FROM pg_inherits WHERE inhrelid = %s AND inhparent = %s"
+        .formatted(oid(child), oid(parent));
+  }
+
+  static String part(String catalog, String tableColumn, String nameColumn, String table) {
+    return "SELECT FROM %s WHERE %s = %s AND %s = %s"
+        .formatted(catalog, tableColumn, oid(table), nameColumn, bareLiteral(SELF));
+  }
+}

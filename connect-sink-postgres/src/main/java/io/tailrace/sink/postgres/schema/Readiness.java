@@ -1,0 +1,161 @@
+package io.tailrace.sink.postgres.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.postgres.description.TableDetails;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Tells what an item has to wait for before it can be built or changed. */
+final class Readiness {
+  /** What an item waits for if it may name an enum label that the open transaction has added. */
+  static final String COMMIT = "the commit";
+
+  private final Graph graph;
+  private final Set<String> uncommittedEnums;
+
+  Readiness(Graph graph, Set<String> uncommittedEnums) {
+    this.graph = graph;
+    this.uncommittedEnums = uncommittedEnums;
+  }
+
+  /**
+   * The id of one thing that the node waits for.
+   *
+   * @param replacing it is a table whose rows are about to be replaced
+   */
+  Optional<String> blocker(Node node, boolean replacing) {
+    return missing(node)
+        .or(() -> disowner(node))
+        .or(() -> unchangedParent(node))
+        .or(() -> staleRows(node).filter(table -> !replacing).map(table -> table.id))
+        .or(() -> commit(node));
+  }
+
+  /** The id of something that the node needs, and that the target lacks or has in an old shape. */
+  Optional<String> missing(Node node) {
+    Item item = node.want();
+    for (String id : item.needs()) {
+      Node need = graph.find(id);
+      if (need == null || need.wanted == null || need.applied == null) {
+        return Optional.of(id);
+      }
+      // A column may well hold the rows of a table that waits for its copy.
+      if (!need.settled() && !(item.kind().relation() && need.is(Kind.TABLE))) {
+        return Optional.of(id);
+      }
+    }
+    return item.references().stream()
+        .filter(it -> it.form() == Template.Form.MEMBER && !it.id().equals(Template.SELF))
+        .filter(it -> graph.node(it.id()).have().members().column(it.member()).isEmpty())
+        .map(Template.Reference::id)
+        .findFirst();
+  }
+
+  /** A snapshot may describe an identity's sequence after its table has said that it is gone. */
+  private Optional<String> disowner(Node node) {
+    Node owner = node.is(Kind.SEQUENCE) ? graph.find(node.want().owner()) : null;
+    return owner != null
+            && owner.details() instanceof TableDetails table
+            && table.columns().stream()
+                .flatMap(column -> Stream.ofNullable(column.identity()))
+                .noneMatch(identity -> identity.sequence().equals(node.id))
+        ? Optional.of(owner.id)
+        : Optional.empty();
+  }
+
+  /** A partition gets its columns from above, also if it has no rows of its own to wait for. */
+  private Optional<String> unchangedParent(Node node) {
+    if (!node.is(Kind.TABLE) || node.holdsRows()) {
+      return Optional.empty();
+    }
+    return graph.linksUp(node).stream()
+        .filter(link -> link.applied != null)
+        .map(link -> graph.node(link.have().uses().get(0)))
+        .filter(parent -> parent.wanted != null && !parent.settled())
+        .map(parent -> parent.id)
+        .findFirst();
+  }
+
+  private Optional<Node> staleRows(Node node) {
+    Item item = node.want();
+    if (item.kind() == Kind.TABLE) {
+      // The rows that are arriving for one member of a family need the new shape now.
+      // One that is still to be attached has that shape of its own, and can wait outside.
+      return node.applied == null || graph.attached(node).stream().anyMatch(table -> table.live)
+          ? Optional.empty()
+          : stale(graph.subtree(node));
+    }
+    if (item.kind() == Kind.LINK) {
+      return staleAround(node);
+    }
+    if (item.kind() == Kind.COMPOSITE) {
+      return node.applied != null && retypes(node)
+          ? staleUser(node, new HashSet<>())
+          : Optional.empty();
+    }
+    if (!item.strict()) {
+      return Optional.empty();
+    }
+    return item.needs().stream()
+        .map(graph::node)
+        .flatMap(
+            need ->
+                (need.is(Kind.DOMAIN) && need.id.equals(item.owner())
+                        ? staleUser(need, new HashSet<>())
+                        : stale(graph.subtree(need)))
+                    .stream())
+        .findFirst();
+  }
+
+  private static boolean retypes(Node node) {
+    return node.want().members().columns().stream()
+        .anyMatch(
+            column ->
+                node.have()
+                    .members()
+                    .column(column.id())
+                    .filter(old -> !old.sameTypeAs(column))
+                    .isPresent());
+  }
+
+  /** Attaching reads the new partition and the default one. */
+  private Optional<Node> staleAround(Node link) {
+    List<Node> read =
+        new ArrayList<>(graph.subtree(graph.node(requireNonNull(link.want().owner()))));
+    for (Node sibling : graph.linksDown(graph.node(link.want().uses().get(0)))) {
+      if (sibling.applied != null && sibling.applied.statements().create().endsWith(" DEFAULT")) {
+        read.addAll(graph.subtree(graph.node(requireNonNull(sibling.applied.owner()))));
+      }
+    }
+    return stale(read);
+  }
+
+  private Optional<Node> staleUser(Node type, Set<Node> seen) {
+    return graph.users(type).stream()
+        .filter(user -> user.have().kind().compareTo(Kind.COPY) <= 0 && seen.add(user))
+        .flatMap(user -> (user.stale() ? Optional.of(user) : staleUser(user, seen)).stream())
+        .findFirst();
+  }
+
+  private static Optional<Node> stale(Collection<Node> tables) {
+    return tables.stream().filter(Node::stale).findFirst();
+  }
+
+  private Optional<String> commit(Node node) {
+    if (uncommittedEnums.isEmpty() || node.want().shape() != null) {
+      return Optional.empty();
+    }
+    Set<String> named = new HashSet<>(node.want().needs());
+    if (node.is(Kind.LINK)) {
+      named.addAll(graph.node(node.want().uses().get(0)).want().needs());
+    }
+    return Collections.disjoint(named, uncommittedEnums) ? Optional.empty() : Optional.of(COMMIT);
+  }
+}

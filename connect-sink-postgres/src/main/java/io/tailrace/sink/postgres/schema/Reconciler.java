@@ -1,0 +1,255 @@
+package io.tailrace.sink.postgres.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.Set;
+
+/**
+ * Does what can be done to lead the target from what it has to what is wanted. Drops and renames go
+ * at once, because they free names. The rest is built in the order of {@link Kind}, and what cannot
+ * be built yet is looked at again when the thing that it waits for changes.
+ */
+final class Reconciler {
+  private final Graph graph;
+  private final Teardown teardown;
+  private final Renamer renamer;
+  private final Columns columns;
+  private final Readiness readiness;
+  private final Builder builder;
+
+  /** Dropped on the source, but still needed by a table with stale rows or by a copy. */
+  private final Set<Node> lingering = new LinkedHashSet<>();
+
+  Reconciler(
+      Graph graph,
+      Teardown teardown,
+      Renamer renamer,
+      Columns columns,
+      Readiness readiness,
+      Builder builder) {
+    this.graph = graph;
+    this.teardown = teardown;
+    this.renamer = renamer;
+    this.columns = columns;
+    this.readiness = readiness;
+    this.builder = builder;
+  }
+
+  private record Turn(Kind kind, int depth, long arrival, Node node) {}
+
+  /** Tables go down from the parent; their parts come up, for a parent finds its children's. */
+  private static final Comparator<Turn> ORDER =
+      Comparator.comparing(Turn::kind)
+          .thenComparingInt(turn -> turn.kind() == Kind.TABLE ? turn.depth() : -turn.depth())
+          .thenComparingLong(Turn::arrival);
+
+  void forgetAll() {
+    lingering.clear();
+  }
+
+  void run() throws SQLException {
+    run(Kind.SEQUENCE_VALUE, Set.of());
+    for (Node node : lingering.stream().filter(Node::doomed).sorted(teardown.order).toList()) {
+      if (node.applied != null && teardown.holder(node).isEmpty()) {
+        teardown.undo(node);
+      }
+    }
+    lingering.removeIf(node -> !node.doomed());
+    run(Kind.SEQUENCE_VALUE, Set.of());
+  }
+
+  /**
+   * Builds nothing of a later kind than the last; that is left for the next run.
+   *
+   * @param replacing the tables whose rows are about to be replaced
+   */
+  void run(Kind last, Set<Node> replacing) throws SQLException {
+    if (!graph.hasDirty()) {
+      return;
+    }
+    List<Node> changed = graph.takeDirty();
+    takeDown(changed);
+    rename(changed);
+    Queue<Turn> queue = new PriorityQueue<>(ORDER);
+    Set<Node> queued = new HashSet<>();
+    long arrivals = 0;
+    changed.forEach(graph::revisit);
+    while (true) {
+      for (Node node : graph.takeDirty()) {
+        if (node.wanted != null && queued.add(node)) {
+          queue.add(new Turn(node.wanted.kind(), graph.depth(node), arrivals++, node));
+        }
+      }
+      Turn turn = queue.peek();
+      if (turn == null || turn.kind().compareTo(last) > 0) {
+        queued.forEach(graph::revisit);
+        return;
+      }
+      queued.remove(queue.remove().node());
+      build(turn.node(), replacing);
+    }
+  }
+
+  private void takeDown(List<Node> changed) throws SQLException {
+    carryOver(changed);
+    List<Node> outdated =
+        changed.stream().filter(Reconciler::mustGo).sorted(teardown.order).toList();
+    for (Node node : outdated) {
+      Node owner = node.applied == null ? null : graph.find(node.applied.owner());
+      // A table that goes takes its parts along.
+      if (node.applied != null
+          && node.applied.kind().compareTo(Kind.TABLE) >= 0
+          && !(owner != null && owner.doomed())
+          && teardown.holder(node).isEmpty()) {
+        teardown.undo(node);
+      }
+    }
+    for (Node node : relations(changed)) {
+      columns.dropUnwanted(node);
+    }
+    for (Node node : outdated) {
+      if (node.applied == null
+          || (node.doomed()
+              && node.have().owner() != null
+              && graph.node(node.have().owner()).doomed())) {
+        continue;
+      }
+      if (!node.is(Kind.SCHEMA) && teardown.holder(node).isEmpty()) {
+        teardown.undo(node);
+      } else if (node.doomed()) {
+        lingering.add(node);
+        renamer.park(node);
+      }
+    }
+  }
+
+  private static boolean mustGo(Node node) {
+    return node.doomed()
+        || (node.applied != null
+            && !node.settled()
+            && node.want().kind().rebuildable()
+            && ConstraintItems.promotion(node).isEmpty()
+            && (node.want().statements().alter().isEmpty()
+                || node.want().kind() != node.have().kind()));
+  }
+
+  /** An index that has only got a new id on the source need not be built again. */
+  private void carryOver(List<Node> changed) {
+    Map<List<String>, Node> gone = new HashMap<>();
+    for (Node node : changed) {
+      if (node.doomed() && node.have().kind().rebuildable() && node.have().owner() != null) {
+        gone.put(role(node.have()), node);
+      }
+    }
+    for (Node node : changed) {
+      Item item = node.wanted;
+      if (item == null || node.applied != null || item.owner() == null || item.name().isEmpty()) {
+        continue;
+      }
+      Node old = gone.remove(role(item));
+      if (old != null && old.have().sameAs(item) && graph.users(old).isEmpty()) {
+        graph.place(node, old.where());
+        graph.apply(node, old.have());
+        graph.forget(old);
+      }
+    }
+  }
+
+  /** A table has one key, whatever it is called. */
+  private static List<String> role(Item part) {
+    String owner = requireNonNull(part.owner());
+    return part.kind() == Kind.KEY ? List.of(owner) : List.of(owner, part.name());
+  }
+
+  private void rename(List<Node> changed) throws SQLException {
+    Set<Node> moving = new LinkedHashSet<>(changed);
+    List<Node> schemas =
+        changed.stream()
+            .filter(node -> node.wanted != null && node.is(Kind.SCHEMA))
+            .sorted(Comparator.comparing(node -> node.applied == null))
+            .toList();
+    for (Node schema : schemas) {
+      moving.addAll(renamer.schema(schema));
+    }
+    moving.removeIf(node -> node.wanted == null || node.applied == null);
+    renamer.move(moving);
+    for (Node node : relations(changed)) {
+      columns.rename(node);
+    }
+  }
+
+  private List<Node> relations(List<Node> nodes) {
+    return nodes.stream()
+        .filter(
+            node -> node.wanted != null && node.applied != null && node.wanted.kind().relation())
+        .sorted(Comparator.comparingInt(graph::depth))
+        .toList();
+  }
+
+  private void build(Node node, Set<Node> replacing) throws SQLException {
+    Item wanted = node.want();
+    if (node.settled()) {
+      Item same = wanted.movedTo(node.have().schema(), node.have().name());
+      if (!same.equals(node.applied) && readiness.missing(node).isEmpty()) {
+        graph.apply(node, same);
+      }
+      return;
+    }
+    if (node.applied == null && node.holdsRows()) {
+      return;
+    }
+    Optional<String> blocker = readiness.blocker(node, replacing.contains(node));
+    if (blocker.isPresent()) {
+      graph.waitFor(node, blocker.get());
+    } else if (node.applied == null) {
+      builder.create(node);
+    } else {
+      builder.alter(node, replacing.contains(node));
+      if (node.settled()) {
+        graph.revisit(node);
+      }
+    }
+  }
+
+  /**
+   * Makes sure that the target has what a table or a copy needs. A table whose row type is among
+   * that is made now, and stays empty until its own copy ends.
+   */
+  void provideFor(Node node, String label) throws SQLException {
+    run(Kind.COPY, Set.of());
+    Set<String> tried = new HashSet<>();
+    while (true) {
+      Node need = null;
+      Set<String> path = new HashSet<>();
+      for (Optional<String> id = readiness.missing(node); id.isPresent() && path.add(id.get()); ) {
+        need = graph.node(id.get());
+        id = need.wanted == null ? Optional.empty() : readiness.missing(need);
+      }
+      if (need == null) {
+        return;
+      }
+      if (need.wanted == null
+          || need.applied != null
+          || !need.is(Kind.TABLE)
+          || !tried.add(need.id)) {
+        throw new SchemaException(
+            label,
+            ("it needs %s, which the target lacks or could not be given. Create or install that"
+                    + " on the target and restart the task, or leave the table out.")
+                .formatted(NodeNames.label(graph, need)));
+      }
+      builder.create(need);
+      run(Kind.COPY, Set.of());
+    }
+  }
+}

@@ -1,0 +1,207 @@
+package io.tailrace.sink.postgres.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.postgres.Quote;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/** Gives objects the names and schemas that they have on the source. Rows never hold this up. */
+final class Renamer {
+  private final Graph graph;
+  private final Commands commands;
+  private final Store store;
+  private final Claims claims;
+  private final Naming naming;
+
+  Renamer(Graph graph, Commands commands, Store store, Claims claims, Naming naming) {
+    this.graph = graph;
+    this.commands = commands;
+    this.store = store;
+    this.claims = claims;
+    this.naming = naming;
+  }
+
+  /** Makes or renames a schema, and returns its objects if they have to move one by one. */
+  List<Node> schema(Node schema) throws SQLException {
+    Place old = schema.place;
+    Place target = new Place("", schema.want().name());
+    if (target.equals(old)) {
+      graph.apply(schema, schema.want());
+      return List.of();
+    }
+    if (target.name().equals(Store.SCHEMA) || target.name().startsWith("pg_")) {
+      throw new SchemaException(
+          NodeNames.label(graph, schema),
+          "that name is reserved. Map it to another, or leave it out.");
+    }
+    List<Node> members = graph.users(schema);
+    commands.reserve(target.name());
+    boolean free =
+        commands
+            .rows("SELECT FROM pg_namespace WHERE nspname = " + Quote.literal(target.name()))
+            .isEmpty();
+    boolean renamed = free && old != null && isOnlyOurs(old.name());
+    if (renamed) {
+      commands.change(
+          schema, "ALTER SCHEMA " + Template.name(schema.id) + " RENAME TO " + target.sql());
+      for (Node member : members) {
+        if (schema.id.equals(member.have().schema())) {
+          graph.place(member, new Place(target.name(), member.where().name()));
+        }
+      }
+    } else if (free && commands.manages(schema)) {
+      commands.run(schema, "CREATE SCHEMA " + target.sql());
+    }
+    graph.place(schema, target);
+    graph.apply(schema, schema.want());
+    return renamed ? List.of() : members;
+  }
+
+  private boolean isOnlyOurs(String schema) throws SQLException {
+    return !naming.schemas().containsValue(schema) && store.otherLog(schema, null).isEmpty();
+  }
+
+  /** Moves those of the nodes that are not where they belong, even if they swap names. */
+  void move(Collection<Node> nodes) throws SQLException {
+    Map<Node, Place> moves = new LinkedHashMap<>();
+    for (Node node : nodes.stream().sorted(Comparator.comparingInt(graph::depth)).toList()) {
+      if (node.wanted != null && node.applied != null && !node.is(Kind.SCHEMA)) {
+        destination(node).ifPresent(place -> moves.put(node, place));
+      }
+    }
+    Set<String> wantedNames = new HashSet<>();
+    moves.values().forEach(place -> wantedNames.add(place.name()));
+    for (Node node : moves.keySet()) {
+      if (moves.size() > 1 && wantedNames.contains(node.where().name())) {
+        park(node);
+      }
+    }
+    for (Map.Entry<Node, Place> move : moves.entrySet()) {
+      Node node = move.getKey();
+      if (node.is(Kind.TABLE)) {
+        displace(node, move.getValue());
+        claims.claim(node, move.getValue());
+        // Rows go by name, so a table that kept its old one cannot be set aside.
+        move(node, move.getValue());
+      } else {
+        commands.guard(() -> move(node, move.getValue()));
+      }
+    }
+  }
+
+  /** A table that no longer follows the source may have been renamed there unseen. */
+  private void displace(Node table, Place place) throws SQLException {
+    Node holder = claims.namesake(table, place).orElse(null);
+    if (holder != null && !holder.live && commands.manages(holder)) {
+      park(holder);
+      commands.warn(
+          "Another table of the source has taken the name %s. The one that had it is kept as %s"
+              .formatted(place.label(), holder.where().label()));
+    }
+  }
+
+  private Optional<Place> destination(Node node) {
+    Item wanted = node.want();
+    Item applied = node.have();
+    if (wanted.name().isEmpty()) {
+      return Optional.empty();
+    }
+    boolean unmoved =
+        wanted.name().equals(applied.name()) && Objects.equals(wanted.schema(), applied.schema());
+    // A key or an extension that the target had keeps its place until the source moves it.
+    if (unmoved && (node.is(Kind.KEY) || node.is(Kind.EXTENSION))) {
+      return Optional.empty();
+    }
+    // So does a table that was displaced.
+    return NodeNames.destination(graph, node)
+        .filter(it -> !it.equals(node.place))
+        .filter(it -> !unmoved || claims.namesake(node, it).isEmpty());
+  }
+
+  /** Frees a node's name. */
+  void park(Node node) throws SQLException {
+    if (!node.is(Kind.EXTENSION) && !node.is(Kind.SCHEMA) && commands.manages(node)) {
+      rename(node, store.privateName("tailrace", node.id));
+    }
+  }
+
+  private void move(Node node, Place target) throws SQLException {
+    Place start = node.where();
+    try {
+      if (!start.schema().equals(target.schema()) && !goesWithTable(node)) {
+        if (!start.name().equals(target.name())) {
+          park(node);
+        }
+        commands.change(
+            node, "ALTER " + node.have().address() + " SET SCHEMA " + Quote.name(target.schema()));
+        graph.place(node, new Place(target.schema(), node.where().name()));
+        ownedSequencesFollow(node);
+      }
+      rename(node, target.name());
+    } catch (SchemaException e) {
+      graph.place(node, start);
+      throw e;
+    }
+    String schema = goesWithTable(node) ? node.have().schema() : node.want().schema();
+    graph.apply(node, node.have().movedTo(schema, node.want().name()));
+  }
+
+  private void rename(Node node, String name) throws SQLException {
+    if (node.where().name().equals(name)) {
+      return;
+    }
+    Item item = node.have();
+    String self = Template.bare(Template.SELF);
+    if (item.kind().tableConstraint()) {
+      String table = requireNonNull(item.owner());
+      // A parent's rename has already reached its children.
+      if (commands.any(node, Probes.constraint(table))) {
+        commands.change(
+            node,
+            "ALTER TABLE %s RENAME CONSTRAINT %s TO %s"
+                .formatted(Template.name(table), self, Quote.name(name)));
+      }
+    } else if (item.kind() == Kind.DOMAIN_CONSTRAINT) {
+      commands.change(
+          node,
+          "ALTER DOMAIN %s RENAME CONSTRAINT %s TO %s"
+              .formatted(Template.name(requireNonNull(item.owner())), self, Quote.name(name)));
+    } else {
+      commands.change(node, "ALTER " + item.address() + " RENAME TO " + Quote.name(name));
+    }
+    graph.place(node, new Place(node.where().schema(), name));
+  }
+
+  /** PostgreSQL moves a column's sequence with the table, and in no other way. */
+  private boolean goesWithTable(Node node) {
+    Node ownership = graph.find(SequenceItems.ownershipId(node.id));
+    return node.is(Kind.SEQUENCE)
+        && (node.have().owner() != null || (ownership != null && ownership.applied != null));
+  }
+
+  private void ownedSequencesFollow(Node table) {
+    if (!table.is(Kind.TABLE)) {
+      return;
+    }
+    for (Node user : graph.users(table)) {
+      Node sequence = user.is(Kind.SETTING) ? graph.find(user.have().owner()) : user;
+      if (sequence != null && sequence.is(Kind.SEQUENCE) && goesWithTable(sequence)) {
+        String schema = table.want().schema();
+        graph.place(sequence, new Place(table.where().schema(), sequence.where().name()));
+        graph.apply(sequence, sequence.have().movedTo(schema, sequence.have().name()));
+        if (sequence.wanted != null) {
+          graph.want(sequence, sequence.wanted.movedTo(schema, sequence.wanted.name()));
+        }
+      }
+    }
+  }
+}

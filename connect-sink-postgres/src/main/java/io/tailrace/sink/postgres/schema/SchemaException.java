@@ -1,0 +1,46 @@
+package io.tailrace.sink.postgres.schema;
+
+import io.tailrace.postgres.SqlStates;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** A schema change that the target cannot follow. The message names object, cause and remedy. */
+public final class SchemaException extends SQLException {
+  private static final String NOT_IN_PREREQUISITE_STATE = "55000";
+
+  private final String object;
+  private final @Nullable String statement;
+
+  SchemaException(String object, String problem) {
+    super("Cannot mirror " + object + ": " + problem, NOT_IN_PREREQUISITE_STATE);
+    this.object = object;
+    this.statement = null;
+  }
+
+  SchemaException(String object, String statement, SQLException cause, String remedy) {
+    super(
+        "Cannot mirror %s: the target refused [%s] with: %s. %s"
+            .formatted(object, statement, SqlStates.message(cause), remedy),
+        cause.getSQLState(),
+        cause);
+    this.object = object;
+    this.statement = statement;
+  }
+
+  /** The object's kind and name, such as {@code table public.orders}. */
+  public String object() {
+    return object;
+  }
+
+  /** What the server said, or else the whole message. */
+  String reason() {
+    return getCause() instanceof SQLException cause
+        ? SqlStates.message(cause)
+        : String.valueOf(getMessage());
+  }
+
+  /** The command that failed, or null if none was tried. */
+  public @Nullable String statement() {
+    return statement;
+  }
+}

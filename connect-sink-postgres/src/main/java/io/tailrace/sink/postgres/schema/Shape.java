@@ -1,0 +1,61 @@
+package io.tailrace.sink.postgres.schema;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The members of a table, a composite type or an enum, which change one by one.
+ *
+ * @param key the ids of the primary key's columns
+ * @param partitioning a {@link Template} that starts with {@code PARTITION BY}, or empty
+ */
+record Shape(List<Column> columns, List<Long> key, String partitioning) {
+
+  static Shape of(List<Column> columns) {
+    return new Shape(columns, List.of(), "");
+  }
+
+  Optional<Column> column(long id) {
+    return columns.stream().filter(column -> column.id() == id).findAny();
+  }
+
+  Optional<Column> column(String name) {
+    return columns.stream().filter(column -> column.name().equals(name)).findAny();
+  }
+
+  List<String> keyNames() {
+    return key.stream().flatMap(id -> column(id).stream()).map(Column::name).toList();
+  }
+
+  Shape with(List<Column> newColumns) {
+    return new Shape(List.copyOf(newColumns), key, partitioning);
+  }
+
+  /** With this column in place of the one that has its id, or else added. */
+  Shape with(Column changed) {
+    List<Column> all = new ArrayList<>(columns);
+    all.replaceAll(column -> column.id() == changed.id() ? changed : column);
+    if (!all.contains(changed)) {
+      all.add(changed);
+    }
+    return with(all);
+  }
+
+  Shape without(long id) {
+    return with(columns.stream().filter(column -> column.id() != id).toList());
+  }
+
+  boolean sameColumnsAs(Shape other) {
+    if (columns.size() != other.columns.size()) {
+      return false;
+    }
+    Map<Long, Column> others = new HashMap<>();
+    other.columns.forEach(column -> others.put(column.id(), column));
+    return columns.stream()
+        .allMatch(
+            column -> others.containsKey(column.id()) && column.sameAs(others.get(column.id())));
+  }
+}

@@ -1,0 +1,187 @@
+package io.tailrace.sink.postgres.schema;
+
+import static io.tailrace.sink.postgres.schema.Template.SELF;
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.model.Change.Operation;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Table;
+import io.tailrace.postgres.Quote;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+
+/**
+ * Replaces a table's rows by those of its copy, with DELETE and INSERT, so that its views, its
+ * grants and its readers' snapshots stay whole.
+ */
+final class Swap {
+  private final Commands commands;
+  private final Columns columns;
+  private final Node table;
+  private final boolean soft;
+
+  /** Deleting a row that comes back would set off the target's foreign keys and triggers. */
+  private final boolean byDifference;
+
+  private final String rows;
+  private final String position;
+
+  Swap(Commands commands, Columns columns, SchemaOptions options, Node table, String position)
+      throws SQLException {
+    this.commands = commands;
+    this.columns = columns;
+    this.table = table;
+    this.soft = options.softDeletes();
+    this.position = position;
+    this.byDifference =
+        !options.replicaRole()
+            && !table.want().members().key().isEmpty()
+            && commands.any(table, "SELECT FROM pg_trigger WHERE tgrelid = " + Probes.oid(SELF));
+    // The user may have partitioned it; the children of any other table are tables of their own.
+    this.rows = (commands.any(table, Probes.relation('p')) ? "" : "ONLY ") + table.where().sql();
+  }
+
+  /** Removes every row. */
+  void empty() throws SQLException {
+    remove("true");
+  }
+
+  /** Removes what can go before the table changes shape. */
+  void clear() throws SQLException {
+    if (!soft && !byDifference) {
+      empty();
+    }
+  }
+
+  /** Fills the table, which now has its wanted shape. */
+  void fill(Node copy, RowTransfer fallback) throws SQLException {
+    Map<String, Columns.Actual> target = columns.actual(table);
+    Map<String, Columns.Actual> source = columns.actual(copy);
+    Map<String, String> values = new LinkedHashMap<>();
+    Map<String, String> written = new LinkedHashMap<>();
+    for (Column column : table.want().members().columns()) {
+      Columns.Actual to = target.get(column.name());
+      Columns.Actual from = source.get(column.name());
+      if (to == null && !column.generated()) {
+        throw new SchemaException(
+            "table " + table.where().label(),
+            "the target's table has no column %s. Add it, then restart the task."
+                .formatted(column.name()));
+      }
+      if (to != null && from != null) {
+        // Without its modifier, a cast leaves it to the assignment to refuse what is too long.
+        String cast = to.bareType().equals(from.bareType()) ? "" : "::text::" + to.bareType();
+        String name = Quote.name(column.name());
+        values.put(name, "c." + name + cast);
+        if (!to.generated()) {
+          written.put(name, "c." + name + cast);
+        }
+      }
+    }
+    String copied = copy.where().sql() + " c";
+    String same = sameRow(values, written);
+    String inCopy = "EXISTS (SELECT FROM " + copied + " WHERE " + same + ")";
+    if (byDifference) {
+      remove("NOT " + inCopy);
+    } else if (soft) {
+      commands.run(table, "DELETE FROM " + rows + " t WHERE " + inCopy);
+      empty();
+    }
+    if (commands.attempt(() -> write(written, copied, same)).isPresent()) {
+      transfer(copy, source.keySet(), fallback);
+    }
+  }
+
+  private void write(Map<String, String> written, String copied, String same) throws SQLException {
+    String filter = "";
+    if (byDifference) {
+      update(written, copied, same);
+      filter = " WHERE NOT EXISTS (SELECT FROM " + rows + " t WHERE " + same + ")";
+    }
+    String names = written.isEmpty() ? "" : " (" + String.join(", ", written.keySet()) + ")";
+    commands.run(
+        table,
+        "INSERT INTO %s%s OVERRIDING SYSTEM VALUE SELECT %s FROM %s%s"
+            .formatted(
+                table.where().sql(), names, String.join(", ", written.values()), copied, filter));
+  }
+
+  private void transfer(Node copy, Set<String> copied, RowTransfer fallback) throws SQLException {
+    Table described = (Table) requireNonNull(table.source);
+    List<Layout.Field> fields =
+        table.want().members().columns().stream()
+            .filter(column -> copied.contains(column.name()))
+            .filter(column -> !Tombstones.COLUMNS.contains(column))
+            .map(column -> new Layout.Field(column.name(), "text"))
+            .toList();
+    TargetTable target = TargetSchema.target(table);
+    Layout layout =
+        new Layout(table.id, described.schema(), described.name(), fields, target.key(), false);
+    fallback.transfer(
+        "SELECT " + Quote.names(layout.names()) + " FROM " + copy.where().sql(),
+        byDifference ? Operation.UPSERT : Operation.INSERT,
+        layout,
+        target);
+  }
+
+  private void remove(String condition) throws SQLException {
+    commands.run(
+        table,
+        soft && columns.actual(table).containsKey(Tombstones.DELETED)
+            ? "UPDATE %s t SET %s WHERE NOT %s AND %s"
+                .formatted(rows, Tombstones.mark(position), Tombstones.DELETED, condition)
+            : "DELETE FROM " + rows + " t WHERE " + condition);
+  }
+
+  private void update(Map<String, String> written, String copied, String same) throws SQLException {
+    Map<String, String> changing = new LinkedHashMap<>(written);
+    table.want().members().keyNames().forEach(name -> changing.remove(Quote.name(name)));
+    // An always-identity column cannot be assigned, so a row in which it differs is replaced.
+    Map<String, String> fixed = new LinkedHashMap<>();
+    String identities = "SELECT attname FROM pg_attribute WHERE attidentity = 'a' AND attrelid = ";
+    for (String name : commands.values(table, identities + Probes.oid(SELF))) {
+      String value = changing.remove(Quote.name(name));
+      if (value != null) {
+        fixed.put(Quote.name(name), value);
+      }
+    }
+    if (!fixed.isEmpty()) {
+      commands.run(
+          table,
+          "DELETE FROM %s t USING %s WHERE %s AND NOT %s"
+              .formatted(rows, copied, same, sameText(fixed)));
+    }
+    if (!changing.isEmpty()) {
+      StringJoiner set = new StringJoiner(", ");
+      changing.forEach((name, value) -> set.add(name + " = " + value));
+      commands.run(
+          table,
+          "UPDATE %s t SET %s FROM %s WHERE %s AND NOT %s"
+              .formatted(rows, set, copied, same, sameText(changing)));
+    }
+  }
+
+  /** Text forms compare whatever the type, and whichever schema holds its operators. */
+  private String sameRow(Map<String, String> values, Map<String, String> written) {
+    List<String> key = table.want().members().keyNames().stream().map(Quote::name).toList();
+    Map<String, String> compared = new LinkedHashMap<>(key.isEmpty() ? written : values);
+    if (key.isEmpty()) {
+      Tombstones.COLUMNS.forEach(column -> compared.remove(Quote.name(column.name())));
+    } else {
+      compared.keySet().retainAll(key);
+    }
+    return sameText(compared);
+  }
+
+  private static String sameText(Map<String, String> values) {
+    return "ROW(%s)::text = ROW(%s)::text"
+        .formatted(
+            values.keySet().stream().map(name -> "t." + name).collect(Collectors.joining(", ")),
+            String.join(", ", values.values()));
+  }
+}

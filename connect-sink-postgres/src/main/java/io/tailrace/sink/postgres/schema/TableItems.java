@@ -1,0 +1,276 @@
+package io.tailrace.sink.postgres.schema;
+
+import static io.tailrace.sink.postgres.schema.Template.SELF;
+
+import io.tailrace.core.model.Table;
+import io.tailrace.postgres.description.ColumnDetails;
+import io.tailrace.postgres.description.Details;
+import io.tailrace.postgres.description.Expression;
+import io.tailrace.postgres.description.SequenceDetails;
+import io.tailrace.postgres.description.TableDetails;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The items of a table: its columns, and what hangs on each of them. */
+final class TableItems {
+  private TableItems() {}
+
+  /** Sources that have no ids for schemas go by their names. */
+  static String schemaId(Table table) {
+    return "schema " + table.schema();
+  }
+
+  static String keyDefinition(String table, List<Long> key) {
+    return key.stream()
+        .map(column -> Template.member(table, column))
+        .collect(Collectors.joining(", ", "PRIMARY KEY (", ")"));
+  }
+
+  /** A table that is no more than columns and a key. */
+  static void plain(Draft draft, Table table) throws SchemaException {
+    Shape shape = plainShape(draft, table);
+    draft.main(Item.in(schemaId(table), Kind.TABLE, "TABLE", draft.name(table.name())).with(shape));
+    for (Table.Column column : table.columns()) {
+      if (column.notNull()) {
+        notNull(draft, column.id(), false);
+      }
+    }
+    if (!shape.key().isEmpty()) {
+      String alter = "ALTER TABLE " + Template.name(table.id());
+      Script script =
+          Script.of(
+              alter + " ADD " + keyDefinition(table.id(), shape.key()),
+              alter + " DROP CONSTRAINT IF EXISTS " + Template.bare(SELF));
+      draft.add(
+          "key",
+          Item.partOf(table.id(), Kind.KEY, script.unless(Probes.key(table.id()))).strictIf(true));
+    }
+  }
+
+  private static Shape plainShape(Draft draft, Table table) throws SchemaException {
+    List<Column> columns = new ArrayList<>();
+    for (Table.Column column : table.columns()) {
+      columns.add(new Column(column.id(), draft.name(column.name()), column.type(), "", "", null));
+    }
+    return shape(draft, table.label(), columns, table.key(), "");
+  }
+
+  /** The table in which a copy is loaded: columns, and nothing that its rows could break. */
+  static Item copy(Draft draft, Table table) throws SchemaException {
+    Shape shape =
+        Details.of(table).orElse(null) instanceof TableDetails details
+            ? shape(draft, table, details)
+            : plainShape(draft, table);
+    return Item.in(null, Kind.COPY, "TABLE", "").with(shape);
+  }
+
+  /**
+   * A table of a PostgreSQL source.
+   *
+   * @param rows null if it is partitioned
+   */
+  static void of(Draft draft, @Nullable Table rows, TableDetails table) throws SchemaException {
+    String id = draft.id();
+    Shape shape = shape(draft, rows, table);
+    draft.main(
+        Item.in(table.schema(), Kind.TABLE, "TABLE", draft.name(table.name())).with(shape),
+        table.comment());
+    for (ColumnDetails column : table.columns()) {
+      if (column.notNull()) {
+        notNull(draft, column.number(), rows != null);
+      }
+      setDefault(draft, column);
+      draft.comment(
+          "comment " + column.number(),
+          "COLUMN " + Template.name(id) + '.' + Template.member(id, column.number()),
+          column.comment());
+    }
+    table.parents().forEach(parent -> link(draft, parent, table.bound()));
+    if (draft.options().mode() == DdlMode.ALL) {
+      rowSecurity(draft, table);
+    }
+  }
+
+  private static Shape shape(Draft draft, @Nullable Table rows, TableDetails table)
+      throws SchemaException {
+    String label = rows == null ? draft.label(draft.id()) : rows.label();
+    boolean userKeepsSchema = draft.options().mode() == DdlMode.NONE;
+    List<Column> columns = new ArrayList<>();
+    for (ColumnDetails column : table.columns()) {
+      String type = draft.type(column.type(), table.uses());
+      String collation = draft.collation(column.collation());
+      String generation = generation(draft, label, rows, table, column);
+      if (userKeepsSchema) {
+        // The target need not have the source's own types, and text holds a value of any.
+        type = column.type().sql().contains(".") ? "text" : type;
+        collation = "";
+      }
+      if (!userKeepsSchema || generation.isEmpty()) {
+        columns.add(
+            new Column(
+                column.number(),
+                draft.name(column.name()),
+                type,
+                collation,
+                generation,
+                column.missing()));
+      }
+    }
+    Expression partitionKey = table.partitionKey();
+    if (partitionKey != null && !userKeepsSchema && !draft.trusts(partitionKey)) {
+      throw untrusted(label, "its partition key", partitionKey);
+    }
+    String partitioning =
+        partitionKey == null ? "" : "PARTITION BY " + own(draft, table, partitionKey);
+    return shape(draft, label, columns, rows == null ? List.of() : rows.key(), partitioning);
+  }
+
+  private static Shape shape(
+      Draft draft, String label, List<Column> own, List<String> key, String partitioning)
+      throws SchemaException {
+    List<Column> columns = new ArrayList<>(own);
+    if (draft.options().softDeletes()) {
+      columns.addAll(Tombstones.COLUMNS);
+    }
+    Map<String, Long> ids = new HashMap<>();
+    for (Column column : columns) {
+      if (ids.put(column.name(), column.id()) != null) {
+        throw new SchemaException(
+            "table " + label,
+            "two of its columns collide on the target as %s. Rename one, or leave it out."
+                .formatted(column.name()));
+      }
+    }
+    List<String> names = key.stream().map(draft::name).toList();
+    List<Long> keyIds =
+        ids.keySet().containsAll(names) ? names.stream().map(ids::get).toList() : List.of();
+    return new Shape(List.copyOf(columns), keyIds, partitioning);
+  }
+
+  /** Empty if the column is a plain one on the target. */
+  private static String generation(
+      Draft draft, String label, @Nullable Table rows, TableDetails table, ColumnDetails column)
+      throws SchemaException {
+    Expression expression = column.expression();
+    if (column.generated() == null || expression == null) {
+      return "";
+    }
+    boolean sent =
+        rows == null
+            ? !expression.allowed() && draft.sendsGenerated(column.name())
+            : rows.columns().stream().anyMatch(it -> it.id() == column.number());
+    if (sent) {
+      draft.leaveOut(
+          "the expression of " + label + '.' + column.name(), "its values are copied instead");
+      return "";
+    }
+    if (draft.options().mode() != DdlMode.NONE && !draft.trusts(expression)) {
+      throw untrusted(label, "its generated column " + column.name(), expression);
+    }
+    return "GENERATED ALWAYS AS (%s) %s"
+        .formatted(own(draft, table, expression), draft.storage(column.generated()));
+  }
+
+  /** Binds an expression that is part of the table itself, and so of its copy too. */
+  private static String own(Draft draft, TableDetails table, Expression expression) {
+    Binder binder = draft.binder(expression.uses());
+    table.columns().forEach(column -> binder.column(SELF, column.name(), column.number()));
+    return binder.bind(expression.sql());
+  }
+
+  private static SchemaException untrusted(String table, String what, Expression expression) {
+    return new SchemaException(
+        "table " + table,
+        ("%s runs code that ddl.mode=tables does not trust: %s. Set ddl.mode=all if the source is"
+                + " as trusted as the target, or leave the table or the column out.")
+            .formatted(what, expression.sql()));
+  }
+
+  /** A tombstone may be older than a column, so with soft deletes only the key is NOT NULL. */
+  private static void notNull(Draft draft, long column, boolean only) {
+    if (draft.options().softDeletes()) {
+      return;
+    }
+    String table = Template.name(draft.id());
+    String alter = " ALTER " + Template.member(draft.id(), column);
+    Script script =
+        Script.of(
+            "ALTER TABLE " + table + alter + " SET NOT NULL",
+            "ALTER TABLE " + (only ? "ONLY " : "") + table + alter + " DROP NOT NULL");
+    draft.add("not null " + column, Item.partOf(draft.id(), Kind.NOT_NULL, script).strictIf(true));
+  }
+
+  private static void setDefault(Draft draft, ColumnDetails column) {
+    String id = draft.id();
+    String alter = " ALTER " + Template.member(id, column.number());
+    ColumnDetails.Identity identity = column.identity();
+    Expression expression = column.expression();
+    if (identity != null) {
+      // A partition has its parent's identity, and no sequence of its own.
+      if (draft.details(identity.sequence()) instanceof SequenceDetails sequence
+          && sequence.owner() != null
+          && !sequence.owner().table().equals(id)) {
+        return;
+      }
+      String generated = identity.always() ? "ALWAYS" : "BY DEFAULT";
+      Script script =
+          Script.setting(
+                  "ALTER TABLE " + Template.name(id) + alter + " SET GENERATED " + generated, "")
+              .unless(Probes.column(id, column.number(), "attidentity = ''"));
+      draft.add(
+          "identity " + column.number(),
+          Item.partOf(id, Kind.SETTING, script).using(List.of(identity.sequence())));
+    } else if (expression != null
+        && column.generated() == null
+        && draft.carries(expression, "the default of " + draft.label(id) + '.' + column.name())) {
+      String only = "ALTER TABLE ONLY " + Template.name(id) + alter;
+      Script script =
+          Script.of(
+                  only + " SET DEFAULT " + draft.bind(expression.sql(), expression.uses()),
+                  only + " DROP DEFAULT")
+              .unless(Probes.column(id, column.number(), "attidentity <> '' OR attgenerated <> ''"))
+              .withDigest(expression.digest());
+      draft.add(
+          "default " + column.number(),
+          Item.partOf(id, Kind.SETTING, script).using(expression.uses()));
+    }
+  }
+
+  private static void link(Draft draft, String parent, @Nullable String bound) {
+    String child = Template.name(draft.id());
+    String above = Template.name(parent);
+    Script script =
+        bound == null
+            ? Script.of(
+                "ALTER TABLE " + child + " INHERIT " + above,
+                "ALTER TABLE " + child + " NO INHERIT " + above)
+            : Script.of(
+                "ALTER TABLE " + above + " ATTACH PARTITION " + child + ' ' + bound,
+                "ALTER TABLE " + above + " DETACH PARTITION " + child);
+    draft.add(
+        "under " + parent,
+        Item.partOf(draft.id(), Kind.LINK, script.unless(Probes.link(draft.id(), parent)))
+            .using(List.of(parent)));
+  }
+
+  private static void rowSecurity(Draft draft, TableDetails table) {
+    String alter = "ALTER TABLE " + Template.name(draft.id()) + " %s ROW LEVEL SECURITY";
+    if (table.rowSecurity()) {
+      Script script = Script.of(alter.replace("%s", "ENABLE"), alter.replace("%s", "DISABLE"));
+      draft.add("row security", Item.partOf(draft.id(), Kind.SETTING, script));
+    }
+    if (table.forceRowSecurity()) {
+      // Policies that bound the table's owner would bind the sink.
+      Script script =
+          Script.of(alter.replace("%s", "FORCE"), alter.replace("%s", "NO FORCE"))
+              .unless(
+                  "SELECT FROM pg_roles WHERE rolname = current_user"
+                      + " AND NOT (rolsuper OR rolbypassrls)");
+      draft.add("forced row security", Item.partOf(draft.id(), Kind.SETTING, script));
+    }
+  }
+}

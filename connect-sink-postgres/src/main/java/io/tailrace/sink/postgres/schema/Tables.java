@@ -1,0 +1,195 @@
+package io.tailrace.sink.postgres.schema;
+
+import static io.tailrace.sink.postgres.schema.Template.SELF;
+
+import io.tailrace.postgres.Quote;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Brings tables into being: new and empty, from a finished copy, or as the target has them. */
+final class Tables {
+  private final Graph graph;
+  private final Commands commands;
+  private final Claims claims;
+  private final Columns columns;
+
+  /** The tables that the open transaction has made. */
+  private final Set<Node> made = new HashSet<>();
+
+  Tables(Graph graph, Commands commands, Claims claims, Columns columns) {
+    this.graph = graph;
+    this.commands = commands;
+    this.claims = claims;
+    this.columns = columns;
+  }
+
+  /** Whether a table can have no index or constraint but those that the sink knows of. */
+  boolean isBare(Node table) {
+    return made.contains(table)
+        && graph.linksUp(table).isEmpty()
+        && graph.linksDown(table).isEmpty();
+  }
+
+  void committed() {
+    made.clear();
+  }
+
+  /** Takes over the table that has this one's name, or else makes it if it may. */
+  void establish(Node table, boolean create) throws SQLException {
+    if (find(table)) {
+      return;
+    }
+    if (!create) {
+      throw missing(table, "snapshot.mode=never expects it there");
+    }
+    create(table);
+    setNotNull(table);
+  }
+
+  void create(Node node) throws SQLException {
+    Shape shape = node.want().members();
+    commands.change(
+        node,
+        "CREATE TABLE %s %s %s"
+            .formatted(Template.name(SELF), Columns.declaration(shape), shape.partitioning()));
+    graph.apply(node, node.want());
+    made.add(node);
+  }
+
+  /** Gives the table its place, and returns whether the target has a table there. */
+  boolean find(Node table) throws SQLException {
+    Place place = NodeNames.destination(graph, table).orElseThrow();
+    claims.claimNew(table, place);
+    graph.place(table, place);
+    List<String> kind =
+        commands.values(table, "SELECT relkind FROM pg_class WHERE oid = " + Probes.oid(SELF));
+    Optional<Node.Leftover> leftover = Leftovers.take(graph, place);
+    if (kind.isEmpty()) {
+      if (!commands.manages(table)) {
+        throw missing(table, "ddl.mode=none forbids creating it");
+      }
+      return false;
+    }
+    if (!kind.contains("p") && !(kind.contains("r") && table.holdsRows())) {
+      throw new SchemaException(
+          NodeNames.label(graph, table),
+          "the target has another kind of object by that name. Rename or drop it, then restart"
+              + " the task.");
+    }
+    adopt(table, leftover);
+    if (leftover.isPresent()) {
+      Leftovers.shed(graph, commands, table, leftover.get());
+      columns.dropUnwanted(table);
+    }
+    graph.revisit(table);
+    return true;
+  }
+
+  /**
+   * Matches the target's columns by name. The user's keep their types, and those that the source
+   * lacks stay; what the sink had made earlier is brought in line.
+   */
+  void adopt(Node node, Optional<Node.Leftover> leftover) throws SQLException {
+    List<String> ours = leftover.map(Node.Leftover::columns).orElse(List.of());
+    Shape wanted = node.want().members();
+    List<Column> found = new ArrayList<>();
+    for (Map.Entry<String, Columns.Actual> actual : columns.actual(node).entrySet()) {
+      String name = actual.getKey();
+      String type = actual.getValue().type();
+      Column column = wanted.column(name).orElse(null);
+      if (column == null) {
+        if (ours.contains(name)) {
+          found.add(new Column(Long.MIN_VALUE + found.size(), name, type, "", "", null));
+        }
+      } else if (ours.contains(name) && !isSameType(node, column, type)) {
+        found.add(new Column(column.id(), name, type, "", column.generation(), null));
+      } else {
+        columns.requireExact(node, column, actual.getValue());
+        if (column.generated() && !actual.getValue().generated()) {
+          if (!ours.contains(name)) {
+            throw new SchemaException(
+                NodeNames.label(graph, node),
+                ("its column %s is generated on the source, which does not send its values. Make"
+                        + " it generated on the target too, or drop it, then restart the task.")
+                    .formatted(name));
+          }
+          column = new Column(column.id(), name, column.type(), column.collation(), "", null);
+        }
+        found.add(column);
+      }
+    }
+    graph.apply(node, node.want().with(wanted.with(found)));
+  }
+
+  private boolean isSameType(Node node, Column column, String type) throws SQLException {
+    String wanted = NodeNames.render(graph, node, column.type());
+    // Both are spelled by format_type, but for the quotes around the names that the sink spells.
+    return wanted.replace("\"", "").equals(type.replace("\"", ""));
+  }
+
+  /** Makes a finished copy the table, which {@link #find} has not found. No row is written. */
+  void promote(Node copy, Node table) throws SQLException {
+    Place place = table.where();
+    commands.run(
+        table,
+        "ALTER TABLE %s SET SCHEMA %s; ALTER TABLE %s RENAME TO %s"
+            .formatted(
+                copy.where().sql(),
+                Quote.name(place.schema()),
+                Quote.name(place.schema(), copy.where().name()),
+                Quote.name(place.name())));
+    made.add(table);
+    graph.apply(
+        table, table.want().with(table.want().members().with(copy.have().members().columns())));
+    grantDefaults(table);
+  }
+
+  /** A table that is moved into a schema misses what new tables are granted there. */
+  private void grantDefaults(Node table) throws SQLException {
+    String grants =
+        """
+        SELECT format('GRANT %%s ON %%s TO %%s%%s', privilege_type, %s,
+          CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+          CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
+        FROM pg_default_acl, aclexplode(defaclacl)
+        WHERE defaclobjtype = 'r' AND pg_get_userbyid(defaclrole) = current_user
+          AND defaclnamespace = (SELECT relnamespace FROM pg_class WHERE oid = %s)"""
+            .formatted(Template.nameLiteral(SELF), Probes.oid(SELF));
+    for (String grant : commands.values(table, grants)) {
+      commands.run(table, grant);
+    }
+  }
+
+  /** Sets all of a new table's NOT NULL in one pass over its rows. */
+  void setNotNull(Node table) throws SQLException {
+    List<Node> rules =
+        graph.wanters(table).stream()
+            .filter(it -> it.is(Kind.NOT_NULL) && it.applied == null)
+            .toList();
+    if (rules.isEmpty() || !table.settled()) {
+      return;
+    }
+    String alter = "ALTER TABLE " + Template.name(table.id);
+    commands.change(
+        table,
+        rules.stream()
+            .map(rule -> rule.want().statements().create().substring(alter.length()))
+            .collect(Collectors.joining(",", alter, "")));
+    for (Node rule : rules) {
+      graph.place(rule, new Place("", ""));
+      graph.apply(rule, rule.want());
+    }
+  }
+
+  private SchemaException missing(Node table, String reason) {
+    return new SchemaException(
+        NodeNames.label(graph, table),
+        "the target has no such table, and " + reason + ". Create it, then restart the task.");
+  }
+}

@@ -1,0 +1,300 @@
+package io.tailrace.sink.postgres.schema;
+
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Table;
+import io.tailrace.postgres.description.IndexDetails;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Issues all of the sink's DDL for one log, on the sink's connection and in its transaction. Rows
+ * that the caller has buffered must be written before any call but {@link #table} and {@link
+ * #copy}, and what it knows of the target's catalog holds only while {@link #version} stays. After
+ * an exception the transaction must be rolled back, and the state loaded again.
+ */
+public final class TargetSchema {
+  private final Graph graph = new Graph();
+  private final SchemaOptions options;
+  private final Store store;
+  private final Commands commands;
+  private final Intake intake;
+  private final Enums enums;
+  private final Columns columns;
+  private final Tables tables;
+  private final Reconciler reconciler;
+  private final Copies copies;
+  private boolean optionsSaved;
+  private long changes;
+
+  private TargetSchema(Connection connection, String log, SchemaOptions options)
+      throws SQLException {
+    this.options = options;
+    store = new Store(connection, log);
+    commands = new Commands(connection, graph, options);
+    intake =
+        new Intake(graph, commands, options, connection.getMetaData().getDatabaseMajorVersion());
+    Teardown teardown = new Teardown(graph, commands, store, options.softDeletes());
+    Claims claims = new Claims(graph, commands, store);
+    enums = new Enums(graph, commands, teardown);
+    columns = new Columns(graph, commands, teardown);
+    tables = new Tables(graph, commands, claims, columns);
+    reconciler =
+        new Reconciler(
+            graph,
+            teardown,
+            new Renamer(graph, commands, store, claims, options.naming()),
+            columns,
+            new Readiness(graph, enums.uncommitted()),
+            new Builder(graph, commands, teardown, columns, enums, tables, claims));
+    copies = new Copies(graph, commands, store, teardown, columns, tables, reconciler, options);
+  }
+
+  /** Creates this class's tables in the schema {@code tailrace}, which must exist. */
+  public static void install(Connection connection) throws SQLException {
+    Store.install(connection);
+  }
+
+  /** Reads the log's state as last committed, and writes nothing. */
+  public static TargetSchema load(Connection connection, String log, SchemaOptions options)
+      throws SQLException {
+    TargetSchema schema = new TargetSchema(connection, log, options);
+    Optional<Store.Options> stored = schema.store.load(schema.graph);
+    schema.optionsSaved = stored.equals(Optional.of(Store.Options.of(options)));
+    if (stored.isPresent() && !schema.optionsSaved) {
+      if (stored.get().softDeletes() && !options.softDeletes()) {
+        throw new SchemaException(
+            "log " + log,
+            "its tables hold tombstones, which delete.mode=hard would show as rows. Set"
+                + " delete.mode=soft again, or mirror into another database.");
+      }
+      schema.intake.retake();
+    }
+    return schema;
+  }
+
+  /** Whether the log's tables were made for soft deletes. */
+  public static boolean keepsTombstones(Connection connection, String log) throws SQLException {
+    return new Store(connection, log).options().filter(Store.Options::softDeletes).isPresent();
+  }
+
+  /** Writes what has changed in the state; to be called before each commit. */
+  public void save() throws SQLException {
+    if (!optionsSaved) {
+      store.save(Store.Options.of(options));
+      optionsSaved = true;
+    }
+    store.save(graph);
+  }
+
+  /** Does what waited for a commit or a restart. If it returns true, save and commit once more. */
+  public boolean committed() throws SQLException {
+    enums.committed();
+    tables.committed();
+    graph.wake(Readiness.COMMIT);
+    if (!graph.hasDirty()) {
+      return false;
+    }
+    reconcile();
+    return true;
+  }
+
+  /** Changes whenever a table or a copy may have changed its name, columns, key or indexes. */
+  public long version() {
+    return changes + commands.count();
+  }
+
+  /** False for a table that is described, but whose creation was set aside. */
+  public boolean has(String id) throws SQLException {
+    return described(id).applied != null;
+  }
+
+  /** Where a live table's rows go. */
+  public TargetTable table(String id) throws SQLException {
+    if (graph.hasDirty()) {
+      reconcile();
+    }
+    Node table = described(id);
+    if (table.applied == null) {
+      throw new SchemaException(
+          NodeNames.label(graph, table), "it was never copied. Have it copied again.");
+    }
+    if (!table.settled() && options.quarantine() == null) {
+      reconciler.provideFor(table, NodeNames.label(graph, table));
+    }
+    return target(table);
+  }
+
+  /** Where the rows of a table's copy go. */
+  public TargetTable copy(String id) throws SQLException {
+    return target(copies.of(id));
+  }
+
+  /** Forgets every id. The target's objects stay, and are found again by their names. */
+  public void startOver() throws SQLException {
+    Map<Place, Node.Leftover> leftovers = new LinkedHashMap<>();
+    List<Node> older = new ArrayList<>();
+    for (Node node : graph.all()) {
+      if (node.leftover != null) {
+        older.add(node);
+      } else if (node.applied != null && node.is(Kind.TABLE)) {
+        leftovers.put(node.where(), Leftovers.of(graph, node));
+      } else if (node.applied != null && node.is(Kind.COPY)) {
+        commands.run(node, "DROP TABLE IF EXISTS " + node.where().sql());
+      }
+    }
+    graph.clear();
+    reconciler.forgetAll();
+    older.forEach(graph::restore);
+    leftovers.forEach((place, leftover) -> Leftovers.keep(graph, place, leftover));
+    changes++;
+    commands.finish();
+  }
+
+  /** Follows the descriptions as far as stale rows allow, and returns whether any was news. */
+  public boolean describe(List<Description> descriptions) throws SQLException {
+    boolean news = intake.take(descriptions, true);
+    if (news) {
+      changes++;
+    }
+    reconcile();
+    return news;
+  }
+
+  /** Makes a described table exist, empty and live, unless that fails and is set aside. */
+  public void create(String id) throws SQLException {
+    Node table = described(id);
+    try {
+      establish(table);
+    } catch (SchemaException e) {
+      // A command that failed outside a guard has ended the transaction.
+      if (e.statement() != null || table.applied != null) {
+        throw e;
+      }
+      commands.refuse(e);
+    }
+    if (table.applied == null) {
+      table.place = null;
+    }
+    reconcile();
+  }
+
+  private void establish(Node table) throws SQLException {
+    reconciler.provideFor(table, NodeNames.label(graph, table));
+    if (table.applied != null || tables.find(table)) {
+      new Swap(commands, columns, options, table, "").empty();
+      goLive(table);
+      reconciler.run(Kind.COPY, Set.of(table));
+    } else if (commands.guard(() -> tables.create(table))) {
+      tables.setNotNull(table);
+      goLive(table);
+    }
+  }
+
+  /** Makes a table live with the rows it has; if it is missing, creates it or fails. */
+  public void keep(Table description, boolean create) throws SQLException {
+    intake.take(List.of(description), false);
+    Node table = described(description.id());
+    reconciler.provideFor(table, NodeNames.label(graph, table));
+    if (table.applied == null) {
+      tables.establish(table, create);
+    }
+    goLive(table);
+    reconcile();
+  }
+
+  /** Whether a table's rows follow the source. What stale rows might refuse waits until they do. */
+  public void setLive(String id, boolean live) throws SQLException {
+    Node table = graph.find(id);
+    if (table == null || table.applied == null || table.live == live) {
+      return;
+    }
+    if (live) {
+      goLive(table);
+      reconcile();
+    } else {
+      table.live = false;
+      graph.touch(table);
+    }
+  }
+
+  public void beginCopy(Table table) throws SQLException {
+    copies.begin(table, intake.copyOf(table));
+    reconcile();
+  }
+
+  /** Builds the index on a copy's key, unless it is there; for changes that follow the rows. */
+  public void indexCopy(String table) throws SQLException {
+    boolean deferrable =
+        graph.wanters(graph.node(table)).stream()
+            .anyMatch(
+                part ->
+                    part.is(Kind.KEY)
+                        && part.details() instanceof IndexDetails key
+                        && key.definition().sql().contains(" DEFERRABLE"));
+    copies.index(table, !deferrable);
+    commands.finish();
+  }
+
+  public void reshapeCopy(Table table) throws SQLException {
+    copies.reshape(table, intake.copyOf(table));
+    changes++;
+    reconcile();
+  }
+
+  /**
+   * Gives the tables these descriptions and the rows of their copies, and makes them live.
+   *
+   * @param position with soft deletes, what the rows that the copies lack are marked with
+   * @param fallback takes the rows of a copy that its table refuses as a whole
+   */
+  public void endCopy(List<Table> descriptions, String position, RowTransfer fallback)
+      throws SQLException {
+    intake.take(descriptions, false);
+    List<Node> ending = new ArrayList<>();
+    for (Table table : descriptions) {
+      copies.reshape(table, intake.copyOf(table));
+      ending.add(described(table.id()));
+    }
+    copies.end(ending, position, fallback);
+    reconcile();
+  }
+
+  public void discardCopy(String table) throws SQLException {
+    copies.discard(table);
+    reconcile();
+  }
+
+  private void goLive(Node table) {
+    table.live = true;
+    changes++;
+    graph.touch(table);
+    graph.wake(table.id);
+    graph.ancestry(table).forEach(graph::revisit);
+  }
+
+  private void reconcile() throws SQLException {
+    reconciler.run();
+    commands.finish();
+  }
+
+  private Node described(String id) throws SchemaException {
+    Node table = graph.node(id);
+    if (table.wanted == null) {
+      throw new SchemaException(
+          NodeNames.label(graph, table),
+          "the log holds no description of it. Have it copied again.");
+    }
+    return table;
+  }
+
+  static TargetTable target(Node node) {
+    return new TargetTable(
+        node.where().schema(), node.where().name(), node.want().members().keyNames());
+  }
+}

@@ -1,0 +1,176 @@
+package io.tailrace.sink.postgres.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.postgres.SqlStates;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Takes objects off the target, each after what needs it. */
+final class Teardown {
+  private final Graph graph;
+  private final Commands commands;
+  private final Store store;
+  private final boolean softDeletes;
+
+  /** Takes down first what was built last, and a parent's parts before its children's. */
+  final Comparator<Node> order;
+
+  Teardown(Graph graph, Commands commands, Store store, boolean softDeletes) {
+    this.softDeletes = softDeletes;
+    this.graph = graph;
+    this.commands = commands;
+    this.store = store;
+    this.order =
+        Comparator.<Node, Kind>comparing(node -> node.item().kind())
+            .reversed()
+            .thenComparingInt(graph::depth);
+  }
+
+  /** Something that is to stay, cannot be rebuilt, and needs this node. */
+  Optional<Node> holder(Node node) {
+    return holder(node, new HashSet<>());
+  }
+
+  private Optional<Node> holder(Node node, Set<Node> seen) {
+    for (Node user : graph.users(node)) {
+      if (!seen.add(user)) {
+        continue;
+      }
+      boolean goes = user.doomed() || user.have().kind().rebuildable() || isPart(user, node);
+      Optional<Node> holder = goes ? holder(user, seen) : Optional.of(user);
+      if (holder.isPresent()) {
+        return holder;
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Drops a node's object and all that needs it. What is still wanted will be built again. */
+  void undo(Node node) throws SQLException {
+    undo(node, new HashSet<>());
+  }
+
+  private void undo(Node node, Set<Node> going) throws SQLException {
+    if (node.applied == null || !going.add(node)) {
+      return;
+    }
+    for (Node user : graph.users(node).stream().sorted(order).toList()) {
+      Node child = user.is(Kind.LINK) ? graph.find(user.item().owner()) : null;
+      if (child != null && child.doomed()) {
+        undo(child, going);
+      }
+      undo(user, going);
+    }
+    if (!going.contains(graph.find(node.have().owner()))) {
+      drop(node);
+    }
+    graph.forget(node);
+  }
+
+  private static boolean isPart(Node part, Node owner) {
+    return owner.id.equals(part.have().owner());
+  }
+
+  private void drop(Node node) throws SQLException {
+    Item item = node.have();
+    Script script = item.script();
+    String statement =
+        script == null ? "DROP " + item.address().replaceFirst(" ", " IF EXISTS ") : script.drop();
+    if (statement.isEmpty() || isShared(node)) {
+      return;
+    }
+    if (item.kind().compareTo(Kind.TABLE) < 0 && node.doomed()) {
+      // The user's own objects may live in it or use it, and no row depends on its going.
+      commands
+          .attempt(() -> commands.change(node, statement))
+          .ifPresent(
+              failure ->
+                  commands.warn(
+                      "The source has dropped %s, but it stays on the target: %s"
+                          .formatted(NodeNames.label(graph, node), failure.reason())));
+    } else if (item.kind().tableConstraint()) {
+      commands.guard(() -> dropConstraint(node));
+    } else if (item.kind() == Kind.NOT_NULL && softDeletes) {
+      relax(node, statement);
+    } else if (item.kind() == Kind.NOT_NULL) {
+      commands.guard(() -> dropNotNull(node));
+    } else if (item.kind() == Kind.INDEX
+        && node.doomed()
+        && commands.any(node, Probes.ONLY_PARTITIONS_CONSTRAINTS)) {
+      commands.guard(() -> commands.change(node, statement + " CASCADE"));
+    } else {
+      commands.guard(() -> commands.change(node, statement));
+    }
+  }
+
+  /** Going over to soft deletes lifts NOT NULL, but not from a primary key or an identity. */
+  private void relax(Node notNull, String statement) throws SQLException {
+    Node owner = graph.node(requireNonNull(notNull.have().owner()));
+    if (wantedColumn(owner, notNull).isPresent()) {
+      Optional<SchemaException> failure =
+          commands.attempt(() -> commands.change(notNull, statement));
+      if (failure.isPresent() && !SqlStates.is(failure.get(), "42P16", "42601")) {
+        commands.refuse(failure.get());
+      }
+    }
+  }
+
+  private boolean isShared(Node node) throws SQLException {
+    Place place = node.where();
+    if (node.is(Kind.SCHEMA)) {
+      return place.name().equals("public")
+          || graph.all().stream()
+              .anyMatch(it -> it.is(Kind.SCHEMA) && it.wanted != null && place.equals(it.place));
+    }
+    return !place.schema().isEmpty() && store.otherLog(place.schema(), place.name()).isPresent();
+  }
+
+  /** One that a parent still gives cannot go; those that children only had from it go along. */
+  private void dropConstraint(Node node) throws SQLException {
+    Node owner = graph.node(requireNonNull(node.have().owner()));
+    for (Node table : graph.subtree(owner)) {
+      boolean hasOwn =
+          !table.equals(owner)
+              && (!node.is(Kind.CONSTRAINT)
+                  || graph.users(table).stream()
+                      .anyMatch(it -> isPart(it, table) && node.where().equals(it.place)));
+      String own = Probes.constraint(table.id) + " AND coninhcount = 0";
+      if (table.applied != null && !hasOwn && commands.any(node, own)) {
+        commands.change(
+            node,
+            "ALTER TABLE %s DROP CONSTRAINT %s"
+                .formatted(Template.name(table.id), Template.bare(Template.SELF)));
+      }
+    }
+  }
+
+  /** A partitioned table's takes its partitions' along; those that are to stay are set again. */
+  private void dropNotNull(Node rule) throws SQLException {
+    Node owner = graph.node(requireNonNull(rule.have().owner()));
+    Optional<String> column = wantedColumn(owner, rule);
+    if (column.isEmpty()) {
+      return;
+    }
+    commands.change(rule, rule.have().statements().drop());
+    for (Node table : owner.holdsRows() ? Set.<Node>of() : graph.subtree(owner)) {
+      graph.users(table).stream()
+          .filter(it -> it.is(Kind.NOT_NULL) && it.wanted != null && !it.equals(rule))
+          .filter(it -> wantedColumn(table, it).equals(column))
+          .forEach(graph::forget);
+    }
+  }
+
+  /** The name of the column that a rule is about, unless that goes too. */
+  private static Optional<String> wantedColumn(Node table, Node rule) {
+    return Stream.ofNullable(table.wanted)
+        .flatMap(item -> item.members().columns().stream())
+        .filter(column -> rule.have().mentions(table.id, column.id()))
+        .map(Column::name)
+        .findAny();
+  }
+}

@@ -1,0 +1,185 @@
+package io.tailrace.sink.postgres.schema;
+
+import static io.tailrace.sink.postgres.schema.Template.SELF;
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.description.CollationDetails;
+import io.tailrace.postgres.description.ColumnDetails;
+import io.tailrace.postgres.description.Expression;
+import io.tailrace.postgres.description.ExtensionDetails;
+import io.tailrace.postgres.description.SchemaDetails;
+import io.tailrace.postgres.description.TypeDetails;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+
+/** The items of what columns are made of: schemas, extensions, collations and types. */
+final class TypeItems {
+  /** Extensions that add types, operators and pure functions, and reach nothing outside. */
+  static final Set<String> EXTENSIONS =
+      Set.of(
+          "bloom",
+          "btree_gin",
+          "btree_gist",
+          "citext",
+          "cube",
+          "earthdistance",
+          "fuzzystrmatch",
+          "hstore",
+          "intarray",
+          "isn",
+          "ltree",
+          "pg_trgm",
+          "pgcrypto",
+          "plpgsql",
+          "postgis",
+          "seg",
+          "unaccent",
+          "uuid-ossp",
+          "vector");
+
+  private static final String NAME = Template.name(SELF);
+
+  private TypeItems() {}
+
+  static Item schema(Naming naming, String name) {
+    return Item.in(null, Kind.SCHEMA, "SCHEMA", naming.schema(name))
+        .with(Script.of("", "DROP SCHEMA IF EXISTS " + NAME));
+  }
+
+  static void schema(Draft draft, SchemaDetails schema) {
+    Item item = schema(draft.options().naming(), schema.name());
+    // The sink's role seldom owns these, and they may hold more than this source's objects.
+    boolean shared =
+        item.name().equals("public")
+            || draft.options().naming().schemas().containsKey(schema.name());
+    draft.main(item, shared ? null : schema.comment());
+  }
+
+  static void extension(Draft draft, ExtensionDetails extension) {
+    String self = Template.bare(SELF);
+    String create =
+        "CREATE EXTENSION "
+            + self
+            + (extension.schema() == null ? "" : " SCHEMA " + Template.schemaOf(SELF));
+    boolean allowed = EXTENSIONS.contains(extension.name());
+    draft.main(
+        Item.in(extension.schema(), Kind.EXTENSION, "", "")
+            .named(extension.name(), "EXTENSION " + self)
+            .using(extension.uses())
+            .with(
+                Script.of(
+                    allowed ? create : "", allowed ? "DROP EXTENSION IF EXISTS " + self : "")));
+  }
+
+  static void collation(Draft draft, CollationDetails collation) {
+    StringJoiner options = new StringJoiner(", ", " (", ")");
+    new TreeMap<>(collation.options())
+        .forEach((key, value) -> options.add(Quote.name(key) + " = " + Quote.literal(value)));
+    Script script =
+        Script.of("CREATE COLLATION " + NAME + options, "DROP COLLATION IF EXISTS " + NAME)
+            .unless(Probes.COLLATION);
+    draft.main(
+        Item.in(collation.schema(), Kind.COLLATION, "COLLATION", draft.name(collation.name()))
+            .with(script),
+        collation.comment());
+  }
+
+  static void type(Draft draft, TypeDetails type) {
+    String name = draft.name(type.name());
+    Item item;
+    if (type.labels() != null) {
+      List<Column> labels =
+          type.labels().stream().map(it -> Column.label(it.id(), it.name())).toList();
+      item = Item.in(type.schema(), Kind.ENUM, "TYPE", name).with(Shape.of(labels));
+    } else if (type.attributes() != null) {
+      item =
+          Item.in(type.schema(), Kind.COMPOSITE, "TYPE", name)
+              .with(attributes(draft, type, type.attributes()));
+    } else if (type.domain() != null) {
+      item =
+          Item.in(type.schema(), Kind.DOMAIN, "DOMAIN", name)
+              .with(domain(draft, type, type.domain()));
+    } else {
+      item =
+          Item.in(type.schema(), Kind.RANGE, "TYPE", name)
+              .with(range(draft, type, requireNonNull(type.range())));
+    }
+    draft.main(item, type.comment());
+  }
+
+  private static Shape attributes(Draft draft, TypeDetails type, List<ColumnDetails> attributes) {
+    List<Column> columns = new ArrayList<>();
+    for (ColumnDetails attribute : attributes) {
+      columns.add(
+          new Column(
+              attribute.number(),
+              draft.name(attribute.name()),
+              draft.type(attribute.type(), type.uses()),
+              draft.collation(attribute.collation()),
+              "",
+              null));
+      draft.comment(
+          "comment " + attribute.number(),
+          "COLUMN "
+              + Template.name(draft.id())
+              + '.'
+              + Template.member(draft.id(), attribute.number()),
+          attribute.comment());
+    }
+    return Shape.of(columns);
+  }
+
+  private static Script domain(Draft draft, TypeDetails type, TypeDetails.Domain domain) {
+    String id = draft.id();
+    String alter = "ALTER DOMAIN " + Template.name(id);
+    Expression expression = domain.expression();
+    if (expression != null && draft.carries(expression, "the default of " + draft.label(id))) {
+      Script script =
+          Script.of(
+                  alter + " SET DEFAULT " + draft.bind(expression.sql(), expression.uses()),
+                  alter + " DROP DEFAULT")
+              .withDigest(expression.digest());
+      draft.add("default", Item.partOf(id, Kind.SETTING, script).using(expression.uses()));
+    }
+    if (domain.notNull() && !draft.options().softDeletes()) {
+      Script script = Script.of(alter + " SET NOT NULL", alter + " DROP NOT NULL");
+      draft.add("not null", Item.partOf(id, Kind.SETTING, script).strictIf(true));
+    }
+    return definition(
+        "DOMAIN",
+        draft.type(domain.base(), type.uses()) + ' ' + draft.collation(domain.collation()));
+  }
+
+  private static Script range(Draft draft, TypeDetails type, TypeDetails.Range range) {
+    StringJoiner options = new StringJoiner(", ", "RANGE (", ")");
+    options.add("subtype = " + draft.type(range.subtype(), type.uses()));
+    options.add(
+        "multirange_type_name = "
+            + Template.schemaOf(SELF)
+            + '.'
+            + Quote.name(draft.name(range.multirange())));
+    if (range.collation() != null) {
+      options.add(draft.collation(range.collation()).replaceFirst("COLLATE", "collation ="));
+    }
+    if (range.operatorClass() != null) {
+      options.add("subtype_opclass = " + draft.bind(range.operatorClass(), type.uses()));
+    }
+    Expression difference = range.difference();
+    if (difference != null
+        && draft.carries(difference, "subtype_diff of " + draft.label(draft.id()))) {
+      options.add("subtype_diff = " + draft.bind(difference.sql(), difference.uses()));
+    }
+    return definition("TYPE", options.toString());
+  }
+
+  private static Script definition(String keyword, String as) {
+    return Script.of(
+            "CREATE " + keyword + ' ' + NAME + " AS " + as,
+            "DROP " + keyword + " IF EXISTS " + NAME)
+        .unless(Probes.TYPE);
+  }
+}

@@ -1,0 +1,210 @@
+package io.tailrace.sink.postgres.state;
+
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Table;
+import io.tailrace.postgres.Queries;
+import io.tailrace.sink.postgres.schema.Naming;
+import io.tailrace.sink.postgres.schema.SchemaException;
+import io.tailrace.sink.postgres.write.Refusal;
+import io.tailrace.sink.postgres.write.TruncateException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sets refused rows and commands aside in {@code tailrace.dead_letters}, in the transaction that
+ * applies the rest. They are reported only once that has committed, so a retry reports none twice.
+ * After a rollback, make a new one.
+ */
+public final class DeadLetters {
+  private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
+
+  private final Connection connection;
+  private final String log;
+  private final Map<String, Loss> unreported = new LinkedHashMap<>();
+  private long cleared;
+
+  /** The letters of one object in one transaction, with the cause of the first. */
+  private record Loss(long count, String cause) {}
+
+  public DeadLetters(Connection connection, String log) {
+    this.connection = connection;
+    this.log = log;
+  }
+
+  /**
+   * Stores a refused change.
+   *
+   * @param inCopy it was meant for a copy of the table, so it stands or falls with that copy
+   */
+  public void add(Refusal refusal, boolean inCopy) throws SQLException {
+    Change change = refusal.change();
+    Layout layout = change.layout();
+    String object = objectOf(layout.label());
+    Queries.execute(
+        connection,
+        """
+        INSERT INTO tailrace.dead_letters (log, object, table_id, operation, position, key, columns,
+          "row", old_row, sqlstate, cause, in_copy)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        """,
+        log,
+        object,
+        layout.table(),
+        refusal.operation(),
+        refusal.position(),
+        storable(refusal.key()),
+        layout.names().toArray(String[]::new),
+        storable(change.row().text()),
+        change.before() == null ? null : storable(change.before().text()),
+        refusal.cause().getSQLState(),
+        storable(refusal.reason()),
+        inCopy);
+    count(object, refusal.reason());
+  }
+
+  /** Stores a schema change that failed, unless it has failed before: each restart tries again. */
+  public void add(SchemaException failure, @Nullable String position) throws SQLException {
+    String cause = storable(String.valueOf(failure.getMessage()));
+    int added =
+        Queries.execute(
+            connection,
+            """
+            INSERT INTO tailrace.dead_letters (log, object, position, statement, sqlstate, cause, operation)
+            SELECT *, 'ddl' FROM (VALUES (?, ?, ?, ?, ?, ?)) v (log, object, at, statement, state, cause)
+            WHERE NOT EXISTS (
+              SELECT FROM tailrace.dead_letters d
+              WHERE d.log = v.log AND d.table_id IS NULL AND d.object = v.object AND d.cause = v.cause)
+            """,
+            log,
+            failure.object(),
+            position,
+            failure.statement(),
+            failure.getSQLState(),
+            cause);
+    if (added > 0) {
+      count(failure.object(), cause);
+    }
+  }
+
+  /** Stores the refused truncate of a table, given by its id and its name at the source. */
+  public void add(TruncateException refused, String table, String name, @Nullable String position)
+      throws SQLException {
+    Queries.execute(
+        connection,
+        """
+        INSERT INTO tailrace.dead_letters (log, object, table_id, operation, position, sqlstate, cause)
+        VALUES (?, ?, ?, 'truncate', ?, ?, ?)
+        """,
+        log,
+        objectOf(name),
+        table,
+        position,
+        refused.getSQLState(),
+        refused.reason());
+    count(objectOf(name), refused.reason());
+  }
+
+  /** The source's ids have lost their meaning, so from now on names say what a copy clears. */
+  public void startOver() throws SQLException {
+    Queries.execute(
+        connection, "UPDATE tailrace.dead_letters SET table_id = NULL WHERE log = ?", log);
+  }
+
+  /** Stores a record that could not be made into a row. */
+  public void addUnreadable(String object, String position, String value, String cause)
+      throws SQLException {
+    Queries.execute(
+        connection,
+        """
+        INSERT INTO tailrace.dead_letters (log, object, operation, position, "row", cause)
+        VALUES (?, ?, 'record', ?, ?, ?)
+        """,
+        log,
+        storable(object),
+        position,
+        value,
+        storable(cause));
+    count(object, cause);
+  }
+
+  /** A copy of the table is void, and so are the letters of its rows. */
+  public void discardCopy(String table) throws SQLException {
+    cleared +=
+        Queries.execute(
+            connection,
+            "DELETE FROM tailrace.dead_letters WHERE log = ? AND table_id = ? AND in_copy",
+            log,
+            table);
+  }
+
+  /**
+   * A copy replaces the table's rows and shape: only the letters of that copy still stand, and
+   * those of columns that could not be dropped, which count as the user's since.
+   */
+  public void endCopy(Table table, Naming naming) throws SQLException {
+    cleared +=
+        Queries.execute(
+            connection,
+            """
+            WITH standing AS (
+              UPDATE tailrace.dead_letters SET in_copy = false
+              WHERE log = ? AND table_id = ? AND in_copy)
+            DELETE FROM tailrace.dead_letters
+            WHERE log = ? AND NOT in_copy AND coalesce(statement, '') !~ ' DROP COLUMN ' AND (table_id = ?
+              OR table_id IS NULL AND object = CASE operation WHEN 'ddl' THEN ? ELSE ? END)
+            """,
+            log,
+            table.id(),
+            log,
+            table.id(),
+            objectOf(naming.schema(table.schema()) + '.' + naming.name(table.name())),
+            objectOf(table.label()));
+  }
+
+  /** How many letters the log has. */
+  public long stored() throws SQLException {
+    return Queries.list(
+            connection,
+            "SELECT count(*) FROM tailrace.dead_letters WHERE log = ?",
+            row -> row.getLong(1),
+            log)
+        .get(0);
+  }
+
+  /** Reports what the transaction has set aside, and returns by how much the letters have grown. */
+  public long committed() {
+    long total = -cleared;
+    cleared = 0;
+    for (Map.Entry<String, Loss> loss : unreported.entrySet()) {
+      LOG.warn(
+          "DATALOSS: {} change(s) to {} from topic {} went to tailrace.dead_letters. First cause: {}",
+          loss.getValue().count(),
+          loss.getKey(),
+          log,
+          loss.getValue().cause());
+      total += loss.getValue().count();
+    }
+    unreported.clear();
+    return total;
+  }
+
+  private void count(String object, String cause) {
+    unreported.merge(
+        object, new Loss(1, cause), (first, next) -> new Loss(first.count() + 1, first.cause()));
+  }
+
+  private static String objectOf(String table) {
+    return "table " + table;
+  }
+
+  /** A NUL may be the very reason for the refusal. COPY text spells it in octal. */
+  private static String storable(String text) {
+    return text.replace("\0", "\\000");
+  }
+}

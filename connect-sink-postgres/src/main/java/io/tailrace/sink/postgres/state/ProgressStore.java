@@ -1,0 +1,145 @@
+package io.tailrace.sink.postgres.state;
+
+import io.tailrace.core.model.Json;
+import io.tailrace.core.sink.Progress;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.SlotEpoch;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.connect.errors.ConnectException;
+
+/** A log's row in {@code tailrace.progress}, for a session that holds its claim. */
+public final class ProgressStore {
+  private final Connection connection;
+  private final Claim claim;
+  private Progress saved = Progress.NONE;
+
+  public ProgressStore(Connection connection, Claim claim) {
+    this.connection = connection;
+    this.claim = claim;
+  }
+
+  public Progress load() throws SQLException {
+    return Queries.list(
+            connection,
+            "SELECT progress FROM tailrace.progress WHERE log = ? AND progress IS NOT NULL",
+            row -> Json.read(row.getString(1), Progress.class),
+            claim.log())
+        .stream()
+        .findFirst()
+        .orElse(Progress.NONE);
+  }
+
+  /** To be committed next: a rollback does not make this class forget what it has saved. */
+  public void save(Progress progress) throws SQLException {
+    if (!progress.runs().equals(saved.runs())) {
+      Queries.execute(
+          connection,
+          "INSERT INTO tailrace.runs SELECT ?, unnest(?::text[]) ON CONFLICT DO NOTHING",
+          claim.log(),
+          progress.runs().toArray(String[]::new));
+    }
+    Progress.History history = progress.history();
+    if (history != null
+        && (saved.history() == null || !saved.history().epoch().equals(history.epoch()))) {
+      refuseOwnSource(history);
+    }
+    saved = progress;
+    int rows =
+        Queries.execute(
+            connection,
+            "UPDATE tailrace.progress SET progress = ?::jsonb, applied_at = clock_timestamp()"
+                + " WHERE log = ? AND writer = ?",
+            Json.write(progress),
+            claim.log(),
+            claim.writer());
+    if (rows != 1) {
+      throw new SQLException(
+          "The row of topic %s in tailrace.progress was changed or deleted while the sink was writing. Restart the task."
+              .formatted(claim.log()));
+    }
+  }
+
+  /** A copy would replace the source's own rows, and come back as changes for ever. */
+  private void refuseOwnSource(Progress.History history) throws SQLException {
+    Optional<String> slot = SlotEpoch.slotOf(history.epoch());
+    if (slot.isPresent()
+        && Queries.holds(
+            connection,
+            "SELECT database = current_database() FROM pg_replication_slots WHERE slot_name = ?",
+            slot.get())
+        && Queries.holds(
+            connection,
+            "SELECT starts_with(?, system_identifier || ':') FROM pg_control_system()",
+            history.lineage())) {
+      throw new SQLException(
+          "That database is the topic's own source. Give the sink's connection.url another one.");
+    }
+  }
+
+  /** The logs that have ever been applied to the target. */
+  public static List<String> logs(Connection connection) throws SQLException {
+    return Queries.texts(connection, "SELECT log FROM tailrace.progress ORDER BY log");
+  }
+
+  /** The offsets of the records that an operator has moved the sink past. */
+  public Set<Long> skipped() throws SQLException {
+    return Set.copyOf(
+        Queries.list(
+            connection,
+            "SELECT unnest(skipped) FROM tailrace.progress WHERE log = ?",
+            row -> row.getLong(1),
+            claim.log()));
+  }
+
+  /** Remembers the record that stops the task, so that {@link #move} may pass it. */
+  public void markUnreadable(long offset) throws SQLException {
+    Queries.execute(
+        connection,
+        "UPDATE tailrace.progress SET unreadable = ? WHERE log = ?",
+        offset,
+        claim.log());
+  }
+
+  /**
+   * Has the log read from another offset. Going back is safe, since frames that were applied are
+   * recognised. Going forward is allowed only before the first run, or past an unreadable record.
+   *
+   * @throws ConnectException if changes would be lost
+   */
+  public void move(long offset) throws SQLException {
+    Progress stored = load();
+    if (offset <= stored.nextOffset() || stored.runs().isEmpty()) {
+      save(
+          new Progress(offset, allRuns(stored), stored.sequence(), stored.gap(), stored.history()));
+      return;
+    }
+    // The offset itself stays: frames between it and that record may be still to apply.
+    int rows =
+        Queries.execute(
+            connection,
+            "UPDATE tailrace.progress SET skipped = skipped || unreadable"
+                + " WHERE log = ? AND unreadable + 1 = ?",
+            claim.log(),
+            offset);
+    if (rows == 0) {
+      throw new ConnectException(
+          "The target has applied topic %s up to offset %d, so moving to %d would lose changes. The sink can only go back, or just past a record that it has reported as unreadable."
+              .formatted(claim.log(), stored.nextOffset(), offset));
+    }
+  }
+
+  /** A follower remembers only the latest runs, and would take an older one for a new one. */
+  private List<String> allRuns(Progress stored) throws SQLException {
+    List<String> runs =
+        new ArrayList<>(
+            Queries.texts(connection, "SELECT run FROM tailrace.runs WHERE log = ?", claim.log()));
+    runs.removeAll(stored.runs());
+    runs.addAll(stored.runs());
+    return runs;
+  }
+}

@@ -1,0 +1,230 @@
+package io.tailrace.sink.postgres.write;
+
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Change.Operation;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Row;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
+import io.tailrace.sink.postgres.schema.TargetTable;
+import io.tailrace.sink.postgres.write.Stretch.Step;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes changes in the caller's transaction, on a pinned session that is not in autocommit. It
+ * holds back a bounded number of them to merge, so {@link #flush} must precede a commit, and {@link
+ * #settle} any DDL. After an exception the caller must roll back.
+ */
+public final class RowWriter {
+  private static final long MOST_CHARACTERS = 4 << 20;
+
+  /** Copied rows gain nothing by waiting, as they do not merge, so they leave sooner. */
+  private static final int LOAD_WEIGHT = 4;
+
+  /** What a change takes in memory beside its text. */
+  private static final int OVERHEAD = 64;
+
+  /** Few, since a row may be of any size. */
+  private static final int FETCHED_ROWS = 16;
+
+  private final Connection connection;
+  private final WriteOptions options;
+  private final Refusal.Handler refusals;
+  private final Pipeline pipeline;
+  private final Stretch stretch;
+  private final Map<TargetTable, Bound> tables = new HashMap<>();
+  private final List<Step> steps = new ArrayList<>();
+  private final Map<TargetTable, List<String>> loads = new LinkedHashMap<>();
+  private long characters;
+  private boolean refused;
+
+  /** A table's writer for its latest layout, or the reason why there is none. */
+  private record Bound(
+      Layout layout, @Nullable TableWriter writer, @Nullable SQLException misfit) {}
+
+  public RowWriter(Connection connection, WriteOptions options, Refusal.Handler refusals) {
+    this.connection = connection;
+    this.options = options;
+    this.refusals =
+        refusal -> {
+          refused = true;
+          refusals.accept(refusal);
+        };
+    this.pipeline = new Pipeline(connection);
+    this.stretch = new Stretch(pipeline, options.replicaRole(), this.refusals);
+  }
+
+  /**
+   * Takes the next change. An upsert with unsent values must find its row, as an update must.
+   *
+   * @param position the source's position, for tombstones and refusals
+   */
+  public void write(TargetTable table, Change change, @Nullable String position)
+      throws SQLException {
+    Bound bound = bind(table, change.layout());
+    if (bound.writer() == null) {
+      refusals.accept(new Refusal(table, change, position, Objects.requireNonNull(bound.misfit())));
+      return;
+    }
+    steps.add(new Step(table, bound.writer(), change, position));
+    Row before = change.before();
+    hold(OVERHEAD + change.row().text().length() + (before == null ? 0 : before.text().length()));
+  }
+
+  /**
+   * Takes whole lines of COPY text, for a table that has had no changes yet.
+   *
+   * @return the number of rows
+   */
+  public long load(TargetTable table, Layout layout, String lines) throws SQLException {
+    TableWriter writer = bind(table, layout).writer();
+    if (writer != null && writer.takesLines()) {
+      loads.computeIfAbsent(table, unused -> new ArrayList<>()).add(lines);
+      hold((long) LOAD_WEIGHT * lines.length());
+    } else {
+      for (Change insert : inserts(layout, lines)) {
+        write(table, insert, null);
+      }
+    }
+    return countLines(lines);
+  }
+
+  /** Writes the rows of a query, which the table has refused as a whole, so that each is judged. */
+  public void transfer(String query, Operation operation, Layout layout, TargetTable table)
+      throws SQLException {
+    forgetTables();
+    try (Statement statement = Queries.verbatim(connection)) {
+      statement.setFetchSize(FETCHED_ROWS);
+      try (ResultSet rows = statement.executeQuery(query)) {
+        while (rows.next()) {
+          Row.Builder row = new Row.Builder();
+          for (int column = 1; column <= layout.fields().size(); column++) {
+            row.add(rows.getString(column));
+          }
+          write(table, Change.of(operation, layout, row.build()), null);
+        }
+      }
+    }
+    settle();
+  }
+
+  /** Empties tables together, or with soft deletes marks all their rows. */
+  public void truncate(List<TargetTable> emptied, @Nullable String position) throws SQLException {
+    settle();
+    List<Destination> found = new ArrayList<>();
+    for (TargetTable table : emptied) {
+      found.add(
+          Destination.read(connection, table, options.replicaRole())
+              .orElseThrow(() -> new TruncateException(List.of(table.name()), missing(table))));
+    }
+    Truncation.apply(pipeline, found, options.softDeletes(), position);
+  }
+
+  /** Writes all that is held back. */
+  public void flush() throws SQLException {
+    for (Map.Entry<TargetTable, List<String>> load : loads.entrySet()) {
+      copy(load.getKey(), load.getValue());
+    }
+    loads.clear();
+    stretch.apply(steps);
+    steps.clear();
+    characters = 0;
+  }
+
+  /** Flushes, and runs the deferred checks, which would make PostgreSQL refuse DDL. */
+  public void settle() throws SQLException {
+    flush();
+    if (!options.replicaRole()) {
+      Queries.execute(connection, "SET CONSTRAINTS ALL IMMEDIATE");
+    }
+  }
+
+  /** The target's tables may have changed. Nothing may be held back. */
+  public void forgetTables() {
+    tables.clear();
+  }
+
+  /** To be called after each commit. */
+  public void committed() {
+    pipeline.reset();
+    // The user may have mended a table meanwhile.
+    if (refused) {
+      forgetTables();
+      refused = false;
+    }
+  }
+
+  private void hold(long size) throws SQLException {
+    characters += size;
+    if (characters >= MOST_CHARACTERS) {
+      flush();
+    }
+  }
+
+  private Bound bind(TargetTable table, Layout layout) throws SQLException {
+    Bound bound = tables.get(table);
+    if (bound != null && bound.layout().equals(layout)) {
+      return bound;
+    }
+    if (bound != null) {
+      flush();
+    }
+    Optional<Destination> found = Destination.read(connection, table, options.replicaRole());
+    try {
+      Binding binding =
+          Binding.of(found.orElseThrow(() -> missing(table)), table.key(), layout, options);
+      bound = new Bound(layout, new TableWriter(binding, pipeline), null);
+    } catch (SQLException misfit) {
+      bound = new Bound(layout, null, misfit);
+    }
+    tables.put(table, bound);
+    return bound;
+  }
+
+  private void copy(TargetTable table, List<String> blocks) throws SQLException {
+    Bound bound = Objects.requireNonNull(tables.get(table));
+    TableWriter writer = Objects.requireNonNull(bound.writer());
+    long rows = blocks.stream().mapToLong(RowWriter::countLines).sum();
+    if (pipeline.attempt(() -> writer.copyLines(blocks, rows)) == null) {
+      return;
+    }
+    for (String lines : blocks) {
+      stretch.apply(
+          inserts(bound.layout(), lines).stream()
+              .map(insert -> new Step(table, writer, insert, null))
+              .toList());
+    }
+  }
+
+  private static List<Change> inserts(Layout layout, String lines) {
+    int width = layout.fields().size();
+    return lines
+        .lines()
+        .map(line -> Change.of(Operation.INSERT, layout, new Row(line, width)))
+        .toList();
+  }
+
+  private static long countLines(String lines) {
+    long count = 0;
+    for (int end = lines.indexOf('\n'); end >= 0; end = lines.indexOf('\n', end + 1)) {
+      count++;
+    }
+    return count;
+  }
+
+  private static SQLException missing(TargetTable table) {
+    return new SQLException(
+        "the target has no table " + Quote.name(table.schema(), table.name()), "42P01");
+  }
+}

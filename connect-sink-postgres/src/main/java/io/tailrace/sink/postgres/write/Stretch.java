@@ -1,0 +1,111 @@
+package io.tailrace.sink.postgres.write;
+
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Change.Operation;
+import io.tailrace.sink.postgres.schema.TargetTable;
+import java.sql.SQLException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies a stretch of changes: merged if the target takes them so, else in ever smaller parts, and
+ * at last in source order. So a collision that only merging caused goes away, and any other error
+ * is narrowed down to its change.
+ */
+final class Stretch {
+  /** Up to here, source order takes one round trip and beats further halving. */
+  private static final int SHORT = 64;
+
+  private final Pipeline pipeline;
+  private final boolean replicaRole;
+  private final Refusal.Handler refusals;
+
+  /** A change that waits to be written. */
+  record Step(TargetTable table, TableWriter writer, Change change, @Nullable String position) {}
+
+  Stretch(Pipeline pipeline, boolean replicaRole, Refusal.Handler refusals) {
+    this.pipeline = pipeline;
+    this.replicaRole = replicaRole;
+    this.refusals = refusals;
+  }
+
+  void apply(List<Step> steps) throws SQLException {
+    if (steps.isEmpty() || attempt(steps, () -> merged(steps)) == null) {
+      return;
+    }
+    if (steps.size() > SHORT) {
+      apply(steps.subList(0, steps.size() / 2));
+      apply(steps.subList(steps.size() / 2, steps.size()));
+    } else if (attempt(steps, () -> inOrder(steps)) != null) {
+      for (Step step : steps) {
+        applyAlone(step);
+      }
+    }
+  }
+
+  private void applyAlone(Step step) throws SQLException {
+    List<Step> alone = List.of(step);
+    SQLException failure = attempt(alone, () -> inOrder(alone));
+    if (failure == null) {
+      return;
+    }
+    for (Pipeline.Work detour : step.writer().detours(step.change(), step.position())) {
+      if (attempt(alone, detour) == null) {
+        return;
+      }
+    }
+    refusals.accept(new Refusal(step.table(), step.change(), step.position(), failure));
+  }
+
+  private @Nullable SQLException attempt(List<Step> steps, Pipeline.Work work) throws SQLException {
+    SQLException failure =
+        pipeline.attempt(
+            () -> {
+              if (!replicaRole) {
+                // The source checked these at the end of a statement at the earliest.
+                pipeline.add("SET CONSTRAINTS ALL DEFERRED");
+              }
+              work.run();
+            });
+    if (failure != null) {
+      steps.forEach(step -> step.writer().discard());
+    }
+    return failure;
+  }
+
+  /** Tables with triggers keep source order among themselves; nothing sees that of the others. */
+  private static void merged(List<Step> steps) throws SQLException {
+    Set<TableWriter> writers = new LinkedHashSet<>();
+    Step lastOrdered = null;
+    for (Step step : steps) {
+      if (step.writer().ordered()) {
+        if (lastOrdered != null && !sameStatement(lastOrdered, step)) {
+          lastOrdered.writer().drain();
+        }
+        lastOrdered = step;
+      }
+      writers.add(step.writer());
+      step.writer().add(step.change(), step.position());
+    }
+    for (TableWriter writer : writers) {
+      writer.drain();
+    }
+  }
+
+  /** Rows that one statement of the source inserted or deleted may refer to each other. */
+  private static boolean sameStatement(Step last, Step next) {
+    Operation operation = next.change().operation();
+    return last.writer() == next.writer()
+        && last.change().operation() == operation
+        && (operation == Operation.INSERT || operation == Operation.DELETE);
+  }
+
+  private static void inOrder(List<Step> steps) throws SQLException {
+    for (Step step : steps) {
+      step.writer().add(step.change(), step.position());
+      step.writer().drain();
+    }
+  }
+}

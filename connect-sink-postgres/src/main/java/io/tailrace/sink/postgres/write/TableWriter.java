@@ -1,0 +1,243 @@
+package io.tailrace.sink.postgres.write;
+
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Change.Operation;
+import io.tailrace.core.model.Row;
+import io.tailrace.sink.postgres.write.Commands.Kind;
+import io.tailrace.sink.postgres.write.Destination.Column;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the changes of one table into statements on the pipeline. */
+final class TableWriter {
+  /** COPY costs two round trips of its own, so a few small rows go with the other statements. */
+  private static final int COPY_FROM_ROWS = 100;
+
+  private static final int COPY_FROM_CHARACTERS = 1 << 16;
+
+  private final Binding binding;
+  private final Pipeline pipeline;
+  private final Commands commands;
+  private final int[] key;
+  private final int[] writable;
+  private final Merge merge;
+  private final Set<Operation> sorted;
+
+  /** Whether anything on the target can tell an update from a delete and an insert. */
+  private final boolean updatesInPlace;
+
+  TableWriter(Binding binding, Pipeline pipeline) {
+    this.binding = binding;
+    this.pipeline = pipeline;
+    this.commands = new Commands(binding);
+    this.key = binding.key().stream().mapToInt(Integer::intValue).toArray();
+    this.writable = binding.writable().stream().mapToInt(Integer::intValue).toArray();
+    this.merge = new Merge(key.length == 0 ? null : new KeyText(binding), binding.soft());
+    this.sorted = sortable(binding);
+    this.updatesInPlace =
+        binding.table().triggers()
+            || binding.hasOwnColumns()
+            || (binding.soft() && key.length == 0);
+  }
+
+  /**
+   * Rows are found faster in key order, as neighbours share pages. Inserts find nothing, and the
+   * source's order is kept wherever a trigger could see it or another unique index needs it.
+   */
+  private static Set<Operation> sortable(Binding binding) {
+    if (binding.key().isEmpty() || binding.table().triggers()) {
+      return Set.of();
+    }
+    return binding.table().collides(binding.names(binding.key()))
+        ? Set.of(Operation.DELETE, Operation.DELETE_IF_PRESENT)
+        : EnumSet.complementOf(EnumSet.of(Operation.INSERT));
+  }
+
+  /** Whether triggers or foreign keys see the order of its changes. */
+  boolean ordered() {
+    return binding.table().triggers();
+  }
+
+  /** Takes the next change. It may wait for later ones until {@link #drain}. */
+  void add(Change change, @Nullable String position) throws SQLException {
+    Row row = extend(change.row(), position);
+    switch (change.operation()) {
+      case INSERT -> {
+        if (!row.complete()) {
+          throw new IllegalArgumentException("the source did not send all of the new row's values");
+        }
+        merge.add(Operation.INSERT, row);
+      }
+      case UPSERT -> {
+        if (key.length == 0) {
+          throw new SQLException("the table has no key to find the row by", "42P10");
+        }
+        merge.add(row.complete() ? Operation.UPSERT : Operation.UPDATE, row);
+      }
+      case UPDATE ->
+          update(row, change.before() == null ? null : extend(change.before(), position));
+      // The target's own cascade may have come first.
+      case DELETE ->
+          merge.add(
+              binding.table().cascades() ? Operation.DELETE_IF_PRESENT : Operation.DELETE, row);
+      case DELETE_IF_PRESENT -> merge.add(Operation.DELETE_IF_PRESENT, row);
+    }
+  }
+
+  private void update(Row row, @Nullable Row before) throws SQLException {
+    if (before == null) {
+      if (key.length == 0) {
+        throw new IllegalArgumentException("the table has no key, and the old row was not sent");
+      }
+      merge.add(Operation.UPDATE, row);
+      return;
+    }
+    Row filled = row.over(before);
+    if (key.length > 0 && filled.project(key).equals(before.project(key))) {
+      merge.add(Operation.UPDATE, row.project(key).complete() ? row : filled);
+    } else if (filled.complete() && !updatesInPlace) {
+      merge.add(Operation.DELETE, before);
+      merge.add(Operation.INSERT, filled);
+    } else {
+      drain();
+      purge(List.of(filled));
+      addPair(binding.soft() && key.length > 0 ? Kind.SUPERSEDE : Kind.MOVE, filled, before);
+    }
+  }
+
+  /** The other ways to apply a change that has failed by itself, in the order to try them. */
+  List<Pipeline.Work> detours(Change change, @Nullable String position) {
+    Operation operation = change.operation();
+    if (operation != Operation.UPDATE && operation != Operation.UPSERT) {
+      return List.of();
+    }
+    Row row = extend(change.row(), position);
+    Row before = change.before() == null ? row : extend(change.before(), position);
+    List<Pipeline.Work> detours = new ArrayList<>();
+    if (binding.table().cascades() && key.length > 0) {
+      // The target's own cascade has given the row its new key already.
+      detours.add(() -> addPair(Kind.MOVE, row.over(before), row.over(before)));
+    }
+    if (binding.soft()) {
+      // The new key is the old one in another spelling, so the two cannot both stay.
+      detours.add(() -> addPair(Kind.MOVE, row.over(before), before));
+    }
+    if (binding.columns().stream().anyMatch(Column::locked)) {
+      detours.add(() -> addPair(Kind.REPLACE, row.over(before), before));
+    }
+    return detours;
+  }
+
+  /** Queues the statements for all changes taken so far. */
+  void drain() throws SQLException {
+    for (Merge.Batch batch : merge.drain(sorted)) {
+      List<Row> rows = batch.rows();
+      switch (batch.operation()) {
+        case DELETE -> queue(Kind.DELETE, List.of(), filter(rows), rows);
+        case DELETE_IF_PRESENT -> queue(Kind.DELETE_IF_PRESENT, List.of(), filter(rows), rows);
+        case UPSERT -> queue(Kind.UPSERT, List.of(), List.of(), rows);
+        case UPDATE -> updateAll(rows);
+        case INSERT -> insertAll(rows);
+      }
+    }
+  }
+
+  /** Forgets the changes taken since the last {@link #drain}. */
+  void discard() {
+    merge.drain(Set.of());
+  }
+
+  /** Whether lines of the layout can go into COPY as they are. */
+  boolean takesLines() {
+    return writable.length == binding.width() && !binding.sourceFields().isEmpty();
+  }
+
+  void copyLines(List<String> blocks, long rows) throws SQLException {
+    pipeline.copy(commands.copy(binding.sourceFields()), blocks, "", rows);
+  }
+
+  private void updateAll(List<Row> rows) throws SQLException {
+    if (!binding.key().equals(binding.primaryKey())) {
+      purge(rows);
+    }
+    Map<List<Integer>, List<Row>> byUnsent = new LinkedHashMap<>();
+    for (Row row : rows) {
+      byUnsent.computeIfAbsent(unsent(row), unsent -> new ArrayList<>()).add(row);
+    }
+    for (Map.Entry<List<Integer>, List<Row>> group : byUnsent.entrySet()) {
+      queue(Kind.UPDATE, group.getKey(), List.of(), group.getValue());
+    }
+  }
+
+  private void insertAll(List<Row> rows) throws SQLException {
+    purge(rows);
+    boolean few =
+        rows.size() < COPY_FROM_ROWS
+            && rows.stream().mapToLong(row -> row.text().length()).sum() < COPY_FROM_CHARACTERS;
+    if (few || writable.length == 0) {
+      queue(Kind.INSERT, List.of(), List.of(), rows);
+      return;
+    }
+    List<String> lines = new ArrayList<>(rows.size());
+    for (Row row : rows) {
+      lines.add(writable.length == row.width() ? row.text() : row.project(writable).text());
+    }
+    pipeline.copy(commands.copy(binding.writable()), lines, "\n", lines.size());
+  }
+
+  private void purge(List<Row> rows) throws SQLException {
+    if (binding.soft() && !binding.primaryKey().isEmpty()) {
+      queue(Kind.PURGE, List.of(), List.of(), rows);
+    }
+  }
+
+  private void addPair(Kind kind, Row row, Row before) throws SQLException {
+    Row pair = new Row(row.text() + '\t' + before.text(), row.width() + before.width());
+    queue(kind, unsent(row), filter(List.of(before)), List.of(pair));
+  }
+
+  private void queue(Kind kind, List<Integer> unsent, List<Integer> filter, List<Row> rows)
+      throws SQLException {
+    pipeline.add(commands.get(new Commands.Shape(kind, unsent, filter)), rows);
+  }
+
+  private Row extend(Row row, @Nullable String position) {
+    if (!binding.soft()) {
+      return row;
+    }
+    String start = row.width() == 0 ? "" : row.text() + '\t';
+    return new Row(start + Row.of(position).text(), row.width() + 1);
+  }
+
+  private static List<Integer> unsent(Row row) {
+    if (row.complete()) {
+      return List.of();
+    }
+    String[] fields = row.fields();
+    return IntStream.range(0, fields.length)
+        .filter(i -> fields[i].equals(Row.UNSENT))
+        .boxed()
+        .toList();
+  }
+
+  /** The fields that can narrow the search for these rows in a table without a key. */
+  private List<Integer> filter(List<Row> rows) {
+    if (key.length > 0) {
+      return List.of();
+    }
+    List<Integer> filter = new ArrayList<>(binding.sourceFields());
+    filter.removeIf(field -> !binding.columns().get(field).comparable());
+    for (Row row : rows) {
+      String[] fields = row.fields();
+      filter.removeIf(field -> fields[field].equals(Row.NULL));
+    }
+    return filter;
+  }
+}

@@ -1,0 +1,47 @@
+package io.tailrace.sink.postgres.write;
+
+import io.tailrace.postgres.Quote;
+import io.tailrace.sink.postgres.schema.Tombstones;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Empties tables together. */
+final class Truncation {
+  private Truncation() {}
+
+  static void apply(
+      Pipeline pipeline, List<Destination> tables, boolean soft, @Nullable String position)
+      throws SQLException {
+    if (tables.isEmpty()) {
+      return;
+    }
+    String names = tables.stream().map(Destination::only).collect(Collectors.joining(", "));
+    if (!soft && pipeline.attempt(() -> pipeline.add("TRUNCATE " + names)) == null) {
+      return;
+    }
+    // TRUNCATE needs a right of its own, and is refused under a foreign key from any other table.
+    // All tables go in one statement, since keys between them are checked at its end.
+    StringJoiner statement = new StringJoiner(", ", "WITH ", " SELECT 0");
+    for (int i = 0; i < tables.size(); i++) {
+      statement.add("t" + i + " AS (" + remove(tables.get(i), soft, position) + ")");
+    }
+    SQLException failure = pipeline.attempt(() -> pipeline.add(statement.toString()));
+    if (failure != null) {
+      throw new TruncateException(tables.stream().map(Destination::name).toList(), failure);
+    }
+  }
+
+  private static String remove(Destination table, boolean soft, @Nullable String position) {
+    if (!soft) {
+      return "DELETE FROM " + table.only();
+    }
+    return "UPDATE %s SET %s WHERE NOT %s"
+        .formatted(
+            table.only(),
+            String.join(", ", Commands.tombstone(Quote.literal(position))),
+            Quote.name(Tombstones.DELETED));
+  }
+}

@@ -1,0 +1,94 @@
+package io.tailrace.sink.postgres;
+
+import static io.tailrace.sink.postgres.LocalSink.apply;
+import static io.tailrace.sink.postgres.LocalSink.failure;
+import static io.tailrace.sink.postgres.LocalSink.settings;
+import static io.tailrace.sink.postgres.TestLog.insert;
+import static io.tailrace.sink.postgres.TestLog.table;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tailrace.core.model.Table;
+import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.postgres.testing.TestServer;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class OffsetsTest {
+  private static final Table VISITS = table("1", "public.visits", "page text");
+  private static final String OFFSET = "SELECT next_offset FROM tailrace.status WHERE log = 'shop'";
+
+  @AutoClose private final TestDatabase target = TestServer.shared().createDatabase();
+  private final TestLog log = new TestLog("shop");
+  private final Map<String, String> settings = settings(target, "topics=crm, shop");
+
+  @Test
+  void aLogThatIsReadAgainChangesNothingHoweverManyRunsItHolds() {
+    log.copy(VISITS);
+    for (int run = 0; run < 40; run++) {
+      log.restart();
+      log.unit(insert(VISITS, "run " + run));
+    }
+    apply(settings, log);
+    List<String> versions = target.query("SELECT xmin, page FROM visits ORDER BY page");
+
+    moveTo(null);
+    assertThat(target.queryOne(OFFSET)).isEqualTo("0");
+    apply(settings, log);
+
+    assertThat(target.query("SELECT xmin, page FROM visits ORDER BY page"))
+        .hasSize(40)
+        .isEqualTo(versions);
+  }
+
+  @Test
+  void aResetThatNamesNoPartitionCoversTheConnectorsTopicsOnly() {
+    apply(settings, log);
+    apply(settings, new TestLog("unrelated"));
+
+    new PostgresSinkConnector().alterOffsets(settings, Map.of());
+
+    assertThat(target.query("SELECT log, next_offset FROM tailrace.status ORDER BY log"))
+        .containsExactly("shop|0", "unrelated|1");
+  }
+
+  @Test
+  void theOnlyWayForwardIsPastAnUnreadableRecord() {
+    log.copy(VISITS);
+    apply(settings, log);
+    log.unit(insert(VISITS, "before"));
+    long foreign = log.records.size();
+    log.records.add(Map.of("hello", "world"));
+    log.unit(insert(VISITS, "after"));
+    assertThatThrownBy(() -> moveTo(foreign + 1)).hasMessageContaining("would lose changes");
+
+    assertThat(failure(settings, log)).contains("offset " + foreign, "not a Tailrace frame");
+    assertThatThrownBy(() -> moveTo(foreign + 2)).hasMessageContaining("would lose changes");
+    moveTo(foreign + 1);
+    apply(settings, log);
+
+    assertThat(target.query("TABLE visits ORDER BY 1")).containsExactly("after", "before");
+  }
+
+  @Test
+  void aNewTargetMayBeginAtALaterRun() {
+    log.copy(table("9", "public.obsolete", "id integer*"));
+    long later = log.records.size();
+    log.startOver();
+    log.copy(VISITS, "home");
+
+    moveTo(later);
+    apply(settings, log);
+
+    assertThat(target.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'"))
+        .containsExactly("visits");
+  }
+
+  private void moveTo(Long offset) {
+    new PostgresSinkConnector()
+        .alterOffsets(settings, Collections.singletonMap(log.partition, offset));
+  }
+}

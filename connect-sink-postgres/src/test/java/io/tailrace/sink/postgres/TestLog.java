@@ -1,0 +1,127 @@
+package io.tailrace.sink.postgres;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.FrameCutter;
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Change.Operation;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Row;
+import io.tailrace.core.model.Table;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+import org.apache.kafka.common.TopicPartition;
+
+/** A log in memory, written as a source would. Rows are spelled {@code a|b|\N}. */
+final class TestLog {
+  private static final int FRAME_SIZE = 4000;
+
+  final TopicPartition partition;
+  final List<Object> records = new ArrayList<>();
+  private final Set<String> finished = new TreeSet<>();
+  private FrameCutter cutter;
+  private String epoch = "first";
+  private long position = 1;
+
+  TestLog(String topic) {
+    partition = new TopicPartition(topic, 0);
+    restart();
+  }
+
+  /** A table whose columns are given as {@code name type}, with a * on those of the key. */
+  static Table table(String id, String label, String... columns) {
+    List<Table.Column> all = new ArrayList<>();
+    List<String> key = new ArrayList<>();
+    for (String column : columns) {
+      String[] parts = column.replace("*", "").split(" ", 2);
+      all.add(new Table.Column(all.size() + 1, parts[0], parts[1], column.endsWith("*")));
+      if (column.endsWith("*")) {
+        key.add(parts[0]);
+      }
+    }
+    String[] name = label.split("\\.", 2);
+    return Table.plain(id, name[0], name[1], all, key, "f");
+  }
+
+  static Entry insert(Table table, String row) {
+    return change(Operation.INSERT, table, row);
+  }
+
+  static Entry update(Table table, String row) {
+    return change(Operation.UPDATE, table, row);
+  }
+
+  static Entry delete(Table table, String row) {
+    return change(Operation.DELETE, table, row);
+  }
+
+  static Entry describe(Table table) {
+    return new Entry.Describe(List.of(table));
+  }
+
+  private static Entry change(Operation operation, Table table, String row) {
+    Row values = new Row(row.replace('|', '\t'), table.columns().size());
+    return new Entry.Write(Change.of(operation, table.layout(), values));
+  }
+
+  /** Begins a new run where the last one ended. */
+  void restart() {
+    cutter =
+        new FrameCutter(
+            UUID.randomUUID().toString(), FRAME_SIZE, frame -> records.add(frame.toStruct()));
+    whole(new Entry.Start(epoch, "lineage", Map.of(), position(), List.copyOf(finished)));
+  }
+
+  /** Begins a run that has nothing to do with the earlier ones. */
+  void startOver() {
+    epoch = UUID.randomUUID().toString();
+    finished.clear();
+    restart();
+  }
+
+  void copy(Table table, String... rows) {
+    beginCopy(table, rows);
+    endCopy(table);
+  }
+
+  void beginCopy(Table table, String... rows) {
+    whole(new Entry.CopyBegin(table, position()));
+    for (String row : rows) {
+      whole(new Entry.CopyRows(table.layout(), row.replace('|', '\t') + '\n'));
+    }
+  }
+
+  void endCopy(Table table) {
+    finished.add(table.id());
+    whole(new Entry.CopyEnd(List.of(table), position()));
+  }
+
+  void unit(Entry... entries) {
+    beginUnit(List.of(entries));
+    endUnit();
+  }
+
+  /** Enough entries make frames leave before the unit ends. */
+  void beginUnit(List<Entry> entries) {
+    position++;
+    cutter.write(new Entry.Begin(position(), System.currentTimeMillis() * 1000, 0));
+    entries.forEach(cutter::write);
+  }
+
+  void endUnit() {
+    whole(new Entry.Commit());
+  }
+
+  Position position() {
+    return Position.counter(position);
+  }
+
+  private void whole(Entry entry) {
+    cutter.write(entry);
+    cutter.markBoundary();
+    cutter.flush();
+  }
+}

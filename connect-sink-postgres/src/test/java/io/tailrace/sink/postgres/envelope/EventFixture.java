@@ -1,0 +1,43 @@
+package io.tailrace.sink.postgres.envelope;
+
+import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.sink.postgres.SinkConfig;
+import io.tailrace.sink.postgres.TargetSession;
+import io.tailrace.sink.postgres.schema.DdlMode;
+import io.tailrace.sink.postgres.write.WriteOptions;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/** One task's writer on a real database. */
+final class EventFixture implements AutoCloseable {
+  final TargetSession session;
+  final EventWriter writer;
+
+  EventFixture(TestDatabase database, Map<String, String> more) throws SQLException {
+    Map<String, String> settings = new HashMap<>(database.connectionConfig());
+    settings.putAll(more);
+    SinkConfig config = new SinkConfig(settings);
+    session = TargetSession.open(config);
+    writer =
+        new EventWriter(
+            session.connection(),
+            new EventOptions(
+                "sink",
+                new WriteOptions(config.naming(), config.softDeletes(), true),
+                config.ddlMode() != DdlMode.NONE,
+                config.quarantines()));
+  }
+
+  EventWriter.Receipt apply(List<SinkRecord> records) throws SQLException {
+    return writer.apply(records, Set.of());
+  }
+
+  @Override
+  public void close() {
+    session.close();
+  }
+}

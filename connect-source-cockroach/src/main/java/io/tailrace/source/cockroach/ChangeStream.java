@@ -1,0 +1,216 @@
+package io.tailrace.source.cockroach;
+
+import io.tailrace.core.model.Position;
+import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.PositionLostException;
+import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.source.SourceContext;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.cockroach.catalog.Catalog;
+import io.tailrace.source.cockroach.catalog.SourceTable;
+import io.tailrace.source.cockroach.feed.Message.Version;
+import io.tailrace.source.cockroach.row.RowDecoder;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns the feed into units, each of which ends where the schema is known.
+ *
+ * <p>A look at the catalog that finds no change vouches for every mark up to its own time. One that
+ * finds a change does not say when it happened, so the window stays open until a mark has passed
+ * the look, and the unit ends at the time of the look.
+ */
+final class ChangeStream {
+  private static final Duration IDLE = Duration.ofMillis(25);
+
+  private final Server server;
+  private final CatalogWatch catalog;
+  private final SourceContext context;
+  private final CockroachConfig config;
+  private final Map<String, RowDecoder> decoders = new HashMap<>();
+  private final Set<String> offline = new HashSet<>();
+
+  /** Read by the copy threads. */
+  private volatile Mirrored state;
+
+  private volatile @Nullable RunningFeed running;
+  private @Nullable Catalog look;
+  private boolean described;
+  private @Nullable Mirrored noted;
+
+  ChangeStream(Server server, CatalogWatch catalog, SourceContext context, Mirrored start) {
+    this.server = server;
+    this.catalog = catalog;
+    this.context = context;
+    config = new CockroachConfig(context.config());
+    state = start;
+  }
+
+  Mirrored state() {
+    return state;
+  }
+
+  /** Returns how long nothing more is expected. */
+  Duration read(Feed out) throws SQLException {
+    Duration wait = advance(out);
+    if (noted == null || !state.at(noted.position()).equals(noted)) {
+      noted = state;
+      state.note(out);
+    }
+    return wait;
+  }
+
+  private Duration advance(Feed out) throws SQLException {
+    if (state.followed().isEmpty()) {
+      Catalog now = catalog.next(state.known());
+      cut(out, now.time(), now, null);
+      return state.followed().isEmpty() ? config.resolvedInterval() : Duration.ZERO;
+    }
+    RunningFeed feed = feed();
+    boolean more;
+    try {
+      more = feed.gather();
+    } catch (SQLException e) {
+      disconnect();
+      getPast(e, feed.subscription(), out);
+      return Duration.ZERO;
+    }
+    if (feed.resolved().isAfter(state.position())) {
+      Catalog seen = look();
+      Position end = Position.min(feed.resolved(), seen.time());
+      if (end.equals(seen.time()) || state.matches(seen)) {
+        cut(out, end, seen, feed);
+      }
+    }
+    return more ? Duration.ZERO : IDLE;
+  }
+
+  /** The next read starts a new feed from the last unit. */
+  void disconnect() {
+    RunningFeed feed = running;
+    running = null;
+    look = null;
+    if (feed != null) {
+      feed.close();
+    }
+  }
+
+  /** From any thread. */
+  void interrupt() {
+    RunningFeed feed = running;
+    if (feed != null) {
+      feed.interrupt();
+    }
+  }
+
+  private RunningFeed feed() throws SQLException {
+    RunningFeed feed = running;
+    if (feed == null) {
+      Subscription tables = new Subscription(server, state.followed().values());
+      feed =
+          new RunningFeed(server.connections(), tables, state.position(), config, context.spool());
+      running = feed;
+    }
+    return feed;
+  }
+
+  private Catalog look() throws SQLException {
+    if (look == null || !look.time().isAfter(state.position())) {
+      look = catalog.next(state.known());
+      context.metrics().sawHead(look.time());
+    }
+    return look;
+  }
+
+  /** Writes the unit that ends at a time when the tables were as {@code seen} has them. */
+  private void cut(Feed out, Position end, Catalog seen, @Nullable RunningFeed feed)
+      throws SQLException {
+    if (!end.isAfter(state.position())) {
+      return;
+    }
+    boolean changed = !state.matches(seen);
+    Transition transition = new Transition(state, seen, out.owing(), server.connections());
+    UnitWriter writer = new UnitWriter(out, end, server.connections());
+    if (changed) {
+      decoders.clear();
+      transition.announce(writer.unit(), offline);
+    } else if (!described) {
+      // An earlier run may have described a change that has been undone since.
+      transition.announce(out, offline);
+    }
+    if (!described) {
+      state.followed().keySet().forEach(out::vouch);
+    }
+    if (feed != null) {
+      feed.window().cut(end, version -> write(version, feed, seen, transition, writer));
+    }
+    writer.finish();
+    described = true;
+    if (changed) {
+      offline.removeAll(seen.tables().keySet());
+      state = Mirrored.of(seen);
+      disconnect();
+    } else {
+      state = state.at(end);
+    }
+  }
+
+  private void write(
+      Version version, RunningFeed feed, Catalog seen, Transition transition, UnitWriter writer)
+      throws SQLException {
+    SourceTable table = feed.subscription().tableOf(version.topic());
+    if (table == null && !transition.renamesTables()) {
+      throw new PositionLostException(
+          "the changefeed has rows of " + version.topic() + ", which is none of its tables");
+    }
+    if (table != null && transition.carries(table, version)) {
+      RowDecoder decoder =
+          decoders.computeIfAbsent(
+              table.id(), id -> new RowDecoder(seen.tables().getOrDefault(id, table)));
+      writer.write(decoder, version, transition.trustsNamesIn(table.id()), feed.marksJsonNull());
+    }
+  }
+
+  /** Takes the tables that stop the feed out of it, or throws if that cannot help. */
+  private void getPast(SQLException error, Subscription tables, Feed out) throws SQLException {
+    Failure kind = Failure.of(error);
+    String refusal = tables.refusal(error).orElse(null);
+    if (refusal != null) {
+      throw new ConnectException(refusal, error);
+    }
+    if (kind != Failure.TABLE_IMPASSABLE
+        && kind != Failure.TABLE_OFFLINE
+        && kind != Failure.TABLE_MISSING_AT_CURSOR) {
+      throw error;
+    }
+    Catalog now = catalog.next(state.known());
+    // The catalog shows a drop or a rename. A truncation shows only in the error.
+    Set<SourceTable> suspects = new LinkedHashSet<>(state.followed().values());
+    suspects.removeIf(now::stillHas);
+    String cause = "the changefeed stopped with: " + SqlStates.message(error);
+    if (suspects.isEmpty()) {
+      if (kind == Failure.TABLE_MISSING_AT_CURSOR
+          || context.config().onPositionLost() == SourceConfig.OnPositionLost.FAIL) {
+        throw new PositionLostException(cause);
+      }
+      suspects.addAll(tables.namedIn(error));
+    }
+    if (suspects.isEmpty()) {
+      suspects.addAll(state.followed().values());
+    }
+    for (SourceTable table : suspects) {
+      out.invalidate(table.description(), cause);
+      if (kind == Failure.TABLE_OFFLINE) {
+        offline.add(table.id());
+      }
+    }
+    state = state.without(suspects);
+  }
+}

@@ -1,0 +1,68 @@
+package io.tailrace.source.cockroach;
+
+import io.tailrace.core.config.Keys;
+import io.tailrace.core.source.SourceConfig;
+import io.tailrace.postgres.ConnectionUrl;
+import io.tailrace.source.cockroach.feed.FeedReader;
+import java.time.Duration;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigDef.Range;
+import org.apache.kafka.connect.errors.ConnectException;
+
+/** The settings that this source adds to the shared ones. */
+record CockroachConfig(SourceConfig shared) {
+  static final String FEED_READER = "feed.reader";
+  static final String RESOLVED_INTERVAL = "resolved.interval.ms";
+  static final String COPY_PAGE_ROWS = "copy.page.rows";
+
+  static ConfigDef definition() {
+    return SourceConfig.definition(
+            "The CockroachDB database, as `postgresql://user@host:26257/database` or in JDBC form.",
+            SourceConfig.OnPositionLost.SNAPSHOT)
+        .define(
+            RESOLVED_INTERVAL,
+            ConfigDef.Type.INT,
+            1000,
+            Range.between(100, 60_000),
+            Importance.MEDIUM,
+            "The least time between two resolved timestamps. The target moves from one to the next.")
+        .define(
+            COPY_PAGE_ROWS,
+            ConfigDef.Type.INT,
+            5000,
+            Range.between(1, 1_000_000),
+            Importance.LOW,
+            "The rows that a copy reads with one query. A page is held in memory, so lower it for"
+                + " tables with large rows.")
+        .define(
+            FEED_READER,
+            ConfigDef.Type.STRING,
+            "push",
+            Keys.oneOf(FeedReader.Kind.class),
+            Importance.LOW,
+            "`push` has the server send rows as they come. `portal` uses plain JDBC, and takes a"
+                + " round trip for each row.");
+  }
+
+  ConnectionUrl url() {
+    try {
+      return ConnectionUrl.parse(Keys.url(shared))
+          .withCredentials(Keys.user(shared), Keys.password(shared));
+    } catch (IllegalArgumentException e) {
+      throw new ConnectException("Invalid " + Keys.URL + ": " + e.getMessage(), e);
+    }
+  }
+
+  FeedReader.Kind reader() {
+    return Keys.choice(shared, FEED_READER, FeedReader.Kind.class);
+  }
+
+  Duration resolvedInterval() {
+    return Duration.ofMillis(shared.getInt(RESOLVED_INTERVAL));
+  }
+
+  int pageRows() {
+    return shared.getInt(COPY_PAGE_ROWS);
+  }
+}

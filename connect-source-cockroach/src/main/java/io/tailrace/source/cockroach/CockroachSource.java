@@ -1,0 +1,162 @@
+package io.tailrace.source.cockroach;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.runtime.Pool;
+import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.Origin;
+import io.tailrace.core.source.PositionLostException;
+import io.tailrace.core.source.Snapshot;
+import io.tailrace.core.source.Source;
+import io.tailrace.core.source.SourceContext;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.cockroach.catalog.Catalog;
+import io.tailrace.source.cockroach.catalog.CatalogReader;
+import io.tailrace.source.cockroach.catalog.SourceTable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Connects the shared life cycle to a {@link ChangeStream} and to {@link PagedSnapshot}s. */
+final class CockroachSource implements Source {
+  private static final Duration HEARTBEAT = Duration.ofSeconds(5);
+
+  private record Opened(CatalogReader catalog, ChangeStream stream) {}
+
+  private final SourceContext context;
+  private final CockroachConfig config;
+  private final Pool<Connection> connections;
+  private final RetryBudget retries = new RetryBudget(InstantSource.system());
+  private volatile @Nullable Opened opened;
+
+  CockroachSource(SourceContext context) {
+    this.context = context;
+    config = new CockroachConfig(context.config());
+    connections = Connections.to(config.url());
+  }
+
+  @Override
+  public Identity identity() {
+    return new Identity("cockroachdb", config.url().database());
+  }
+
+  @Override
+  public Origin open(@Nullable SourceOffset from) throws SQLException {
+    disconnect();
+    Server server = Server.identify(connections, config.url());
+    if (from != null) {
+      server.requireLineage(from.lineage());
+    }
+    if (server.rangefeedsAreOff()) {
+      server.enableRangefeeds();
+    }
+    String lineage = from == null ? server.lineage() : from.lineage();
+    Opened current = opened;
+    if (current == null
+        || from == null
+        || !from.position().equals(current.stream().state().position())) {
+      current = start(server, from);
+      opened = current;
+    }
+    Mirrored state = current.stream().state();
+    return Origin.of(lineage, state.position(), state.descriptions());
+  }
+
+  private Opened start(Server server, @Nullable SourceOffset from) throws SQLException {
+    CatalogReader reader = new CatalogReader(context.config().selection(), server.user());
+    CatalogWatch watch = new CatalogWatch(connections, reader);
+    Catalog now = watch.first();
+    Mirrored state =
+        from == null ? Mirrored.of(now) : Mirrored.resume(from, then(reader, from, now), now);
+    return new Opened(reader, new ChangeStream(server, watch, context, state));
+  }
+
+  /**
+   * The catalog's history may be shorter than the tables'. The feed will tell if theirs is gone.
+   */
+  private Catalog then(CatalogReader reader, SourceOffset from, Catalog now) throws SQLException {
+    try {
+      return connections.use(connection -> reader.probablyAt(connection, from.position()));
+    } catch (SQLException e) {
+      if (Failure.of(e) == Failure.TRANSIENT) {
+        throw e;
+      }
+      return now;
+    }
+  }
+
+  @Override
+  public Duration read(Feed feed) throws SQLException {
+    try {
+      return requireNonNull(opened).stream().read(feed);
+    } catch (SQLException e) {
+      if (Failure.of(e) == Failure.HISTORY_GONE) {
+        throw new PositionLostException(
+            "position %s is older than CockroachDB keeps history (gc.ttlseconds): %s"
+                .formatted(feed.position(), SqlStates.message(e)));
+      }
+      throw e;
+    }
+  }
+
+  /**
+   * Leaves out a table that is not in the feed, or that has changed where the stream is not yet.
+   */
+  @Override
+  public Snapshot snapshot(Set<String> ids) throws SQLException {
+    Opened current = requireNonNull(opened);
+    Map<String, SourceTable> tables = new LinkedHashMap<>(current.stream().state().followed());
+    tables.keySet().retainAll(ids);
+    if (tables.isEmpty()) {
+      return new PagedSnapshot(connections, head(), tables, config.pageRows());
+    }
+    Catalog now = connections.use(current.catalog()::now);
+    tables.values().removeIf(table -> !table.equals(now.tables().get(table.id())));
+    return new PagedSnapshot(connections, now.time(), tables, config.pageRows());
+  }
+
+  @Override
+  public Position head() throws SQLException {
+    return connections.use(CatalogReader::clock);
+  }
+
+  @Override
+  public boolean awaitsDrop(String table) {
+    return requireNonNull(opened).stream().state().missing().contains(table);
+  }
+
+  @Override
+  public Duration heartbeatInterval() {
+    return HEARTBEAT;
+  }
+
+  @Override
+  public boolean isTransient(SQLException failure) {
+    return retries.allows(failure);
+  }
+
+  @Override
+  public void disconnect() {
+    Opened current = opened;
+    if (current != null) {
+      current.stream().disconnect();
+    }
+    connections.endIdle();
+  }
+
+  @Override
+  public void close() {
+    connections.close();
+    Opened current = opened;
+    if (current != null) {
+      current.stream().interrupt();
+    }
+  }
+}

@@ -1,0 +1,26 @@
+package io.tailrace.source.cockroach;
+
+import io.tailrace.core.config.Findings;
+import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.source.TailraceSourceConnector;
+import java.sql.SQLException;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.connector.Task;
+
+/** Mirrors the tables of one CockroachDB database through a sinkless changefeed. */
+public final class CockroachSourceConnector extends TailraceSourceConnector {
+  @Override
+  public ConfigDef config() {
+    return CockroachConfig.definition();
+  }
+
+  @Override
+  public Class<? extends Task> taskClass() {
+    return CockroachSourceTask.class;
+  }
+
+  @Override
+  protected void checkDatabase(SourceConfig config, Findings findings) throws SQLException {
+    new Preflight(new CockroachConfig(config), findings).run();
+  }
+}

@@ -1,0 +1,19 @@
+package io.tailrace.source.cockroach;
+
+import io.tailrace.core.source.Source;
+import io.tailrace.core.source.SourceContext;
+import io.tailrace.core.source.TailraceSourceTask;
+import org.apache.kafka.common.config.ConfigDef;
+
+/** The one task of a {@link CockroachSourceConnector}. */
+public final class CockroachSourceTask extends TailraceSourceTask {
+  @Override
+  protected ConfigDef definition() {
+    return CockroachConfig.definition();
+  }
+
+  @Override
+  protected Source newSource(SourceContext context) {
+    return new CockroachSource(context);
+  }
+}

@@ -1,0 +1,101 @@
+package io.tailrace.source.cockroach;
+
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Fingerprint;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Table;
+import io.tailrace.core.source.Feed;
+import io.tailrace.source.cockroach.catalog.Catalog;
+import io.tailrace.source.cockroach.catalog.SourceTable;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Where the stream stands, and its tables there. A feed takes only tables that exist at its cursor,
+ * and cannot get past their truncation or drop; so tables leave it at any time, but join it only
+ * where a unit ends at the time of a look at the catalog.
+ *
+ * @param followed the tables in the feed, exactly as they are at {@code position}
+ * @param waiting tables that owe a copy and wait to join
+ * @param missing the ids of the offset's tables that were not found at the start
+ */
+record Mirrored(
+    Position position,
+    Map<String, SourceTable> followed,
+    Map<String, SourceTable> waiting,
+    Set<String> missing) {
+
+  /** The offset's note that holds {@link #digest}. */
+  private static final String NOTE = "feed";
+
+  static Mirrored of(Catalog catalog) {
+    return new Mirrored(catalog.time(), catalog.tables(), Map.of(), Set.of());
+  }
+
+  /**
+   * Follows the tables for which the offset confirms what {@code then} says. Its note does so also
+   * for those whose copy was cut short: Debezium's consumers have their rows, and need their
+   * deletes.
+   */
+  static Mirrored resume(SourceOffset offset, Catalog then, Catalog now) {
+    Map<String, SourceTable> followed = new LinkedHashMap<>(then.tables());
+    if (!digest(followed).equals(offset.notes().get(NOTE))) {
+      followed.values().removeIf(t -> !t.fingerprint().equals(offset.finished().get(t.id())));
+    }
+    Map<String, SourceTable> waiting = new LinkedHashMap<>(then.tables());
+    waiting.putAll(now.tables());
+    waiting.keySet().removeAll(followed.keySet());
+    Set<String> missing = offset.listed();
+    missing.removeAll(then.existing());
+    return new Mirrored(offset.position(), followed, waiting, missing);
+  }
+
+  private static String digest(Map<String, SourceTable> tables) {
+    Map<String, String> fingerprints = new TreeMap<>();
+    tables.forEach((id, table) -> fingerprints.put(id, table.fingerprint()));
+    return Fingerprint.of(fingerprints);
+  }
+
+  /** Stores what {@link #resume} needs beyond the finished tables. */
+  void note(Feed out) {
+    out.note(NOTE, digest(followed));
+    out.list(known());
+  }
+
+  Mirrored at(Position end) {
+    return new Mirrored(end, followed, waiting, missing);
+  }
+
+  Mirrored without(Collection<SourceTable> tables) {
+    Map<String, SourceTable> rest = new LinkedHashMap<>(followed);
+    Map<String, SourceTable> aside = new HashMap<>(waiting);
+    tables.forEach(table -> aside.put(table.id(), table));
+    rest.keySet().removeAll(aside.keySet());
+    return new Mirrored(position, rest, aside, missing);
+  }
+
+  /** Whether the catalog shows just what the feed follows, so that nothing changed before it. */
+  boolean matches(Catalog catalog) {
+    return waiting.isEmpty() && missing.isEmpty() && followed.equals(catalog.tables());
+  }
+
+  /** The ids of all tables that the target may have. */
+  Set<String> known() {
+    Set<String> ids = new HashSet<>(missing);
+    ids.addAll(followed.keySet());
+    ids.addAll(waiting.keySet());
+    return ids;
+  }
+
+  List<Table> descriptions() {
+    Map<String, SourceTable> all = new LinkedHashMap<>(followed);
+    all.putAll(waiting);
+    return all.values().stream().map(SourceTable::description).toList();
+  }
+}

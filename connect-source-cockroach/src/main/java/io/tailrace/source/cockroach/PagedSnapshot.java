@@ -1,0 +1,63 @@
+package io.tailrace.source.cockroach;
+
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Table;
+import io.tailrace.core.runtime.Pool;
+import io.tailrace.core.source.CopyVoidException;
+import io.tailrace.core.source.Snapshot;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.cockroach.catalog.CatalogReader;
+import io.tailrace.source.cockroach.catalog.SourceTable;
+import io.tailrace.source.cockroach.row.RowDecoder;
+import io.tailrace.source.cockroach.row.TableReader;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Tables as of one timestamp, read in keyset pages. It holds nothing on the server. */
+record PagedSnapshot(
+    Pool<Connection> connections, Position position, Map<String, SourceTable> tables, int pageRows)
+    implements Snapshot {
+
+  @Override
+  public List<Description> descriptions() {
+    return tables.values().stream().<Description>map(SourceTable::description).toList();
+  }
+
+  @Override
+  public List<Part> parts(Table table) {
+    RowDecoder decoder = new RowDecoder(Objects.requireNonNull(tables.get(table.id())));
+    return List.of(out -> page(decoder, position, List.of(), out));
+  }
+
+  @Override
+  public void close() {}
+
+  private @Nullable Part page(RowDecoder table, Position time, List<String> after, Rows out)
+      throws SQLException {
+    try {
+      List<String> last =
+          connections.use(
+              connection ->
+                  new TableReader(connection, table, time)
+                      .page(after, pageRows, row -> out.add(table.layout(), row)));
+      return last.isEmpty() ? null : rows -> page(table, time, last, rows);
+    } catch (SQLException e) {
+      if (Failure.of(e) == Failure.HISTORY_GONE) {
+        // The copy has outlasted gc.ttlseconds. Later rows will do, as the changes held back since
+        // its start are upserts and deletes, and a schema change voids it.
+        Position later = connections.use(CatalogReader::clock);
+        return rows -> page(table, later, after, rows);
+      }
+      if (SqlStates.is(e, "42P01", "42703")) {
+        throw new CopyVoidException(
+            "source schema changed during the snapshot: " + SqlStates.message(e));
+      }
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,78 @@
+package io.tailrace.source.cockroach;
+
+import io.tailrace.core.config.Findings;
+import io.tailrace.core.config.Keys;
+import io.tailrace.core.config.PatternCheck;
+import io.tailrace.core.config.Selection;
+import io.tailrace.core.runtime.Pool;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.Sessions;
+import io.tailrace.source.cockroach.catalog.Catalog;
+import io.tailrace.source.cockroach.catalog.CatalogReader;
+import io.tailrace.source.cockroach.catalog.SourceTable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+
+/** Finds what would stop the task, and changes nothing. */
+record Preflight(CockroachConfig config, Findings findings) {
+  /** A server refuses a feed at once, but may take long to send its first message. */
+  private static final Duration TRIAL = Duration.ofSeconds(3);
+
+  void run() throws SQLException {
+    try (Pool<Connection> connections = Connections.to(config.url())) {
+      Server server = Server.identify(connections, config.url());
+      Selection selection = config.shared().selection();
+      Catalog catalog = connections.use(new CatalogReader(selection, server.user())::now);
+      catalog.refusals().values().forEach(message -> findings.error(Selection.INCLUDE, message));
+      PatternCheck.among(connections.use(CatalogReader::names))
+          .run(selection, "the database", findings);
+      checkRowSecurity(server, catalog);
+      if (server.rangefeedsAreOff()) {
+        reportRangefeeds(connections);
+      } else if (!catalog.tables().isEmpty()) {
+        tryFeed(server, catalog);
+      }
+    }
+  }
+
+  /** Only a warning, since the user may be exempt. */
+  private void checkRowSecurity(Server server, Catalog catalog) throws SQLException {
+    String query = "SELECT oid::INT8 FROM pg_catalog.pg_class WHERE relrowsecurity";
+    for (String id : server.connections().use(connection -> Queries.texts(connection, query))) {
+      SourceTable table = catalog.tables().get(id);
+      if (table != null) {
+        findings.warning(
+            Selection.INCLUDE,
+            "%s has row-level security, which can hide rows from a copy. Unless the user is exempt, have an admin run: ALTER USER %s BYPASSRLS"
+                .formatted(table.label(), Quote.name(server.user())));
+      }
+    }
+  }
+
+  private void reportRangefeeds(Pool<Connection> connections) throws SQLException {
+    String isAdmin = "SELECT pg_has_role('admin', 'MEMBER')";
+    if (connections.use(connection -> Queries.holds(connection, isAdmin))) {
+      findings.warning(
+          Keys.URL, "Rangefeeds are off. The task will run: " + Server.ENABLE_RANGEFEEDS);
+    } else {
+      findings.error(Keys.URL, Server.RANGEFEEDS_OFF);
+    }
+  }
+
+  /** Only the server knows for sure which privileges and settings a feed needs. */
+  private void tryFeed(Server server, Catalog catalog) throws SQLException {
+    Subscription subscription = new Subscription(server, catalog.tables().values());
+    Connection connection = server.connections().open();
+    Sessions.tolerateSilence(connection, TRIAL);
+    try {
+      subscription.on(connection, catalog.time(), config).next();
+    } catch (SQLException e) {
+      // The end of the trial shows as a transient error too.
+      if (Failure.of(e) != Failure.TRANSIENT) {
+        findings.error(Keys.URL, subscription.refusal(e).orElseThrow(() -> e));
+      }
+    }
+  }
+}

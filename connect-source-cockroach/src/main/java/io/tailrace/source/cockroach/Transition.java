@@ -1,0 +1,111 @@
+package io.tailrace.source.cockroach;
+
+import io.tailrace.core.model.Description;
+import io.tailrace.core.runtime.Pool;
+import io.tailrace.core.source.Feed;
+import io.tailrace.source.cockroach.catalog.Catalog;
+import io.tailrace.source.cockroach.catalog.SourceTable;
+import io.tailrace.source.cockroach.feed.Message.Version;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** What a unit has to say to lead from the stream's tables to those of a later catalog. */
+final class Transition {
+  private final Mirrored from;
+  private final Catalog to;
+  private final Map<String, String> reasonsToCopy = new LinkedHashMap<>();
+  private final Set<String> renamedColumns = new HashSet<>();
+
+  /**
+   * Compares the two.
+   *
+   * @param owing the tables that owe a copy already
+   */
+  Transition(Mirrored from, Catalog to, Set<String> owing, Pool<Connection> connections)
+      throws SQLException {
+    this.from = from;
+    this.to = to;
+    for (SourceTable after : to.tables().values()) {
+      String id = after.id();
+      SourceTable before = from.followed().get(id);
+      if (before == null) {
+        // A table that waits has no copy under way, since snapshots leave it out.
+        if (!owing.contains(id) || !after.equals(from.waiting().get(id))) {
+          reasonsToCopy.put(id, "it is new to the changefeed");
+        }
+      } else if (!before.equals(after) && owing.contains(id)) {
+        reasonsToCopy.put(id, "its schema changed during its copy");
+      } else if (!before.equals(after)) {
+        TableChange change = new TableChange(before, after);
+        change.reasonToCopy(connections, to.time()).ifPresent(why -> reasonsToCopy.put(id, why));
+        if (!change.keptNames()) {
+          renamedColumns.add(id);
+        }
+      }
+    }
+  }
+
+  /**
+   * Writes the descriptions, which precede the unit's rows.
+   *
+   * @param offline tables that the catalog hides during an import, and that are not dropped
+   */
+  void announce(Feed unit, Set<String> offline) {
+    List<Description> descriptions = new ArrayList<>();
+    for (String id : from.known()) {
+      if (!to.existing().contains(id) && !offline.contains(id)) {
+        descriptions.add(new Description.Dropped(id));
+      } else if (!to.tables().containsKey(id)) {
+        unit.forget(id);
+      }
+    }
+    for (SourceTable before : from.followed().values()) {
+      SourceTable after = to.tables().get(before.id());
+      if (after == null || unit.owing().contains(before.id())) {
+        continue;
+      }
+      if (carriesRowsOf(after.id())) {
+        descriptions.add(after.description());
+      } else if (!after.hasNameOf(before)) {
+        // Rows that wait for their copy keep their shape, but free their table's old name at once.
+        descriptions.add(before.namedAs(after).description());
+      }
+    }
+    unit.describe(descriptions);
+    for (SourceTable table : to.tables().values()) {
+      String reason = reasonsToCopy.get(table.id());
+      if (reason != null) {
+        unit.invalidate(table.description(), reason);
+      }
+    }
+  }
+
+  /**
+   * A new copy will have a table's changes, but in Debezium's format only a delete removes a row.
+   */
+  boolean carries(SourceTable before, Version version) {
+    SourceTable after = to.tables().get(before.id());
+    return carriesRowsOf(before.id())
+        || (version.deleted() && after != null && new TableChange(before, after).keptKey());
+  }
+
+  /** False for a table that is gone, or is to be copied again. */
+  private boolean carriesRowsOf(String table) {
+    return to.tables().containsKey(table) && !reasonsToCopy.containsKey(table);
+  }
+
+  boolean trustsNamesIn(String table) {
+    return carriesRowsOf(table) && !renamedColumns.contains(table);
+  }
+
+  /** Whether rows may have come under a name that the feed was not started with. */
+  boolean renamesTables() {
+    return from.followed().values().stream().anyMatch(before -> !to.stillHas(before));
+  }
+}

@@ -1,0 +1,33 @@
+package io.tailrace.source.cockroach.catalog;
+
+import io.tailrace.core.model.Position;
+import io.tailrace.postgres.Quote;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The selected tables at one time. All keys are table ids.
+ *
+ * @param refusals for each selected table that cannot be mirrored, the cause and the remedy
+ * @param existing every table of the database, selected or not
+ */
+public record Catalog(
+    Position time,
+    Map<String, SourceTable> tables,
+    Map<String, String> refusals,
+    Set<String> existing) {
+
+  /** Whether the table is there, and under the same name. */
+  public boolean stillHas(SourceTable table) {
+    SourceTable now = tables.get(table.id());
+    return now != null && now.hasNameOf(table);
+  }
+
+  /** The message for a user who may not read or follow these tables, given by quoted name. */
+  public static String missingPrivileges(String user, List<String> tables) {
+    String names = String.join(", ", tables);
+    return "User %s needs SELECT and CHANGEFEED on %s. Have an admin run: GRANT SELECT, CHANGEFEED ON TABLE %s TO %s"
+        .formatted(user, names, names, Quote.name(user));
+  }
+}

@@ -1,0 +1,87 @@
+package io.tailrace.source.cockroach.catalog;
+
+import io.tailrace.core.config.PatternCheck;
+import io.tailrace.core.config.Selection;
+import io.tailrace.core.model.Position;
+import io.tailrace.postgres.Queries;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Reads the catalog in one transaction. A table is inspected only when its listing is new, so a
+ * read that finds no change costs the same few queries for any number of tables. After a failure
+ * the connection is in no known state. Safe for several threads, each with its own connection.
+ */
+public final class CatalogReader {
+  private final Selection selection;
+  private final String user;
+  private volatile Map<Listing, SourceTable> inspected = Map.of();
+
+  public CatalogReader(Selection selection, String user) {
+    this.selection = selection;
+    this.user = user;
+  }
+
+  /** The cluster's present time, or that of the open transaction. */
+  public static Position clock(Connection connection) throws SQLException {
+    return Position.parse(
+        Queries.texts(connection, "SELECT cluster_logical_timestamp()::STRING").get(0));
+  }
+
+  /** Every table, selected or not, with the columns that the user may see. */
+  public static List<PatternCheck.Names> names(Connection connection) throws SQLException {
+    return Listing.readAll(connection).stream()
+        .map(
+            table ->
+                new PatternCheck.Names(
+                    table.schema(),
+                    table.name(),
+                    table.columns().stream().map(Listing.Attribute::name).toList()))
+        .toList();
+  }
+
+  public Catalog now(Connection connection) throws SQLException {
+    Queries.execute(connection, "BEGIN");
+    return read(connection, clock(connection));
+  }
+
+  /**
+   * The catalog at a past time, if the server can tell: it may answer with the present one. So the
+   * answer counts only where something else, such as a fingerprint, confirms it.
+   */
+  public Catalog probablyAt(Connection connection, Position time) throws SQLException {
+    Queries.execute(connection, "BEGIN AS OF SYSTEM TIME '" + time + "'");
+    return read(connection, time);
+  }
+
+  private Catalog read(Connection connection, Position time) throws SQLException {
+    Map<Listing, SourceTable> accepted = new HashMap<>();
+    Map<String, SourceTable> tables = new LinkedHashMap<>();
+    Map<String, String> refusals = new LinkedHashMap<>();
+    Set<String> existing = new HashSet<>();
+    for (Listing listing : Listing.readAll(connection)) {
+      existing.add(listing.id());
+      if (selection.hasTable(listing.schema(), listing.name())) {
+        try {
+          SourceTable table = inspected.get(listing);
+          if (table == null) {
+            table = new Inspection(connection, listing, selection).describe(user);
+          }
+          accepted.put(listing, table);
+          tables.put(table.id(), table);
+        } catch (Inspection.Refusal refusal) {
+          refusals.put(listing.id(), String.valueOf(refusal.getMessage()));
+        }
+      }
+    }
+    Queries.execute(connection, "COMMIT");
+    inspected = accepted;
+    return new Catalog(time, tables, refusals, existing);
+  }
+}

@@ -1,0 +1,77 @@
+package io.tailrace.source.cockroach.catalog;
+
+import io.tailrace.core.model.Fingerprint;
+import io.tailrace.core.model.Table;
+import io.tailrace.postgres.Quote;
+import java.util.List;
+
+/**
+ * A table that can be mirrored.
+ *
+ * @param id its oid
+ * @param columns those that are mirrored
+ * @param index its primary index: the key, with the shard or the region if it has one
+ */
+public record SourceTable(
+    String id, String schema, String name, List<Column> columns, List<IndexPart> index) {
+
+  /** A column. Its id survives a rename and a change of type. */
+  public record Column(int id, String name, ColumnType type) {}
+
+  /** A shard is computed from the key's other parts, and is not mirrored. */
+  public record IndexPart(Column column, boolean descending, boolean shard) {}
+
+  public List<Column> key() {
+    return index.stream().filter(part -> !part.shard()).map(IndexPart::column).toList();
+  }
+
+  public String label() {
+    return schema + '.' + name;
+  }
+
+  public String quotedName() {
+    return Quote.name(schema, name);
+  }
+
+  public boolean hasNameOf(SourceTable other) {
+    return schema.equals(other.schema) && name.equals(other.name);
+  }
+
+  public SourceTable namedAs(SourceTable other) {
+    return new SourceTable(id, other.schema, other.name, columns, index);
+  }
+
+  /**
+   * Only the key is NOT NULL. A description precedes its window's rows, which may be the ones that
+   * make a new constraint hold.
+   */
+  public Table description() {
+    List<Column> key = key();
+    return Table.plain(
+        id,
+        schema,
+        name,
+        columns.stream()
+            .map(
+                each ->
+                    new Table.Column(each.id, each.name, each.type.postgres(), key.contains(each)))
+            .toList(),
+        key.stream().map(Column::name).toList(),
+        fingerprint());
+  }
+
+  /** Names are part of it, because a feed finds tables and labels values by name. */
+  public String fingerprint() {
+    return Fingerprint.of(
+        schema,
+        name,
+        columns.stream()
+            .map(each -> List.of(each.id, each.name, each.type.sql(), each.type.labels()))
+            .toList(),
+        indexIds());
+  }
+
+  public List<Integer> indexIds() {
+    return index.stream().map(part -> part.column().id()).toList();
+  }
+}

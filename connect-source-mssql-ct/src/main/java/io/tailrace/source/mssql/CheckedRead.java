@@ -1,0 +1,60 @@
+package io.tailrace.source.mssql;
+
+import io.tailrace.core.runtime.Pool;
+import io.tailrace.core.source.PositionLostException;
+import io.tailrace.source.mssql.session.Errors;
+import io.tailrace.source.mssql.session.Session;
+import java.sql.SQLException;
+import java.util.Optional;
+import org.apache.kafka.connect.errors.ConnectException;
+
+/**
+ * Reads tables, and then asks the catalog whether what was read can be trusted. DDL is not part of
+ * a snapshot, and without one a cleanup can remove changes in the middle of a read, with no error.
+ */
+record CheckedRead(boolean snapshots, Pool.Work<Session, Boolean> stillValid) {
+
+  /** Statements that name the user's tables. */
+  interface Probe {
+    void run() throws SQLException;
+  }
+
+  /** The work's result; empty if the tables changed under it, whether or not that made it fail. */
+  <T> Optional<T> run(Session session, Pool.Work<Session, T> work) throws SQLException {
+    try {
+      return session.consistently(
+          snapshots,
+          same -> {
+            T result = work.on(same);
+            return stillValid.on(same) ? Optional.of(result) : Optional.empty();
+          });
+    } catch (SQLException | ConnectException failure) {
+      if (isDueToChange(failure, session)) {
+        return Optional.empty();
+      }
+      throw failure;
+    }
+  }
+
+  /** False if the probe failed because the tables changed. One that succeeds costs no check. */
+  boolean survives(Session session, Probe probe) throws SQLException {
+    try {
+      probe.run();
+      return true;
+    } catch (SQLException failure) {
+      if (isDueToChange(failure, session)) {
+        return false;
+      }
+      throw failure;
+    }
+  }
+
+  private boolean isDueToChange(Exception failure, Session session) throws SQLException {
+    if (failure instanceof PositionLostException
+        || (failure instanceof SQLException sql && Errors.isTransient(sql))) {
+      return false;
+    }
+    session.endTransaction();
+    return !stillValid.on(session);
+  }
+}

@@ -1,0 +1,153 @@
+package io.tailrace.source.mssql;
+
+import io.tailrace.core.config.Findings;
+import io.tailrace.core.config.Keys;
+import io.tailrace.core.config.PatternCheck;
+import io.tailrace.core.config.Selection;
+import io.tailrace.core.source.SourceConfig;
+import io.tailrace.source.mssql.catalog.Catalog;
+import io.tailrace.source.mssql.catalog.DatabaseState;
+import io.tailrace.source.mssql.catalog.SourceColumn;
+import io.tailrace.source.mssql.catalog.SourceTable;
+import io.tailrace.source.mssql.config.Settings;
+import io.tailrace.source.mssql.row.Defects;
+import io.tailrace.source.mssql.row.MappedTable;
+import io.tailrace.source.mssql.row.Queries;
+import io.tailrace.source.mssql.row.TypeMapping;
+import io.tailrace.source.mssql.session.Errors;
+import io.tailrace.source.mssql.session.Session;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+
+/** The checks of {@code validate()}. They change nothing. */
+record Preflight(Session session, Settings settings, Findings findings) {
+  private static final String KEYED =
+      "SELECT i.object_id FROM sys.indexes AS i WHERE i.is_primary_key = 1";
+
+  private static final String SEES_ALL =
+      "SELECT HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'VIEW DEFINITION')";
+
+  void run() throws SQLException {
+    DatabaseState database = DatabaseState.read(session);
+    if (database.readOnly()) {
+      findings.error(Keys.URL, database.notWritable());
+      return;
+    }
+    if (database.name().equals("master")) {
+      findings.error(Keys.URL, "The URL leads to master. Name the database to mirror in it.");
+      return;
+    }
+    if (database.version().isEmpty()) {
+      findings.error(Keys.URL, database.trackingOff());
+    }
+    if (!database.snapshots()) {
+      findings.warning(Keys.URL, database.snapshotsOff());
+    }
+    if (DatabaseState.recoveryFork(session).isEmpty()) {
+      findings.warning(
+          Keys.URL,
+          "The login cannot see the database's recovery fork, so a restore can go unnoticed. After"
+              + " one, set a new "
+              + SourceConfig.RESYNC_ID
+              + ".");
+    }
+    if (!session.list(SEES_ALL, List.of(), row -> row.getBoolean(1)).contains(true)) {
+      findings.warning(
+          Keys.URL,
+          "The login sees only part of the catalog, so row-level security could hide rows from it"
+              + " unnoticed, and a table on which it loses its grants would count as dropped. Run:"
+              + " GRANT VIEW DEFINITION TO "
+              + Session.quote(database.user()));
+    }
+    checkTables(database);
+  }
+
+  private void checkTables(DatabaseState database) throws SQLException {
+    String user = database.user();
+    Catalog catalog = Catalog.read(session, settings.selection());
+    Set<Integer> keyed = Set.copyOf(session.list(KEYED, List.of(), row -> row.getInt(1)));
+    checkSelection(catalog);
+    for (SourceTable table : catalog.selected().values()) {
+      if (!keyed.contains(table.objectId())) {
+        error(
+            ("%s has no primary key, which Change Tracking needs. Add the table to %s, or run:"
+                    + " ALTER TABLE %s ADD PRIMARY KEY (<columns>)")
+                .formatted(table.label(), Selection.EXCLUDE, table.quoted()));
+      } else if (!catalog.canFollow(table)) {
+        error(Defects.unfollowable(table, user));
+      }
+      List<String> defects = Defects.of(table, settings);
+      defects.forEach(this::error);
+      if (table.beginVersion().isPresent() && defects.isEmpty()) {
+        MappedTable mapped = MappedTable.of(table, settings);
+        if (isDenied(Queries.page(mapped, 0, false), List.of())) {
+          error(
+              "%s may not read %s. Run: GRANT SELECT ON %s TO %s"
+                  .formatted(user, table.label(), table.quoted(), Session.quote(user)));
+        } else if (catalog.canFollow(table)
+            && isDenied(Queries.changes(mapped), List.of(database.requireVersion()))) {
+          error(Defects.unfollowable(table, user));
+        }
+        table.columns().forEach(column -> warnOfLoss(table, column));
+      }
+    }
+  }
+
+  private void checkSelection(Catalog catalog) throws SQLException {
+    if (catalog.selected().isEmpty() && settings.selection().included().isEmpty()) {
+      findings.warning(
+          Selection.INCLUDE,
+          "The database has no table to mirror. A table on which the login has no permission is not listed.");
+    }
+    PatternCheck.among(Catalog.names(session))
+        .run(
+            settings.selection(),
+            "the tables on which the login has a permission, or the columns of the tracked ones",
+            findings);
+  }
+
+  /**
+   * By trying, because SELECT can be granted column by column, and a table's oldest version may be
+   * shown to a login that may not read its changes.
+   */
+  private boolean isDenied(String query, List<Object> parameters) throws SQLException {
+    try {
+      session.read(query, parameters, row -> false);
+      return false;
+    } catch (SQLException e) {
+      if (!Errors.isDenied(e)) {
+        throw e;
+      }
+      return true;
+    }
+  }
+
+  private void warnOfLoss(SourceTable table, SourceColumn column) {
+    String subject = table.label() + '.' + column.name();
+    if (!column.isKey()) {
+      if (settings.timeValues() == Settings.TimeValues.NATIVE
+          && TypeMapping.exceedsTimeTypes(column)) {
+        findings.warning(
+            Settings.TIME_VALUES,
+            "%s is %s, and PostgreSQL keeps six fraction digits and no offset. `text` keeps all."
+                .formatted(subject, column.declaration()));
+      }
+    } else if (column.collation().contains("_AI")) {
+      findings.warning(
+          Settings.TEXT_KEYS,
+          "The key " + subject + " ignores accents. If only they change, the old row can stay.");
+    } else if (settings.textKeys() == Settings.TextKeys.VERBATIM
+        && TypeMapping.hasSpellings(column)) {
+      findings.warning(
+          Settings.TEXT_KEYS,
+          "If the key "
+              + subject
+              + " changes only in case or trailing spaces, the old row can stay.");
+    }
+  }
+
+  private void error(String message) {
+    findings.error(Selection.INCLUDE, message);
+  }
+}

@@ -1,0 +1,68 @@
+package io.tailrace.source.mssql;
+
+import io.tailrace.core.source.Feed;
+import io.tailrace.source.mssql.catalog.SourceTable;
+import io.tailrace.source.mssql.row.MappedTable;
+import io.tailrace.source.mssql.row.Queries;
+import io.tailrace.source.mssql.session.Session;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Finds the one TRUNCATE that the catalog does not show. TRUNCATE sets a table's begin version to
+ * the database's version, which changes nothing while those two are equal: from switching tracking
+ * on until the next tracked commit. Rows that the table had then must therefore still be seen.
+ */
+final class QuietTruncates {
+  private static final String POPULATED =
+      "SELECT DISTINCT p.object_id FROM sys.partitions AS p WHERE p.rows > 0";
+
+  private final KnownTables tables;
+
+  /** Whether a table had rows at its begin version, where this run has seen it at that version. */
+  private final Map<SourceTable, Boolean> hadRows = new HashMap<>();
+
+  QuietTruncates(KnownTables tables) {
+    this.tables = tables;
+  }
+
+  /** Checks the tables whose history begins at the feed's position, before it moves to version. */
+  void check(Session session, long version, Feed feed) throws SQLException {
+    long position = feed.position().major();
+    hadRows.keySet().removeIf(table -> table.beginVersion().orElseThrow() < position);
+    Set<Integer> populated = null;
+    for (MappedTable table : tables.all()) {
+      SourceTable source = table.source();
+      long begin = source.beginVersion().orElseThrow();
+      Boolean had = hadRows.get(source);
+      if (begin < position || Boolean.FALSE.equals(had)) {
+        continue;
+      }
+      if (begin < version) {
+        // With no older row left, the window holds the whole table, and a copy costs no more.
+        if (begin == position && !hasUnchangedRow(session, source)) {
+          feed.invalidate(table.description(), "none of its earlier rows is left unchanged");
+        }
+      } else if (begin == version) {
+        if (populated == null) {
+          populated = Set.copyOf(session.list(POPULATED, List.of(), row -> row.getInt(1)));
+        }
+        boolean has = populated.contains(source.objectId()) || hasUnchangedRow(session, source);
+        if (!has && had != null) {
+          tables.lose(table, "it was truncated", feed);
+        } else if (!has && feed.finished().contains(source.id())) {
+          feed.invalidate(table.description(), "it is empty, and may have been truncated");
+        }
+        hadRows.put(source, has);
+      }
+    }
+  }
+
+  private static boolean hasUnchangedRow(Session session, SourceTable table) throws SQLException {
+    List<Object> begin = List.of(table.beginVersion().orElseThrow());
+    return !session.list(Queries.unchangedRow(table), begin, row -> true).isEmpty();
+  }
+}

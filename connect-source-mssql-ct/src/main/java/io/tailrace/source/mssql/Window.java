@@ -1,0 +1,106 @@
+package io.tailrace.source.mssql;
+
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Row;
+import io.tailrace.core.source.Feed;
+import io.tailrace.core.spool.Spool;
+import io.tailrace.core.spool.SpoolBuffer;
+import io.tailrace.source.mssql.row.MappedTable;
+import io.tailrace.source.mssql.row.Queries;
+import io.tailrace.source.mssql.session.Session;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import org.apache.kafka.connect.errors.ConnectException;
+
+/**
+ * The net changes of all tables up to one version. They wait in the spool, so that no transaction
+ * stays open on the source while Kafka is slow, and none is sent before all are known to be whole.
+ */
+final class Window implements AutoCloseable {
+  private static final char UPSERT = 'U';
+  private static final char DELETE = 'D';
+  private static final char NEXT_TABLE = 'T';
+  private static final int KEY_COLUMN = 3;
+
+  private final SpoolBuffer changes;
+  private final Deque<Layout> layouts = new ArrayDeque<>();
+  private boolean empty = true;
+
+  Window(Spool spool) {
+    changes = spool.newBuffer();
+  }
+
+  /**
+   * Reads a table's changes after a version.
+   *
+   * @param snapshot whether the rows are exactly those of the window's version
+   */
+  void read(Session session, MappedTable table, long after, boolean snapshot) throws SQLException {
+    int rowColumn = KEY_COLUMN + table.key().size();
+    int[] keyPlaces = table.key().stream().mapToInt(table.fields()::indexOf).toArray();
+    session.read(
+        Queries.changes(table),
+        List.of(after),
+        result -> {
+          boolean exists = result.getBoolean(2);
+          Row key = table.read(table.key(), result, KEY_COLUMN);
+          // A row that exists is sent whatever the letter says: old builds misorder D and I.
+          if (exists) {
+            Row row = table.read(table.fields(), result, rowColumn);
+            if (!key.equals(row.project(keyPlaces))) {
+              add(DELETE, table.around(key));
+            }
+            add(UPSERT, row);
+          } else if (result.getString(1).equals("D")) {
+            add(DELETE, table.around(key));
+          } else if (snapshot) {
+            throw new ConnectException(
+                ("Change Tracking lists a row of %s, key %s, that the login cannot see. Exempt the"
+                        + " login from the table's row-level security, and copy the table again.")
+                    .formatted(table.source().label(), key.text()));
+          }
+          // Without a snapshot, a missing row was deleted a moment ago: the next window says so.
+          return true;
+        });
+    layouts.add(table.layout());
+    changes.add(String.valueOf(NEXT_TABLE));
+  }
+
+  private void add(char operation, Row row) {
+    changes.add(operation + row.text());
+    empty = false;
+  }
+
+  void send(Position end, Feed feed) {
+    if (empty) {
+      feed.advance(end);
+      return;
+    }
+    feed.begin(end, Instant.now(), end.major());
+    changes.drain(
+        text -> {
+          if (text.charAt(0) == NEXT_TABLE) {
+            layouts.removeFirst();
+            return;
+          }
+          Layout layout = layouts.getFirst();
+          Change.Operation operation =
+              text.charAt(0) == UPSERT
+                  ? Change.Operation.UPSERT
+                  : Change.Operation.DELETE_IF_PRESENT;
+          feed.change(
+              Change.of(operation, layout, new Row(text.substring(1), layout.fields().size())));
+        });
+    feed.commit();
+  }
+
+  @Override
+  public void close() {
+    changes.close();
+  }
+}

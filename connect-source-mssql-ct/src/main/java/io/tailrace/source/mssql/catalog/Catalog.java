@@ -1,0 +1,156 @@
+package io.tailrace.source.mssql.catalog;
+
+import io.tailrace.core.config.PatternCheck;
+import io.tailrace.core.config.Selection;
+import io.tailrace.source.mssql.session.Session;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * The user tables at one look, read by the same two queries however many there are.
+ *
+ * @param selected the selected tables, by id
+ * @param existing the ids of all tables, selected or not
+ * @param minValid for each table that can be followed, the oldest version to ask for changes from
+ */
+public record Catalog(
+    Map<String, SourceTable> selected, Set<String> existing, Map<String, Long> minValid) {
+
+  /** Ids from 256 on are alias types and CLR types. */
+  private static final String COLUMNS =
+      """
+      SELECT t.object_id, c.is_hidden, c.column_id, c.name,
+        TYPE_NAME(CASE WHEN c.user_type_id < 256 THEN c.user_type_id ELSE c.system_type_id END),
+        c.max_length, c.precision, c.scale, c.collation_name, c.is_nullable,
+        k.key_ordinal, k.is_descending_key, c.is_masked, c.encryption_type
+      FROM sys.change_tracking_tables AS t
+      JOIN sys.columns AS c ON c.object_id = t.object_id
+      JOIN sys.indexes AS i ON i.object_id = t.object_id AND i.is_primary_key = 1
+      LEFT JOIN sys.index_columns AS k
+        ON k.object_id = i.object_id AND k.index_id = i.index_id AND k.column_id = c.column_id
+      WHERE t.object_id >= ? AND t.object_id <= ?
+      ORDER BY c.column_id""";
+
+  private static final String TABLES =
+      """
+      SELECT DISTINCT t.object_id, s.name, t.name, h.begin_version, p.predicate_type,
+        CHANGE_TRACKING_MIN_VALID_VERSION(t.object_id)
+      FROM sys.tables AS t
+      JOIN sys.schemas AS s ON s.schema_id = t.schema_id
+      LEFT JOIN sys.change_tracking_tables AS h ON h.object_id = t.object_id
+      LEFT JOIN sys.security_predicates AS p
+        ON p.target_object_id = t.object_id AND p.predicate_type = 0
+      WHERE t.is_ms_shipped = 0 AND t.object_id >= ? AND t.object_id <= ?""";
+
+  public static Catalog read(Session session, Selection selection) throws SQLException {
+    return read(session, selection, List.of(Integer.MIN_VALUE, Integer.MAX_VALUE));
+  }
+
+  /** Every table that the login sees. Only a tracked one has its columns. */
+  public static List<PatternCheck.Names> names(Session session) throws SQLException {
+    return read(session, Selection.parse("", "", "")).selected().values().stream()
+        .map(
+            table ->
+                new PatternCheck.Names(
+                    table.schema(),
+                    table.name(),
+                    table.columns().stream().map(SourceColumn::name).toList()))
+        .toList();
+  }
+
+  /** A catalog that holds at most this table. */
+  public static Catalog reread(Session session, Selection selection, SourceTable table)
+      throws SQLException {
+    return read(session, selection, List.of(table.objectId(), table.objectId()));
+  }
+
+  /** Columns come first: a table that is dropped between the queries is then simply gone. */
+  private static Catalog read(Session session, Selection selection, List<Object> idRange)
+      throws SQLException {
+    Map<Integer, List<SourceColumn>> columns = new HashMap<>();
+    session.read(
+        COLUMNS,
+        idRange,
+        row -> {
+          List<SourceColumn> list = columns.computeIfAbsent(row.getInt(1), id -> new ArrayList<>());
+          boolean hidden = row.getBoolean(2);
+          SourceColumn column = column(row);
+          if (!hidden || column.isKey()) {
+            list.add(column);
+          }
+          return true;
+        });
+    Catalog catalog = new Catalog(new TreeMap<>(), new HashSet<>(), new HashMap<>());
+    session.read(
+        TABLES,
+        idRange,
+        row -> {
+          catalog.add(row, selection, columns);
+          return true;
+        });
+    return catalog;
+  }
+
+  private static SourceColumn column(ResultSet row) throws SQLException {
+    return new SourceColumn(
+        row.getInt(3),
+        row.getString(4),
+        Objects.toString(row.getString(5), "CLR"),
+        row.getInt(6),
+        row.getInt(7),
+        row.getInt(8),
+        Objects.toString(row.getString(9), ""),
+        row.getBoolean(10),
+        row.getInt(11),
+        row.getBoolean(12),
+        row.getBoolean(13),
+        row.getObject(14) != null);
+  }
+
+  private void add(ResultSet row, Selection selection, Map<Integer, List<SourceColumn>> columns)
+      throws SQLException {
+    int objectId = row.getInt(1);
+    String schema = row.getString(2);
+    String name = row.getString(3);
+    existing.add(Integer.toString(objectId));
+    if (!selection.hasTable(schema, name)) {
+      return;
+    }
+    List<SourceColumn> kept =
+        columns.getOrDefault(objectId, List.of()).stream()
+            .filter(column -> column.isKey() || selection.hasColumn(schema, name, column.name()))
+            .toList();
+    OptionalLong begin = kept.isEmpty() ? OptionalLong.empty() : version(row, 4);
+    SourceTable table =
+        new SourceTable(objectId, schema, name, begin, row.getObject(5) != null, kept);
+    selected.put(table.id(), table);
+    if (begin.isPresent()) {
+      version(row, 6).ifPresent(oldest -> minValid.put(table.id(), oldest));
+    }
+  }
+
+  static OptionalLong version(ResultSet row, int column) throws SQLException {
+    long version = row.getLong(column);
+    return row.wasNull() ? OptionalLong.empty() : OptionalLong.of(version);
+  }
+
+  /** Whether the table is tracked, and the login may see its history. */
+  public boolean canFollow(SourceTable table) {
+    return minValid.containsKey(table.id());
+  }
+
+  /** Whether the table is still exactly as described, with all its changes after a version. */
+  public boolean vouchesFor(SourceTable table, long version) {
+    Long oldest = minValid.get(table.id());
+    return table.equals(selected.get(table.id())) && oldest != null && oldest <= version;
+  }
+}

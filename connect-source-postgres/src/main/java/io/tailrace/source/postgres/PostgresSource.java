@@ -1,0 +1,149 @@
+package io.tailrace.source.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.config.NamePattern;
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Table;
+import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.Origin;
+import io.tailrace.core.source.Snapshot;
+import io.tailrace.core.source.Source;
+import io.tailrace.core.source.SourceMetrics;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.postgres.catalog.Warnings;
+import io.tailrace.source.postgres.copy.ExportedSnapshot;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+
+/** PostgreSQL as a {@link Source}: one {@link Attachment} at a time, and snapshots beside it. */
+final class PostgresSource implements Source {
+  /** Keeps the slot advancing, and the target's freshness known, while others' tables change. */
+  private static final Duration HEARTBEAT = Duration.ofSeconds(1);
+
+  private final PostgresSettings settings;
+  private final SourceMetrics metrics;
+  private final Warnings warnings = new Warnings();
+
+  /** These outlast a reconnect of the stream, so that it does not cost a copy. */
+  private final ConnectionGroup copyConnections;
+
+  private volatile @Nullable Attachment attachment;
+  private volatile boolean closed;
+
+  PostgresSource(PostgresSettings settings, SourceMetrics metrics) {
+    this.settings = settings;
+    this.metrics = metrics;
+    this.copyConnections =
+        new ConnectionGroup(settings.url(), "tailrace copy " + settings.catalog().slot());
+  }
+
+  @Override
+  public Identity identity() {
+    return new Identity("postgresql", settings.url().database());
+  }
+
+  @Override
+  public Origin open(@Nullable SourceOffset from) throws SQLException {
+    return from == null ? attach().openFirst() : attach().resume(from);
+  }
+
+  @Override
+  public Origin startOver() throws SQLException {
+    return attach().openAfresh();
+  }
+
+  private Attachment attach() throws SQLException {
+    Attachment next = new Attachment(settings, metrics, warnings);
+    attachment = next;
+    if (closed) {
+      next.close();
+    }
+    next.connect();
+    return next;
+  }
+
+  @Override
+  public Duration read(Feed feed) throws SQLException {
+    return attached().read(feed);
+  }
+
+  @Override
+  public Snapshot snapshot(Set<String> tables) throws SQLException {
+    Attachment current = attached();
+    try (Connection replication = current.openReplication()) {
+      return ExportedSnapshot.take(replication, copyConnections, current.catalog(), tables);
+    }
+  }
+
+  @Override
+  public Position head() throws SQLException {
+    return attached().head();
+  }
+
+  @Override
+  public boolean stillFinished(String stored, Table now) {
+    return requireNonNull(attachment).catalog().stillFinished(stored, now);
+  }
+
+  @Override
+  public boolean isNamedBy(Table table, NamePattern pattern) {
+    return requireNonNull(attachment).catalog().isNamedBy(table, pattern);
+  }
+
+  @Override
+  public boolean awaitsDrop(String table) {
+    return requireNonNull(attachment).wasDropped(table);
+  }
+
+  @Override
+  public Duration heartbeatInterval() {
+    return HEARTBEAT;
+  }
+
+  @Override
+  public void acknowledge(SourceOffset stored) throws SQLException {
+    Attachment current = attachment;
+    if (current != null) {
+      current.acknowledge(stored);
+    }
+  }
+
+  @Override
+  public boolean isTransient(SQLException failure) {
+    // The driver's own word for a stream or a COPY that the connection took with it.
+    boolean cutOff =
+        SqlStates.is(failure, "55000")
+            && failure instanceof PSQLException driver
+            && driver.getServerErrorMessage() == null;
+    return cutOff || SqlStates.isTransient(failure);
+  }
+
+  private Attachment attached() throws SQLException {
+    Attachment current = attachment;
+    if (current == null) {
+      throw ConnectionGroup.disconnected();
+    }
+    return current;
+  }
+
+  @Override
+  public void disconnect() {
+    Attachment current = attachment;
+    if (current != null) {
+      current.close();
+    }
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    copyConnections.end();
+    disconnect();
+  }
+}

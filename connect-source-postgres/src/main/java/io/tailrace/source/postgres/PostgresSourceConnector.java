@@ -1,0 +1,25 @@
+package io.tailrace.source.postgres;
+
+import io.tailrace.core.config.Findings;
+import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.source.TailraceSourceConnector;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.connector.Task;
+
+/** Mirrors a PostgreSQL database, 15 or newer, by logical decoding. */
+public final class PostgresSourceConnector extends TailraceSourceConnector {
+  @Override
+  public Class<? extends Task> taskClass() {
+    return PostgresSourceTask.class;
+  }
+
+  @Override
+  public ConfigDef config() {
+    return PostgresSettings.definition();
+  }
+
+  @Override
+  protected void checkDatabase(SourceConfig config, Findings findings) {
+    ServerChecks.run(PostgresSettings.of(config), findings);
+  }
+}

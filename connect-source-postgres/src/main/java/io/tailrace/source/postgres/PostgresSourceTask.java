@@ -1,0 +1,19 @@
+package io.tailrace.source.postgres;
+
+import io.tailrace.core.source.Source;
+import io.tailrace.core.source.SourceContext;
+import io.tailrace.core.source.TailraceSourceTask;
+import org.apache.kafka.common.config.ConfigDef;
+
+/** The one task of a {@link PostgresSourceConnector}. */
+public final class PostgresSourceTask extends TailraceSourceTask {
+  @Override
+  protected ConfigDef definition() {
+    return PostgresSettings.definition();
+  }
+
+  @Override
+  protected Source newSource(SourceContext context) {
+    return new PostgresSource(PostgresSettings.of(context.config()), context.metrics());
+  }
+}

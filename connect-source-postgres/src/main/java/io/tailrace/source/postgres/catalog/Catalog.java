@@ -1,0 +1,290 @@
+package io.tailrace.source.postgres.catalog;
+
+import io.tailrace.core.config.Findings;
+import io.tailrace.core.config.NamePattern;
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Table;
+import io.tailrace.core.runtime.Threads;
+import io.tailrace.core.source.Feed;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that one connection of the stream needs to know about the source's catalog. Methods
+ * that take a feed belong to the stream's thread. Those that take a connection work on any thread,
+ * also after {@link #close}.
+ */
+public final class Catalog implements AutoCloseable {
+  /** The SQLSTATE, a transient one, that asks for a new catalog to be opened. */
+  static final String REOPEN = "55006";
+
+  /** A publication of the table's schema overrides the filter on the table. */
+  private static final String ROW_FILTER =
+      """
+      SELECT pg_get_expr(r.prqual, r.prrelid)
+      FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid JOIN pg_class c ON c.oid = r.prrelid
+      WHERE p.pubname = ? AND c.oid = ?::oid AND r.prqual IS NOT NULL
+        AND NOT EXISTS (SELECT FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = c.relnamespace)
+      """;
+
+  private final CatalogSettings settings;
+  private final Line watcherLine;
+  private final Line streamLine;
+  private final Known known = new Known();
+  private final Respellings respellings = new Respellings(known);
+  private final Looks looks = new Looks();
+  private final Warnings warnings;
+  private final Sequences sequences;
+  private final Routes routes;
+  private final Set<String> inherited = new HashSet<>();
+  private volatile @Nullable Opened opened;
+  private volatile @Nullable Thread thread;
+  private boolean wasAway;
+  private boolean copying;
+
+  /**
+   * @param unbroken the triggers were already reporting before the catalog was opened
+   * @param sentry stands in for triggers
+   */
+  private record Opened(
+      Reader reader,
+      Installation.Status installation,
+      boolean unbroken,
+      boolean registered,
+      Watcher watcher,
+      Commands commands,
+      @Nullable Sentry sentry) {}
+
+  public Catalog(CatalogSettings settings, Connections connections, Warnings warnings) {
+    this.warnings = warnings;
+    this.sequences = new Sequences(warnings);
+    this.settings = settings;
+    this.watcherLine = new Line(connections);
+    this.streamLine = new Line(connections);
+    this.routes = new Routes(settings.selection(), streamLine, known);
+  }
+
+  /** Finds what would keep the settings from working, or is worth knowing. Changes nothing. */
+  public static void check(CatalogSettings settings, Connection connection, Findings findings)
+      throws SQLException {
+    Checks checks = new Checks(settings, connection, Item.all(connection), findings);
+    checks.running();
+    checks.starting();
+  }
+
+  /**
+   * Installs the triggers, and creates and fills the publication: call it before the slot is made.
+   *
+   * @return the carried tables and the other selected objects, with what they use
+   */
+  public List<Description> open() throws SQLException {
+    Connection connection = watcherLine.get();
+    Findings findings = new Findings();
+    new Checks(settings, connection, Item.all(connection), findings).running();
+    report(findings);
+
+    Installation.Status before = Installation.status(connection, settings.publication());
+    Optional<String> refusal = Installation.ensure(connection, before);
+    new Publication(settings).create(connection);
+    boolean registered = false;
+    if (Installation.status(connection, settings.publication()).installed()) {
+      Optional<String> unregistered = Registration.register(connection, settings);
+      registered = unregistered.isEmpty();
+      refusal = unregistered.isPresent() ? unregistered : refusal;
+    }
+    Installation.Status status = Installation.status(connection, settings.publication());
+    if (!status.reports()) {
+      warnings.warn(refusal.map(Checks::withoutTriggers).orElse(Checks.withoutEvents(settings)));
+    }
+
+    Reader reader = new Reader(settings, Allowlist.read(connection));
+    Watcher watcher = new Watcher(watcherLine, reader, status, sequences, looks);
+    Look look = watcher.first();
+    look.descriptions().outlines().values().forEach(known::remember);
+    opened =
+        new Opened(
+            reader,
+            status,
+            before.reports(),
+            registered,
+            watcher,
+            new Commands(reader, known, look.snapshot()),
+            status.reports()
+                ? null
+                : new Sentry(streamLine, reader, known, looks, look.snapshot()));
+    thread = Threads.start("tailrace-catalog-" + settings.slot(), watcher);
+    return look.descriptions().all();
+  }
+
+  /** The same as {@link #open}, for a stream that goes on. */
+  public List<Description> resume(SourceOffset offset) throws SQLException {
+    List<Description> descriptions = open();
+    inherited.addAll(offset.listed());
+    respellings.resume(offset);
+    wasAway = !opened().unbroken();
+    return descriptions;
+  }
+
+  /** Whether a table's rows need no new copy, given what the stream has yet to tell of it. */
+  public boolean stillFinished(String stored, Table now) {
+    Shape was = Shape.parse(stored);
+    return opened().unbroken()
+        ? was.scope().equals(Shape.of(now).scope())
+        : was.doubt(Shape.of(now)).isEmpty();
+  }
+
+  /**
+   * Whether a pattern names a table that {@link #open} returned, or one that it is a partition of.
+   */
+  public boolean isNamedBy(Table table, NamePattern pattern) {
+    return known
+        .table(table.id())
+        .filter(outline -> outline.standing().isNamedBy(List.of(pattern)))
+        .isPresent();
+  }
+
+  /** Right after a unit has begun. */
+  public void begin(long xid, Position firstChange, Position end, Feed feed) throws SQLException {
+    start(feed);
+    respellings.begin(firstChange, end);
+    Sentry sentry = opened().sentry();
+    if (sentry != null) {
+      sentry.begin(xid, feed);
+    }
+  }
+
+  /** In a unit: where a table's changes go, until its next message or the next {@link #version}. */
+  public Route relation(Relation relation, Feed feed) throws SQLException {
+    Opened catalog = opened();
+    String id = Long.toString(relation.oid());
+    if (catalog.sentry() == null && relation.oid() == catalog.installation().events()) {
+      return new Route.Events();
+    }
+    if (!Known.has(feed, id)) {
+      return new Route.Ignored();
+    }
+    if (catalog.sentry() != null) {
+      catalog.sentry().relation(id, feed);
+    }
+    respellings.relation(id, feed);
+    return routes.route(relation, feed);
+  }
+
+  /** Moves whenever routes must be asked for again. */
+  public long version() {
+    return known.version();
+  }
+
+  /** In a unit: takes the values of a row inserted where {@link Route.Events} says. */
+  public void described(List<@Nullable String> values, Feed feed) {
+    Event event = Event.parse(Objects.requireNonNull(values.get(1)));
+    opened().commands().follow(event, feed);
+    respellings.follow(event, feed);
+    looks.want();
+  }
+
+  /** Between units, as often as the caller likes: passes on what was found in the background. */
+  public void between(Feed feed) throws SQLException {
+    Opened catalog = opened();
+    start(feed);
+    catalog.commands().settle(feed);
+    if (copying && feed.owing().isEmpty()) {
+      // A copy may have been for a new target, or have brought older descriptions than the last.
+      known.resend(id -> known.table(id).isEmpty());
+      looks.want();
+    }
+    catalog.watcher().check();
+    Look look = looks.take(feed.position());
+    if (look != null) {
+      report(look.findings());
+      look.apply(feed, known, settings, catalog.sentry() == null, inherited);
+      inherited.clear();
+    }
+    copying = !feed.owing().isEmpty();
+    sequences.passOn(feed, known);
+  }
+
+  /** The tables that are carried among these, with what they use, as a snapshot sees them. */
+  public List<Description> describe(Connection inSnapshot, Position position, Set<String> tables)
+      throws SQLException {
+    Reader reader = opened().reader();
+    if (opened().sentry() != null) {
+      // These may bear names that the target still has for other objects, so it must hear of all.
+      long round = looks.outdate();
+      looks.fromSnapshot(Look.take(inSnapshot, reader), position, round);
+    }
+    return reader.read(inSnapshot, new TreeSet<>(tables)).all();
+  }
+
+  /** Waits until the feed has heard of all that must precede what {@link #describe} returned. */
+  public void awaitDescribed() throws SQLException {
+    looks.awaitSnapshotTaken();
+  }
+
+  /** The condition that an administrator's publication sets on a table's rows. */
+  public Optional<String> rowFilter(Connection inSnapshot, String table) throws SQLException {
+    return Sql.column(inSnapshot, ROW_FILTER, settings.publication(), table).stream().findAny();
+  }
+
+  /** Empty before the first {@link #record}, and where the role may keep none. Works unopened. */
+  public Optional<Ledger> ledger(Connection connection) throws SQLException {
+    return Installation.status(connection, settings.publication()).installed()
+        ? Registration.ledger(connection, settings.slot())
+        : Optional.empty();
+  }
+
+  /** Does nothing where the role may not keep a ledger. */
+  public void record(Connection connection, Ledger ledger) throws SQLException {
+    if (opened().registered()) {
+      Registration.record(connection, settings.slot(), ledger);
+    }
+  }
+
+  /** From any thread. */
+  @Override
+  public void close() {
+    watcherLine.close();
+    streamLine.close();
+    looks.close();
+    Optional.ofNullable(thread).ifPresent(Thread::interrupt);
+  }
+
+  /** Without triggers, nobody knows what became of a copy's table while the stream was away. */
+  private void start(Feed feed) {
+    if (wasAway) {
+      for (String table : List.copyOf(feed.owing())) {
+        known.invalidate(feed, table, "it may have changed while the stream was away");
+      }
+    }
+    wasAway = false;
+  }
+
+  private void report(Findings findings) {
+    List<String> errors = new ArrayList<>();
+    for (Findings.Finding finding : findings.all()) {
+      if (finding.error()) {
+        errors.add(finding.message());
+      } else {
+        warnings.warn(finding.message());
+      }
+    }
+    if (!errors.isEmpty()) {
+      throw new ConnectException(String.join(" ", errors));
+    }
+  }
+
+  private Opened opened() {
+    return Objects.requireNonNull(opened, "The catalog is not open");
+  }
+}

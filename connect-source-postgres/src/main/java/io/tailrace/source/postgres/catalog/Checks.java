@@ -1,0 +1,273 @@
+package io.tailrace.source.postgres.catalog;
+
+import io.tailrace.core.config.Findings;
+import io.tailrace.core.config.Keys;
+import io.tailrace.core.config.NamePattern;
+import io.tailrace.core.config.PatternCheck;
+import io.tailrace.core.config.Selection;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
+import io.tailrace.source.postgres.catalog.CatalogSettings.Keyless;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Finds what keeps a selection from being carried. It changes nothing. */
+final class Checks {
+  private final CatalogSettings settings;
+  private final Selection selection;
+  private final List<Item> items;
+  private final Findings findings;
+  private final Connection connection;
+  private final String role;
+
+  Checks(CatalogSettings settings, Connection connection, List<Item> items, Findings findings)
+      throws SQLException {
+    this.connection = connection;
+    this.role = Quote.name(connection.getMetaData().getUserName());
+    this.settings = settings;
+    this.selection = settings.selection();
+    this.items = items;
+    this.findings = findings;
+  }
+
+  /** What holds for as long as the connector runs. */
+  void running() throws SQLException {
+    publication();
+    identities();
+    notCarried();
+  }
+
+  /** What is worth knowing before it starts, besides. */
+  void starting() throws SQLException {
+    error(
+        Keys.USER,
+        selected().filter(table -> !table.rights().readable()),
+        (names, first) ->
+            "The role may not read %s. Run %s, or list what it should not read in tables.exclude."
+                .formatted(names, grant("TABLES", first, role)));
+    error(
+        Keys.USER,
+        selected().filter(table -> table.rights().guarded()),
+        (names, first) ->
+            ("Row security would hide rows of %s from the copy. Run ALTER ROLE %s BYPASSRLS, or"
+                    + " list the table in tables.exclude.")
+                .formatted(names, role));
+    patterns();
+    triggers();
+  }
+
+  private void publication() throws SQLException {
+    String name = Quote.name(settings.publication());
+    Publication.Options options =
+        Publication.options(connection, settings.publication()).orElse(null);
+    String key = CatalogSettings.PUBLICATION_KEY;
+    if (options == null) {
+      String mayCreate = "SELECT has_database_privilege(current_database(), 'CREATE')";
+      if (!settings.managed()) {
+        findings.error(
+            key, "The publication " + name + " does not exist. Create it, or unset " + key + ".");
+      } else if (!Queries.holds(connection, mayCreate)) {
+        findings.error(
+            Keys.USER,
+            "The role may not create a publication. Run GRANT CREATE ON DATABASE %s TO %s."
+                .formatted(Quote.name(connection.getCatalog()), role));
+      }
+    } else if (!options.complete() || options.viaRoot()) {
+      findings.error(
+          key,
+          ("The publication %s leaves out changes, or hides which partition they are in. Run ALTER"
+                  + " PUBLICATION %<s SET (publish = 'insert, update, delete, truncate',"
+                  + " publish_via_partition_root = false).")
+              .formatted(name));
+    } else if (settings.managed() && !(options.owned() && options.listed())) {
+      findings.error(
+          key,
+          "The publication %s belongs to another role, or has whole schemas, so the connector cannot keep it. Drop it, or name it in %s to use it as it is."
+              .formatted(name, key));
+    }
+  }
+
+  private void identities() {
+    error(
+        Selection.EXCLUDE_COLUMNS,
+        selected()
+            .filter(table -> table.standing().need() == null)
+            .filter(
+                table ->
+                    !table.rights().key().stream()
+                        .allMatch(column -> table.standing().hasColumn(selection, column))),
+        (names, first) ->
+            ("columns.exclude names a key column of %s, whose rows could then not be told apart."
+                    + " Take the column out of columns.exclude.")
+                .formatted(names));
+    if (!settings.managed()) {
+      error(
+          CatalogSettings.PUBLICATION_KEY,
+          selected()
+              .filter(table -> table.standing().need() != null && !table.rights().key().isEmpty()),
+          (names, first) ->
+              "The key of %s has a generated column, which the stream cannot identify rows by. Run %s."
+                  .formatted(names, identityFull(first)));
+      return;
+    }
+    error(
+        Keys.USER,
+        selected()
+            .filter(table -> !table.rights().owned())
+            .filter(table -> !table.standing().isCarried(settings))
+            .filter(table -> Publication.canIdentify(table.standing(), settings.keyless())),
+        (names, first) ->
+            ("The role does not own %s, so it cannot publish it. Run GRANT %s TO %s, list the table"
+                    + " in tables.exclude, or name an administrator's publication in %s.")
+                .formatted(
+                    names,
+                    Quote.name(first.rights().owner()),
+                    role,
+                    CatalogSettings.PUBLICATION_KEY));
+    String key = CatalogSettings.KEYLESS_KEY;
+    if (settings.keyless() == Keyless.SKIP) {
+      warning(
+          key,
+          selected().filter(table -> !Publication.canIdentify(table.standing(), Keyless.SKIP)),
+          "Skipping %s: no primary key or replica identity, and keyless.tables is skip.");
+      return;
+    }
+    error(
+        key,
+        needing(Standing.Need.NONE),
+        (names, first) ->
+            ("PostgreSQL cannot publish updates of %s, which has a virtual generated column and no"
+                    + " usable key. Add a primary key, or list the table in tables.exclude.")
+                .formatted(names));
+    if (settings.keyless() == Keyless.FAIL) {
+      error(
+          key,
+          needing(Standing.Need.FULL),
+          (names, first) ->
+              ("No primary key or replica identity identifies the rows of %s, and keyless.tables is"
+                      + " fail. Add a primary key, or run %s.")
+                  .formatted(names, identityFull(first)));
+    }
+  }
+
+  private void notCarried() throws SQLException {
+    List<String> left = new ArrayList<>();
+    List<Item> relations = items.stream().filter(this::hasUnstreamedRows).toList();
+    if (!relations.isEmpty()) {
+      left.add("the rows of " + Item.names(relations));
+    }
+    if (Queries.holds(connection, "SELECT EXISTS (SELECT FROM pg_largeobject_metadata)")) {
+      left.add("the database's large objects");
+    }
+    if (!left.isEmpty()) {
+      findings.warning(
+          Selection.INCLUDE,
+          ("Not carried: %s. PostgreSQL does not stream unlogged tables, foreign tables,"
+                  + " materialized views or large objects.")
+              .formatted(String.join("; ", left)));
+    }
+  }
+
+  private boolean hasUnstreamedRows(Item item) {
+    return item.table() == null
+        ? item.sort() == Item.Sort.MATERIALIZED && item.isRoot(settings)
+        : item.standing().isChosen(selection) && !item.standing().self().logged();
+  }
+
+  private void patterns() {
+    if (settings.managed() && settings.keyless() == Keyless.IDENTITY_FULL) {
+      warning(
+          CatalogSettings.KEYLESS_KEY,
+          needing(Standing.Need.FULL),
+          "%s will be given REPLICA IDENTITY FULL, for want of a usable key. Updates and deletes"
+              + " then write the whole old row to the WAL.");
+    }
+    Predicate<NamePattern> namesTable =
+        pattern -> reachable().anyMatch(table -> table.standing().isNamedBy(List.of(pattern)));
+    Predicate<NamePattern> namesColumn =
+        pattern ->
+            reachable()
+                .anyMatch(
+                    table ->
+                        table.rights().columns().stream()
+                            .anyMatch(name -> table.standing().isNamedBy(List.of(pattern), name)));
+    new PatternCheck(namesTable, namesColumn)
+        .run(selection, settings.managed() ? "the database" : "the publication", findings);
+  }
+
+  private void triggers() throws SQLException {
+    Installation.Status status = Installation.status(connection, settings.publication());
+    boolean superuser = Sql.value(connection, "SHOW is_superuser").equals("on");
+    if (!superuser && !(status.installed() && status.enabled())) {
+      findings.warning(Keys.USER, withoutTriggers("the role is not a superuser"));
+    } else if (!settings.managed() && !status.published()) {
+      findings.warning(CatalogSettings.PUBLICATION_KEY, withoutEvents(settings));
+    }
+  }
+
+  static String withoutTriggers(String cause) {
+    return "Schema changes are found by reading the catalog, late, and with a new copy of the table"
+        + " where in doubt, because event triggers cannot be installed: "
+        + cause
+        + ". To have them replayed in place, let a superuser run the output of `tailrace sql"
+        + " install`.";
+  }
+
+  static String withoutEvents(CatalogSettings settings) {
+    return ("Schema changes are found by reading the catalog, late, and with a new copy of the table"
+            + " where in doubt, because the publication lacks the events. To have them replayed in"
+            + " place, run ALTER PUBLICATION %s ADD TABLE tailrace.source_events.")
+        .formatted(Quote.name(settings.publication()));
+  }
+
+  /** The tables that the connector could choose from. */
+  private Stream<Item> reachable() {
+    return items.stream()
+        .filter(Item::isTable)
+        .filter(
+            table ->
+                settings.managed() || table.standing().entry(settings.publication()).isPresent());
+  }
+
+  private Stream<Item> selected() {
+    return reachable().filter(table -> table.standing().isSelected(selection));
+  }
+
+  private Stream<Item> needing(Standing.Need need) {
+    return selected().filter(table -> table.standing().need() == need);
+  }
+
+  static String unreadSequences(List<Item> sequences, String user) {
+    return "The role may not read the sequence %s, so the target's will fall behind. Run %s."
+        .formatted(Item.names(sequences), grant("SEQUENCES", sequences.get(0), Quote.name(user)));
+  }
+
+  private static String grant(String kind, Item object, String role) {
+    return "GRANT USAGE ON SCHEMA %1$s TO %2$s; GRANT SELECT ON ALL %3$s IN SCHEMA %1$s TO %2$s"
+        .formatted(Quote.name(object.schema()), role, kind);
+  }
+
+  private static String identityFull(Item table) {
+    return "ALTER TABLE " + table.quoted() + " REPLICA IDENTITY FULL";
+  }
+
+  /** The message gets the objects' names, and the first object for the remedy's statement. */
+  private void error(String key, Stream<Item> objects, BiFunction<String, Item, String> message) {
+    List<Item> found = objects.toList();
+    if (!found.isEmpty()) {
+      findings.error(key, message.apply(Item.names(found), found.get(0)));
+    }
+  }
+
+  private void warning(String key, Stream<Item> objects, String message) {
+    List<Item> found = objects.toList();
+    if (!found.isEmpty()) {
+      findings.warning(key, message.replace("%s", Item.names(found)));
+    }
+  }
+}

@@ -1,0 +1,203 @@
+package io.tailrace.source.postgres.catalog;
+
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Table;
+import io.tailrace.core.source.Feed;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows the commands that the event triggers report, in their place in the stream. Whatever it
+ * passes over, the next look at the catalog finds.
+ */
+final class Commands {
+  private static final Logger LOG = LoggerFactory.getLogger(Commands.class);
+
+  private final Reader reader;
+  private final Known known;
+
+  /** Commands that this sees ran before the connector came to know the catalog. */
+  private final Visibility opened;
+
+  /** Of the command under way: the tables that it rewrites, and whether only by casts. */
+  private final Map<String, Boolean> rewritten = new LinkedHashMap<>();
+
+  private final List<Description> dropped = new ArrayList<>();
+
+  Commands(Reader reader, Known known, Visibility opened) {
+    this.reader = reader;
+    this.known = known;
+    this.opened = opened;
+  }
+
+  void follow(Event event, Feed feed) {
+    if (event.rewritten() != null) {
+      rewritten.merge(event.rewritten(), event.plain(), Boolean::logicalAnd);
+    }
+    event.dropped().forEach(id -> dropped.add(new Description.Dropped(id)));
+    if (event.doubt() != null) {
+      LOG.warn("The event trigger could not describe a {}: {}", event.command(), event.doubt());
+    }
+    if (!event.more()) {
+      new Command(event, feed).apply();
+    }
+    event.changed().forEach(id -> known.changed(id, event.xid()));
+    event.dropped().forEach(id -> known.changed(id, event.xid()));
+  }
+
+  /** Between units: ends a command whose last event never came. */
+  void settle(Feed feed) {
+    if (!rewritten.isEmpty() || !dropped.isEmpty()) {
+      finish(feed, List.of());
+    }
+  }
+
+  private void finish(Feed feed, List<Description> descriptions) {
+    for (String id : rewritten.keySet()) {
+      if (Known.has(feed, id)) {
+        known.invalidate(feed, id, "a command rewrote its rows");
+      }
+    }
+    known.describe(feed, Stream.concat(dropped.stream(), descriptions.stream()).toList());
+    rewritten.clear();
+    dropped.clear();
+  }
+
+  /** One finished command. */
+  private final class Command {
+    private final Event event;
+    private final Feed feed;
+    private final Visibility snapshot;
+    private final Map<String, Facts> facts = new HashMap<>();
+
+    /** Objects whose facts must not reach the target. */
+    private final Set<String> withheld = new HashSet<>();
+
+    private final List<Table> created = new ArrayList<>();
+
+    Command(Event event, Feed feed) {
+      this.event = event;
+      this.feed = feed;
+      this.snapshot = Visibility.parse(event.snapshot());
+      event.facts().forEach(one -> facts.put(one.id(), one));
+    }
+
+    void apply() {
+      List<String> roots = event.changed().stream().filter(this::isRoot).toList();
+      Descriptions descriptions = reader.empty().add(roots, event.facts());
+      for (String id : event.changed()) {
+        Outline outline = descriptions.outlines().get(id);
+        if (outline != null) {
+          table(outline);
+        } else if (Known.has(feed, id)) {
+          undescribed(id);
+        }
+      }
+      types();
+      finish(
+          feed,
+          descriptions.all().stream()
+              .filter(description -> isCurrent(descriptions.subject(description.id())))
+              .toList());
+      created.forEach(feed::created);
+    }
+
+    private boolean isRoot(String id) {
+      Facts object = facts.get(id);
+      if (object == null || object.schema() == null || object.schema().equals("tailrace")) {
+        return false;
+      }
+      if (object.isTable() || known.wasSent(id)) {
+        return true;
+      }
+      if (object.owner().isPresent()) {
+        return Known.has(feed, object.owner().get());
+      }
+      // A table that has gone since may have used it.
+      boolean mayBeUsed = opened.sees(event.xid()) && !event.command().startsWith("CREATE");
+      return mayBeUsed || reader.settings().selection().hasTable(object.schema(), object.name());
+    }
+
+    /** Its transaction did not see a change that has committed before it. */
+    private boolean isStale(String id) {
+      return known.isNewerThan(snapshot, event.xid(), id);
+    }
+
+    private boolean isCurrent(String id) {
+      return !withheld.contains(id) && !(isStale(id) && known.wasSent(id));
+    }
+
+    private void table(Outline outline) {
+      Table table = outline.table();
+      String id = table.id();
+      Shape now = outline.shape();
+      Shape before = known.shape(feed, id).orElse(now);
+      if (isStale(id) || (event.canWait() && !before.hasColumnsOf(now))) {
+        withheld.add(id);
+        if (!event.canWait()) {
+          known.invalidate(feed, table, "a command that changed it did not see an earlier one");
+        }
+        return;
+      }
+      known.remember(outline);
+      if (!Known.has(feed, id)) {
+        if (event.created().contains(id)) {
+          created.add(table);
+        } else {
+          known.invalidate(feed, table, "it came into the selection with rows");
+        }
+      } else if (!before.scope().equals(now.scope())) {
+        known.invalidate(feed, table, "the choice of its columns has changed");
+      } else if (feed.finished().contains(id) && before.families().equals(now.families())) {
+        // The target's own cast gives the same rows.
+        rewritten.remove(id, true);
+      }
+    }
+
+    /** A table of the feed's that the command changed, and that has no description here. */
+    private void undescribed(String id) {
+      Facts table = facts.get(id);
+      if (table == null || isStale(id) || table.standing().isCarried(reader.settings())) {
+        if (!event.canWait()) {
+          known.invalidate(feed, id, "a command changed it, and could not be described");
+        }
+      } else if (feed.finished().contains(id) || !opened.sees(event.xid())) {
+        known.forget(feed, id);
+      }
+    }
+
+    /** A copy reads values in the text that their types have at that moment. */
+    private void types() {
+      if (event.canWait() || event.command().startsWith("CREATE")) {
+        return;
+      }
+      Set<String> touched = new HashSet<>(event.changed());
+      dropped.forEach(gone -> touched.add(gone.id()));
+      if (!feed.owing().isEmpty()) {
+        invalidateUsers(touched, feed.owing()::contains);
+      }
+      Set<String> undescribed = new HashSet<>(event.changed());
+      undescribed.removeIf(id -> event.doubt() == null && !isStale(id));
+      if (!undescribed.isEmpty()) {
+        invalidateUsers(undescribed, table -> Known.has(feed, table));
+      }
+    }
+
+    private void invalidateUsers(Set<String> types, Predicate<String> affected) {
+      for (String table : known.tablesWith(used -> used.stream().anyMatch(types::contains))) {
+        if (affected.test(table)) {
+          known.invalidate(feed, table, "a type that it uses has changed");
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,137 @@
+package io.tailrace.source.postgres.catalog;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Json;
+import io.tailrace.core.model.Table;
+import io.tailrace.postgres.description.ColumnDetails;
+import io.tailrace.postgres.description.Details;
+import io.tailrace.postgres.description.Kind;
+import io.tailrace.postgres.description.SequenceDetails;
+import io.tailrace.postgres.description.TableDetails;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Descriptions that are closed under dependency, each after what it uses where that can be. */
+final class Descriptions {
+  /** Kinds that are described as soon as something uses them. */
+  private static final Set<String> SHARED =
+      Set.of("schema", "extension", "collation", "type", "sequence", "function", "view");
+
+  private final CatalogSettings settings;
+  private final Translator translator;
+  private final Map<String, Description> described = new LinkedHashMap<>();
+  private final Map<String, Outline> outlines = new LinkedHashMap<>();
+  private final Map<String, String> owners = new HashMap<>();
+  private final Map<String, Long> increments = new HashMap<>();
+  private final Set<String> visited = new HashSet<>();
+
+  Descriptions(CatalogSettings settings, Allowlist allowlist) {
+    this.settings = settings;
+    this.translator = new Translator(allowlist);
+  }
+
+  /** Adds objects with their parts and what they use. A table that is not carried is left out. */
+  Descriptions add(Collection<String> roots, List<Facts> facts) {
+    Map<String, Facts> all = new HashMap<>();
+    facts.forEach(one -> all.put(one.id(), one));
+    roots.forEach(id -> visit(id, all));
+    return this;
+  }
+
+  List<Description> all() {
+    return List.copyOf(described.values());
+  }
+
+  /** The tables among them, by id. */
+  Map<String, Outline> outlines() {
+    return outlines;
+  }
+
+  /** The increments of the sequences among them, by id. */
+  Map<String, Long> increments() {
+    return increments;
+  }
+
+  /** The id of the table, view or domain that a part belongs to; of any other object, its own. */
+  String subject(String id) {
+    return owners.getOrDefault(id, id);
+  }
+
+  private void visit(String id, Map<String, Facts> all) {
+    Facts facts = all.get(id);
+    if (facts == null || !visited.add(id)) {
+      return;
+    }
+    if (facts.isPartitioned() || (facts.isTable() && facts.standing().isCarried(settings))) {
+      TableDescriber.of(settings, translator, all, facts)
+          .ifPresent(table -> addTable(facts, table, all));
+    } else if (!facts.isTable()) {
+      translator.translate(facts).ifPresent(details -> addOther(facts, details, all));
+    }
+  }
+
+  private void addTable(Facts facts, TableDescriber describer, Map<String, Facts> all) {
+    TableDetails details = describer.details();
+    if (details.bound() != null) {
+      details.parents().forEach(parent -> visit(parent, all));
+    }
+    visitShared(details.uses(), all);
+    visitShared(describer.sequences(), all);
+    for (ColumnDetails column : details.columns()) {
+      if (column.expression() != null) {
+        visitShared(column.expression().uses(), all);
+      }
+    }
+    if (facts.isTable()) {
+      Table table = describer.table();
+      described.put(facts.id(), table);
+      outlines.put(facts.id(), describer.outline(table));
+    } else {
+      keep(facts.id(), details);
+    }
+    details.parts().forEach(part -> visitPart(facts.id(), part, all));
+  }
+
+  private void addOther(Facts facts, ObjectNode json, Map<String, Facts> all) {
+    visitShared(facts.uses(on -> true), all);
+    Details details =
+        Details.of(new Description.Other(facts.id(), facts.kind(), json)).orElseThrow();
+    keep(facts.id(), details);
+    if (details instanceof SequenceDetails sequence) {
+      increments.put(facts.id(), sequence.increment());
+    }
+    json.findPath("parts").forEach(part -> visitPart(facts.id(), part.asText(), all));
+  }
+
+  private void keep(String id, Details details) {
+    described.put(id, new Description.Other(id, Kind.of(details).label(), packed(details)));
+  }
+
+  /** A source only writes details out, and as text they take a fraction of a tree's memory. */
+  static JsonNode packed(Details details) {
+    return JsonNodeFactory.instance.rawValueNode(new RawValue(Json.write(details)));
+  }
+
+  private void visitPart(String owner, String part, Map<String, Facts> all) {
+    owners.put(part, owner);
+    visit(part, all);
+  }
+
+  private void visitShared(List<String> ids, Map<String, Facts> all) {
+    for (String id : ids) {
+      Facts used = all.get(id);
+      if (used != null && SHARED.contains(used.kind())) {
+        visit(id, all);
+      }
+    }
+  }
+}

@@ -1,0 +1,57 @@
+package io.tailrace.source.postgres.catalog;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.tailrace.core.model.Json;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the event trigger wrote about a command. See install-events.sql.
+ *
+ * @param more the event that ends this command is still to come
+ * @param created the tables that it made, and that are empty
+ * @param rewritten a table whose rows it is about to write anew
+ * @param plain the rewrite computes nothing but casts
+ * @param doubt the error that kept the trigger from describing
+ * @param respells the types that it changed may now give their values another text
+ */
+record Event(
+    String command,
+    long xid,
+    String snapshot,
+    boolean more,
+    List<String> changed,
+    List<String> dropped,
+    List<String> created,
+    List<Facts> facts,
+    @Nullable String rewritten,
+    boolean plain,
+    @Nullable String doubt,
+    boolean respells) {
+
+  private static final int FORMAT = 1;
+
+  private static final Pattern HARMLESS =
+      Pattern.compile(
+          "COMMENT|REINDEX|SECURITY LABEL|(CREATE|ALTER) (INDEX|TRIGGER|POLICY|SEQUENCE|.*VIEW)");
+
+  static Event parse(String text) {
+    JsonNode json = Json.read(text, JsonNode.class);
+    if (json.path("format").asInt() != FORMAT) {
+      throw new ConnectException(
+          "The event triggers in the schema tailrace write format "
+              + json.path("format")
+              + ", and this release reads format "
+              + FORMAT
+              + ". A newer connector has upgraded them: upgrade this one too.");
+    }
+    return Json.fromTree(json, Event.class);
+  }
+
+  /** Whether the rows that follow fit the target even if it hears of the command only later. */
+  boolean canWait() {
+    return HARMLESS.matcher(command).matches();
+  }
+}

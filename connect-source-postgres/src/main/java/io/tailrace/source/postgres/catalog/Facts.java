@@ -1,0 +1,97 @@
+package io.tailrace.source.postgres.catalog;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tailrace.core.model.Json;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What describe.sql says about one object, before any connector's selection is applied.
+ *
+ * @param details nearly the object's {@code Details}, with node trees in place of judgements
+ * @param next the ids of its parts, and of what it uses but for other tables
+ */
+record Facts(
+    String id,
+    String kind,
+    @Nullable String schema,
+    String name,
+    ObjectNode details,
+    List<Dependency> dependencies,
+    List<String> next,
+    @Nullable String comment) {
+
+  private static final String DESCRIBE = Sql.query("describe");
+
+  /**
+   * See dependencies.sql.
+   *
+   * @param id null for an object of a kind that is never carried
+   * @param from the column that has the dependency, or 0
+   * @param column the column that it is on, or 0
+   * @param type the oid of the type that it is on, or 0
+   */
+  record Dependency(
+      @Nullable String id,
+      int from,
+      int column,
+      long type,
+      boolean array,
+      boolean multirange,
+      boolean trusted) {}
+
+  /** Reads the facts about objects and all that they use. */
+  static List<Facts> read(Connection connection, Collection<String> ids) throws SQLException {
+    List<Facts> all = new ArrayList<>();
+    Set<String> seen = new HashSet<>(ids);
+    Collection<String> todo = ids;
+    while (!todo.isEmpty()) {
+      List<Facts> found = Sql.json(connection, Facts.class, DESCRIBE, todo);
+      all.addAll(found);
+      todo = found.stream().flatMap(facts -> facts.next().stream()).filter(seen::add).toList();
+    }
+    return all;
+  }
+
+  boolean isTable() {
+    return kind.equals("table");
+  }
+
+  boolean isPartitioned() {
+    return kind.equals("partitioned");
+  }
+
+  /** Of a table, partitioned or not. */
+  Standing standing() {
+    return Json.fromTree(details.get("standing"), Standing.class);
+  }
+
+  /** The table of a sequence that belongs to a column. */
+  Optional<String> owner() {
+    return Optional.ofNullable(details.path("owner").path("table").textValue());
+  }
+
+  /** The ids that it uses through the dependencies that pass. */
+  List<String> uses(Predicate<Dependency> filter) {
+    return dependencies.stream()
+        .filter(filter)
+        .map(Dependency::id)
+        .filter(used -> used != null && !used.equals(id))
+        .distinct()
+        .toList();
+  }
+
+  /** Whether it depends on one of these columns of a table. */
+  boolean reads(String table, Set<Integer> columns) {
+    return dependencies.stream()
+        .anyMatch(on -> table.equals(on.id()) && columns.contains(on.column()));
+  }
+}

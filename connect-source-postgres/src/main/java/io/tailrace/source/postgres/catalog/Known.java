@@ -1,0 +1,139 @@
+package io.tailrace.source.postgres.catalog;
+
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Fingerprint;
+import io.tailrace.core.model.Table;
+import io.tailrace.core.source.Feed;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What the stream's thread knows of the catalog, and has told the feed, since it connected. */
+final class Known {
+  private static final Logger LOG = LoggerFactory.getLogger(Known.class);
+
+  private final Map<String, Outline> tables = new HashMap<>();
+
+  /** The digests of the descriptions last given to the feed. */
+  private final Map<String, String> sent = new HashMap<>();
+
+  /** For each object, the last transaction in the stream that changed or dropped it. */
+  private final Map<String, Long> changes = new HashMap<>();
+
+  private long version;
+
+  static boolean has(Feed feed, String table) {
+    return feed.finished().contains(table) || feed.owing().contains(table);
+  }
+
+  long version() {
+    return version;
+  }
+
+  /** Has every route asked for again. */
+  void reroute() {
+    version++;
+  }
+
+  Optional<Outline> table(String id) {
+    return Optional.ofNullable(tables.get(id));
+  }
+
+  void remember(Outline outline) {
+    if (!outline.equals(tables.put(outline.table().id(), outline))) {
+      version++;
+    }
+  }
+
+  /** The shape that a table's rows are taken to have at the stream's position. */
+  Optional<Shape> shape(Feed feed, String id) {
+    return feed.fingerprint(id).map(Shape::parse).or(() -> table(id).map(Outline::shape));
+  }
+
+  List<String> tablesWith(Predicate<Set<String>> types) {
+    return tables.values().stream()
+        .filter(outline -> types.test(outline.types()))
+        .map(outline -> outline.table().id())
+        .toList();
+  }
+
+  void changed(String id, long xid) {
+    changes.put(id, xid);
+  }
+
+  /** Whether the stream has told of a change to the object that a snapshot does not see. */
+  boolean isNewerThan(Visibility snapshot, String id) {
+    Long xid = changes.get(id);
+    return xid != null && !snapshot.sees(xid);
+  }
+
+  /** The same, but a transaction sees its own changes. */
+  boolean isNewerThan(Visibility snapshot, long ownXid, String id) {
+    return isNewerThan(snapshot, id) && !Objects.equals(changes.get(id), ownXid);
+  }
+
+  /** Lets go of changes to objects that are gone, once a snapshot shows that. */
+  void prune(Visibility snapshot, Set<String> existing) {
+    changes.entrySet().removeIf(e -> snapshot.sees(e.getValue()) && !existing.contains(e.getKey()));
+  }
+
+  boolean wasSent(String id) {
+    return sent.containsKey(id);
+  }
+
+  /** Has these descriptions given to the feed again, changed or not. */
+  void resend(Predicate<String> ids) {
+    sent.replaceAll((id, digest) -> ids.test(id) ? "" : digest);
+  }
+
+  /** Gives the feed those descriptions that are news, as one step. */
+  void describe(Feed feed, List<Description> descriptions) {
+    List<Description> news = descriptions.stream().filter(this::isNews).toList();
+    if (!news.isEmpty()) {
+      feed.describe(news);
+    }
+    if (!news.stream().allMatch(Description.Other.class::isInstance)) {
+      version++;
+    }
+  }
+
+  private boolean isNews(Description description) {
+    if (description instanceof Description.Dropped) {
+      sent.remove(description.id());
+      tables.remove(description.id());
+      return true;
+    }
+    String digest = Fingerprint.of(description);
+    return !digest.equals(sent.put(description.id(), digest));
+  }
+
+  void invalidate(Feed feed, String id, String reason) {
+    invalidate(
+        feed,
+        table(id)
+            .map(Outline::table)
+            .orElseGet(() -> Table.plain(id, "oid", id, List.of(), List.of(), "")),
+        reason);
+  }
+
+  void invalidate(Feed feed, Table table, String reason) {
+    feed.invalidate(table, reason);
+    version++;
+  }
+
+  void forget(Feed feed, String id) {
+    LOG.warn(
+        "The table {} is no longer selected or published. The target keeps it as it is",
+        table(id).map(outline -> outline.table().label()).orElse("with the oid " + id));
+    feed.forget(id);
+    tables.remove(id);
+    sent.remove(id);
+    version++;
+  }
+}

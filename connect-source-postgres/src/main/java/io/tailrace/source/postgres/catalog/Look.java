@@ -1,0 +1,95 @@
+package io.tailrace.source.postgres.catalog;
+
+import io.tailrace.core.config.Findings;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.source.Feed;
+import io.tailrace.postgres.description.Census;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * The catalog as one snapshot saw it.
+ *
+ * @param items every object, selected or not
+ */
+record Look(Visibility snapshot, List<Item> items, Descriptions descriptions, Findings findings) {
+
+  /** The connection is in a transaction that sees one state of the catalog. */
+  static Look take(Connection connection, Reader reader) throws SQLException {
+    Visibility snapshot = Visibility.of(connection);
+    List<Item> items = Item.all(connection);
+    Findings findings = new Findings();
+    new Checks(reader.settings(), connection, items, findings).running();
+    List<String> roots =
+        items.stream().filter(item -> item.isRoot(reader.settings())).map(Item::id).toList();
+    return new Look(snapshot, items, reader.read(connection, roots), findings);
+  }
+
+  /**
+   * Brings the feed in line, but for objects that the stream has since told more of.
+   *
+   * @param inherited the tables that the target may have from before the connector opened
+   */
+  void apply(
+      Feed feed, Known known, CatalogSettings settings, boolean triggers, Set<String> inherited) {
+    Map<String, Item> existing = new HashMap<>();
+    items.forEach(item -> existing.put(item.id(), item));
+    List<Description> news = new ArrayList<>();
+    Set<String> tables = new TreeSet<>(inherited);
+    tables.addAll(feed.finished());
+    tables.addAll(feed.owing());
+    tables.removeIf(id -> known.isNewerThan(snapshot, id));
+    for (String id : tables) {
+      Item table = existing.get(id);
+      if (table == null) {
+        news.add(new Description.Dropped(id));
+      } else if (!table.isRoot(settings) && Known.has(feed, id)) {
+        known.forget(feed, id);
+      }
+    }
+    for (Outline outline : descriptions.outlines().values()) {
+      String id = outline.table().id();
+      if (!known.isNewerThan(snapshot, id)) {
+        drift(feed, known, outline, triggers)
+            .ifPresent(reason -> known.invalidate(feed, outline.table(), reason));
+        known.remember(outline);
+      }
+    }
+    for (Description description : descriptions.all()) {
+      String id = description.id();
+      if (!known.isNewerThan(snapshot, id)
+          && !known.isNewerThan(snapshot, descriptions.subject(id))) {
+        news.add(description);
+      }
+    }
+    if (!triggers) {
+      List<String> ids = items.stream().filter(item -> !item.isTable()).map(Item::id).toList();
+      news.add(new Census(ids).describe(Census.ID));
+    }
+    known.describe(feed, news);
+    if (!triggers) {
+      // Only so can a later run tell that a table was dropped while it owed a copy.
+      Set<String> carried = new TreeSet<>(feed.finished());
+      carried.addAll(feed.owing());
+      feed.list(carried);
+    }
+    known.prune(snapshot, existing.keySet());
+  }
+
+  private static Optional<String> drift(Feed feed, Known known, Outline now, boolean triggers) {
+    String id = now.table().id();
+    if (!Known.has(feed, id)) {
+      return Optional.of("it is new in the publication");
+    }
+    // VACUUM FULL alters the columns that have missing values, just as a rewrite would.
+    boolean vacuumed = triggers && known.table(id).filter(Outline::hasMissing).isPresent();
+    return known.shape(feed, id).flatMap(before -> before.drift(now.shape(), !triggers, !vacuumed));
+  }
+}

@@ -1,0 +1,55 @@
+package io.tailrace.source.postgres.catalog;
+
+import io.tailrace.postgres.SqlStates;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * Reads descriptions from the catalog as a transaction sees it. It waits only a moment for a lock,
+ * and keeps none. Losing a race with a schema change is a transient failure.
+ */
+record Reader(CatalogSettings settings, Allowlist allowlist) {
+  private static final int BATCH = 250;
+
+  Descriptions empty() {
+    return new Descriptions(settings, allowlist);
+  }
+
+  /** The connection is in a transaction, which is left as it was. */
+  Descriptions read(Connection connection, Collection<String> roots) throws SQLException {
+    Descriptions descriptions = empty();
+    for (List<String> batch : Sql.batches(List.copyOf(roots), BATCH)) {
+      Sql.execute(
+          connection,
+          """
+          SAVEPOINT describing; SET LOCAL lock_timeout = '200ms'; SET LOCAL enable_seqscan = off;
+          SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;
+          SET LOCAL plan_cache_mode = force_generic_plan
+          """);
+      try {
+        descriptions.add(batch, Facts.read(connection, batch));
+      } catch (SQLException e) {
+        throw SqlStates.is(e, "XX000", "42P01", "42703", "42704", "42883", "3F000")
+            ? new SQLException("The source's schema changed while it was read", "40001", e)
+            : e;
+      } finally {
+        if (!connection.isClosed()) {
+          Sql.execute(connection, "ROLLBACK TO describing; RELEASE describing");
+        }
+      }
+    }
+    return descriptions;
+  }
+
+  /** Does some work in a transaction that sees one state of the catalog. */
+  static <T> T consistently(Connection connection, Sql.Work<T> work) throws SQLException {
+    return Sql.transaction(
+        connection,
+        () -> {
+          Sql.execute(connection, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+          return work.run();
+        });
+  }
+}

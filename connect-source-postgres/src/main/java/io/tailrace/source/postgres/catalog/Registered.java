@@ -1,0 +1,41 @@
+package io.tailrace.source.postgres.catalog;
+
+import io.tailrace.core.config.NamePattern;
+import io.tailrace.core.config.Selection;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a source database has on record about one of its connectors, for the command to read.
+ *
+ * @param epoch as in the connector's log; null until it has first opened its slot
+ * @param settings the connector's keys that decide what is carried
+ */
+public record Registered(String slot, @Nullable String epoch, Map<String, String> settings) {
+
+  /** Those that the role may see. There are none without the event triggers. */
+  public static List<Registered> readAll(Connection connection) throws SQLException {
+    return Installation.status(connection, "").installed()
+        ? Registration.all(connection)
+        : List.of();
+  }
+
+  static Map<String, String> settingsOf(CatalogSettings settings) {
+    return Map.of(
+        Selection.INCLUDE, list(settings.selection().included()),
+        Selection.EXCLUDE, list(settings.selection().excluded()),
+        Selection.EXCLUDE_COLUMNS, list(settings.selection().excludedColumns()),
+        CatalogSettings.KEYLESS_KEY,
+            settings.keyless().name().toLowerCase(Locale.ROOT).replace('_', '-'),
+        CatalogSettings.PUBLICATION_KEY, settings.managed() ? "" : settings.publication());
+  }
+
+  private static String list(List<NamePattern> patterns) {
+    return patterns.stream().map(NamePattern::text).collect(Collectors.joining(", "));
+  }
+}

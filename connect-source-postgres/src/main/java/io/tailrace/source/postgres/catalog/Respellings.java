@@ -1,0 +1,69 @@
+package io.tailrace.source.postgres.catalog;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Json;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.source.Feed;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Renaming an enum's label, or adding or dropping an attribute, waits for no writer. The rows of a
+ * transaction that such a command overtook come after it in the stream, but in the text that they
+ * had before it. The target would refuse or misread them, so their tables are copied.
+ */
+final class Respellings {
+  /** The offset's note that holds {@link #changedAt}, since such a writer may outlast the task. */
+  private static final String NOTE = "respelled";
+
+  private final Known known;
+
+  /** For each type, the end of the last unit that changed the text of its values. */
+  private final Map<String, Position> changedAt = new TreeMap<>();
+
+  /** The tables whose rows in the open unit would have such a text. */
+  private final Set<String> overtaken = new HashSet<>();
+
+  private Position end = Position.address(0);
+
+  Respellings(Known known) {
+    this.known = known;
+  }
+
+  void resume(SourceOffset offset) {
+    Json.read(offset.notes().getOrDefault(NOTE, "{}"), JsonNode.class)
+        .properties()
+        .forEach(type -> changedAt.put(type.getKey(), Position.parse(type.getValue().asText())));
+  }
+
+  /** The stream gives no first change, but 0, for a transaction that a subscription applied. */
+  void begin(Position firstChange, Position unitEnd) {
+    end = unitEnd;
+    overtaken.clear();
+    changedAt.forEach(
+        (type, at) -> {
+          if (firstChange.major() != 0 && at.isAfter(firstChange)) {
+            overtaken.addAll(known.tablesWith(used -> used.contains(type)));
+            known.reroute();
+          }
+        });
+  }
+
+  void follow(Event event, Feed feed) {
+    event.dropped().forEach(changedAt::remove);
+    if (event.respells()) {
+      event.changed().forEach(type -> changedAt.put(type, end));
+      feed.note(NOTE, Json.write(changedAt));
+    }
+  }
+
+  /** Before the open unit's first change to a table. */
+  void relation(String table, Feed feed) {
+    if (overtaken.remove(table)) {
+      known.invalidate(feed, table, "a type that it uses was altered while a transaction wrote it");
+    }
+  }
+}

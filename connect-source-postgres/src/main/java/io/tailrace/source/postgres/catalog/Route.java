@@ -1,0 +1,21 @@
+package io.tailrace.source.postgres.catalog;
+
+import io.tailrace.core.model.Layout;
+import java.util.List;
+
+/** Where the changes of a {@link Relation} go. */
+public sealed interface Route {
+
+  /**
+   * To the feed.
+   *
+   * @param positions for each of the layout's fields, its place in a tuple, from 0
+   */
+  record Rows(Layout layout, List<Integer> positions) implements Route {}
+
+  /** Inserted rows go to {@link Catalog#described}; other changes mean nothing. */
+  record Events() implements Route {}
+
+  /** Nowhere: the table is not selected. */
+  record Ignored() implements Route {}
+}

@@ -1,0 +1,99 @@
+package io.tailrace.source.postgres.catalog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tailrace.core.model.Json;
+import io.tailrace.postgres.Queries;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Loads this package's SQL files, and runs statements whose results are one column of text. */
+final class Sql {
+  /** A line that begins with the name of another file stands for that file. */
+  private static final Pattern INCLUDE = Pattern.compile("(?m)^( *)\\$\\{([a-z-]+)}");
+
+  private Sql() {}
+
+  static String script(String name) {
+    try (InputStream in = Objects.requireNonNull(Sql.class.getResourceAsStream(name + ".sql"))) {
+      return INCLUDE
+          .matcher(new String(in.readAllBytes(), UTF_8))
+          .replaceAll(
+              include ->
+                  Matcher.quoteReplacement(
+                      script(include.group(2)).indent(include.group(1).length()).stripTrailing()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** A file that holds a query, with at most one parameter. */
+  static String query(String name) {
+    return script(name).replace("$1", "?");
+  }
+
+  static void execute(Connection connection, String sql) throws SQLException {
+    try (Statement statement = Queries.verbatim(connection)) {
+      statement.execute(sql);
+    }
+  }
+
+  /** The values of the first column that are not null. A collection is bound as a text array. */
+  static List<String> column(Connection connection, String sql, @Nullable Object... parameters)
+      throws SQLException {
+    Object[] bound =
+        Arrays.stream(parameters)
+            .map(one -> one instanceof Collection<?> many ? many.toArray(String[]::new) : one)
+            .toArray();
+    return Queries.texts(connection, sql, bound).stream().filter(Objects::nonNull).toList();
+  }
+
+  static String value(Connection connection, String sql, Object... parameters) throws SQLException {
+    return column(connection, sql, parameters).get(0);
+  }
+
+  static <T> List<T> json(
+      Connection connection, Class<T> type, String sql, @Nullable Object... parameters)
+      throws SQLException {
+    return column(connection, sql, parameters).stream().map(row -> Json.read(row, type)).toList();
+  }
+
+  /** Does some work in a transaction of its own, on a connection in autocommit mode. */
+  static <T> T transaction(Connection connection, Work<T> work) throws SQLException {
+    connection.setAutoCommit(false);
+    try {
+      T result = work.run();
+      connection.commit();
+      return result;
+    } finally {
+      if (!connection.isClosed()) {
+        connection.rollback();
+        connection.setAutoCommit(true);
+      }
+    }
+  }
+
+  /** The list in pieces of at most {@code size}. */
+  static <T> List<List<T>> batches(List<T> all, int size) {
+    return IntStream.iterate(0, from -> from < all.size(), from -> from + size)
+        .mapToObj(from -> all.subList(from, Math.min(all.size(), from + size)))
+        .toList();
+  }
+
+  @FunctionalInterface
+  interface Work<T> {
+    T run() throws SQLException;
+  }
+}

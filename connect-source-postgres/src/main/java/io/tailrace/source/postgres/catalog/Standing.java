@@ -1,0 +1,96 @@
+package io.tailrace.source.postgres.catalog;
+
+import io.tailrace.core.config.NamePattern;
+import io.tailrace.core.config.Selection;
+import io.tailrace.postgres.description.ColumnDetails;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What decides whether a table is carried. See standing.sql.
+ *
+ * @param lineage the table and then its ancestors
+ * @param need the replica identity that it must be given first, if any
+ * @param entries the publications that have it
+ */
+record Standing(List<Member> lineage, @Nullable Need need, List<Entry> entries) {
+
+  /** {@code own} marks the table itself, and those that it is a partition of. */
+  record Member(String id, String schema, String name, boolean logged, boolean own) {}
+
+  enum Need {
+    FULL,
+    DEFAULT,
+    /** It has no key, and a virtual column rules out FULL. */
+    NONE
+  }
+
+  /**
+   * A table's place in a publication.
+   *
+   * @param oid is new whenever the table enters the publication
+   * @param filter the row filter's node tree
+   * @param generated stored generated columns are published
+   */
+  record Entry(
+      String publication,
+      long oid,
+      @Nullable String filter,
+      @Nullable List<Integer> columns,
+      boolean generated) {
+
+    boolean publishes(ColumnDetails column) {
+      if (columns != null) {
+        return columns.contains(column.number());
+      }
+      return column.generated() == null
+          || (generated && column.generated() == ColumnDetails.Generated.STORED);
+    }
+  }
+
+  Member self() {
+    return lineage.get(0);
+  }
+
+  String root() {
+    return lineage.get(lineage.size() - 1).id();
+  }
+
+  Optional<Entry> entry(String publication) {
+    return entries.stream().filter(entry -> entry.publication().equals(publication)).findAny();
+  }
+
+  /** A partition goes by its own name and by those of its parents. */
+  boolean isNamedBy(List<NamePattern> patterns, String... column) {
+    for (Member member : lineage) {
+      String[] name =
+          Stream.concat(Stream.of(member.schema(), member.name()), Stream.of(column))
+              .toArray(String[]::new);
+      if (member.own() && patterns.stream().anyMatch(pattern -> pattern.matches(name))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Whether the settings name it, whatever its kind and publication. */
+  boolean isChosen(Selection selection) {
+    return !self().schema().equals("tailrace")
+        && (selection.included().isEmpty() || isNamedBy(selection.included()))
+        && !isNamedBy(selection.excluded());
+  }
+
+  boolean isSelected(Selection selection) {
+    return self().logged() && isChosen(selection);
+  }
+
+  boolean isCarried(CatalogSettings settings) {
+    return isSelected(settings.selection()) && entry(settings.publication()).isPresent();
+  }
+
+  boolean hasColumn(Selection selection, String column) {
+    return !isNamedBy(selection.excludedColumns(), column);
+  }
+}

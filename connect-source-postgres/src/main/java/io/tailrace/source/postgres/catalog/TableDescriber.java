@@ -1,0 +1,232 @@
+package io.tailrace.source.postgres.catalog;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tailrace.core.model.Json;
+import io.tailrace.core.model.Table;
+import io.tailrace.postgres.description.ColumnDetails;
+import io.tailrace.postgres.description.TableDetails;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+
+/** Describes one table, partitioned or not, as a connector's selection leaves it. */
+final class TableDescriber {
+  private final CatalogSettings settings;
+  private final Map<String, Facts> all;
+  private final Facts facts;
+  private final Standing standing;
+  private final Standing.Entry entry;
+
+  /** Every column, selected or not. */
+  private final List<ColumnDetails> columns;
+
+  /** The attnums that the target does not get, and those computed from them. */
+  private final Set<Integer> hidden = new TreeSet<>();
+
+  private final TableDetails details;
+
+  /** Empty if the table changed while it was read. */
+  static Optional<TableDescriber> of(
+      CatalogSettings settings, Translator translator, Map<String, Facts> all, Facts facts) {
+    ObjectNode json = translator.translate(facts).orElse(null);
+    if (json == null) {
+      return Optional.empty();
+    }
+    Set<Integer> numbers = new HashSet<>();
+    for (JsonNode column : json.get("columns")) {
+      // A caller in REPEATABLE READ can see two versions of a column.
+      if (!numbers.add(column.get("number").asInt())) {
+        return Optional.empty();
+      }
+      if (column.has("default")) {
+        Optional<ObjectNode> expression =
+            Optional.ofNullable(all.get(column.get("default").asText()))
+                .flatMap(translator::translate);
+        if (expression.isEmpty()) {
+          return Optional.empty();
+        }
+        ((ObjectNode) column).set("expression", expression.get().get("expression"));
+      }
+    }
+    return Optional.of(
+        new TableDescriber(settings, all, facts, Json.fromTree(json, TableDetails.class)));
+  }
+
+  private TableDescriber(
+      CatalogSettings settings, Map<String, Facts> all, Facts facts, TableDetails whole) {
+    this.settings = settings;
+    this.all = all;
+    this.facts = facts;
+    this.standing = facts.standing();
+    this.entry =
+        standing
+            .entry(settings.publication())
+            .orElse(new Standing.Entry(settings.publication(), 0, null, null, false));
+    this.columns = whole.columns();
+    hide();
+    this.details = select(whole);
+  }
+
+  TableDetails details() {
+    return details;
+  }
+
+  /** The ids of the sequences that belong to selected columns. */
+  List<String> sequences() {
+    return facts.next().stream()
+        .map(all::get)
+        .filter(used -> used != null && used.owner().equals(Optional.of(facts.id())))
+        .filter(used -> !hidden.contains(used.details().get("owner").get("column").asInt()))
+        .map(Facts::id)
+        .toList();
+  }
+
+  Table table() {
+    List<ColumnDetails> carried = columns.stream().filter(this::isCarried).toList();
+    List<String> key = new ArrayList<>();
+    for (JsonNode number : facts.details().path("key")) {
+      carried.stream()
+          .filter(column -> column.number() == number.asInt())
+          .forEach(column -> key.add(column.name()));
+    }
+    return new Table(
+        facts.id(),
+        standing.self().schema(),
+        facts.name(),
+        carried.stream()
+            .map(c -> new Table.Column(c.number(), c.name(), c.type().sql(), c.notNull()))
+            .toList(),
+        key.size() == facts.details().path("key").size() ? key : List.of(),
+        shape().text(),
+        standing.root(),
+        Descriptions.packed(details));
+  }
+
+  Outline outline(Table table) {
+    return new Outline(
+        table, standing, types(), columns.stream().anyMatch(column -> column.missing() != null));
+  }
+
+  private void hide() {
+    for (ColumnDetails column : columns) {
+      if (!standing.hasColumn(settings.selection(), column.name())
+          || (column.generated() == null && !entry.publishes(column))) {
+        hidden.add(column.number());
+      }
+    }
+    for (JsonNode column : facts.details().get("columns")) {
+      Facts expression = all.get(column.path("default").asText());
+      if (expression != null && expression.reads(facts.id(), hidden)) {
+        hidden.add(column.get("number").asInt());
+      }
+    }
+  }
+
+  private TableDetails select(TableDetails whole) {
+    List<String> parents = whole.parents().stream().filter(this::isSelectedParent).toList();
+    List<String> uses = new ArrayList<>(facts.uses(on -> !hidden.contains(on.from())));
+    uses.removeIf(id -> whole.parents().contains(id) && !parents.contains(id));
+    return new TableDetails(
+        whole.schema(),
+        whole.name(),
+        columns.stream().filter(column -> !hidden.contains(column.number())).toList(),
+        parents,
+        whole.bound(),
+        whole.partitionKey(),
+        whole.parts().stream()
+            .filter(id -> all.containsKey(id) && !all.get(id).reads(facts.id(), hidden))
+            .toList(),
+        whole.rowSecurity(),
+        whole.forceRowSecurity(),
+        whole.comment(),
+        uses);
+  }
+
+  private boolean isSelectedParent(String id) {
+    return standing.lineage().stream()
+        .filter(member -> member.id().equals(id))
+        .anyMatch(
+            parent ->
+                parent.own()
+                    || (parent.logged()
+                        && settings.selection().hasTable(parent.schema(), parent.name())));
+  }
+
+  /** The target computes a generated column itself, unless it may not run the expression. */
+  private boolean isCarried(ColumnDetails column) {
+    return !hidden.contains(column.number())
+        && entry.publishes(column)
+        && (column.generated() == null
+            || (column.expression() != null && !column.expression().allowed()));
+  }
+
+  private Shape shape() {
+    List<ColumnDetails> sent = columns.stream().filter(entry::publishes).toList();
+    return new Shape(
+        Shape.digest(
+            entry.oid(),
+            Allowlist.digest(String.valueOf(entry.filter())),
+            // A generated column that is hidden comes out, with its values, on DROP EXPRESSION.
+            columns.stream()
+                .filter(column -> entry.publishes(column) || column.generated() != null)
+                .map(ColumnDetails::number)
+                .filter(hidden::contains)
+                .toList()),
+        Shape.wire(
+            sent.stream()
+                .map(c -> new Relation.Column(c.name(), c.type().oid(), c.type().modifier(), false))
+                .toList()),
+        Shape.digest(
+            columns.stream().map(c -> List.of(c.number(), Shape.family(c.type().oid()))).toList()),
+        rules(),
+        Shape.digest(facts.details().path("file").asText()),
+        Shape.digest(facts.details().path("stamp").asText()),
+        IntStream.range(0, sent.size()).filter(i -> !isCarried(sent.get(i))).boxed().toList());
+  }
+
+  private String rules() {
+    List<Object> rules = new ArrayList<>(details.parents());
+    rules.add(String.valueOf(details.bound()));
+    details.columns().forEach(column -> rules.add(column.notNull()));
+    for (String id : details.parts()) {
+      Facts part = Objects.requireNonNull(all.get(id));
+      if (part.kind().equals("constraint")
+          || !part.details().path("role").asText("INDEX").equals("INDEX")) {
+        rules.add(id);
+      }
+    }
+    for (String id : types()) {
+      Facts type = all.get(id);
+      if (type != null && type.kind().equals("type")) {
+        JsonNode of = type.details();
+        rules.add(of.path("labels").toString());
+        rules.add(of.path("attributes").findValuesAsText("number"));
+        rules.add(of.path("domain").path("notNull").asText() + of.path("domain").path("parts"));
+      }
+    }
+    return Shape.digest(rules);
+  }
+
+  private Set<String> types() {
+    Set<String> types = new TreeSet<>();
+    Deque<String> todo =
+        new ArrayDeque<>(facts.uses(on -> on.type() != 0 && !hidden.contains(on.from())));
+    while (!todo.isEmpty()) {
+      String id = todo.pop();
+      Facts type = all.get(id);
+      if (types.add(id) && type != null && type.kind().equals("type")) {
+        todo.addAll(type.uses(on -> on.type() != 0));
+      }
+    }
+    return types;
+  }
+}

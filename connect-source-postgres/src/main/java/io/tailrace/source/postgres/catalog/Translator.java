@@ -1,0 +1,62 @@
+package io.tailrace.source.postgres.catalog;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tailrace.core.model.Json;
+import io.tailrace.postgres.description.Expression;
+import java.util.Optional;
+
+/** Turns the facts about one object into its details, as far as no selection is involved. */
+record Translator(Allowlist allowlist) {
+
+  /**
+   * The details in JSON, with expressions judged and types linked. Empty if the object, or
+   * something in it, was dropped while it was read: the server then gives no text.
+   */
+  Optional<ObjectNode> translate(Facts facts) {
+    ObjectNode details = facts.details().deepCopy();
+    for (JsonNode node : details.findParents("tree")) {
+      if (!node.has("sql")) {
+        return Optional.empty();
+      }
+      String tree = node.get("tree").asText();
+      Expression expression =
+          new Expression(
+              node.get("sql").asText(),
+              Allowlist.digest(tree),
+              allowlist.allows(tree, facts.dependencies()),
+              facts.uses(on -> on.from() == 0 && !isOwnTable(facts, on)));
+      ((ObjectNode) node).removeAll().setAll((ObjectNode) Json.toTree(expression));
+    }
+    for (JsonNode node : details.findParents("modifier")) {
+      if (node.get("sql").asText().equals("???")) {
+        return Optional.empty();
+      }
+      facts.dependencies().stream()
+          .filter(on -> on.type() == node.get("oid").asLong())
+          .filter(on -> on.id() != null && !on.id().startsWith("e"))
+          .findAny()
+          .ifPresent(
+              on ->
+                  ((ObjectNode) node)
+                      .put("id", on.id())
+                      .put("array", on.array())
+                      .put("multirange", on.multirange()));
+    }
+    if (facts.kind().equals("function") && !details.has("definition")) {
+      return Optional.empty();
+    }
+    details.put("comment", facts.comment());
+    details.set("uses", Json.toTree(facts.uses(on -> !isOnlyForExpression(facts, on))));
+    return Optional.of(details);
+  }
+
+  private static boolean isOwnTable(Facts facts, Facts.Dependency on) {
+    return facts.kind().equals("default") && on.column() > 0;
+  }
+
+  /** A type can exist without its default, or its difference function. */
+  private static boolean isOnlyForExpression(Facts facts, Facts.Dependency on) {
+    return facts.kind().equals("type") && on.id() != null && on.id().startsWith("f");
+  }
+}

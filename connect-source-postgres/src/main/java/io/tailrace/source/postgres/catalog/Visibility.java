@@ -1,0 +1,30 @@
+package io.tailrace.source.postgres.catalog;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Which transactions a snapshot sees, by their 64-bit ids. */
+record Visibility(long next, Set<Long> running) {
+
+  /** Reads the text of a {@code pg_snapshot}. */
+  static Visibility parse(String text) {
+    List<Long> ids = Pattern.compile("[:,]").splitAsStream(text).map(Long::valueOf).toList();
+    return new Visibility(ids.get(1), Set.copyOf(ids.subList(2, ids.size())));
+  }
+
+  static Visibility of(Connection connection) throws SQLException {
+    return parse(Sql.value(connection, "SELECT pg_current_snapshot()"));
+  }
+
+  boolean sees(long xid) {
+    return xid < next && !running.contains(xid);
+  }
+
+  /** For the 32 bits that the stream gives of a recent transaction's id. */
+  boolean seesRecent(long lowBits) {
+    return sees(next + (int) (lowBits - next));
+  }
+}

@@ -1,0 +1,190 @@
+package io.tailrace.source.postgres.stream;
+
+import io.tailrace.core.model.Position;
+import io.tailrace.core.runtime.Threads;
+import io.tailrace.core.source.PositionLostException;
+import io.tailrace.core.source.SourceMetrics;
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.postgres.slot.Slot;
+import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.replication.LogSequenceNumber;
+import org.postgresql.replication.PGReplicationStream;
+
+/**
+ * A running replication stream. Threads of its own keep it alive while nobody reads, and end it
+ * when the server is gone or going: an idle server and a dead link look alike from the stream.
+ */
+public final class Link {
+  private static final Duration TICK = Duration.ofSeconds(1);
+
+  /** How long a frozen worker keeps its successor from the slot. */
+  private static final String SENDER_TIMEOUT = "SET wal_sender_timeout = '30s'";
+
+  private final PGReplicationStream stream;
+  private final Slot slot;
+  private final SourceMetrics metrics;
+  private final Runnable disconnect;
+  private final int sender;
+
+  /** Two threads, because a status update can wait behind a read that only the probe will end. */
+  private final ScheduledExecutorService timers;
+
+  private Position released;
+  private volatile @Nullable SQLException failure;
+
+  private Link(
+      PGReplicationStream stream,
+      Slot slot,
+      Slot.State state,
+      SourceMetrics metrics,
+      Runnable disconnect) {
+    this.stream = stream;
+    this.slot = slot;
+    this.metrics = metrics;
+    this.disconnect = disconnect;
+    this.sender = state.holder();
+    this.released = state.confirmed();
+    this.timers = Executors.newScheduledThreadPool(2, Threads.named(slot.name() + "-link"));
+  }
+
+  /**
+   * Streams the transactions that commit from a position on.
+   *
+   * @param disconnect ends the stream's connection and the slot's, from any thread
+   */
+  public static Link start(
+      Connection replication,
+      Slot slot,
+      String publication,
+      Position from,
+      SourceMetrics metrics,
+      Runnable disconnect)
+      throws SQLException {
+    try (Statement statement = replication.createStatement()) {
+      statement.execute(SENDER_TIMEOUT);
+    }
+    PGReplicationStream stream =
+        replication
+            .unwrap(PGConnection.class)
+            .getReplicationAPI()
+            .replicationStream()
+            .logical()
+            .withSlotName(Quote.name(slot.name()))
+            .withSlotOption("proto_version", 1)
+            // The driver puts the value between apostrophes as it is.
+            .withSlotOption("publication_names", Quote.name(publication).replace("'", "''"))
+            .withStartPosition(LogSequenceNumber.valueOf(from.major()))
+            .withAutomaticFlush(false)
+            .start();
+    // Only now that we hold the slot can nobody else move it.
+    Slot.State state =
+        slot.state()
+            .filter(held -> !held.confirmed().isAfter(from))
+            .orElseThrow(
+                () ->
+                    new SQLException(
+                        "The slot " + slot.name() + " moved as it was taken", "55006"));
+    Link link = new Link(stream, slot, state, metrics, disconnect);
+    link.repeat(link::probe);
+    link.repeat(link::sendStatus);
+    return link;
+  }
+
+  /** The next message, or null if none arrives within about a millisecond. */
+  @Nullable ByteBuffer poll() throws SQLException {
+    try {
+      return stream.readPending();
+    } catch (SQLException e) {
+      if (SqlStates.is(e, "42704", "58P01")) {
+        // The publication is missing as of a change, or the WAL is: no retry gets past either.
+        throw new PositionLostException(
+            "the slot " + slot.name() + " cannot be read: " + SqlStates.message(e));
+      }
+      throw Objects.requireNonNullElse(failure, e);
+    }
+  }
+
+  /** Throws what ended the link, if anything has. */
+  void check() throws SQLException {
+    SQLException ended = failure;
+    if (ended != null) {
+      throw ended;
+    }
+  }
+
+  /**
+   * Between transactions, every commit before this position has been received. Right after a Begin
+   * it is the place of that transaction's first published change.
+   */
+  Position received() {
+    return Position.address(stream.getLastReceiveLSN().asLong());
+  }
+
+  /** Lets the slot advance. */
+  public synchronized void release(Position position) throws SQLException {
+    released = Position.max(released, position);
+    sendStatus();
+  }
+
+  /**
+   * The flush position is withdrawn as soon as it is given. A client that has one can be chosen as
+   * a synchronous standby, and a shutdown waits for it to reach the end; ours trails by Connect's
+   * flush interval, so both would stall the source.
+   */
+  private synchronized void sendStatus() throws SQLException {
+    stream.setFlushedLSN(LogSequenceNumber.valueOf(released.major()));
+    stream.forceUpdateStatus();
+    stream.setFlushedLSN(LogSequenceNumber.INVALID_LSN);
+    stream.forceUpdateStatus();
+  }
+
+  /** A shutdown ends the slot's ordinary session first, and then waits for the stream to leave. */
+  private void probe() throws SQLException {
+    Slot.State state =
+        slot.state()
+            .filter(now -> now.holder() == sender)
+            .orElseThrow(
+                () -> new SQLException("The server has ended the replication stream", "08006"));
+    metrics.sawHead(state.head());
+    metrics.sawRetained(state.head().major() - state.restart().major());
+  }
+
+  private interface Chore {
+    void run() throws SQLException;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A failure reaches the reader through check().
+  private void repeat(Chore chore) {
+    timers.scheduleWithFixedDelay(
+        () -> {
+          try {
+            chore.run();
+          } catch (SQLException | RuntimeException e) {
+            if (failure == null) {
+              failure = new SQLException(e.getMessage(), "08006", e);
+            }
+            disconnect.run();
+            close();
+          }
+        },
+        0,
+        TICK.toMillis(),
+        TimeUnit.MILLISECONDS);
+  }
+
+  /** The connection is aborted by its owner: closing the stream would drain it into memory. */
+  public void close() {
+    timers.shutdownNow();
+  }
+}

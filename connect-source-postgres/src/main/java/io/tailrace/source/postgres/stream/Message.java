@@ -1,0 +1,37 @@
+package io.tailrace.source.postgres.stream;
+
+import io.tailrace.source.postgres.catalog.Relation;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A message of pgoutput's protocol version 1. */
+sealed interface Message {
+
+  /**
+   * A transaction begins.
+   *
+   * @param commit where the transaction's commit record starts
+   */
+  record Begin(long commit, Instant time, long transaction) implements Message {}
+
+  record Commit() implements Message {}
+
+  record Described(Relation relation) implements Message {}
+
+  record Insert(long relation, Tuple row) implements Message {}
+
+  /**
+   * A row has changed.
+   *
+   * @param old null if the server sent none, as it does when the key is unchanged
+   */
+  record Update(long relation, @Nullable Tuple old, Tuple row) implements Message {}
+
+  record Delete(long relation, Tuple old) implements Message {}
+
+  record Truncate(List<Long> relations) implements Message {}
+
+  /** An origin, a type's name or a logical message. */
+  record Unused() implements Message {}
+}

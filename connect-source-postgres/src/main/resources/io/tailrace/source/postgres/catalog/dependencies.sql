@@ -1,0 +1,32 @@
+-- What the object o depends on, outside the built-in objects. An array stands for its element, a
+-- multirange for its range, a row type for its table, and a member for its extension. Code is
+-- trusted only if an extension brought it, and it is immutable or makes a uuid.
+SELECT named.id, d.objsubid AS "from", d.refobjsubid AS "column", t0.oid AS type,
+  t0.oid <> t.oid AS "array", r.rngtypid IS NOT NULL AS multirange,
+  CASE WHEN d.class IN ('pg_proc'::regclass, 'pg_operator'::regclass)
+    THEN x.refobjid IS NOT NULL AND (
+      SELECT provolatile = 'i' OR proname ~ '^(uuid_generate_v[14](mc)?|gen_random_uuid)$' FROM pg_proc
+      WHERE oid = coalesce((SELECT oprcode::oid FROM pg_operator WHERE tableoid = d.class AND oid = d.refobjid), d.refobjid))
+    ELSE named.id IS NOT NULL
+  END AS trusted,
+  k.relkind IS NULL OR k.relkind IN ('c', 'S', 'v', 'm') OR x.refobjid IS NOT NULL AS follow
+FROM (VALUES (o.class, o.oid), (o.class2, o.oid2)) self(class, oid),
+  LATERAL (SELECT refclassid AS class, refobjid, refobjsubid, objsubid FROM pg_depend
+           WHERE classid = self.class AND objid = self.oid AND deptype IN ('n', 'a') OFFSET 0) d
+  LEFT JOIN pg_type t0 ON d.class = 'pg_type'::regclass AND t0.oid = d.refobjid
+  LEFT JOIN pg_type t ON t.oid = CASE WHEN t0.typtype = 'b' AND t0.typcategory = 'A' AND t0.typelem <> 0 THEN t0.typelem ELSE t0.oid END
+  LEFT JOIN pg_range r ON r.rngmultitypid = t.oid
+  LEFT JOIN pg_class k ON k.oid = CASE WHEN d.class = 'pg_class'::regclass THEN d.refobjid ELSE t.typrelid END
+  LEFT JOIN pg_depend x ON x.classid = d.class AND x.objid = coalesce(r.rngtypid, t.oid, d.refobjid) AND x.deptype = 'e'
+    AND d.class <> 'pg_namespace'::regclass,
+  LATERAL (SELECT CASE
+      WHEN x.refobjid IS NOT NULL THEN 'e' || x.refobjid
+      WHEN k.relkind = 'c' THEN 't' || k.reltype
+      WHEN k.oid IS NOT NULL THEN k.oid::text
+      WHEN t.typtype IN ('b', 'p') OR d.class = 'pg_constraint'::regclass THEN NULL
+      ELSE (
+        ${prefix}) || coalesce(r.rngtypid, t.oid, d.refobjid)
+    END AS id) named
+WHERE (d.refobjid >= 16384 OR d.refobjid = 2200)
+  AND NOT (o.kind = 'sequence' AND d.class = 'pg_class'::regclass)
+ORDER BY 2, 1, 3

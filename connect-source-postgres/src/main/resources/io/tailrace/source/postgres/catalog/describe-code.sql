@@ -1,0 +1,33 @@
+-- Branches of describe.sql: functions, views, triggers and policies.
+SELECT w.id, 'function', p.tableoid, p.oid, 0, 0, p.pronamespace, p.proname, '{}', json_build_object(
+  'schema', 'n' || p.pronamespace, 'name', p.proname, 'arguments', pg_get_function_identity_arguments(p.oid),
+  'result', pg_get_function_result(p.oid), 'definition', pg_get_functiondef(p.oid))
+FROM wanted w JOIN pg_proc p ON w.prefix = 'f' AND p.oid = w.oid AND p.prokind <> 'a'
+UNION ALL
+SELECT w.id, 'view', c.tableoid, c.oid, r.tableoid, r.oid, c.relnamespace, c.relname, k.parts, json_build_object(
+  'schema', 'n' || c.relnamespace, 'name', c.relname, 'materialized', c.relkind = 'm', 'parts', k.parts,
+  'columns', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum),
+  'options', coalesce(c.reloptions, '{}'),
+  'query', json_build_object(
+    'sql', rtrim(pg_get_viewdef(c.oid), ';'), 'tree', '{QUERY ' || hashtextextended(r.ev_action::text, 0)))
+FROM wanted w JOIN pg_class c ON w.prefix = '' AND c.oid = w.oid AND c.relkind IN ('v', 'm')
+  JOIN pg_rewrite r ON r.ev_class = c.oid AND r.rulename = '_RETURN',
+  LATERAL (SELECT ARRAY(
+    ${parts}) AS parts OFFSET 0) k
+UNION ALL
+SELECT w.id, 'trigger', g.tableoid, g.oid, 0, 0, 0, g.tgname, '{}', json_build_object(
+  'table', g.tgrelid, 'name', g.tgname, 'enabled', g.tgenabled,
+  'definition', json_build_object('sql', pg_get_triggerdef(g.oid),
+    'tree', concat_ws(' ', '{TRIGGER', g.tgfoid, g.tgtype, g.tgdeferrable, g.tginitdeferred, g.tgattr, g.tgargs,
+      g.tgoldtable, g.tgnewtable, g.tgqual)))
+FROM wanted w JOIN pg_trigger g ON w.prefix = 'g' AND g.oid = w.oid
+UNION ALL
+SELECT w.id, 'policy', p.tableoid, p.oid, 0, 0, 0, p.polname, '{}', json_build_object(
+  'table', p.polrelid, 'name', p.polname, 'permissive', p.polpermissive,
+  'command', CASE p.polcmd WHEN 'r' THEN 'SELECT' WHEN 'a' THEN 'INSERT' WHEN 'w' THEN 'UPDATE' WHEN 'd' THEN 'DELETE' ELSE 'ALL' END,
+  'roles', ARRAY(SELECT pg_get_userbyid(r) FROM unnest(p.polroles) r WHERE r <> 0 ORDER BY 1),
+  'using', CASE WHEN p.polqual IS NOT NULL
+    THEN json_build_object('sql', pg_get_expr(p.polqual, p.polrelid), 'tree', p.polqual::text) END,
+  'check', CASE WHEN p.polwithcheck IS NOT NULL
+    THEN json_build_object('sql', pg_get_expr(p.polwithcheck, p.polrelid), 'tree', p.polwithcheck::text) END)
+FROM wanted w JOIN pg_policy p ON w.prefix = 'p' AND p.oid = w.oid

@@ -1,0 +1,56 @@
+-- Branches of describe.sql: tables, their defaults, indexes and constraints.
+SELECT w.id, CASE c.relkind WHEN 'r' THEN 'table' ELSE 'partitioned' END, c.tableoid, c.oid, 0, 0, c.relnamespace, c.relname,
+  k.parts || CASE WHEN c.relispartition THEN k.parents END
+    || ARRAY(SELECT 'd' || oid FROM pg_attrdef WHERE adrelid = c.oid)
+    || ARRAY(SELECT objid::text FROM pg_depend
+             WHERE refclassid = c.tableoid AND refobjid = c.oid AND classid = c.tableoid AND deptype IN ('a', 'i')
+               AND (SELECT true FROM pg_sequence WHERE seqrelid = objid)),
+  json_build_object(
+    'schema', 'n' || c.relnamespace, 'name', c.relname, 'parents', k.parents, 'parts', k.parts,
+    'columns', ARRAY(
+      ${columns}),
+    'bound', pg_get_expr(c.relpartbound, 0),
+    'partitionKey', (
+      SELECT json_build_object('sql', CASE WHEN NOT EXISTS (
+          ${renamed}) THEN pg_get_partkeydef(c.oid) END,
+        'tree', concat_ws(' ', partstrat, partattrs, partclass, partcollation, partexprs))
+      FROM pg_partitioned_table WHERE partrelid = c.oid),
+    'rowSecurity', c.relrowsecurity, 'forceRowSecurity', c.relforcerowsecurity,
+    'key', (SELECT indkey[0:indnkeyatts - 1] FROM pg_index
+            WHERE indrelid = c.oid AND indisprimary AND indimmediate AND indisvalid LIMIT 1),
+    'file', c.relfilenode,
+    'stamp', (SELECT string_agg(xmin::text, ' ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0),
+    'standing', (
+      ${standing}))
+FROM wanted w JOIN pg_class c ON w.prefix = '' AND c.oid = w.oid AND c.relkind IN ('r', 'p'),
+  LATERAL (SELECT ARRAY(SELECT inhparent::text FROM pg_inherits WHERE inhrelid = c.oid ORDER BY inhseqno) AS parents,
+    ARRAY(
+      ${parts}) AS parts OFFSET 0) k
+UNION ALL
+SELECT w.id, 'default', d.tableoid, d.oid, 0, 0, 0, '', '{}', json_build_object('expression', json_build_object(
+  'sql', CASE WHEN d.adbin::text NOT LIKE '%{VAR %' THEN pg_get_expr(d.adbin, 0) ELSE (
+    SELECT pg_get_expr(d.adbin, c.oid) FROM pg_class c WHERE c.oid = d.adrelid AND NOT EXISTS (
+      ${renamed})) END,
+  'tree', d.adbin::text))
+FROM wanted w JOIN pg_attrdef d ON w.prefix = 'd' AND d.oid = w.oid
+UNION ALL
+SELECT w.id, 'index', c.tableoid, c.oid, k.tableoid, k.oid, 0, c.relname, '{}', json_build_object(
+  'table', i.indrelid, 'name', c.relname, 'columns', i.indkey[0:i.indnkeyatts - 1],
+  'role', CASE k.contype WHEN 'p' THEN 'PRIMARY_KEY' WHEN 'u' THEN 'UNIQUE' WHEN 'x' THEN 'EXCLUSION'
+    ELSE CASE WHEN i.indisunique THEN 'UNIQUE_INDEX' ELSE 'INDEX' END END,
+  'definition', json_build_object(
+    'sql', CASE WHEN k.oid IS NULL THEN regexp_replace(pg_get_indexdef(c.oid), '^(?:[^"]|"[^"]*")*? USING ', 'USING ')
+      ELSE pg_get_constraintdef(k.oid) END,
+    'tree', concat_ws(' ', c.relam, c.reloptions, i.indkey, i.indnkeyatts, i.indclass, i.indcollation, i.indoption,
+      i.indnullsnotdistinct, k.condeferrable, k.condeferred, k.conexclop, i.indexprs, i.indpred)))
+FROM wanted w JOIN pg_index i ON w.prefix = '' AND i.indexrelid = w.oid JOIN pg_class c ON c.oid = w.oid
+  LEFT JOIN pg_constraint k ON k.conrelid = i.indrelid AND k.conindid = c.oid AND k.contype IN ('p', 'u', 'x')
+UNION ALL
+SELECT w.id, 'constraint', k.tableoid, k.oid, 0, 0, 0, k.conname, '{}', json_build_object(
+  'owner', CASE WHEN k.conrelid = 0 THEN 't' || k.contypid ELSE k.conrelid::text END,
+  'name', k.conname, 'valid', k.convalidated, 'references', nullif(k.confrelid, 0),
+  'definition', json_build_object(
+    'sql', regexp_replace(pg_get_constraintdef(k.oid), ' NOT VALID$', ''),
+    'tree', concat_ws(' ', coalesce(k.conbin::text, '{REFERENCES'), k.connoinherit, k.condeferrable, k.condeferred, k.conkey,
+      k.confrelid, k.confkey, k.confupdtype, k.confdeltype, k.confmatchtype, to_json(k) ->> 'conenforced')))
+FROM wanted w JOIN pg_constraint k ON w.prefix = 'c' AND k.oid = w.oid

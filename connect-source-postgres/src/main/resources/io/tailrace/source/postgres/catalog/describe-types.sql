@@ -1,0 +1,55 @@
+-- Branches of describe.sql: schemas, extensions, collations, types and sequences.
+SELECT w.id, 'schema', n.tableoid, n.oid, 0::oid, 0::oid, n.oid, '', '{}'::text[], json_build_object('name', n.nspname)
+FROM wanted w JOIN pg_namespace n ON w.prefix = 'n' AND n.oid = w.oid
+UNION ALL
+SELECT w.id, 'extension', e.tableoid, e.oid, 0, 0, e.extnamespace, e.extname::text, '{}', json_build_object(
+  'schema', 'n' || nullif(e.extnamespace, 'pg_catalog'::regnamespace::oid), 'name', e.extname, 'version', e.extversion)
+FROM wanted w JOIN pg_extension e ON w.prefix = 'e' AND e.oid = w.oid
+UNION ALL
+SELECT w.id, 'collation', o.tableoid, o.oid, 0, 0, o.collnamespace, o.collname, '{}', json_build_object(
+  'schema', 'n' || o.collnamespace, 'name', o.collname,
+  'options', json_strip_nulls(json_build_object(
+    'provider', CASE o.collprovider WHEN 'i' THEN 'icu' WHEN 'b' THEN 'builtin' ELSE 'libc' END,
+    'lc_collate', o.collcollate, 'lc_ctype', o.collctype,
+    'locale', coalesce(to_json(o) ->> 'colllocale', to_json(o) ->> 'colliculocale'),
+    'rules', to_json(o) ->> 'collicurules', 'deterministic', o.collisdeterministic::text)))
+FROM wanted w JOIN pg_collation o ON w.prefix = 'o' AND o.oid = w.oid
+UNION ALL
+SELECT w.id, 'type', t.tableoid, t.oid, c.tableoid, c.oid, t.typnamespace, t.typname, k.parts, json_build_object(
+  'schema', 'n' || t.typnamespace, 'name', t.typname,
+  'labels', CASE WHEN t.typtype = 'e' THEN ARRAY(
+    SELECT json_build_object('id', oid, 'name', enumlabel) FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder) END,
+  'attributes', CASE WHEN t.typtype = 'c' THEN ARRAY(
+    ${columns}) END,
+  'domain', CASE WHEN t.typtype = 'd' THEN json_build_object(
+    'base', json_build_object('sql', format_type(t.typbasetype, t.typtypmod), 'oid', t.typbasetype, 'modifier', t.typtypmod),
+    'collation', CASE WHEN t.typcollation <> (SELECT typcollation FROM pg_type WHERE oid = t.typbasetype)
+      THEN json_build_object('sql', t.typcollation::regcollation::text,
+                             'id', CASE WHEN t.typcollation >= 16384 THEN 'o' || t.typcollation END) END,
+    'notNull', t.typnotnull, 'parts', k.parts,
+    'expression', CASE WHEN t.typdefaultbin IS NOT NULL
+      THEN json_build_object('sql', pg_get_expr(t.typdefaultbin, 0), 'tree', t.typdefaultbin::text) END) END,
+  'range', (
+    SELECT json_build_object(
+      'subtype', json_build_object('sql', format_type(r.rngsubtype, NULL), 'oid', r.rngsubtype, 'modifier', -1),
+      'collation', CASE WHEN r.rngcollation <> (SELECT typcollation FROM pg_type WHERE oid = r.rngsubtype)
+        THEN json_build_object('sql', r.rngcollation::regcollation::text,
+                               'id', CASE WHEN r.rngcollation >= 16384 THEN 'o' || r.rngcollation END) END,
+      'operatorClass', (SELECT format('%s.%I', opcnamespace::regnamespace, opcname) FROM pg_opclass
+                        WHERE oid = r.rngsubopc AND NOT opcdefault),
+      'difference', (SELECT json_build_object('sql', format('%s.%I', pronamespace::regnamespace, proname),
+                                              'tree', ':funcid ' || oid) FROM pg_proc WHERE oid = r.rngsubdiff),
+      'multirange', (SELECT typname FROM pg_type WHERE oid = r.rngmultitypid))
+    FROM pg_range r WHERE r.rngtypid = t.oid))
+FROM wanted w JOIN pg_type t ON w.prefix = 't' AND t.oid = w.oid
+  LEFT JOIN pg_class c ON c.oid = t.typrelid,
+  LATERAL (SELECT ARRAY(SELECT 'c' || oid FROM pg_constraint WHERE contypid = t.oid AND contype = 'c' ORDER BY oid) AS parts) k
+WHERE t.typtype IN ('e', 'd', 'r') OR c.relkind = 'c'
+UNION ALL
+SELECT w.id, 'sequence', c.tableoid, c.oid, 0, 0, c.relnamespace, c.relname, '{}', json_build_object(
+  'schema', 'n' || c.relnamespace, 'name', c.relname, 'type', format_type(s.seqtypid, NULL), 'start', s.seqstart,
+  'increment', s.seqincrement, 'min', s.seqmin, 'max', s.seqmax, 'cache', s.seqcache, 'cycle', s.seqcycle,
+  'owner', (
+    SELECT json_build_object('table', refobjid, 'column', refobjsubid, 'identity', deptype = 'i') FROM pg_depend
+    WHERE classid = c.tableoid AND objid = c.oid AND refclassid = c.tableoid AND deptype IN ('a', 'i') LIMIT 1))
+FROM wanted w JOIN pg_sequence s ON w.prefix = '' AND s.seqrelid = w.oid JOIN pg_class c ON c.oid = w.oid

@@ -1,0 +1,177 @@
+-- The facts about objects and all that they use.
+CREATE OR REPLACE FUNCTION tailrace.source_describe(todo text[]) RETURNS json[]
+LANGUAGE plpgsql SET lock_timeout = '200ms' AS $$
+DECLARE
+  seen text[] := '{}';
+  reached text[];
+  result json[] := '{}';
+  one record;
+BEGIN
+  WHILE todo <> '{}' LOOP
+    seen := seen || todo;
+    reached := '{}';
+    FOR one IN
+      ${describe}
+    LOOP
+      result := result || one.facts;
+      reached := reached || one.next;
+    END LOOP;
+    todo := ARRAY(SELECT unnest(reached) EXCEPT SELECT unnest(seen));
+  END LOOP;
+  -- Rolling back lets go of the locks that reading definitions took; variables keep their values.
+  RAISE SQLSTATE 'TR001';
+EXCEPTION WHEN SQLSTATE 'TR001' THEN
+  RETURN result;
+END $$;
+
+-- The ids of the objects that the finished command changed. A part stands for its table.
+CREATE OR REPLACE FUNCTION tailrace.source_changed(statement text) RETURNS text[] LANGUAGE plpgsql AS $$
+DECLARE
+  ids text[];
+  relations oid[];
+  attaching boolean;
+  detaching boolean;
+BEGIN
+  SELECT array_agg(DISTINCT named.id) FILTER (WHERE named.id IS NOT NULL), array_agg(DISTINCT c.oid) INTO ids, relations
+  FROM (SELECT classid AS class, objid FROM pg_event_trigger_ddl_commands()
+        WHERE NOT in_extension AND coalesce(schema_name, '') NOT IN ('pg_temp', 'tailrace')) d
+    LEFT JOIN pg_constraint k ON d.class = k.tableoid AND k.oid = d.objid
+    LEFT JOIN pg_class c ON c.oid = CASE d.class
+      WHEN 'pg_class'::regclass THEN coalesce((SELECT indrelid FROM pg_index WHERE indexrelid = d.objid), d.objid)
+      WHEN 'pg_trigger'::regclass THEN (SELECT tgrelid FROM pg_trigger WHERE oid = d.objid)
+      WHEN 'pg_policy'::regclass THEN (SELECT polrelid FROM pg_policy WHERE oid = d.objid)
+      ELSE k.conrelid END,
+    LATERAL (SELECT CASE
+        WHEN c.relpersistence = 't' THEN NULL
+        WHEN c.relkind = 'c' THEN 't' || c.reltype
+        WHEN c.oid IS NOT NULL THEN c.oid::text
+        WHEN k.oid IS NOT NULL THEN 't' || k.contypid
+        ELSE (
+          ${prefix}) || d.objid
+      END AS id) named;
+  -- A change of type makes the foreign keys that point here anew.
+  ids := ids || ARRAY(
+    SELECT tgconstrrelid::text FROM pg_trigger WHERE tgrelid = ANY (relations) AND tgconstrrelid <> 0 AND age(xmin) <= 0
+      AND (SELECT confrelid = tgrelid FROM pg_constraint WHERE oid = tgconstraint));
+  -- Only the parent is named. The children that it changed are locked, as is a detached partition.
+  -- So are those of earlier commands: the text narrows them down, or a restore would be quadratic.
+  IF EXISTS (SELECT FROM pg_class WHERE oid = ANY (relations) AND (relhassubclass OR relkind IN ('p', 'c'))) THEN
+    attaching := (statement ~* '^(\s|--[^\n]*\n)*alter\s+(table|index)\s+(only\s+)?([\w.]|"[^"]*")+\s+attach\s+partition\s[^;&]*;?\s*$') IS TRUE;
+    detaching := (statement ~* 'detach') IS NOT FALSE;
+    ids := ids || ARRAY(
+      WITH RECURSIVE family(oid) AS (
+        SELECT inhrelid FROM pg_inherits
+        WHERE inhparent = ANY (relations) AND (NOT attaching OR EXISTS (
+          SELECT FROM pg_class
+          WHERE oid = ANY (inhrelid || ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = inhrelid))
+            AND strpos(lower(replace(statement, '""', '"') COLLATE "C"), lower(relname::text)) > 0))
+        UNION
+        SELECT h.inhrelid FROM family JOIN pg_inherits h ON h.inhparent = family.oid)
+      SELECT c.oid::text FROM pg_locks l JOIN pg_class c ON c.oid = l.relation
+      WHERE l.pid = pg_backend_pid() AND l.mode NOT IN ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock')
+        AND c.relkind IN ('r', 'p') AND c.relpersistence <> 't'
+        AND (c.oid IN (TABLE family) OR c.reloftype <> 0 OR detaching AND NOT c.relispartition));
+  END IF;
+  RETURN ARRAY(SELECT DISTINCT unnest(ids));
+END $$;
+
+-- The ids of the objects that lost a column, a default or their replica identity to a DROP.
+CREATE OR REPLACE FUNCTION tailrace.source_bereft() RETURNS text[] LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN ARRAY(
+    WITH dropped AS (SELECT * FROM pg_event_trigger_dropped_objects() WHERE NOT is_temporary)
+    SELECT CASE WHEN c.relkind = 'c' THEN 't' || c.reltype ELSE c.oid::text END
+    FROM dropped d JOIN pg_class c ON d.classid = c.tableoid AND c.oid = d.objid AND d.objsubid > 0
+    UNION
+    SELECT c.oid::text
+    FROM dropped d JOIN pg_namespace n ON n.nspname = d.address_names[1]::name
+      JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = d.address_names[2]::name
+    WHERE d.object_type IN ('default value', 'table constraint')
+    UNION
+    SELECT c.oid::text FROM pg_class c
+    WHERE EXISTS (SELECT FROM dropped WHERE object_type = 'index' AND (original OR normal))
+      AND c.relkind = 'r' AND c.relreplident = 'i'
+      AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisreplident));
+END $$;
+
+-- Writes one event, as the record Event reads it. It never raises an error: it reports a doubt.
+-- The settings pin the text of definitions and values, and keep a serializable caller from
+-- taking predicate locks on the events.
+CREATE OR REPLACE FUNCTION tailrace.source_event() RETURNS event_trigger
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on SET quote_all_identifiers = off
+SET DateStyle = 'ISO, MDY' SET IntervalStyle = postgres SET TimeZone = 'UTC' SET extra_float_digits = 3
+SET bytea_output = hex SET lc_monetary = 'C' SET row_security = on SET lock_timeout = '2s'
+SET enable_seqscan = off SET enable_tidscan = on SET enable_hashjoin = off SET enable_mergejoin = off
+SET jit = off SET max_parallel_workers_per_gather = 0 SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+  changed text[] := '{}';
+  dropped text[] := '{}';
+  created oid[] := '{}';
+  facts json[] := '{}';
+  rewritten oid;
+  plain boolean;
+  stack text;
+  statement text;
+  doubt text;
+  place tid;
+BEGIN
+  BEGIN
+    -- Text that contains the command. Within a function it is in the stack, or unknown.
+    GET DIAGNOSTICS stack = PG_CONTEXT;
+    statement := CASE WHEN stack !~ '\n' THEN current_query() ELSE substring(stack FROM '^[^\n]*\nSQL statement "(.*)') END;
+    IF starts_with(statement, 'ALTER TABLE ONLY ')
+        AND statement ~ '^ALTER TABLE ONLY ([\w.]|"[^"]*")+ REPLICA IDENTITY (FULL|DEFAULT) /\* tailrace \*/("\n|$)' THEN
+      RETURN; -- Our own, which changes nothing that is described.
+    ELSIF TG_EVENT = 'table_rewrite' THEN
+      rewritten := pg_event_trigger_table_rewrite_oid();
+      IF (SELECT relpersistence FROM pg_class WHERE oid = rewritten) = 't' THEN
+        RETURN;
+      END IF;
+      -- Reason 2 is a computed default. Reason 4 is a change of type, and only the command's text
+      -- tells whether it has USING.
+      plain := pg_event_trigger_table_rewrite_reason() & 2 = 0
+        AND (pg_event_trigger_table_rewrite_reason() & 4 = 0 OR statement !~* 'using');
+    ELSIF TG_EVENT = 'sql_drop' THEN
+      dropped := ARRAY(
+        SELECT id FROM (SELECT classid AS class, * FROM pg_event_trigger_dropped_objects()) d, LATERAL (SELECT (
+            ${prefix}) || d.objid AS id) named
+        WHERE id IS NOT NULL AND NOT d.is_temporary AND d.objsubid = 0 AND d.schema_name IS DISTINCT FROM 'pg_toast'
+          AND (d.original OR d.normal OR d.object_type <> 'type'));
+      IF TG_TAG <> 'ALTER TABLE' THEN
+        changed := tailrace.source_bereft();
+      END IF;
+    ELSE
+      changed := tailrace.source_changed(statement);
+      created := ARRAY(
+        SELECT objid FROM pg_event_trigger_ddl_commands()
+        WHERE command_tag IN ('CREATE TABLE', 'CREATE TABLE AS', 'SELECT INTO') AND objid::text = ANY (changed));
+    END IF;
+    IF changed = '{}' AND dropped = '{}' AND rewritten IS NULL THEN
+      RETURN;
+    END IF;
+    IF changed <> '{}' THEN
+      PERFORM tailrace.source_publish(ARRAY(SELECT id::oid FROM unnest(changed) id WHERE id ~ '^[0-9]'), created);
+      created := ARRAY(SELECT id FROM unnest(created) id WHERE pg_relation_size(id) = 0);
+      BEGIN
+        facts := tailrace.source_describe(changed);
+      EXCEPTION WHEN OTHERS THEN
+        doubt := SQLERRM;
+      END;
+    END IF;
+  EXCEPTION WHEN OTHERS THEN
+    doubt := SQLERRM;
+  END;
+  BEGIN
+    INSERT INTO tailrace.source_events (event) VALUES (json_build_object(
+      'format', 1, 'command', TG_TAG, 'xid', pg_current_xact_id()::text, 'snapshot', pg_current_snapshot()::text,
+      'more', TG_EVENT = 'table_rewrite' OR TG_EVENT = 'sql_drop' AND TG_TAG = 'ALTER TABLE',
+      'changed', changed, 'dropped', dropped, 'created', created, 'facts', facts,
+      'rewritten', rewritten, 'plain', coalesce(plain, false), 'doubt', doubt,
+      'respells', TG_TAG = 'ALTER TYPE' AND (statement ~* 'rename.*value|(add|drop).*attribute') IS NOT FALSE))
+    RETURNING ctid INTO place;
+    DELETE FROM tailrace.source_events WHERE ctid = place;
+  EXCEPTION WHEN OTHERS THEN
+    RAISE LOG 'Tailrace could not record a schema change: %', SQLERRM;
+  END;
+END $$;

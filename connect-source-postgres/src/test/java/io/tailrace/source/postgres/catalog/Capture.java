@@ -1,0 +1,275 @@
+package io.tailrace.source.postgres.catalog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.EntryReader;
+import io.tailrace.core.log.Frame;
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Table;
+import io.tailrace.postgres.description.ColumnDetails;
+import io.tailrace.postgres.description.Details;
+import io.tailrace.postgres.description.TableDetails;
+import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.source.postgres.PostgresSettings;
+import io.tailrace.source.postgres.PostgresSourceTask;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.common.metrics.PluginMetrics;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.SourceTaskContext;
+import org.apache.kafka.connect.storage.OffsetStorageReader;
+import org.awaitility.Awaitility;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The real source task on a real database, with the test in the place of Connect. It tells the log
+ * as a story of lines such as {@code copy t}, {@code row t 1|a} and {@code insert t 2|b}.
+ */
+final class Capture implements AutoCloseable {
+  private static final AtomicInteger NAMES = new AtomicInteger();
+
+  private final TestDatabase database;
+  private final Map<String, String> config = new HashMap<>();
+  private final List<String> story = new ArrayList<>();
+  private final Map<String, Description> described = new HashMap<>();
+  private final StringBuilder text = new StringBuilder();
+  private final EntryReader reader = new EntryReader();
+  private @Nullable PostgresSourceTask task;
+  private @Nullable Map<String, Object> offset;
+
+  /** Settings are given as {@code key=value}. */
+  Capture(TestDatabase database, String... settings) {
+    this.database = database;
+    String name = "capture" + NAMES.incrementAndGet();
+    config.putAll(database.connectionConfig());
+    config.putAll(Map.of("name", name, "topic.prefix", name));
+    set(settings);
+  }
+
+  /** A role, made for one test, that may replicate and is otherwise ordinary. */
+  static String replicator(TestDatabase database) {
+    String role = database.name() + "_cdc";
+    database.execute(
+        "CREATE ROLE " + role + " LOGIN REPLICATION",
+        "GRANT CREATE ON DATABASE " + database.name() + " TO " + role,
+        "GRANT CREATE ON SCHEMA public TO " + role);
+    return role;
+  }
+
+  Capture set(String... settings) {
+    for (String setting : settings) {
+      String[] pair = setting.split("=", 2);
+      config.put(pair[0], pair[1]);
+    }
+    return this;
+  }
+
+  /** Starts after the last record that was read, and waits for the run's first entry. */
+  Capture start() {
+    close();
+    story.clear();
+    reader.reset();
+    task = new PostgresSourceTask();
+    task.initialize(new StoredOffset(offset));
+    task.start(config);
+    return await("start");
+  }
+
+  /** The name of its slot, and of its own publication. */
+  String slot() {
+    return settings().catalog().slot();
+  }
+
+  PostgresSettings settings() {
+    return PostgresSettings.of(config);
+  }
+
+  List<String> story() {
+    return story;
+  }
+
+  /** All that the log has carried. */
+  String text() {
+    return text.toString();
+  }
+
+  /** The names of the tables whose copies have ended, once for each copy. */
+  List<String> copies() {
+    return story.stream()
+        .filter(line -> line.startsWith("copy "))
+        .map(line -> line.substring(5))
+        .filter(name -> !name.startsWith("probe"))
+        .toList();
+  }
+
+  List<String> published() {
+    return database.query(
+        "SELECT tablename FROM pg_publication_tables WHERE pubname = ? AND schemaname <> 'tailrace' AND tablename !~ '^probe'",
+        slot());
+  }
+
+  /** The latest descriptions of one kind, but for those of dropped objects. */
+  <T extends Details> List<T> described(Class<T> kind) {
+    return described.values().stream()
+        .flatMap(one -> Details.of(one).stream())
+        .filter(kind::isInstance)
+        .map(kind::cast)
+        .toList();
+  }
+
+  TableDetails table(String name) {
+    return described(TableDetails.class).stream()
+        .filter(table -> table.name().equals(name))
+        .findAny()
+        .orElseThrow();
+  }
+
+  List<String> columns(String table) {
+    return table(table).columns().stream().map(ColumnDetails::name).toList();
+  }
+
+  Capture await(String... lines) {
+    return until(String.join(", ", lines), () -> story.containsAll(List.of(lines)));
+  }
+
+  /** Reads the log until the condition holds. A failure of the task is thrown. */
+  Capture until(String what, Callable<Boolean> condition) {
+    Awaitility.await(what)
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(1))
+        .atMost(Duration.ofSeconds(Long.getLong("patience", 120)))
+        .untilAsserted(
+            () -> {
+              if (!condition.call()) {
+                Objects.requireNonNull(task).poll().forEach(this::read);
+              }
+              assertThat(condition.call()).as("the story so far: %s", story).isTrue();
+            });
+    return this;
+  }
+
+  /**
+   * Waits for a look at the catalog as it is now, and for the copies that are owed by then. Only a
+   * look finds a table that has become logged.
+   */
+  Capture awaitLook() {
+    String probe = "probe" + NAMES.incrementAndGet();
+    database.execute(
+        "CREATE UNLOGGED TABLE %s (id int PRIMARY KEY); ALTER TABLE %<s SET LOGGED, OWNER TO %s"
+            .formatted(probe, config.get("connection.user")));
+    await("copy " + probe);
+    return until(
+        "no copy is owed",
+        () ->
+            story.stream()
+                .filter(line -> line.startsWith("stale "))
+                .map(line -> line.substring(6))
+                .allMatch(
+                    name ->
+                        story.lastIndexOf("copy " + name) > story.lastIndexOf("stale " + name)));
+  }
+
+  private void read(SourceRecord record) {
+    Frame frame = Frame.from(record.value());
+    if (frame.end() == Frame.End.ABORT) {
+      reader.reset();
+    }
+    text.append(frame.body());
+    reader.add(frame.body());
+    for (Entry entry = reader.next(); entry != null; entry = reader.next()) {
+      tell(entry);
+    }
+    offset = new HashMap<>(record.sourceOffset());
+    Objects.requireNonNull(task).commitRecord(record, null);
+  }
+
+  private void tell(Entry entry) {
+    if (entry instanceof Entry.Start) {
+      story.add("start");
+    } else if (entry instanceof Entry.Describe describe) {
+      describe.descriptions().forEach(this::tell);
+    } else if (entry instanceof Entry.Create create) {
+      story.add("create " + name(create.table()));
+    } else if (entry instanceof Entry.Stale stale
+        && described.get(stale.table()) instanceof Table table) {
+      story.add("stale " + table.name());
+    } else if (entry instanceof Entry.CopyRows rows) {
+      rows.text().lines().forEach(row -> tell("row", rows.layout().name(), row));
+    } else if (entry instanceof Entry.CopyEnd end) {
+      end.tables().forEach(table -> story.add("copy " + table.name()));
+    } else if (entry instanceof Entry.Write write) {
+      Change change = write.change();
+      tell(
+          change.operation().name().toLowerCase(Locale.ROOT),
+          change.layout().name(),
+          change.row().text());
+    }
+  }
+
+  private void tell(Description description) {
+    if (description instanceof Table table) {
+      story.add("describe " + table.name());
+    } else if (description instanceof Description.Dropped
+        && described.get(description.id()) instanceof Table table) {
+      story.add("drop " + table.name());
+    }
+    described.put(description.id(), description);
+  }
+
+  private void tell(String what, String table, String row) {
+    story.add(what + ' ' + table + ' ' + row.replace('\t', '|'));
+  }
+
+  private String name(String id) {
+    return ((Table) described.get(id)).name();
+  }
+
+  /** Stops the task. It can be started again. */
+  @Override
+  public void close() {
+    if (task != null) {
+      task.stop();
+      task = null;
+    }
+  }
+
+  private record StoredOffset(@Nullable Map<String, Object> stored)
+      implements SourceTaskContext, OffsetStorageReader {
+    @Override
+    public Map<String, String> configs() {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public PluginMetrics pluginMetrics() {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public OffsetStorageReader offsetStorageReader() {
+      return this;
+    }
+
+    @Override
+    public <T> @Nullable Map<String, Object> offset(Map<String, T> partition) {
+      return stored;
+    }
+
+    @Override
+    public <T> Map<Map<String, T>, Map<String, Object>> offsets(
+        Collection<Map<String, T>> partitions) {
+      throw new UnsupportedOperationException();
+    }
+  }
+}

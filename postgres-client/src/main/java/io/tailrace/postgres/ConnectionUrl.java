@@ -1,0 +1,85 @@
+package io.tailrace.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLEncoder;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Where a database is and how to log in to it. {@link #toString} is safe to log. */
+public final class ConnectionUrl {
+  private final List<String> servers;
+  private final @Nullable String database;
+  private final Map<String, String> properties;
+
+  ConnectionUrl(List<String> servers, @Nullable String database, Map<String, String> properties) {
+    this.servers = List.copyOf(servers);
+    this.database = database;
+    this.properties = Map.copyOf(properties);
+  }
+
+  /**
+   * Reads a JDBC URL or a libpq URI.
+   *
+   * @throws IllegalArgumentException with a message that holds no password
+   */
+  public static ConnectionUrl parse(String text) {
+    return UrlParser.parse(text);
+  }
+
+  /** Replaces the URL's user and password by those that are neither null nor empty. */
+  public ConnectionUrl withCredentials(@Nullable String user, @Nullable String password) {
+    Map<String, String> changed = new HashMap<>(properties);
+    if (user != null && !user.isBlank()) {
+      changed.put("user", user.strip());
+    }
+    if (password != null && !password.isEmpty()) {
+      changed.put("password", password);
+    }
+    return new ConnectionUrl(servers, database, changed);
+  }
+
+  /** Another database of the same server. */
+  public ConnectionUrl withDatabase(String name) {
+    return new ConnectionUrl(servers, name, properties);
+  }
+
+  /** Each as {@code host:port}. */
+  public List<String> servers() {
+    return servers;
+  }
+
+  /** The database's name, which is the user's if the URL gives none. */
+  public String database() {
+    return database != null ? database : user();
+  }
+
+  /** The role to log in as, which is the account's name if none is given. */
+  public String user() {
+    return properties.getOrDefault("user", System.getProperty("user.name"));
+  }
+
+  public @Nullable String password() {
+    return properties.get("password");
+  }
+
+  /** The driver's properties that the URL gives, credentials included. Not for logs. */
+  public Map<String, String> properties() {
+    return properties;
+  }
+
+  /** Servers and database only: the driver logs its URL, so all else goes as properties. */
+  public String jdbcUrl() {
+    return "jdbc:postgresql://"
+        + String.join(",", servers)
+        + "/"
+        + URLEncoder.encode(database(), UTF_8);
+  }
+
+  @Override
+  public String toString() {
+    return String.join(",", servers) + "/" + database();
+  }
+}

@@ -1,0 +1,20 @@
+package io.tailrace.postgres.description;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A collation that a user has made.
+ *
+ * @param options the options of {@code CREATE COLLATION} by name, with unquoted values
+ */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record CollationDetails(
+    String schema,
+    String name,
+    Map<String, String> options,
+    @Nullable String comment,
+    List<String> uses)
+    implements Details {}

@@ -1,0 +1,14 @@
+package io.tailrace.postgres.description;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An extension. Whatever uses one of its members uses the extension.
+ *
+ * @param schema the schema's id; null for pg_catalog
+ */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record ExtensionDetails(
+    @Nullable String schema, String name, String version, List<String> uses) implements Details {}

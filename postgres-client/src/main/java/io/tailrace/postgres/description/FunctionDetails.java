@@ -1,0 +1,23 @@
+package io.tailrace.postgres.description;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A function or a procedure.
+ *
+ * @param arguments what stands between the parentheses in {@code DROP ROUTINE}
+ * @param result what follows {@code RETURNS}; null for a procedure
+ * @param definition the whole {@code CREATE OR REPLACE} statement
+ */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record FunctionDetails(
+    String schema,
+    String name,
+    String arguments,
+    @Nullable String result,
+    String definition,
+    @Nullable String comment,
+    List<String> uses)
+    implements Details {}

@@ -1,0 +1,35 @@
+package io.tailrace.postgres.description;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A valid index, with the key or exclusion constraint that it stands for, if any. The two share a
+ * name, and live in the table's schema.
+ *
+ * @param definition of a plain index, what follows the table in {@code CREATE INDEX}, from {@code
+ *     USING} on; else what follows {@code ADD CONSTRAINT name}
+ * @param columns the attnums of its key columns, with 0 for an expression
+ * @param comment the constraint's, if it has one
+ */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record IndexDetails(
+    String table,
+    String name,
+    Role role,
+    Expression definition,
+    List<Integer> columns,
+    @Nullable String comment,
+    List<String> uses)
+    implements Details {
+
+  /** What an index is for. The last three are constraints. */
+  public enum Role {
+    INDEX,
+    UNIQUE_INDEX,
+    PRIMARY_KEY,
+    UNIQUE,
+    EXCLUSION
+  }
+}

@@ -1,0 +1,50 @@
+package io.tailrace.postgres.description;
+
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
+
+/** The kinds of {@link Description.Other} that a PostgreSQL source writes. */
+public enum Kind {
+  SCHEMA(SchemaDetails.class),
+  EXTENSION(ExtensionDetails.class),
+  COLLATION(CollationDetails.class),
+  TYPE(TypeDetails.class),
+  SEQUENCE(SequenceDetails.class),
+  SEQUENCE_VALUE(SequenceValue.class),
+  /** A partitioned table. One that holds rows is a {@link Table}, with the same details. */
+  PARTITIONED(TableDetails.class),
+  INDEX(IndexDetails.class),
+  CONSTRAINT(ConstraintDetails.class),
+  FUNCTION(FunctionDetails.class),
+  VIEW(ViewDetails.class),
+  TRIGGER(TriggerDetails.class),
+  POLICY(PolicyDetails.class),
+  CENSUS(Census.class);
+
+  private final Class<? extends Details> type;
+
+  Kind(Class<? extends Details> type) {
+    this.type = type;
+  }
+
+  public static Optional<Kind> named(String label) {
+    return Arrays.stream(values()).filter(kind -> kind.label().equals(label)).findAny();
+  }
+
+  public static Kind of(Details details) {
+    return Arrays.stream(values())
+        .filter(kind -> kind.type.isInstance(details))
+        .findAny()
+        .orElseThrow();
+  }
+
+  /** The spelling in {@link Description.Other#kind}. */
+  public String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  Class<? extends Details> type() {
+    return type;
+  }
+}

@@ -1,0 +1,26 @@
+package io.tailrace.postgres.description;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A view, or a materialized view without its rows.
+ *
+ * @param columns the names of its columns
+ * @param query without a semicolon
+ * @param options each as {@code name=value}
+ * @param parts the ids of all of its triggers and indexes
+ */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record ViewDetails(
+    String schema,
+    String name,
+    boolean materialized,
+    List<String> columns,
+    Expression query,
+    List<String> options,
+    List<String> parts,
+    @Nullable String comment,
+    List<String> uses)
+    implements Details {}

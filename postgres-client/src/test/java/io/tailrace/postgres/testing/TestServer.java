@@ -1,0 +1,95 @@
+package io.tailrace.postgres.testing;
+
+import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** A PostgreSQL server on loopback, ready for logical replication. It ends with the JVM. */
+public final class TestServer implements AutoCloseable {
+  private static final Map<String, String> SETTINGS =
+      Map.of(
+          "listen_addresses", "127.0.0.1",
+          "wal_level", "logical",
+          "max_replication_slots", "100",
+          "max_wal_senders", "100",
+          "max_prepared_transactions", "10",
+          "fsync", "off",
+          "full_page_writes", "off",
+          // An asynchronous commit is decoded only once the WAL writer gets to it.
+          "synchronous_commit", "on");
+  private static final AtomicInteger DATABASES = new AtomicInteger();
+  private static @Nullable TestServer shared;
+
+  private final EmbeddedPostgres postgres;
+
+  private TestServer(EmbeddedPostgres postgres) {
+    this.postgres = postgres;
+  }
+
+  /** The server that all tests in this JVM share. Do not close or reconfigure it. */
+  public static synchronized TestServer shared() {
+    if (shared == null) {
+      shared = start(Map.of());
+    }
+    return shared;
+  }
+
+  /** Starts a server of the caller's own, with these settings on top of the usual ones. */
+  public static TestServer start(Map<String, String> settings) {
+    return start(EmbeddedPostgres.builder(), settings);
+  }
+
+  /** Takes up the data in a folder, and leaves it there. Port 0 is any free one. */
+  public static TestServer start(Path folder, int port, Map<String, String> settings) {
+    return start(
+        EmbeddedPostgres.builder()
+            .setDataDirectory(folder)
+            .setCleanDataDirectory(false)
+            .setPort(port),
+        settings);
+  }
+
+  private static TestServer start(EmbeddedPostgres.Builder builder, Map<String, String> settings) {
+    try {
+      Path logs = Files.createDirectories(Path.of("target", "logs"));
+      Redirect log = Redirect.appendTo(logs.resolve("postgres.log").toFile());
+      builder
+          .setPGStartupWait(Duration.ofMinutes(2))
+          .setOutputRedirector(log)
+          .setErrorRedirector(log);
+      SETTINGS.forEach(builder::setServerConfig);
+      settings.forEach(builder::setServerConfig);
+      return new TestServer(builder.start());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public int port() {
+    return postgres.getPort();
+  }
+
+  /** A database that already exists, such as {@code postgres}. */
+  public TestDatabase database(String name) {
+    return new TestDatabase(port(), name);
+  }
+
+  /** Creates an empty database with a name of its own. */
+  public TestDatabase createDatabase() {
+    String name = "db" + DATABASES.incrementAndGet();
+    database("postgres").execute("CREATE DATABASE " + name);
+    return database(name);
+  }
+
+  @Override
+  public void close() throws IOException {
+    postgres.close();
+  }
+}

@@ -1,0 +1,60 @@
+package io.tailrace.testing.cockroach.standin;
+
+import java.math.BigDecimal;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.ReentrantLock;
+
+/**
+ * What all sessions share. A transaction holds {@link #lock} from its first statement to its end,
+ * so transactions are serial and commit in the order of their timestamps.
+ */
+final class Cluster {
+  static final String ADMIN = "root";
+
+  private static final int COUNTER_DIGITS = 10;
+  private static final BigDecimal ONE_TICK = BigDecimal.ONE.movePointLeft(COUNTER_DIGITS);
+
+  final ReentrantLock lock = new ReentrantLock(true);
+  final UUID id = UUID.randomUUID();
+  final long seed;
+  final Map<String, Database> databases = new ConcurrentHashMap<>();
+  final Set<String> settingViewers = new HashSet<>(Set.of(ADMIN));
+
+  /** The user of each open session. */
+  final List<String> sessionUsers = new CopyOnWriteArrayList<>();
+
+  boolean rangefeeds;
+
+  private BigDecimal clock = BigDecimal.ZERO;
+  private long lastOid = 100;
+
+  Cluster(long seed) {
+    this.seed = seed;
+    createDatabase("defaultdb");
+  }
+
+  boolean has(Quirk quirk) {
+    return quirk.in(seed);
+  }
+
+  /** A new timestamp. The wall clock moves in coarse steps, so that the counter is in use. */
+  BigDecimal tick() {
+    long nanos = System.currentTimeMillis() / 16 * 16_000_000 + 123;
+    clock = clock.add(ONE_TICK).max(BigDecimal.valueOf(nanos).setScale(COUNTER_DIGITS));
+    return clock;
+  }
+
+  long nextOid() {
+    return ++lastOid;
+  }
+
+  void createDatabase(String name) {
+    databases.put(name, new Database(nextOid(), name));
+  }
+}

@@ -1,0 +1,224 @@
+package io.tailrace.testing.ddl;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.EntryReader;
+import io.tailrace.core.log.Frame;
+import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.sink.postgres.PostgresSinkTask;
+import io.tailrace.source.postgres.PostgresSourceTask;
+import io.tailrace.testing.harness.Databases;
+import io.tailrace.testing.harness.Pipeline;
+import io.tailrace.testing.harness.Servers;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTask;
+import org.apache.kafka.connect.sink.SinkTaskContext;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.SourceTask;
+import org.apache.kafka.connect.source.SourceTaskContext;
+import org.apache.kafka.connect.storage.OffsetStorageReader;
+import org.awaitility.core.ThrowingRunnable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The two real tasks between two real databases, with a list as a stand-in for the topic and the
+ * test's thread as one for the worker. Frames move only while the test waits for something, so a
+ * test can act in the middle of a copy.
+ */
+final class DirectMirror implements AutoCloseable {
+  final TestDatabase source = Servers.sources().createDatabase();
+  final TestDatabase target = Servers.targets().createDatabase();
+
+  private final String topic = Servers.uniqueName("direct");
+  private final Map<String, String> sourceConfig = new HashMap<>(source.connectionConfig());
+  private final Map<String, String> sinkConfig = new HashMap<>(target.connectionConfig());
+  private final List<SinkRecord> frames = new ArrayList<>();
+  private final List<Entry> entries = new ArrayList<>();
+  private final EntryReader reader = new EntryReader();
+  private @Nullable SourceTask sourceTask;
+  private @Nullable SinkTask sinkTask;
+  private volatile @Nullable Map<String, ?> offset;
+  private int delivered;
+  private int marks;
+
+  DirectMirror() {
+    sourceConfig.putAll(Map.of("name", topic, "topic.prefix", topic));
+    sinkConfig.putAll(Map.of("name", topic, "topics", topic));
+    source.execute("CREATE SCHEMA marks; CREATE TABLE marks.mark (n int PRIMARY KEY)");
+  }
+
+  DirectMirror sourceSetting(String key, String value) {
+    sourceConfig.put(key, value);
+    return this;
+  }
+
+  DirectMirror sinkSetting(String key, String value) {
+    sinkConfig.put(key, value);
+    return this;
+  }
+
+  DirectMirror start() {
+    restartSource();
+    restartSink();
+    return this;
+  }
+
+  /** Goes on after the last frame that was taken. */
+  void restartSource() {
+    stopSource();
+    OffsetStorageReader store = fake(OffsetStorageReader.class, (self, method, args) -> offset);
+    sourceTask = new PostgresSourceTask();
+    sourceTask.initialize(
+        fake(
+            SourceTaskContext.class,
+            (self, method, args) -> method.getName().equals("offsetStorageReader") ? store : null));
+    sourceTask.start(sourceConfig);
+  }
+
+  /** The offset that a restart would begin with. */
+  Map<String, ?> offset() {
+    return requireNonNull(offset);
+  }
+
+  /** Stores an offset, as an abandoned task may long after it was made. */
+  void store(Map<String, ?> late) {
+    offset = late;
+  }
+
+  void stopSource() {
+    if (sourceTask != null) {
+      sourceTask.stop();
+      sourceTask = null;
+    }
+  }
+
+  void restartSink() {
+    stopSink();
+    delivered = Math.max(0, delivered - 1);
+    sinkTask = new PostgresSinkTask();
+    sinkTask.initialize(
+        fake(
+            SinkTaskContext.class,
+            (self, method, args) -> {
+              if (method.getName().equals("offset")) {
+                delivered = Math.toIntExact((Long) args[1]);
+              }
+              return null;
+            }));
+    sinkTask.start(sinkConfig);
+    sinkTask.open(List.of(new TopicPartition(topic, 0)));
+  }
+
+  private void stopSink() {
+    if (sinkTask != null) {
+      sinkTask.stop();
+      sinkTask = null;
+    }
+  }
+
+  /** The log's entries of one kind so far. */
+  <T extends Entry> List<T> entries(Class<T> kind) {
+    return entries.stream().filter(kind::isInstance).map(kind::cast).toList();
+  }
+
+  /** The name of the table of each copy that has begun so far. */
+  List<String> copies() {
+    return entries(Entry.CopyBegin.class).stream().map(begin -> begin.table().name()).toList();
+  }
+
+  /** Moves frames until the assertion holds. A query that fails is tried again. */
+  void await(ThrowingRunnable assertion) {
+    Pipeline.patiently()
+        .pollInterval(Duration.ofMillis(10))
+        .untilAsserted(
+            () -> {
+              move();
+              try {
+                assertion.run();
+              } catch (IllegalStateException e) {
+                throw new AssertionError(e.getMessage(), e);
+              }
+            });
+  }
+
+  void awaitRows(String query, String... rows) {
+    await(() -> assertThat(target.query(query)).as(query).containsExactly(rows));
+  }
+
+  /** Waits until the target has dealt with all that the source has committed, but for copies. */
+  void awaitStream() {
+    source.execute("INSERT INTO marks.mark VALUES (" + ++marks + ")");
+    awaitRows("SELECT max(n) FROM marks.mark", String.valueOf(marks));
+  }
+
+  /** Waits until the target has the source's tables, columns, types and rows. */
+  void awaitEqual() {
+    awaitStream();
+    await(() -> Databases.assertEqual(source, target));
+  }
+
+  /** Waits until a task has failed, and returns its message. */
+  String awaitFailure() {
+    return Pipeline.patiently()
+        .until(() -> catchThrowableOfType(ConnectException.class, this::move), e -> e != null)
+        .getMessage();
+  }
+
+  private void move() throws InterruptedException {
+    if (sourceTask != null) {
+      for (SourceRecord record : requireNonNullElse(sourceTask.poll(), List.<SourceRecord>of())) {
+        append(record);
+        sourceTask.commitRecord(record, null);
+      }
+      sourceTask.commit();
+    }
+    if (sinkTask != null) {
+      List<SinkRecord> next = List.copyOf(frames.subList(delivered, frames.size()));
+      delivered = frames.size();
+      sinkTask.put(next);
+    }
+  }
+
+  private void append(SourceRecord record) {
+    frames.add(
+        new SinkRecord(topic, 0, null, null, record.valueSchema(), record.value(), frames.size()));
+    offset = record.sourceOffset();
+    Frame frame = Frame.from(record.value());
+    if (frame.sequence() == 0 || frame.end() == Frame.End.ABORT) {
+      reader.reset();
+    }
+    reader.add(frame.body());
+    for (Entry entry = reader.next(); entry != null; entry = reader.next()) {
+      entries.add(entry);
+    }
+    if (frame.end() != Frame.End.MORE) {
+      reader.reset();
+    }
+  }
+
+  private static <T> T fake(Class<T> type, InvocationHandler answers) {
+    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, answers));
+  }
+
+  @Override
+  public void close() {
+    try (source;
+        target) {
+      stopSource();
+      stopSink();
+    }
+  }
+}

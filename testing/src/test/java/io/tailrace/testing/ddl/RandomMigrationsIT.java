@@ -1,0 +1,73 @@
+package io.tailrace.testing.ddl;
+
+import io.tailrace.testing.harness.Catalogs;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.stream.LongStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Random histories of DDL and DML, with restarts of both tasks, end in equal catalogs and rows.
+ * {@code -Dseeds=1-200,512} picks the histories. Even seeds run under {@code ddl.mode=all}.
+ */
+class RandomMigrationsIT {
+  private static final int TRANSACTIONS = 40;
+
+  static LongStream seeds() {
+    return Arrays.stream(System.getProperty("seeds", "1,64,75,80").split(","))
+        .map(range -> range.split("-", -1))
+        .flatMapToLong(
+            ends ->
+                LongStream.rangeClosed(
+                    Long.parseLong(ends[0]), Long.parseLong(ends[ends.length - 1])));
+  }
+
+  @ParameterizedTest(name = "seed {0}")
+  @MethodSource("seeds")
+  void endsInEqualCatalogsAndRows(long seed) throws IOException, SQLException {
+    String mode = seed % 2 == 0 ? "all" : "tables";
+    Random random = new Random(seed);
+    try (DirectMirror mirror = new DirectMirror().sinkSetting("ddl.mode", mode);
+        Connection connection = mirror.source.connect()) {
+      RandomHistory history = new RandomHistory(connection, random);
+      try {
+        history.transaction(30);
+        history.note("start");
+        mirror.start().awaitStream();
+        for (int i = 0; i < TRANSACTIONS; i++) {
+          history.transaction(1 + random.nextInt(5));
+          interfere(mirror, history, random);
+        }
+        mirror.awaitEqual();
+        mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, mode));
+      } catch (AssertionError | RuntimeException e) {
+        Path script = Path.of("target", "logs", "history-" + seed + ".sql");
+        Files.writeString(script, history.script());
+        throw new AssertionError("Seed %d (%s): %s".formatted(seed, script, e.getMessage()), e);
+      }
+    }
+  }
+
+  private static void interfere(DirectMirror mirror, RandomHistory history, Random random) {
+    int dice = random.nextInt(40);
+    if (dice < 5) {
+      history.note("@equal");
+      mirror.awaitEqual();
+    } else if (dice < 12) {
+      history.note("the stream catches up");
+      mirror.awaitStream();
+    } else if (dice == 12) {
+      history.note("the source restarts");
+      mirror.restartSource();
+    } else if (dice < 15) {
+      history.note("the sink restarts");
+      mirror.restartSink();
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Tailrace beside the real Debezium, in both directions. */
+@NullMarked
+package io.tailrace.testing.debezium;
+
+import org.jspecify.annotations.NullMarked;

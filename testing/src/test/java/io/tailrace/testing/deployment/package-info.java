@@ -1,0 +1,5 @@
+/** The zips and the example configs. */
+@NullMarked
+package io.tailrace.testing.deployment;
+
+import org.jspecify.annotations.NullMarked;

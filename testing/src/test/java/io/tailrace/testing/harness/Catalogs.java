@@ -1,0 +1,107 @@
+package io.tailrace.testing.harness;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.postgres.testing.TestDatabase;
+import java.util.List;
+
+/** Compares the objects of two databases by their definitions, as the servers spell them. */
+public final class Catalogs {
+  private static final String SCOPE =
+      """
+      WITH space AS (
+        SELECT oid, nspname FROM pg_namespace
+        WHERE nspname !~ '^pg_' AND nspname NOT IN ('information_schema', 'tailrace')),
+      member AS (SELECT objid FROM pg_depend WHERE deptype = 'e'),
+      relation AS (
+        SELECT *, oid::regclass AS name FROM pg_class
+        WHERE relnamespace IN (SELECT oid FROM space) AND oid NOT IN (TABLE member)
+          AND relpersistence = 'p'),
+      type AS (
+        SELECT *, oid::regtype AS name FROM pg_type
+        WHERE typnamespace IN (SELECT oid FROM space) AND oid NOT IN (TABLE member))
+      """;
+
+  private static final String TABLES =
+      """
+      SELECT concat_ws(' ', 'schema', nspname) FROM space
+      UNION ALL
+      SELECT concat_ws(' ', 'extension', extname, extnamespace::regnamespace) FROM pg_extension
+      UNION ALL
+      SELECT concat_ws(' ', 'collation', oid::regcollation, collprovider, collisdeterministic)
+      FROM pg_collation WHERE collnamespace IN (SELECT oid FROM space)
+      UNION ALL
+      SELECT concat_ws(' ', 'type', name, typtype, format_type(nullif(typbasetype, 0), typtypmod),
+        typnotnull, pg_get_expr(typdefaultbin, 0), obj_description(oid, 'pg_type'),
+        ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = type.oid ORDER BY enumsortorder))
+      FROM type WHERE typtype IN ('d', 'e', 'r', 'm')
+      UNION ALL
+      SELECT concat_ws(' ', 'table', name, pg_get_partkeydef(oid), pg_get_expr(relpartbound, oid),
+        ARRAY(SELECT inhparent::regclass::text FROM pg_inherits WHERE inhrelid = relation.oid ORDER BY 1),
+        obj_description(oid, 'pg_class'))
+      FROM relation WHERE relkind IN ('r', 'p')
+      UNION ALL
+      SELECT concat_ws(' ', 'column', name, attname, format_type(atttypid, atttypmod),
+        nullif(attcollation, 0)::regcollation, CASE WHEN attnotnull THEN 'not null' END,
+        attidentity, attgenerated, pg_get_expr(adbin, adrelid), col_description(attrelid, attnum))
+      FROM relation JOIN pg_attribute ON attrelid = relation.oid AND attnum > 0 AND NOT attisdropped
+        LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
+      WHERE relkind IN ('r', 'p', 'c')
+      UNION ALL
+      SELECT concat_ws(' ', 'index', pg_get_indexdef(indexrelid), pg_get_constraintdef(k.oid),
+        (SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = indexrelid),
+        obj_description(indexrelid, 'pg_class'))
+      FROM relation JOIN pg_index ON indrelid = relation.oid AND indisvalid
+        LEFT JOIN pg_constraint k ON conindid = indexrelid AND contype IN ('p', 'u', 'x')
+      WHERE relkind IN ('r', 'p')
+      UNION ALL
+      SELECT concat_ws(' ', 'sequence', name, seqtypid::regtype, seqstart, seqincrement, seqmin,
+        seqmax, seqcycle, (
+          SELECT refobjid::regclass || '.' || attname
+          FROM pg_depend JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
+          WHERE objid = seqrelid AND deptype IN ('a', 'i')))
+      FROM relation JOIN pg_sequence ON seqrelid = relation.oid
+      """;
+
+  private static final String CODE =
+      """
+      UNION ALL
+      SELECT concat_ws(' ', 'constraint', nullif(conrelid, 0)::regclass, nullif(contypid, 0)::regtype,
+        CASE WHEN conparentid = 0 THEN conname END,
+        -- A child validates what it inherits or not, by when it came to inherit it.
+        replace(pg_get_constraintdef(oid), CASE WHEN coninhcount = 0 THEN '' ELSE ' NOT VALID' END, ''))
+      FROM pg_constraint WHERE connamespace IN (SELECT oid FROM space) AND contype IN ('c', 'f')
+        AND (contypid = 0 OR contypid NOT IN (TABLE member))
+      UNION ALL
+      SELECT concat_ws(' ', 'view', name, relkind, reloptions, pg_get_viewdef(oid),
+        obj_description(oid, 'pg_class'))
+      FROM relation WHERE relkind IN ('v', 'm')
+      UNION ALL
+      SELECT pg_get_functiondef(oid) FROM pg_proc
+      WHERE pronamespace IN (SELECT oid FROM space) AND oid NOT IN (TABLE member)
+        AND prolang <> (SELECT oid FROM pg_language WHERE lanname = 'internal')
+      UNION ALL
+      SELECT pg_get_triggerdef(oid) FROM pg_trigger
+      WHERE tgrelid IN (SELECT oid FROM relation) AND NOT tgisinternal
+      UNION ALL
+      SELECT concat_ws(' ', 'policy', policies) FROM pg_policies policies
+      WHERE schemaname IN (SELECT nspname FROM space)
+      UNION ALL
+      SELECT concat_ws(' ', 'row security', name, relforcerowsecurity) FROM relation WHERE relrowsecurity
+      """;
+
+  private Catalogs() {}
+
+  /** Fails unless the target has just those of the source's objects that the mode carries. */
+  public static void assertEqual(TestDatabase source, TestDatabase target, String ddlMode) {
+    String query = SCOPE + TABLES + (ddlMode.equals("all") ? CODE : "");
+    List<String> expected = source.query(query);
+    List<String> actual = target.query(query);
+    assertThat(
+            List.of(
+                expected.stream().filter(line -> !actual.contains(line)).toList(),
+                actual.stream().filter(line -> !expected.contains(line)).toList()))
+        .as("the objects that only the source has, and those that only the target has")
+        .containsOnly(List.of());
+  }
+}

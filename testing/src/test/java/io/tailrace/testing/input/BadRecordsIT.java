@@ -1,0 +1,125 @@
+package io.tailrace.testing.input;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tailrace.cli.rest.ConnectClient;
+import io.tailrace.core.log.Frame;
+import io.tailrace.testing.harness.Pipeline;
+import io.tailrace.testing.harness.Servers;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.json.JsonConverter;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Something else writes to the topic of a running pipeline. */
+class BadRecordsIT {
+  private static Pipeline pipeline;
+
+  record BadRecord(String cause, @Nullable Schema schema, @Nullable Object value) {
+    @Override
+    public String toString() {
+      return cause;
+    }
+  }
+
+  @BeforeAll
+  static void start() {
+    pipeline = Pipeline.postgres();
+    pipeline.source().execute("CREATE TABLE event (at timestamptz DEFAULT now())");
+    pipeline.start().awaitEqual();
+  }
+
+  @AfterAll
+  static void end() {
+    pipeline.close();
+  }
+
+  static Stream<BadRecord> badRecords() {
+    return Stream.of(
+        new BadRecord("not a Tailrace frame", Schema.STRING_SCHEMA, "hello"),
+        new BadRecord("checksum is wrong", Frame.SCHEMA, frame().put("body", "C\nC\n")),
+        new BadRecord("it has format 2", Frame.SCHEMA, frame().put("tailrace", 2)));
+  }
+
+  private static Struct frame() {
+    return new Frame("run", 7, Frame.End.WHOLE, "C\n").toStruct();
+  }
+
+  @ParameterizedTest
+  @MethodSource("badRecords")
+  void isNamedAndCanBeSteppedOver(BadRecord bad) throws Exception {
+    long offset;
+    try (JsonConverter converter = new JsonConverter()) {
+      converter.configure(Map.of(), false);
+      offset = send(converter.fromConnectData(pipeline.topic(), bad.schema(), bad.value()));
+    }
+    pipeline.source().execute("INSERT INTO event DEFAULT VALUES");
+
+    assertThat(pipeline.awaitFailure(pipeline.sinkName()))
+        .contains("offset " + offset + " of topic " + pipeline.topic(), bad.cause());
+
+    pipeline.connect().stop(pipeline.sinkName());
+    assertThatThrownBy(() -> moveSinkTo(offset + 2)).hasMessageContaining("would lose changes");
+    moveSinkTo(offset + 1);
+    pipeline.connect().resume(pipeline.sinkName());
+    pipeline.awaitEqual();
+  }
+
+  /** These never reach the sink. Letting Connect drop them is safe, as a lost frame is a gap. */
+  @Test
+  void bytesThatTheConverterRefusesCanBeTolerated() throws Exception {
+    send("not JSON".getBytes(StandardCharsets.UTF_8));
+    pipeline.source().execute("INSERT INTO event DEFAULT VALUES");
+    assertThat(pipeline.awaitFailure(pipeline.sinkName())).contains("Converting byte[]");
+
+    pipeline.sinkSetting("errors.tolerance", "all").startSink();
+    pipeline.awaitRecovery(pipeline.sinkName());
+    pipeline.awaitEqual();
+  }
+
+  @Test
+  void aSourceMayNotTolerateErrors() {
+    Map<String, String> config = pipeline.connect().config(pipeline.sourceName());
+    config.put("errors.tolerance", "all");
+
+    assertThatThrownBy(() -> pipeline.connect().put(pipeline.sourceName(), config))
+        .hasMessageContaining("errors.tolerance=all lets Connect drop a record");
+  }
+
+  private static long send(byte[] value) throws ExecutionException, InterruptedException {
+    try (KafkaProducer<byte[], byte[]> producer =
+        new KafkaProducer<>(
+            Map.of("bootstrap.servers", Servers.bootstrap()),
+            new ByteArraySerializer(),
+            new ByteArraySerializer())) {
+      return producer.send(new ProducerRecord<>(pipeline.topic(), value)).get().offset();
+    }
+  }
+
+  private static void moveSinkTo(long offset) {
+    Map<String, Object> place =
+        Map.of(
+            "partition", Map.of("kafka_topic", pipeline.topic(), "kafka_partition", 0),
+            "offset", Map.of("kafka_offset", offset));
+    pipeline
+        .connect()
+        .send(
+            "PATCH",
+            ConnectClient.path(pipeline.sinkName()) + "/offsets",
+            Map.of("offsets", List.of(place)));
+  }
+}

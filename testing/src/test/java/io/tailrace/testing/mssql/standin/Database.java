@@ -1,0 +1,164 @@
+package io.tailrace.testing.mssql.standin;
+
+import io.tailrace.testing.mssql.standin.Behaviour.Quirk;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
+
+/** One database: its tables, settings and clock. Writers and DDL take turns under one lock. */
+final class Database {
+  /** A committed state: the number of its commit and the Change Tracking version. */
+  record Moment(long tick, long version) {}
+
+  /** The settings of Change Tracking; units are 1 for minutes, 2 for hours and 3 for days. */
+  record Retention(long period, long units, boolean autoCleanup) {}
+
+  /** What ALTER DATABASE sets. */
+  record Options(Optional<Retention> tracking, boolean snapshotIsolation, boolean readOnly) {}
+
+  /** The contents of a backup file. */
+  record Backup(List<Table> tables, Options options, long version) {}
+
+  private final long id;
+  private final String name;
+  private final ReentrantLock writing = new ReentrantLock(true);
+  private final Map<Long, Table> tables = new ConcurrentSkipListMap<>();
+  private final Security security = new Security();
+  private final AtomicLong counter = new AtomicLong(1000);
+  private volatile Behaviour behaviour = Behaviour.LIKELY;
+  private volatile Moment latest = new Moment(0, 0);
+  private volatile Options options = new Options(Optional.empty(), false, false);
+  private volatile UUID fork = UUID.randomUUID();
+
+  Database(long id, String name) {
+    this.id = id;
+    this.name = name;
+  }
+
+  long id() {
+    return id;
+  }
+
+  String name() {
+    return name;
+  }
+
+  Moment latest() {
+    return latest;
+  }
+
+  Options options() {
+    return options;
+  }
+
+  UUID fork() {
+    return fork;
+  }
+
+  Security security() {
+    return security;
+  }
+
+  boolean has(Quirk quirk) {
+    return behaviour.has(quirk);
+  }
+
+  void behave(Behaviour newBehaviour) {
+    behaviour = newBehaviour;
+  }
+
+  /** A number that was never given out, for object ids and row versions. */
+  long nextNumber() {
+    return counter.incrementAndGet();
+  }
+
+  Collection<Table> tables() {
+    return tables.values();
+  }
+
+  Optional<Table> table(long tableId) {
+    return Optional.ofNullable(tables.get(tableId));
+  }
+
+  Optional<Table> find(TableName tableName) {
+    return tables().stream().filter(table -> table.name().sameAs(tableName)).findFirst();
+  }
+
+  Table table(TableName tableName) {
+    return find(tableName)
+        .orElseThrow(() -> new SqlError(208, "Invalid object name '" + tableName + "'."));
+  }
+
+  ReentrantLock writing() {
+    return writing;
+  }
+
+  /** Makes what the holder of the lock wrote at the next tick visible. */
+  void commit(long version) {
+    latest = new Moment(latest.tick() + 1, version);
+  }
+
+  /** Runs DDL as a commit of its own. */
+  void alter(Runnable change) {
+    if (writing.isHeldByCurrentThread()) {
+      throw SqlError.unknown("DDL in a transaction that has written rows");
+    }
+    writing.lock();
+    try {
+      change.run();
+      commit(latest.version());
+    } finally {
+      writing.unlock();
+    }
+  }
+
+  void define(Table table) {
+    tables.put(table.id(), table.definedAt(latest.tick() + 1));
+  }
+
+  void drop(Table table) {
+    tables.remove(table.id());
+  }
+
+  void set(Options newOptions) {
+    if (newOptions.tracking().isEmpty() && options.tracking().isPresent()) {
+      if (tables().stream().anyMatch(table -> table.history().isPresent())) {
+        throw new SqlError(22115, "Change tracking is enabled for one or more tables.");
+      }
+      commit(has(Quirk.REENABLING_RESETS_VERSION) ? 0 : latest.version());
+    }
+    options = newOptions;
+  }
+
+  /** Removes the history of the chosen tables up to the current version. */
+  void cleanUp(Predicate<Table> chosen) {
+    alter(
+        () ->
+            tables().stream()
+                .filter(chosen)
+                .flatMap(table -> table.history().stream())
+                .forEach(history -> history.cleanUp(latest.version(), latest.tick() + 1)));
+  }
+
+  Backup backUp() {
+    return new Backup(tables().stream().map(Database::copy).toList(), options, latest.version());
+  }
+
+  void restore(Backup backup) {
+    tables.clear();
+    backup.tables().forEach(table -> define(copy(table)));
+    options = backup.options();
+    fork = has(Quirk.RESTORE_KEEPS_FORK) ? fork : UUID.randomUUID();
+    commit(backup.version());
+  }
+
+  private static Table copy(Table table) {
+    return table.rewritten(table.columns(), row -> row).tracked(table.history().map(History::copy));
+  }
+}

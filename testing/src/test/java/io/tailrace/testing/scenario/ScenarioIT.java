@@ -1,0 +1,51 @@
+package io.tailrace.testing.scenario;
+
+import static org.junit.jupiter.api.Named.named;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import io.tailrace.testing.harness.Pipeline;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Every scenario holds. {@code -Dscenario=REGEX} picks some by name, as in {@code rows/keyless} or
+ * {@code ddl/}; those in {@code rows} run a second time as {@code schemaless/keyless}.
+ */
+class ScenarioIT {
+  static List<Arguments> scenarios() throws IOException {
+    Pattern chosen = Pattern.compile(System.getProperty("scenario", ""));
+    List<Arguments> runs = new ArrayList<>();
+    for (Scenario scenario : Scenario.all()) {
+      if (chosen.matcher(scenario.name()).find()) {
+        runs.add(arguments(named(scenario.name(), scenario), true));
+      }
+      String schemaless = scenario.name().replace("rows/", "schemaless/");
+      if (scenario.name().startsWith("rows/") && chosen.matcher(schemaless).find()) {
+        runs.add(arguments(named(schemaless, new Scenario(schemaless, scenario.steps())), false));
+      }
+    }
+    return runs;
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("scenarios")
+  void holds(Scenario scenario, boolean withSchemas) {
+    try (Pipeline pipeline = Pipeline.postgres()) {
+      if (!withSchemas) {
+        for (String converter : List.of("key.converter", "value.converter")) {
+          String json = "org.apache.kafka.connect.json.JsonConverter";
+          pipeline
+              .sourceSetting(converter, json)
+              .sourceSetting(converter + ".schemas.enable", "false");
+          pipeline.sinkSetting(converter, json).sinkSetting(converter + ".schemas.enable", "false");
+        }
+      }
+      new ScenarioRun(scenario, pipeline).play();
+    }
+  }
+}

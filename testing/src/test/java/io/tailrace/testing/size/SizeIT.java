@@ -1,0 +1,172 @@
+package io.tailrace.testing.size;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.cli.local.Settings;
+import io.tailrace.cli.local.Worker;
+import io.tailrace.testing.harness.Databases;
+import io.tailrace.testing.harness.Pipeline;
+import io.tailrace.testing.harness.Positions;
+import io.tailrace.testing.harness.Scale;
+import io.tailrace.testing.harness.Servers;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** Source and sink share one small worker, and the broker has its default limits. */
+class SizeIT {
+  private static final int HEAP_MB = Scale.of(128, 256);
+  private static final int VALUE_HEAP_MB = Scale.of(HEAP_MB, 512);
+  private static final int VALUE_MB = Scale.of(10, 50);
+  private static final String LIMIT =
+      "limit of " + HEAP_MB / 8 + " MB. Give the worker a heap (-Xmx)";
+  private static final String TABLE = "CREATE TABLE big (id int PRIMARY KEY, body text)";
+
+  private static Worker worker;
+
+  @BeforeAll
+  static void start() {
+    worker = Servers.startWorker(withHeap(HEAP_MB));
+  }
+
+  @AfterAll
+  static void end() throws IOException {
+    worker.close();
+    assertThat(Files.readString(worker.process().log())).doesNotContain("OutOfMemoryError");
+  }
+
+  /** As Kafka's own scripts start a worker: with G1, and surviving a failed allocation. */
+  private static Settings withHeap(int megabytes) {
+    return Servers.WORKER.withJvmOptions(
+        "-Xmx" + megabytes + "m",
+        "-XX:-UseSerialGC",
+        "-XX:+UseG1GC",
+        "-XX:-ExitOnOutOfMemoryError");
+  }
+
+  @Test
+  void aTableLargerThanTheHeap() {
+    int rows = Scale.of(140, 10 * HEAP_MB) * 1024;
+    try (Pipeline pipeline = Pipeline.postgres(worker)) {
+      pipeline.source().execute(TABLE, fill(rows, 1024));
+      pipeline.start().awaitRows("SELECT state FROM tailrace.table_status", List.of("live"));
+      Databases.assertEqual(pipeline.source(), pipeline.target());
+    }
+  }
+
+  @Test
+  void aTransactionLargerThanTheHeap() {
+    try (Pipeline pipeline = Pipeline.postgres(worker)) {
+      pipeline.source().execute(TABLE);
+      pipeline.start().awaitEqual();
+      int rows = Scale.of(140_000, 2_000_000);
+      pipeline.source().execute(fill(rows, Scale.of(1024, 160)));
+
+      pipeline.await("rows show", () -> !pipeline.target().query("TABLE big LIMIT 1").isEmpty());
+      Databases.assertEqual(pipeline.source(), pipeline.target());
+    }
+  }
+
+  @Test
+  void manyTables() {
+    int tables = Scale.of(200, 5000);
+    try (Pipeline pipeline = Pipeline.postgres(worker)) {
+      onEach(
+          pipeline,
+          tables,
+          "CREATE TABLE t# (id int PRIMARY KEY, name varchar(20)); INSERT INTO t# VALUES (#, 'one')");
+      pipeline.start();
+      pipeline.awaitRows("SELECT live_tables FROM tailrace.status", List.of("" + tables));
+      onEach(pipeline, tables, "INSERT INTO t# VALUES (-#, 'two')");
+
+      Positions.awaitSettled(pipeline);
+      Databases.assertEqual(pipeline.source(), pipeline.target());
+    }
+  }
+
+  @Test
+  void aHugeValueIsCopiedInsertedAndUpdated() {
+    try (Worker larger = Scale.FULL ? Servers.startWorker(withHeap(VALUE_HEAP_MB)) : null;
+        Pipeline pipeline = Pipeline.postgres(larger != null ? larger : worker)) {
+      pipeline.source().execute(TABLE, huge(1, VALUE_MB));
+      pipeline.start().awaitRows("SELECT id FROM big", List.of("1"));
+      pipeline
+          .source()
+          .execute(huge(2, VALUE_MB), "UPDATE big SET body = '\"quoted\"\n' || body WHERE id = 1");
+
+      Positions.awaitSettled(pipeline);
+      Databases.assertEqual(pipeline.source(), pipeline.target());
+    }
+  }
+
+  @Test
+  void aRowBeyondTheLimitIsRefused() {
+    int megabytes = HEAP_MB / 8 + 1;
+    String refusal = "A row of public.big takes " + megabytes + " MB";
+    assertThat(failureOfCopy(megabytes)).contains(refusal, LIMIT);
+    assertThat(failureOfStream(megabytes)).contains(refusal, LIMIT);
+  }
+
+  @Test
+  void aRowBeyondTheHeapIsRefused() {
+    assertThat(failureOfCopy(HEAP_MB + 1)).contains("the table public.big", LIMIT);
+    assertThat(failureOfStream(HEAP_MB + 1)).contains("the changes after", LIMIT);
+  }
+
+  private static String failureOfCopy(int megabytes) {
+    try (Pipeline pipeline = Pipeline.postgres(worker)) {
+      pipeline.source().execute(TABLE, huge(1, megabytes));
+      pipeline.startSource();
+      return pipeline.awaitFailure(pipeline.sourceName());
+    }
+  }
+
+  private static String failureOfStream(int megabytes) {
+    try (Pipeline pipeline = Pipeline.postgres(worker)) {
+      pipeline.source().execute(TABLE);
+      pipeline.start().awaitEqual();
+      pipeline.source().execute(huge(1, megabytes));
+      return pipeline.awaitFailure(pipeline.sourceName());
+    }
+  }
+
+  /** The rows after a rewrite wait in the spool for the table's new copy. */
+  @Test
+  void aFullSpoolStopsTheTaskAndLosesNothing() {
+    try (Pipeline pipeline = Pipeline.postgres(worker)) {
+      pipeline.source().execute(TABLE);
+      pipeline.sourceSetting("spool.max.bytes", "1000000").start().awaitEqual();
+      pipeline
+          .source()
+          .execute("ALTER TABLE big ADD luck float8 DEFAULT random(); " + fill(10_000, 1024));
+      assertThat(pipeline.awaitFailure(pipeline.sourceName()))
+          .contains("reached its limit of 1000000 bytes", "Raise spool.max.bytes");
+
+      pipeline.sourceSetting("spool.max.bytes", "100000000").startSource();
+      pipeline.awaitRecovery(pipeline.sourceName());
+      pipeline.awaitEqual();
+    }
+  }
+
+  private static String fill(int rows, int bytes) {
+    return "INSERT INTO big SELECT i, repeat(md5(i::text), %d) FROM generate_series(1, %d) i"
+        .formatted(bytes / 32, rows);
+  }
+
+  private static String huge(int id, int megabytes) {
+    return "INSERT INTO big VALUES (%d, repeat(md5('%<d'), %d))".formatted(id, megabytes << 15);
+  }
+
+  private static void onEach(Pipeline pipeline, int tables, String command) {
+    pipeline
+        .source()
+        .execute(
+            IntStream.rangeClosed(1, tables)
+                .mapToObj(number -> command.replace("#", Integer.toString(number)))
+                .toArray(String[]::new));
+  }
+}
