@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import org.apache.kafka.common.utils.Utils;
@@ -42,8 +43,8 @@ public final class DemoCommand implements Callable<Integer> {
 
       out().println("Starting two PostgreSQL servers.");
       Path password = Files.writeString(folder.resolve("password"), Login.random().secret());
-      DemoServer source = cleanup.open(() -> new DemoServer(folder, "source", password));
-      DemoServer target = cleanup.open(() -> new DemoServer(folder, "target", password));
+      DemoServer source = cleanup.open(() -> DemoServer.start(folder, "source", password));
+      DemoServer target = cleanup.open(() -> DemoServer.start(folder, "target", password));
       out().println("  source: " + source.url() + "\n  target: " + target.url());
       out().println("  Their password is in " + password + ".");
       try (Connection connection = source.connect()) {
@@ -64,8 +65,9 @@ public final class DemoCommand implements Callable<Integer> {
 
   private void remove(Path folder) throws IOException {
     if (keepLogs) {
-      Utils.delete(folder.resolve("kafka").toFile());
-      Utils.delete(folder.resolve(DemoServer.BINARIES).toFile());
+      for (String data : List.of("kafka", "source", "target", DemoServer.BINARIES)) {
+        Utils.delete(folder.resolve(data).toFile());
+      }
       out().println("The logs are in " + folder + ".");
     } else {
       Utils.delete(folder.toFile());

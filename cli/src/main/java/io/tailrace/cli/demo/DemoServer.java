@@ -1,5 +1,7 @@
 package io.tailrace.cli.demo;
 
+import io.tailrace.core.runtime.ReservedPorts;
+import io.tailrace.postgres.Postmaster;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -24,16 +26,25 @@ final class DemoServer implements AutoCloseable {
       "SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = 'public'";
 
   private final String password;
+  private final ReservedPorts ports;
   private final EmbeddedPostgres postgres;
 
   /** Its superuser can run programs as this process's user, so it has the password in the file. */
-  DemoServer(Path folder, String name, Path passwordFile) throws IOException {
+  static DemoServer start(Path folder, String name, Path passwordFile) {
+    return ReservedPorts.start(1, ports -> new DemoServer(folder, name, passwordFile, ports));
+  }
+
+  private DemoServer(Path folder, String name, Path passwordFile, ReservedPorts ports)
+      throws IOException {
+    this.ports = ports;
     password = Files.readString(passwordFile);
     Redirect log = Redirect.appendTo(folder.resolve(name + ".log").toFile());
-    postgres =
+    EmbeddedPostgres.Builder builder =
         EmbeddedPostgres.builder()
             .setOverrideWorkingDirectory(folder.resolve(BINARIES).toFile())
             .setDataDirectory(folder.resolve(name))
+            .setCleanDataDirectory(false)
+            .setPort(ports.get(0))
             .setRegisterShutdownHook(false)
             .setPGStartupWait(Duration.ofMinutes(2))
             .setOutputRedirector(log)
@@ -42,9 +53,11 @@ final class DemoServer implements AutoCloseable {
             .setLocaleConfig("auth", "scram-sha-256")
             .setLocaleConfig("pwfile", passwordFile.toString())
             .setConnectConfig("password", password)
+            // Another program on the port cannot ask for the password in clear.
+            .setConnectConfig("requireAuth", "scram-sha-256")
             .setServerConfig("listen_addresses", "127.0.0.1")
-            .setServerConfig("wal_level", "logical")
-            .start();
+            .setServerConfig("wal_level", "logical");
+    postgres = Postmaster.start(folder.resolve(name), ports.get(0), builder::start);
   }
 
   /** Without the password. */
@@ -84,6 +97,8 @@ final class DemoServer implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    postgres.close();
+    try (ports) {
+      postgres.close();
+    }
   }
 }

@@ -2,26 +2,35 @@ package io.tailrace.cli.local;
 
 import static java.util.Map.entry;
 
-import io.tailrace.cli.control.CommandException;
+import io.tailrace.core.runtime.ReservedPorts;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
-import org.apache.kafka.clients.admin.DescribeClusterOptions;
 
 /** A one-node Kafka cluster. It takes up the data that an earlier one left in its folder. */
 public final class Broker implements AutoCloseable {
   private static final String DATA = "kafka";
 
-  private final String address = Loopback.freeAddress();
+  private static final ChildJvm.Listening LISTENING =
+      new ChildJvm.Listening("kafka.server.KafkaRaftServer", "Kafka Server started");
+
+  private final ReservedPorts ports;
   private final ChildJvm process;
   private final Admin admin;
 
   private Broker(
-      Installation installation, Path folder, Settings settings, Map<String, String> client) {
+      Installation installation,
+      Path folder,
+      Settings settings,
+      Map<String, String> client,
+      ReservedPorts ports)
+      throws IOException {
+    this.ports = ports;
+    // Kafka has started only when it serves.
     process =
         new ChildJvm(
             installation,
@@ -30,34 +39,31 @@ public final class Broker implements AutoCloseable {
             BrokerMain.class.getName(),
             defaults(folder),
             settings,
-            this::isServing);
+            LISTENING,
+            () -> true);
+    process.launch();
     Map<String, Object> config = new HashMap<>(client);
-    config.put(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, address);
+    config.put(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, address());
     config.put(AdminClientConfig.RECONNECT_BACKOFF_MAX_MS_CONFIG, "200");
     admin = Admin.create(config);
   }
 
   /** Starts a broker that serves anybody. */
   public static Broker start(Installation installation, Path folder, Settings settings) {
-    return new Broker(installation, folder.toAbsolutePath(), settings, Map.of()).started();
+    return start(installation, folder, settings, Map.of());
   }
 
   /** Starts a broker whose every listener wants the login, which it writes into the folder. */
   public static Broker start(
       Installation installation, Path folder, Settings settings, Login login) {
     Settings guarded = settings.with(login.brokerProperties());
-    return new Broker(installation, folder.toAbsolutePath(), guarded, login.clientProperties(""))
-        .started();
+    return start(installation, folder, guarded, login.clientProperties(""));
   }
 
-  private Broker started() {
-    try {
-      process.start();
-      return this;
-    } catch (RuntimeException e) {
-      close();
-      throw e;
-    }
+  private static Broker start(
+      Installation installation, Path folder, Settings settings, Map<String, String> client) {
+    return ReservedPorts.start(
+        2, ports -> new Broker(installation, folder.toAbsolutePath(), settings, client, ports));
   }
 
   /** Where the broker of this folder keeps the first partition of a topic. */
@@ -66,11 +72,11 @@ public final class Broker implements AutoCloseable {
   }
 
   private Map<String, String> defaults(Path folder) {
-    String controller = Loopback.freeAddress();
+    String controller = Loopback.address(ports.get(1));
     return Map.ofEntries(
         entry("process.roles", "broker,controller"),
         entry("node.id", "1"),
-        entry("listeners", "BROKER://" + address + ",CONTROLLER://" + controller),
+        entry("listeners", "BROKER://" + address() + ",CONTROLLER://" + controller),
         entry("listener.security.protocol.map", "BROKER:PLAINTEXT,CONTROLLER:PLAINTEXT"),
         entry("inter.broker.listener.name", "BROKER"),
         entry("controller.listener.names", "CONTROLLER"),
@@ -86,23 +92,9 @@ public final class Broker implements AutoCloseable {
         entry("log.cleaner.dedupe.buffer.size", "8388608"));
   }
 
-  private boolean isServing() {
-    try {
-      return !admin
-          .describeCluster(new DescribeClusterOptions().timeoutMs(1000))
-          .nodes()
-          .get()
-          .isEmpty();
-    } catch (ExecutionException e) {
-      return false;
-    } catch (InterruptedException e) {
-      throw CommandException.interrupted(e);
-    }
-  }
-
   /** The value for {@code bootstrap.servers}. */
   public String address() {
-    return address;
+    return Loopback.address(ports.get(0));
   }
 
   /** A client that is closed with the broker. */
@@ -118,5 +110,6 @@ public final class Broker implements AutoCloseable {
   public void close() {
     admin.close(Duration.ZERO);
     process.stop();
+    ports.close();
   }
 }

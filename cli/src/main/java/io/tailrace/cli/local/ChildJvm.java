@@ -1,11 +1,16 @@
 package io.tailrace.cli.local;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.control.Polling;
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
+import java.net.BindException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,10 +45,17 @@ public final class ChildJvm {
           "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd HH:mm:ss.SSS");
 
   private final String name;
+  private final Listening listening;
   private final Path log;
   private final ProcessBuilder launcher;
   private final BooleanSupplier ready;
   private volatile @Nullable Process process;
+
+  /**
+   * What the server logs, at the level INFO, once it has all of its ports. Until then whoever
+   * answers on them may be another program, which must be neither believed nor sent a secret.
+   */
+  record Listening(String logger, String words) {}
 
   /** Writes {@code name.properties} into the folder; {@code name.log} will stand beside it. */
   ChildJvm(
@@ -53,7 +65,9 @@ public final class ChildJvm {
       String mainClass,
       Map<String, String> defaults,
       Settings settings,
+      Listening listening,
       BooleanSupplier ready) {
+    this.listening = listening;
     this.name = name;
     this.log = folder.resolve(name + ".log");
     this.ready = ready;
@@ -64,6 +78,7 @@ public final class ChildJvm {
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(JVM_DEFAULTS);
     command.addAll(settings.jvmOptions());
+    command.add("-Dorg.slf4j.simpleLogger.log." + listening.logger() + "=info");
     command.addAll(List.of("-cp", installation.classpath()));
     command.addAll(List.of(Tether.class.getName(), mainClass, file.toString()));
     launcher =
@@ -92,26 +107,52 @@ public final class ChildJvm {
 
   /** Starts the process, on the same ports and data as before, and waits until it serves. */
   public void start() {
-    if (isAlive()) {
-      throw new IllegalStateException("The " + name + " is already running");
-    }
     try {
-      process = launcher.start();
+      launch();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /**
+   * @throws BindException if another program has one of the server's ports
+   */
+  void launch() throws IOException {
+    if (isAlive()) {
+      throw new IllegalStateException("The " + name + " is already running");
+    }
+    long earlier = Files.exists(log) ? Files.size(log) : 0;
+    process = launcher.start();
     try {
-      BooleanSupplier serving =
-          () -> {
-            requireAlive();
-            return ready.getAsBoolean();
-          };
-      if (!Polling.until(START_TIMEOUT, serving)) {
-        throw new CommandException("The " + name + " did not start in time. See " + log + ".");
-      }
+      await(() -> hasLogged(earlier, listening.words()));
+      await(ready);
     } catch (RuntimeException e) {
       kill();
+      if (hasLogged(earlier, BindException.class.getName())) {
+        throw new BindException(
+            "Another program has taken a port of the " + name + ". See " + log + ".");
+      }
       throw e;
+    }
+  }
+
+  private void await(BooleanSupplier condition) {
+    BooleanSupplier whileAlive =
+        () -> {
+          requireAlive();
+          return condition.getAsBoolean();
+        };
+    if (!Polling.until(START_TIMEOUT, whileAlive)) {
+      throw new CommandException("The " + name + " did not start in time. See " + log + ".");
+    }
+  }
+
+  private boolean hasLogged(long from, String words) {
+    try (InputStream in = new FileInputStream(log.toFile())) {
+      in.skipNBytes(from);
+      return new String(in.readAllBytes(), UTF_8).contains(words);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 

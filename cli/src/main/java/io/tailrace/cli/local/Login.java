@@ -1,7 +1,6 @@
 package io.tailrace.cli.local;
 
 import io.tailrace.cli.rest.ConnectClient;
-import java.net.URI;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.Map;
@@ -21,7 +20,7 @@ public record Login(String secret) {
 
   /** A client of the worker that listens on this port of loopback. */
   public ConnectClient connectClient(int port) {
-    return new ConnectClient(URI.create("http://" + Loopback.address(port)), basic());
+    return new ConnectClient(Loopback.url(port), basic());
   }
 
   /** For HTTP's basic authentication. */

@@ -3,6 +3,8 @@ package io.tailrace.cli.local;
 import static java.util.Map.entry;
 
 import io.tailrace.cli.rest.ConnectClient;
+import io.tailrace.core.runtime.ReservedPorts;
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
@@ -18,6 +20,11 @@ public final class Worker implements AutoCloseable {
   /** Lets {@link #foldersServing} tell a worker by its command line. */
   private static final String PORT_OPTION = "-Dtailrace.worker.port=";
 
+  private static final ChildJvm.Listening LISTENING =
+      new ChildJvm.Listening(
+          "org.apache.kafka.connect.runtime.rest.RestServer", "REST server listening at");
+
+  private final ReservedPorts ports;
   private final ConnectClient client;
   private final ChildJvm process;
 
@@ -27,7 +34,10 @@ public final class Worker implements AutoCloseable {
       String bootstrap,
       String group,
       Settings settings,
-      ConnectClient client) {
+      ConnectClient client,
+      ReservedPorts ports)
+      throws IOException {
+    this.ports = ports;
     this.client = client;
     Map<String, String> defaults =
         Map.ofEntries(
@@ -57,14 +67,20 @@ public final class Worker implements AutoCloseable {
             MAIN_CLASS,
             defaults,
             settings,
+            LISTENING,
             client::isHealthy);
+    process.launch();
   }
 
   /** Starts a worker that serves anybody. Workers of one group share connectors and offsets. */
   public static Worker start(
       Installation installation, Path folder, String bootstrap, String group, Settings settings) {
-    ConnectClient client = new ConnectClient(freeUrl());
-    return new Worker(installation, folder, bootstrap, group, settings, client).started();
+    return ReservedPorts.start(
+        1,
+        ports -> {
+          ConnectClient client = new ConnectClient(Loopback.url(ports.get(0)));
+          return new Worker(installation, folder, bootstrap, group, settings, client, ports);
+        });
   }
 
   /**
@@ -77,26 +93,25 @@ public final class Worker implements AutoCloseable {
       String group,
       Settings settings,
       Login login) {
-    int port = freeUrl().getPort();
+    Settings guarded = guarded(settings, login);
+    return ReservedPorts.start(
+        1,
+        ports -> {
+          Settings marked = guarded.withJvmOptions(PORT_OPTION + ports.get(0));
+          ConnectClient client = login.connectClient(ports.get(0));
+          return new Worker(installation, folder, bootstrap, group, marked, client, ports);
+        });
+  }
+
+  private static Settings guarded(Settings settings, Login login) {
     Settings guarded =
         settings
-            .withJvmOptions(PORT_OPTION + port)
             .with("rest.extension.classes", LoginCheck.class.getName())
             .with(LoginCheck.KEY, login.basic());
     for (String client : List.of("", "producer.", "consumer.", "admin.")) {
       guarded = guarded.with(login.clientProperties(client));
     }
-    return new Worker(installation, folder, bootstrap, group, guarded, login.connectClient(port))
-        .started();
-  }
-
-  private static URI freeUrl() {
-    return URI.create("http://" + Loopback.freeAddress());
-  }
-
-  private Worker started() {
-    process.start();
-    return this;
+    return guarded;
   }
 
   /** The folders of this user's running workers that want a login on this port. */
@@ -133,5 +148,6 @@ public final class Worker implements AutoCloseable {
   @Override
   public void close() {
     process.stop();
+    ports.close();
   }
 }

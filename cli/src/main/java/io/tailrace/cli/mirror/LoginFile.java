@@ -10,8 +10,8 @@ import java.util.Optional;
 import java.util.Properties;
 
 /**
- * Tells the other commands where a running mirror's worker is, and its secret. Port and secret are
- * stored together, so whoever takes over the port of a crashed mirror is sent only a dead secret.
+ * Tells the other commands where a running mirror's worker is, and its secret. The file of a killed
+ * mirror counts for nothing, as another program may have its port by now.
  */
 record LoginFile(int port, Login login) {
   private static final String NAME = "login.properties";
@@ -24,10 +24,10 @@ record LoginFile(int port, Login login) {
     }
     try {
       Properties stored = PropertyFiles.read(file);
-      return Optional.of(
-          new LoginFile(
-              Integer.parseInt(stored.getProperty("port", "")),
-              new Login(stored.getProperty("secret", ""))));
+      int port = Integer.parseInt(stored.getProperty("port", ""));
+      return StateFolder.isInUse(folder)
+          ? Optional.of(new LoginFile(port, new Login(stored.getProperty("secret", ""))))
+          : Optional.empty();
     } catch (IOException | NumberFormatException e) {
       throw new CommandException(
           file + " cannot be read. Run this as the user who runs the mirror.", e);

@@ -4,7 +4,9 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Polling;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -12,6 +14,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -22,6 +25,7 @@ import java.util.stream.Stream;
 final class StateFolder implements AutoCloseable {
   static final String DEFAULT = ".tailrace";
 
+  private static final String LOCK = "mirror.lock";
   private static final String OWN_ENTRIES =
       "{kafka,mirror.lock,mirror.properties,broker.log,worker.log}";
   private static final Set<PosixFilePermission> PRIVATE =
@@ -44,9 +48,9 @@ final class StateFolder implements AutoCloseable {
     Files.createDirectories(path, PosixFilePermissions.asFileAttribute(PRIVATE));
     requireOwn(path);
     restrict(path);
-    FileChannel lock = FileChannel.open(path.resolve("mirror.lock"), CREATE, WRITE);
+    FileChannel lock = FileChannel.open(path.resolve(LOCK), CREATE, WRITE);
     try {
-      if (lock.tryLock() == null) {
+      if (!Polling.until(Duration.ofSeconds(1), () -> tryLock(lock))) {
         throw new CommandException(
             "Another mirror is using " + path + ". Stop it, or give --state another folder.");
       }
@@ -61,6 +65,22 @@ final class StateFolder implements AutoCloseable {
     } catch (IOException | RuntimeException e) {
       lock.close();
       throw e;
+    }
+  }
+
+  /** Another command's {@link #isInUse} holds the lock for a moment. */
+  private static boolean tryLock(FileChannel lock) {
+    try {
+      return lock.tryLock() != null;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Whether a mirror in another process has the folder open. */
+  static boolean isInUse(Path path) throws IOException {
+    try (FileChannel lock = FileChannel.open(path.resolve(LOCK))) {
+      return lock.tryLock(0, Long.MAX_VALUE, true) == null;
     }
   }
 

@@ -1,8 +1,9 @@
 package io.tailrace.postgres.testing;
 
+import io.tailrace.core.runtime.ReservedPorts;
+import io.tailrace.postgres.Postmaster;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,9 +29,11 @@ public final class TestServer implements AutoCloseable {
   private static @Nullable TestServer shared;
 
   private final EmbeddedPostgres postgres;
+  private final Runnable afterStop;
 
-  private TestServer(EmbeddedPostgres postgres) {
+  private TestServer(EmbeddedPostgres postgres, Runnable afterStop) {
     this.postgres = postgres;
+    this.afterStop = afterStop;
   }
 
   /** The server that all tests in this JVM share. Do not close or reconfigure it. */
@@ -43,33 +46,36 @@ public final class TestServer implements AutoCloseable {
 
   /** Starts a server of the caller's own, with these settings on top of the usual ones. */
   public static TestServer start(Map<String, String> settings) {
-    return start(EmbeddedPostgres.builder(), settings);
+    return ReservedPorts.start(
+        1,
+        ports -> {
+          // The library deletes the folder when the server stops.
+          Path folder = Files.createTempDirectory("tailrace-postgres-");
+          return new TestServer(launch(folder, true, ports.get(0), settings), ports::close);
+        });
   }
 
-  /** Takes up the data in a folder, and leaves it there. Port 0 is any free one. */
-  public static TestServer start(Path folder, int port, Map<String, String> settings) {
-    return start(
+  /** Takes up the data in a folder, and leaves it there. The caller has reserved the port. */
+  public static TestServer start(Path folder, int port, Map<String, String> settings)
+      throws IOException {
+    return new TestServer(launch(folder, false, port, settings), () -> {});
+  }
+
+  private static EmbeddedPostgres launch(
+      Path folder, boolean temporary, int port, Map<String, String> settings) throws IOException {
+    Path logs = Files.createDirectories(Path.of("target", "logs"));
+    Redirect log = Redirect.appendTo(logs.resolve("postgres.log").toFile());
+    EmbeddedPostgres.Builder builder =
         EmbeddedPostgres.builder()
             .setDataDirectory(folder)
-            .setCleanDataDirectory(false)
-            .setPort(port),
-        settings);
-  }
-
-  private static TestServer start(EmbeddedPostgres.Builder builder, Map<String, String> settings) {
-    try {
-      Path logs = Files.createDirectories(Path.of("target", "logs"));
-      Redirect log = Redirect.appendTo(logs.resolve("postgres.log").toFile());
-      builder
-          .setPGStartupWait(Duration.ofMinutes(2))
-          .setOutputRedirector(log)
-          .setErrorRedirector(log);
-      SETTINGS.forEach(builder::setServerConfig);
-      settings.forEach(builder::setServerConfig);
-      return new TestServer(builder.start());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+            .setCleanDataDirectory(temporary)
+            .setPort(port)
+            .setPGStartupWait(Duration.ofMinutes(2))
+            .setOutputRedirector(log)
+            .setErrorRedirector(log);
+    SETTINGS.forEach(builder::setServerConfig);
+    settings.forEach(builder::setServerConfig);
+    return Postmaster.start(folder, port, builder::start);
   }
 
   public int port() {
@@ -91,5 +97,6 @@ public final class TestServer implements AutoCloseable {
   @Override
   public void close() throws IOException {
     postgres.close();
+    afterStop.run();
   }
 }

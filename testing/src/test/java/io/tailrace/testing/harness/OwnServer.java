@@ -2,6 +2,7 @@ package io.tailrace.testing.harness;
 
 import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
 
+import io.tailrace.core.runtime.ReservedPorts;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
 import java.io.IOException;
@@ -16,13 +17,20 @@ import org.apache.kafka.common.utils.Utils;
 public final class OwnServer implements AutoCloseable {
   private final Path folder;
   private final Map<String, String> settings;
+  private final ReservedPorts ports;
   private TestServer server;
+
+  private record Started(ReservedPorts ports, TestServer server) {}
 
   /** Takes up the data in the folder, if there is any. Closing deletes it. */
   public OwnServer(Path folder, Map<String, String> settings) {
     this.folder = folder;
     this.settings = settings;
-    this.server = TestServer.start(folder, 0, settings);
+    Started first =
+        ReservedPorts.start(
+            1, free -> new Started(free, TestServer.start(folder, free.get(0), settings)));
+    this.ports = first.ports();
+    this.server = first.server();
   }
 
   public int port() {
@@ -34,7 +42,11 @@ public final class OwnServer implements AutoCloseable {
   }
 
   public void start() {
-    server = TestServer.start(folder, port(), settings);
+    try {
+      server = TestServer.start(folder, port(), settings);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** As {@code pg_ctl stop -m immediate}: no checkpoint, and no last word to any client. */
@@ -59,14 +71,15 @@ public final class OwnServer implements AutoCloseable {
 
   /** Goes back to a backup, which is used up. */
   public void restoreFrom(Path backup) throws IOException {
-    close();
+    server.close();
+    Utils.delete(folder.toFile());
     Files.move(backup, folder);
     start();
   }
 
   @Override
   public void close() {
-    try {
+    try (ports) {
       server.close();
       Utils.delete(folder.toFile());
     } catch (IOException e) {

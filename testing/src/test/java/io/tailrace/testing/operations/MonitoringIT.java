@@ -5,12 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.tools.attach.VirtualMachine;
 import io.tailrace.cli.local.Worker;
+import io.tailrace.core.runtime.ReservedPorts;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,7 +30,8 @@ class MonitoringIT {
 
   @Test
   void showWhatAPipelineHasDone() throws Exception {
-    try (Pipeline pipeline = Pipeline.postgres()) {
+    try (ReservedPorts ports = ReservedPorts.start(1, reserved -> reserved);
+        Pipeline pipeline = Pipeline.postgres()) {
       Path log = pipeline.worker().process().log();
       long logged = Files.size(log);
       pipeline
@@ -40,7 +40,7 @@ class MonitoringIT {
               "CREATE TABLE t (id int PRIMARY KEY, n int)",
               "INSERT INTO t SELECT generate_series(1, 7), 0");
       pipeline.sinkSetting("on.row.error", "quarantine").start();
-      URI exporter = attachExporter(pipeline.worker());
+      URI exporter = attachExporter(pipeline.worker(), ports.get(0));
       pipeline.awaitEqual();
       List<String> story = linesOf(pipeline, log, logged);
 
@@ -117,11 +117,7 @@ class MonitoringIT {
         List.of(pipeline.topic() + "|t|1|t|t|t"));
   }
 
-  private static URI attachExporter(Worker worker) throws Exception {
-    int port;
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = free.getLocalPort();
-    }
+  private static URI attachExporter(Worker worker, int port) throws Exception {
     VirtualMachine jvm = VirtualMachine.attach(Long.toString(worker.process().handle().pid()));
     try {
       jvm.loadAgent(

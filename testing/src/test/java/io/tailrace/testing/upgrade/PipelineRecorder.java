@@ -3,6 +3,7 @@ package io.tailrace.testing.upgrade;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.tailrace.core.runtime.ReservedPorts;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
 import io.tailrace.testing.crash.ProducerThrottle;
@@ -62,7 +63,9 @@ class PipelineRecorder {
   @Test
   void recordPipeline(@TempDir Path folder) throws IOException, InterruptedException {
     Map<String, String> small = Map.of("min_wal_size", "32MB", "max_wal_size", "32MB");
-    try (TestServer server = TestServer.start(folder.resolve(LeftPipeline.SERVER), 0, small)) {
+    try (ReservedPorts ports = ReservedPorts.start(1, reserved -> reserved);
+        TestServer server =
+            TestServer.start(folder.resolve(LeftPipeline.SERVER), ports.get(0), small)) {
       server.database("postgres").execute("CREATE DATABASE shop", "CREATE DATABASE replica");
       TestDatabase source = server.database("shop");
       Pipeline pipeline = Pipeline.postgres(Servers.worker(), source, server.database("replica"));
