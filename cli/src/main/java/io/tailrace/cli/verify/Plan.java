@@ -235,7 +235,10 @@ final class Plan {
   }
 
   private static boolean isSameType(Naming naming, Column source, Column target) {
-    return source.builtIn() == target.builtIn() && naming.name(source.type()).equals(target.type());
+    return source.builtIn() == target.builtIn()
+        && source.typeSuffix().equals(target.typeSuffix())
+        && (source.builtIn() ? source.typeName() : naming.name(source.typeName()))
+            .equals(target.typeName());
   }
 
   /** None unless every row of either side can be found by it, which one with a NULL could not. */

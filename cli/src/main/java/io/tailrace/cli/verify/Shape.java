@@ -43,13 +43,16 @@ record Shape(
           SELECT json_build_object(
             'name', attname,
             'builtIn', built_in,
-            'type', CASE WHEN built_in THEN format_type(atttypid, atttypmod)
-                      ELSE concat(coalesce(e.typname, t.typname), '(' || nullif(atttypmod, -1) || ')',
-                                  CASE WHEN e.oid IS NOT NULL THEN '[]' END) END,
+            'typeName', CASE WHEN built_in THEN format_type(atttypid, atttypmod)
+                          ELSE coalesce(g.typname, e.typname, t.typname)::text END,
+            'typeSuffix', CASE WHEN built_in THEN '' ELSE concat(
+              CASE WHEN g.oid IS NOT NULL THEN ' multirange' END, '(' || nullif(atttypmod, -1) || ')',
+              CASE WHEN e.oid IS NOT NULL THEN '[]' END) END,
             'notNull', attnotnull,
             'collation', CASE WHEN c.collprovider = 'd' THEN d.locale ELSE coalesce(c.collname::text, '') END)
           FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
             LEFT JOIN pg_type e ON e.oid = t.typelem AND e.typarray = t.oid
+            LEFT JOIN pg_range ON rngmultitypid = coalesce(e.oid, t.oid) LEFT JOIN pg_type g ON g.oid = rngtypid
             LEFT JOIN pg_collation c ON c.oid = attcollation,
             LATERAL (SELECT t.typnamespace = 'pg_catalog'::regnamespace) b (built_in)
           WHERE attrelid = r.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
@@ -88,12 +91,24 @@ record Shape(
   }
 
   /**
-   * @param type without its schema, which the sink may have mapped
+   * @param typeName without its schema, which the sink may have mapped. The server makes up the
+   *     names of arrays and multiranges, so those go by their element's or their range's
+   * @param typeSuffix what follows a name that is not built in
    * @param builtIn whether the type is PostgreSQL's own. Any other has operators that a pinned
    *     search path does not see
    * @param collation equal on two sides that probably order its values alike
    */
-  record Column(String name, String type, boolean builtIn, boolean notNull, String collation) {}
+  record Column(
+      String name,
+      String typeName,
+      String typeSuffix,
+      boolean builtIn,
+      boolean notNull,
+      String collation) {
+    String type() {
+      return typeName + typeSuffix;
+    }
+  }
 
   /** The user's logged tables. */
   static List<Shape> readAll(Connection connection) throws SQLException {

@@ -13,6 +13,7 @@ import io.tailrace.testing.harness.Servers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -121,6 +122,42 @@ class VerifyIT {
         INSERT INTO keyless VALUES ('a', 1), ('a', 1)
         """);
     assertThat(verify(0)).contains("Equal: 6 tables, 6 rows.");
+  }
+
+  @Test
+  void goesByNoNameThatTheServerMadeUp() {
+    String name = "n".repeat(62);
+    List<String> types =
+        List.of(
+            "CREATE TYPE @a AS ENUM ('x')",
+            "CREATE TYPE @b AS ENUM ('x')",
+            "CREATE DOMAIN @c AS int",
+            "CREATE TYPE @d AS (x int)",
+            "CREATE TABLE @e ()",
+            "CREATE TYPE u AS ENUM ()",
+            "CREATE TYPE _u AS ENUM ()");
+    String table =
+        "CREATE TABLE typed (a @a[], b @b[], c @c[], d @d[], e @e[], u u[], v _u, w _u[], m %1$s, n %1$s[])";
+    for (int i = 0; i < types.size(); i++) {
+      source.execute(types.get(i).replace("@", name));
+      target.execute(types.get(types.size() - 1 - i).replace("@", name));
+    }
+    source.execute(
+        "CREATE TYPE old AS RANGE (subtype = int); ALTER TYPE old RENAME TO span",
+        table.formatted("old_multirange").replace("@", name));
+    target.execute(
+        "CREATE TYPE span AS RANGE (subtype = int)",
+        table.formatted("span_multirange").replace("@", name));
+    assertThat(verify(0)).contains("Equal: 8 tables");
+
+    target.execute(
+        "ALTER TABLE typed ALTER a TYPE %sb[] USING NULL, ALTER u TYPE _u USING NULL, ALTER m TYPE span USING NULL"
+            .formatted(name));
+    assertThat(verify(1))
+        .contains(
+            "a is %1$sa[] on the source and %1$sb[] on the target".formatted(name),
+            "u is u[] on the source and _u on the target",
+            "m is span multirange on the source and span on the target");
   }
 
   @Test
