@@ -1,12 +1,21 @@
 package io.tailrace.cli.rest;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.tailrace.core.source.SendRemedies;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What Connect reports about a connector and its tasks. */
 public record ConnectorStatus(String name, Part connector, List<Part> tasks) {
+  /** Kafka's words for a refused record, which a task cannot always get ahead of. */
+  private static final Map<String, String> SEND_REMEDIES =
+      Map.of(
+          "Compacted topic cannot accept", SendRemedies.COMPACTED,
+          "larger than the max message size", SendRemedies.TOO_LARGE_FOR_TOPIC,
+          "value of the max.request.size", SendRemedies.TOO_LARGE_FOR_PRODUCER);
+
   /** The connector or one task. The trace is empty unless it has failed. */
   public record Part(String state, String trace) {
     private static Part from(JsonNode json) {
@@ -52,11 +61,20 @@ public record ConnectorStatus(String name, Part connector, List<Part> tasks) {
   }
 
   private static String message(String trace) {
-    return Stream.of(trace.split("\nCaused by: ", -1))
-        .map(cause -> cause.split("\n\t", 2)[0].replaceFirst("^[\\w.$]+: ", "").strip())
-        .filter(message -> !message.startsWith("Exiting WorkerSinkTask"))
+    List<String> messages =
+        Stream.of(trace.split("\nCaused by: ", -1))
+            .map(cause -> cause.split("\n\t", 2)[0].replaceFirst("^[\\w.$]+: ", "").strip())
+            .filter(message -> !message.startsWith("Exiting WorkerSinkTask"))
+            .toList();
+    if (messages.isEmpty()) {
+      return trace;
+    }
+    String root = messages.get(messages.size() - 1);
+    return SEND_REMEDIES.entrySet().stream()
+        .filter(remedy -> root.contains(remedy.getKey()))
+        .map(remedy -> String.join(" ", root, remedy.getValue(), SendRemedies.RESTART))
         .findFirst()
-        .orElse(trace);
+        .orElse(messages.get(0));
   }
 
   private Stream<Part> parts() {

@@ -48,6 +48,11 @@ public final class MetricsBean implements AutoCloseable {
     return bean;
   }
 
+  /** A value as Kafka's clients spell it in the names of their own MBeans. */
+  public static String kafkaTag(String value) {
+    return value.matches("[\\w%. \t-]*") ? value : ObjectName.quote(value);
+  }
+
   @Override
   public void close() {
     synchronized (OWNERS) {

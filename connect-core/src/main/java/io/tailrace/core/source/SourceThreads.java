@@ -39,6 +39,7 @@ final class SourceThreads {
   private final Supplier<@Nullable SourceOffset> store;
   private final @Nullable TransactionContext transactions;
   private final Outbox outbox;
+  private final SendWatch sends;
   private final ReadBacks readBacks;
   private final ExecutorService threads;
   private volatile boolean stopping;
@@ -57,6 +58,7 @@ final class SourceThreads {
     this.context = context;
     this.store = store;
     this.outbox = new Outbox(WorkerKeys.deliversEachPoll(context.config().originalsStrings()));
+    this.sends = new SendWatch(outbox, new ProducerMetrics(context.config()));
     this.readBacks = new ReadBacks(store);
     this.threads =
         Executors.newCachedThreadPool(Threads.named("tailrace-" + context.config().name()));
@@ -67,7 +69,7 @@ final class SourceThreads {
   }
 
   List<SourceRecord> poll(Duration patience) throws InterruptedException {
-    return outbox.take(patience);
+    return sends.watch(outbox.take(patience));
   }
 
   /** Kafka has a record, or a transformation has dropped it. */
@@ -126,12 +128,12 @@ final class SourceThreads {
   private Encoder newEncoder() {
     SourceConfig config = context.config();
     return switch (config.outputFormat()) {
-      case LOG -> new LogEncoder(config.topicPrefix(), FrameCutter.MOST_BYTES, outbox);
+      case LOG -> new LogEncoder(config.topicPrefix(), FrameCutter.MOST_BYTES, sends);
       case DEBEZIUM ->
           new DebeziumEncoder(
               config.debeziumOptions(source.identity()),
               InstantSource.system(),
-              outbox,
+              sends,
               transactions);
     };
   }

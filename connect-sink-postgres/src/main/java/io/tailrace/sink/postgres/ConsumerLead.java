@@ -1,9 +1,9 @@
 package io.tailrace.sink.postgres;
 
+import io.tailrace.core.runtime.MetricsBean;
 import java.lang.management.ManagementFactory;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.management.JMException;
 import javax.management.ObjectName;
@@ -15,9 +15,6 @@ import org.apache.kafka.common.TopicPartition;
  * and compaction does not, and the consumer publishes that distance as a metric.
  */
 final class ConsumerLead {
-  /** Kafka quotes any other value in the name of an MBean. */
-  private static final Pattern UNQUOTED = Pattern.compile("[\\w%. \t-]*");
-
   private final String client;
 
   ConsumerLead(SinkConfig config) {
@@ -26,7 +23,7 @@ final class ConsumerLead {
             config.originals().get("consumer.override.client.id"),
             "connector-consumer-%s-%s"
                 .formatted(config.name(), config.originals().get(PostgresSinkTask.TASK_NUMBER)));
-    this.client = UNQUOTED.matcher(id).matches() ? id : ObjectName.quote(id);
+    this.client = MetricsBean.kafkaTag(id);
   }
 
   /** As of the last poll. Empty if the worker names its consumers itself, or has JMX turned off. */

@@ -54,14 +54,19 @@ class OtherWorkersIT {
     }
   }
 
-  /** Through a copy, a schema change, broken connections, a restart and refused settings. */
+  /**
+   * Through refused frames, a copy, a schema change, broken connections, a restart and refused
+   * settings.
+   */
   private static void mirrorWithoutLoggingPasswords(Pipeline pipeline) throws IOException {
     TestDatabase source = pipeline.source();
+    TopicLimits limits = new TopicLimits(pipeline);
     source.execute("CREATE TABLE event (id int)", "INSERT INTO event VALUES (1), (1)");
     pipeline.sourceSetting("connection.url", source.uri().replace("@", ":" + SECRET + "@"));
     pipeline.sourceSetting("connection.password", SECRET);
     pipeline.sinkSetting("connection.url", pipeline.target().url() + "?password=" + SECRET);
-    pipeline.start().awaitEqual();
+    limits.meetAndMend();
+    limits.compactLater();
 
     source.execute("ALTER TABLE event ADD name text", "INSERT INTO event VALUES (2, 'two')");
     source.terminateConnections();

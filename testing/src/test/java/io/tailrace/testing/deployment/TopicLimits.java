@@ -1,0 +1,79 @@
+package io.tailrace.testing.deployment;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.testing.harness.Commands;
+import io.tailrace.testing.harness.Pipeline;
+import io.tailrace.testing.harness.Servers;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.common.config.ConfigResource;
+
+/** Takes a pipeline through each setting for which Kafka refuses frames, and its remedy. */
+record TopicLimits(Pipeline pipeline) {
+  private static final String LARGE = "INSERT INTO note VALUES (repeat('x', 300000))";
+
+  /** Starts the pipeline, and leaves it running and equal. */
+  void meetAndMend() {
+    pipeline.source().execute("CREATE TABLE note (body text)", LARGE);
+    set("cleanup.policy", "compact");
+    set("max.message.bytes", "100000");
+    pipeline.sourceSetting("producer.override.max.request.size", "200000").start();
+    assertFailure("cleanup.policy=delete");
+
+    set("cleanup.policy", "delete");
+    pipeline.connect().restart(pipeline.sourceName());
+    assertFailure("producer.override.max.request.size");
+
+    pipeline.sourceSetting("producer.override.max.request.size", "1048576").startSource();
+    assertFailure("larger than those before it. Raise the topic's max.message.bytes");
+
+    set("max.message.bytes", "1048588");
+    mend();
+  }
+
+  /** The topic of a running pipeline becomes compacted. */
+  void compactLater() {
+    set("cleanup.policy", "compact");
+    pipeline.source().execute("INSERT INTO note VALUES ('later')");
+    Pipeline.patiently()
+        .untilAsserted(() -> assertThat(status()).contains("cleanup.policy=delete"));
+    set("cleanup.policy", "delete");
+    mend();
+  }
+
+  private void assertFailure(String remedy) {
+    Pipeline.patiently()
+        .untilAsserted(
+            () -> assertThat(pipeline.awaitFailure(pipeline.sourceName())).contains(remedy));
+    assertThat(status()).contains(pipeline.topic(), remedy);
+  }
+
+  private String status() {
+    pipeline.awaitFailure(pipeline.sourceName());
+    return Commands.expect(1, "status", "--connect", pipeline.worker().url().toString());
+  }
+
+  private void mend() {
+    pipeline.connect().restart(pipeline.sourceName());
+    pipeline.awaitRecovery(pipeline.sourceName());
+    pipeline.awaitEqual();
+  }
+
+  private void set(String key, String value) {
+    ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, pipeline.topic());
+    AlterConfigOp change = new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET);
+    Servers.join(Servers.admin().incrementalAlterConfigs(Map.of(topic, List.of(change))).all());
+    Pipeline.patiently()
+        .ignoreExceptions()
+        .until(
+            () ->
+                Servers.join(Servers.admin().describeConfigs(List.of(topic)).all())
+                    .get(topic)
+                    .get(key)
+                    .value()
+                    .equals(value));
+  }
+}
