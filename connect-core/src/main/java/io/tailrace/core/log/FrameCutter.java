@@ -28,6 +28,7 @@ public final class FrameCutter {
   private final Consumer<Frame> out;
   private final EntryWriter writer = new EntryWriter(this::append);
   private final StringBuilder body = new StringBuilder();
+  private final TableLoad tables = new TableLoad();
   private long sequence;
 
   /** The size of the body as JSON. */
@@ -50,6 +51,7 @@ public final class FrameCutter {
 
   public void write(Entry entry) {
     writer.write(entry);
+    tables.add(entry);
     described |= entry instanceof Entry.Describe;
   }
 
@@ -57,7 +59,7 @@ public final class FrameCutter {
   public void markBoundary() {
     whole = body.length();
     writer.markBoundary();
-    if (spanning || described) {
+    if (spanning || described || tables.isFull()) {
       cut();
       spanning = false;
       described = false;
@@ -122,6 +124,7 @@ public final class FrameCutter {
   private void cut() {
     send(Frame.End.WHOLE, whole);
     whole = 0;
+    tables.clear();
     body.insert(0, writer.restartAtBoundary());
     bytes = sizeOf(body.toString());
   }

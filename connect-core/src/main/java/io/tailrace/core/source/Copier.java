@@ -51,9 +51,8 @@ final class Copier {
     this.tables = tables;
     this.journal = journal;
     this.jobs = jobs;
-    this.pause = new Pause(source, context.metrics(), clock);
-    this.ender =
-        new CopyEnder(source, tables, journal, jobs, new Pause(source, context.metrics(), clock));
+    this.pause = new Pause(source, context, clock);
+    this.ender = new CopyEnder(source, tables, journal, jobs, new Pause(source, context, clock));
   }
 
   void described(String id, @Nullable Position position) {

@@ -64,7 +64,7 @@ final class LifeCycle {
     this.encoders = encoders;
     this.jobs = jobs;
     this.clock = clock;
-    this.pause = new Pause(source, context.metrics(), clock);
+    this.pause = new Pause(source, context, clock);
     WorkerMatches.resume(context.config(), stored);
     this.resyncing =
         stored != null

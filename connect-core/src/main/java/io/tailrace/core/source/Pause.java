@@ -1,10 +1,13 @@
 package io.tailrace.core.source;
 
 import io.tailrace.core.runtime.Backoff;
+import io.tailrace.core.runtime.Limit;
+import io.tailrace.core.runtime.Streak;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.Optional;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,12 +19,14 @@ final class Pause {
   private final Source source;
   private final SourceMetrics metrics;
   private final InstantSource clock;
+  private final Streak streak;
   private final Backoff backoff = new Backoff();
   private Instant end = Instant.MIN;
 
-  Pause(Source source, SourceMetrics metrics, InstantSource clock) {
+  Pause(Source source, SourceContext context, InstantSource clock) {
     this.source = source;
-    this.metrics = metrics;
+    this.metrics = context.metrics();
+    this.streak = new Streak(context.config().faultTimeout(), clock);
     this.clock = clock;
   }
 
@@ -37,6 +42,14 @@ final class Pause {
 
   /** Starts a pause if trying again can help, and otherwise throws what stops the task. */
   Duration after(String what, Exception failure) {
+    Optional<Limit> limit =
+        failure instanceof SQLException sql ? source.limit(sql) : Optional.empty();
+    if (limit.isPresent() && streak.isHopelessAfter(limit.get())) {
+      throw new ConnectException(
+          "%s, try after try: %s. %s, then restart the task; nothing is lost."
+              .formatted(what, failure.getMessage(), limit.get().remedy()),
+          failure);
+    }
     if (failure instanceof CopyVoidException
         || (failure instanceof SQLException sql && source.isTransient(sql))) {
       Duration wait = start();
@@ -57,5 +70,6 @@ final class Pause {
 
   void reset() {
     backoff.reset();
+    streak.reset();
   }
 }

@@ -4,8 +4,10 @@ import io.tailrace.core.config.NamePattern;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.runtime.Limit;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -99,6 +101,11 @@ public interface Source {
 
   /** Whether trying again can help. Called from any thread. */
   boolean isTransient(SQLException failure);
+
+  /** The limit behind a transient failure, if it is one that may never pass. */
+  default Optional<Limit> limit(SQLException failure) {
+    return Optional.empty();
+  }
 
   /** Drops the stream's connections. A snapshot's may stay. */
   void disconnect();

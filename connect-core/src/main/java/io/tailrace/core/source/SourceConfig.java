@@ -6,6 +6,7 @@ import io.tailrace.core.config.Selection;
 import io.tailrace.core.debezium.DebeziumOptions;
 import io.tailrace.core.spool.Spool;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
@@ -29,6 +30,8 @@ public final class SourceConfig extends AbstractConfig {
   public static final String RESYNC_TABLES = "resync.tables";
   public static final String SPOOL_DIRECTORY = "spool.directory";
   public static final String SPOOL_MAX_BYTES = "spool.max.bytes";
+
+  public static final String FAULT_TIMEOUT = "fault.timeout.ms";
 
   private static final Pattern TOPIC = Pattern.compile("(?!\\.{1,2}$)[\\w.-]{1,249}");
 
@@ -186,7 +189,14 @@ public final class SourceConfig extends AbstractConfig {
             16L << 30,
             Range.atLeast(0),
             Importance.LOW,
-            "The most that may wait there. Beyond it the task stops, and loses nothing.");
+            "The most that may wait there. Beyond it the task stops, and loses nothing.")
+        .define(
+            FAULT_TIMEOUT,
+            ConfigDef.Type.LONG,
+            60_000L,
+            Range.atLeast(0),
+            Importance.LOW,
+            "How long the task tries again when it meets [a limit of the database](guarantees.md#limits-of-a-server), before it fails.");
   }
 
   private static void requireTopic(String key, @Nullable Object value) {
@@ -242,6 +252,10 @@ public final class SourceConfig extends AbstractConfig {
 
   public int copyThreads() {
     return getInt(COPY_THREADS);
+  }
+
+  Duration faultTimeout() {
+    return Duration.ofMillis(getLong(FAULT_TIMEOUT));
   }
 
   String resyncId() {

@@ -1,10 +1,14 @@
 package io.tailrace.sink.postgres;
 
 import io.tailrace.core.runtime.Backoff;
+import io.tailrace.core.runtime.Limit;
+import io.tailrace.core.runtime.Streak;
 import io.tailrace.core.runtime.Threads;
+import io.tailrace.postgres.Limits;
 import io.tailrace.postgres.SqlStates;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -17,12 +21,19 @@ import org.slf4j.LoggerFactory;
 final class SessionThread {
   private static final Logger LOG = LoggerFactory.getLogger(SessionThread.class);
 
+  /** A server that is down refuses new sessions. One that ends each of them has a reason. */
+  private static final Limit LOST_SESSIONS =
+      new Limit(
+          "See in the target's log what ends the sink's sessions, and remove that",
+          Limit.Patience.LONG);
+
   private final String subject;
   private final SinkConfig config;
   private final SinkMetrics metrics;
   private final Job job;
   private final Runnable onLoss;
   private final Backoff backoff = new Backoff();
+  private final Streak streak;
   private final Thread thread;
   private volatile boolean stopping;
   private volatile @Nullable TargetSession session;
@@ -52,6 +63,7 @@ final class SessionThread {
     this.config = config;
     this.metrics = metrics;
     this.job = job;
+    this.streak = new Streak(config.faultTimeout(), InstantSource.system());
     this.onLoss = onLoss;
     this.thread = Threads.named("tailrace-sink-" + name).newThread(this::run);
     thread.setUncaughtExceptionHandler((unused, error) -> failure = error);
@@ -68,6 +80,7 @@ final class SessionThread {
   /** For the job to call when it has committed something. */
   void progressed() {
     backoff.reset();
+    streak.reset();
     lastWarning = null;
   }
 
@@ -108,6 +121,7 @@ final class SessionThread {
   }
 
   private void connectAndWork() throws SQLException, InterruptedException {
+    session = null;
     try (TargetSession opened = TargetSession.open(config)) {
       session = opened;
       if (stopping) {
@@ -127,6 +141,13 @@ final class SessionThread {
     if (!SqlStates.isTransient(error) || SqlStates.is(error, "55006")) {
       throw new ConnectException(explain(error), error);
     }
+    Limit limit = limit(error);
+    if (limit != null && streak.isHopelessAfter(limit)) {
+      throw new ConnectException(
+          "%s cannot be applied to %s, try after try: %s. %s, then restart the task; nothing is lost."
+              .formatted(subject, config.url(), SqlStates.message(error), limit.remedy()),
+          error);
+    }
     metrics.retried();
     String warning = SqlStates.message(error);
     if (!warning.equals(lastWarning)) {
@@ -138,6 +159,11 @@ final class SessionThread {
       lastWarning = warning;
     }
     Thread.sleep(backoff.next().toMillis());
+  }
+
+  private @Nullable Limit limit(SQLException error) {
+    boolean lost = session != null && SqlStates.is(error, "08", "57P");
+    return Limits.of(error).orElse(lost ? LOST_SESSIONS : null);
   }
 
   /** The sink's own errors name their remedy; the driver's do not. */

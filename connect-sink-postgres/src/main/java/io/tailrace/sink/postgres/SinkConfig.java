@@ -108,7 +108,7 @@ public final class SinkConfig extends AbstractConfig {
             60_000L,
             ConfigDef.Range.atLeast(0),
             Importance.LOW,
-            "How long the task waits at the end of a log for a gap, a broken table or a second writer to go away, before it fails.");
+            "How long the task waits at the end of a log for a gap, a broken table or a second writer to go away, or tries again at [a limit of the target](guarantees.md#limits-of-a-server), before it fails.");
   }
 
   public ConnectionUrl url() {

@@ -6,17 +6,20 @@ import io.tailrace.core.config.NamePattern;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.runtime.Limit;
 import io.tailrace.core.source.Feed;
 import io.tailrace.core.source.Origin;
 import io.tailrace.core.source.Snapshot;
 import io.tailrace.core.source.Source;
 import io.tailrace.core.source.SourceMetrics;
+import io.tailrace.postgres.Limits;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.catalog.Warnings;
 import io.tailrace.source.postgres.copy.ExportedSnapshot;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
@@ -127,6 +130,11 @@ final class PostgresSource implements Source {
             && failure instanceof PSQLException driver
             && driver.getServerErrorMessage() == null;
     return cutOff || SqlStates.isTransient(failure);
+  }
+
+  @Override
+  public Optional<Limit> limit(SQLException failure) {
+    return Limits.of(failure);
   }
 
   private Attachment attached() throws SQLException {

@@ -1,5 +1,6 @@
 package io.tailrace.source.postgres.catalog;
 
+import io.tailrace.postgres.Limits;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.slot.Head;
 import java.sql.Connection;
@@ -98,7 +99,9 @@ final class Watcher implements Runnable {
         matches.store(connection);
       }
     } catch (SQLException e) {
-      if (!SqlStates.isTransient(e) || SqlStates.is(e, Catalog.REOPEN)) {
+      if (!SqlStates.isTransient(e)
+          || SqlStates.is(e, Catalog.REOPEN)
+          || Limits.of(e).isPresent()) {
         throw e;
       }
       LOG.debug("Will look at the catalog again", e);

@@ -1,0 +1,77 @@
+package io.tailrace.postgres;
+
+import static io.tailrace.core.runtime.Limit.Patience.LONG;
+import static io.tailrace.core.runtime.Limit.Patience.SHORT;
+import static io.tailrace.core.runtime.Limit.Patience.USUAL;
+
+import io.tailrace.core.runtime.Limit;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.Optional;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/**
+ * PostgreSQL's limits, by their errors. Messages may be translated, but the names of settings and
+ * of the server's routines in them are not. No timeout is among them: {@link Sessions} has none.
+ */
+public final class Limits {
+  private static final Limit LOCKS =
+      new Limit("Raise max_locks_per_transaction on that server and restart it", SHORT);
+  private static final Limit MEMORY =
+      new Limit(
+          "Give that server more memory, or lower its work_mem and maintenance_work_mem", USUAL);
+  private static final Limit DISK = new Limit("Make room on that server's disk", LONG);
+  private static final Limit ROLE_CONNECTIONS =
+      new Limit("Raise the role's limit with ALTER ROLE ... CONNECTION LIMIT", USUAL);
+  private static final Limit DATABASE_CONNECTIONS =
+      new Limit("Raise the database's limit with ALTER DATABASE ... CONNECTION LIMIT", USUAL);
+  private static final Limit SENDERS =
+      new Limit("Raise max_wal_senders on that server and restart it", USUAL);
+  private static final Limit CONNECTIONS =
+      new Limit("Raise max_connections on that server and restart it", LONG);
+  private static final Limit READ_ONLY =
+      new Limit(
+          "Connect to a primary, with default_transaction_read_only off for the role and the database",
+          USUAL);
+  private static final Limit CANCELLED =
+      new Limit("Exempt the role from whatever cancels its statements", USUAL);
+  private static final Limit OTHER = new Limit("Remove the cause", LONG);
+
+  private Limits() {}
+
+  /** Empty for an outage, and for a wait on another session: those are tried again for ever. */
+  public static Optional<Limit> of(SQLException error) {
+    String details = details(error);
+    return Optional.ofNullable(
+        switch (Objects.toString(error.getSQLState(), "")) {
+          case "53200" -> details.contains("max_locks_per_transaction") ? LOCKS : MEMORY;
+          case "53100" -> DISK;
+          case "53300" -> connections(details);
+          case "25006" -> READ_ONLY;
+          case "57014" -> CANCELLED;
+          case "53000", "58030" -> OTHER;
+          default -> null;
+        });
+  }
+
+  private static Limit connections(String details) {
+    if (details.contains("InitializeSessionUserId")) {
+      return ROLE_CONNECTIONS;
+    } else if (details.contains("CheckMyDatabase")) {
+      return DATABASE_CONNECTIONS;
+    }
+    return details.contains("max_wal_senders") ? SENDERS : CONNECTIONS;
+  }
+
+  private static String details(SQLException error) {
+    for (Throwable cause = error; cause != null; cause = cause.getCause()) {
+      ServerErrorMessage server =
+          cause instanceof PSQLException e ? e.getServerErrorMessage() : null;
+      if (server != null) {
+        return server.getMessage() + ' ' + server.getHint() + ' ' + server.getRoutine();
+      }
+    }
+    return String.valueOf(error.getMessage());
+  }
+}
