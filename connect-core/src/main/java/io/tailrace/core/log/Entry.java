@@ -65,6 +65,15 @@ public sealed interface Entry {
    */
   record Vouch(String table) implements Entry {}
 
+  /**
+   * A selected table cannot be mirrored: its changes stop here, and a copy that has begun is void.
+   * This holds until the run ends, or copies or drops the table.
+   *
+   * @param name as the source has it, for a table that was never described
+   * @param cause whole sentences that name the table and the remedy
+   */
+  record Broken(String table, String name, String cause) implements Entry {}
+
   /** Begins a copy, with the table as it was at the position of its rows. */
   record CopyBegin(Table table, Position position) implements Entry {}
 

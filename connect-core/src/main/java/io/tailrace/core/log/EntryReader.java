@@ -25,6 +25,7 @@ public final class EntryReader {
           Entry.Keep.class, Tag.KEEP,
           Entry.Stale.class, Tag.STALE,
           Entry.Vouch.class, Tag.VOUCH,
+          Entry.Broken.class, Tag.BROKEN,
           Entry.CopyBegin.class, Tag.COPY_BEGIN,
           Entry.CopyReshape.class, Tag.COPY_RESHAPE,
           Entry.CopyEnd.class, Tag.COPY_END);

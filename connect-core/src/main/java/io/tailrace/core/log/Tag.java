@@ -21,6 +21,7 @@ final class Tag {
   static final char KEEP = 'K';
   static final char STALE = 'X';
   static final char VOUCH = 'V';
+  static final char BROKEN = '!';
   static final char COPY_BEGIN = '(';
   static final char COPY_ROWS = 'R';
   static final char COPY_RESHAPE = '~';

@@ -6,12 +6,15 @@ import io.tailrace.core.log.Entry;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Table;
 import io.tailrace.core.sink.TableState.Phase;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,13 +29,22 @@ final class Applier {
 
   private final Target target;
   private final Standings tables;
+
+  /** Why a table may not take the entry at hand. */
+  private final Function<String, Optional<String>> excluded;
+
   private Progress.@Nullable History history;
   private Entry.@Nullable Begin unit;
 
   /** What the open unit has written, emptied or described so far. */
   private final Set<String> touched = new HashSet<>();
 
-  Applier(Target target, Standings tables, Progress.@Nullable History history) {
+  Applier(
+      Target target,
+      Standings tables,
+      Function<String, Optional<String>> excluded,
+      Progress.@Nullable History history) {
+    this.excluded = excluded;
     this.target = target;
     this.tables = tables;
     this.history = history;
@@ -71,6 +83,9 @@ final class Applier {
       freeze(stale.table());
     } else if (entry instanceof Entry.Vouch vouch) {
       revive(vouch.table());
+    } else if (entry instanceof Entry.Broken broken) {
+      target.name(broken.table(), broken.name());
+      breakTable(broken.table(), broken.cause());
     } else {
       check(unit == null, "a copy or a run begins inside a unit");
       applyBetweenUnits(entry);
@@ -79,31 +94,68 @@ final class Applier {
 
   private void applyBetweenUnits(Entry entry) throws SQLException {
     if (entry instanceof Entry.CopyRows rows) {
-      requireCopying(rows.layout().table());
-      target.copyRows(rows.layout(), rows.text());
+      if (isCopying(rows.layout().table())) {
+        target.copyRows(rows.layout(), rows.text());
+      }
     } else if (entry instanceof Entry.CopyWrite held) {
-      requireCopying(held.change().layout().table());
-      target.unit(held.unit());
-      target.copyWrite(held.change());
+      if (isCopying(held.change().layout().table())) {
+        target.unit(held.unit());
+        target.copyWrite(held.change());
+      }
     } else if (entry instanceof Entry.CopyReshape reshape) {
-      requireCopying(reshape.table().id());
-      target.reshapeCopy(reshape.table());
+      if (isCopying(reshape.table().id())) {
+        target.reshapeCopy(reshape.table());
+      }
     } else if (entry instanceof Entry.CopyBegin begin) {
-      String id = begin.table().id();
-      freeze(id);
-      tables.set(id, new TableState(Phase.COPYING, tables.of(id).position()));
-      target.beginCopy(begin.table());
+      beginCopy(begin.table());
     } else if (entry instanceof Entry.CopyEnd end) {
       endCopy(end);
     } else if (entry instanceof Entry.Keep keep) {
-      // A first start that is repeated finds its own changes there, and must not apply them again.
-      String id = keep.table().id();
-      Position has = tables.of(id).position();
-      target.keep(keep.table(), keep.create());
-      tables.set(id, new TableState(Phase.LIVE, has));
+      keep(keep.table(), keep.create());
     } else if (entry instanceof Entry.Start start) {
       start(start);
     }
+  }
+
+  private void beginCopy(Table table) throws SQLException {
+    String id = table.id();
+    freeze(id);
+    target.name(id, table.label());
+    if (admits(id)) {
+      tables.set(id, new TableState(Phase.COPYING, tables.of(id).position()));
+      target.beginCopy(table);
+    }
+  }
+
+  private void keep(Table table, boolean create) throws SQLException {
+    String id = table.id();
+    target.name(id, table.label());
+    // A first start that is repeated finds its own changes there, and must not apply them again.
+    TableState before = tables.of(id);
+    if (before.cause() != null) {
+      markBroken(id);
+    } else if (admits(id)) {
+      target.keep(table, create);
+      tables.set(id, new TableState(Phase.LIVE, before.position()));
+    }
+  }
+
+  /** Whether the table may be made or copied. If not, it is broken. */
+  private boolean admits(String id) throws SQLException {
+    Optional<String> obstacle = excluded.apply(id);
+    if (obstacle.isEmpty()) {
+      obstacle = target.obstacle(id);
+    }
+    if (obstacle.isPresent()) {
+      breakTable(id, obstacle.get());
+    }
+    return obstacle.isEmpty();
+  }
+
+  /** Its rows are as of no position from here on, so that nothing but a copy revives it. */
+  void breakTable(String id, String cause) throws SQLException {
+    freeze(id);
+    tables.set(id, new TableState(Phase.BROKEN, null, cause));
   }
 
   private void start(Entry.Start start) throws SQLException {
@@ -166,8 +218,10 @@ final class Applier {
     Position at = openUnit().position();
     if (at.isAfter(started().highest())) {
       touched.add(id);
-      target.create(id);
-      tables.set(id, new TableState(Phase.LIVE, null));
+      if (admits(id)) {
+        target.create(id);
+        tables.set(id, new TableState(Phase.LIVE, null));
+      }
     } else {
       resume(id, at);
     }
@@ -186,12 +240,12 @@ final class Applier {
     } else if (phase == Phase.LIVE) {
       target.setLive(id, false);
     }
-    tables.set(id, new TableState(Phase.FROZEN, has));
+    tables.set(id, new TableState(Phase.FROZEN, has, tables.of(id).cause()));
   }
 
   private void markBroken(String id) throws SQLException {
     freeze(id);
-    tables.set(id, new TableState(Phase.BROKEN, tables.of(id).position()));
+    tables.set(id, new TableState(Phase.BROKEN, tables.of(id).position(), tables.of(id).cause()));
   }
 
   private void truncate(List<Layout> emptied) throws SQLException {
@@ -232,11 +286,12 @@ final class Applier {
   }
 
   private void endCopy(Entry.CopyEnd end) throws SQLException {
-    end.tables().forEach(table -> requireCopying(table.id()));
-    target.unit(new Entry.Begin(end.position(), started().micros(), 0));
-    target.endCopy(end.tables());
-    end.tables()
-        .forEach(table -> tables.set(table.id(), new TableState(Phase.LIVE, end.position())));
+    List<Table> copied = end.tables().stream().filter(table -> isCopying(table.id())).toList();
+    if (!copied.isEmpty()) {
+      target.unit(new Entry.Begin(end.position(), started().micros(), 0));
+      target.endCopy(copied);
+    }
+    copied.forEach(table -> tables.set(table.id(), new TableState(Phase.LIVE, end.position())));
     history = started().copiedAt(end.position());
   }
 
@@ -258,8 +313,12 @@ final class Applier {
     return state.position() == null ? shared : Position.max(shared, state.position());
   }
 
-  private void requireCopying(String id) {
-    check(tables.of(id).phase() == Phase.COPYING, "it continues a copy that has not begun");
+  /** False if the table has broken since the source began its copy. */
+  private boolean isCopying(String id) {
+    Phase phase = tables.of(id).phase();
+    check(
+        phase == Phase.COPYING || phase == Phase.BROKEN, "it continues a copy that has not begun");
+    return phase == Phase.COPYING;
   }
 
   private Entry.Begin openUnit() {

@@ -1,5 +1,7 @@
 package io.tailrace.core.sink;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.EntryReader;
 import io.tailrace.core.log.Frame;
@@ -31,10 +33,16 @@ public final class Follower {
   private static final String REMEDY =
       " Run `tailrace resync` to copy afresh, then restart this task.";
 
+  private static final String MISSED_CHANGES =
+      "The source sends changes for tables that this target lacks, or has as of an earlier position.";
+
+  private static final int TABLES_NAMED = 20;
+
   private final String topic;
   private final Target target;
   private final Standings tables;
   private final Rivals rivals;
+  private final Detours detours;
   private final EntryReader reader = new EntryReader();
   private Applier applier;
   private Progress committed;
@@ -44,6 +52,10 @@ public final class Follower {
   private @Nullable String gap;
   private @Nullable String foreign;
 
+  // The last entry that was begun, as a LogPoint.
+  private long frameOffset;
+  private int entries = Integer.MAX_VALUE;
+
   /** The frames since the last commit are the beginning of one unit or entry. */
   private boolean spanning;
 
@@ -51,17 +63,50 @@ public final class Follower {
   private boolean structural;
 
   public Follower(
-      String topic, Target target, Progress stored, Map<String, TableState> tableStates) {
+      String topic,
+      Target target,
+      Progress stored,
+      Map<String, TableState> tableStates,
+      Detours detours) {
+    Progress from = detours.from(stored);
+    this.detours = detours;
     this.topic = topic;
     this.target = target;
     this.tables = new Standings(tableStates);
-    this.applier = new Applier(target, tables, stored.history());
-    this.rivals = new Rivals(stored.rivals());
+    this.applier = new Applier(target, tables, this::exclusion, stored.history());
+    this.rivals = new Rivals(from.rivals());
     this.committed = stored;
-    this.nextOffset = stored.nextOffset();
-    this.runs = stored.runs();
-    this.sequence = stored.sequence();
-    this.gap = stored.gap();
+    this.nextOffset = from.nextOffset();
+    this.frameOffset = nextOffset - 1;
+    this.runs = from.runs();
+    this.sequence = from.sequence();
+    this.gap = from.gap();
+  }
+
+  /**
+   * Breaks the tables that the detours leave out, and commits. It must precede the first record,
+   * and may follow any commit.
+   *
+   * @param lost more tables to break, with their causes
+   */
+  public void breakTables(Map<String, String> lost) throws SQLException {
+    Map<String, String> causes = detours.causes(point());
+    causes.putAll(lost);
+    for (Map.Entry<String, String> table : causes.entrySet()) {
+      if (tables.of(table.getKey()).phase() != TableState.Phase.GONE) {
+        applier.breakTable(table.getKey(), table.getValue());
+      }
+    }
+    flush();
+  }
+
+  /** The last entry that was begun. A failure concerns that one, or rows before it. */
+  public LogPoint point() {
+    return new LogPoint(frameOffset, entries);
+  }
+
+  private Optional<String> exclusion(String table) {
+    return detours.cause(table, point());
   }
 
   /**
@@ -77,7 +122,7 @@ public final class Follower {
           throw RowLimit.exceeded(
               "The row or description at offset " + offset + " of topic " + topic);
         }
-        apply(frame);
+        apply(frame, offset);
       }
     } catch (IllegalArgumentException e) {
       throw new DataException(
@@ -101,7 +146,7 @@ public final class Follower {
   public void flush() throws SQLException {
     Progress progress =
         new Progress(nextOffset, runs, sequence, gap, applier.history(), rivals.runs());
-    if (!spanning && !progress.equals(committed)) {
+    if (!spanning && (tables.hasChanges() || !progress.equals(committed))) {
       target.commit(progress, tables.changes());
       tables.commit();
       committed = progress;
@@ -128,22 +173,21 @@ public final class Follower {
     if (gap != null || foreign != null) {
       return Optional.of((gap != null ? gap : foreign) + REMEDY);
     }
-    if (brokenTables().isEmpty()) {
-      return Optional.empty();
-    }
-    return Optional.of(
-        "The source of topic "
-            + topic
-            + " sends changes for tables that this target lacks, or has as of an earlier position: "
-            + brokenTables().stream()
-                .sorted()
-                .limit(20)
-                .map(target::label)
-                .collect(Collectors.joining(", "))
-            + " ("
-            + brokenTables().size()
-            + " in all)."
-            + REMEDY);
+    return brokenTables().isEmpty() ? Optional.empty() : Optional.of(describeBroken());
+  }
+
+  private String describeBroken() {
+    List<String> named = brokenTables().stream().sorted().limit(TABLES_NAMED).toList();
+    return ("Topic %s has broken tables: %s (%d in all). %s Mend the cause, run `tailrace resync`"
+            + " for them, and restart this task. Dropping or excluding a table ends this too.")
+        .formatted(
+            topic,
+            named.stream().map(target::label).collect(Collectors.joining(", ")),
+            brokenTables().size(),
+            named.stream()
+                .map(table -> requireNonNullElse(tables.of(table).cause(), MISSED_CHANGES))
+                .distinct()
+                .collect(Collectors.joining(" ")));
   }
 
   /** The limit on a connector's tables keeps a run's first entry within its first frame. */
@@ -186,7 +230,7 @@ public final class Follower {
     return gap == null && frame.sequence() == sequence + 1;
   }
 
-  private void apply(Frame frame) throws SQLException {
+  private void apply(Frame frame, long offset) throws SQLException {
     if (frame.end() == Frame.End.ABORT) {
       dropUnfinished();
     } else {
@@ -195,8 +239,13 @@ public final class Follower {
       }
       reader.add(frame.body());
       for (Entry entry = reader.next(); entry != null; entry = reader.next()) {
+        if (!isRowWork(entry)) {
+          target.flush();
+          structural = true;
+        }
+        entries = frameOffset == offset ? entries + 1 : 1;
+        frameOffset = offset;
         applier.apply(entry);
-        structural |= !isRowWork(entry);
       }
       spanning = frame.end() == Frame.End.MORE;
       if (!spanning) {
@@ -224,7 +273,7 @@ public final class Follower {
       target.rollback();
       tables.rollback();
       reader.reset();
-      applier = new Applier(target, tables, committed.history());
+      applier = new Applier(target, tables, this::exclusion, committed.history());
     }
   }
 

@@ -37,6 +37,10 @@ final class Standings {
     return known;
   }
 
+  boolean hasChanges() {
+    return !changed.isEmpty();
+  }
+
   Map<String, TableState> changes() {
     return Map.copyOf(changed);
   }

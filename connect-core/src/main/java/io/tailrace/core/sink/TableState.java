@@ -8,8 +8,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param position its rows are the source's as of here; null if they are as of no position. A live
  *     table has also followed the run since
+ * @param cause why it broke, if not by a gap in the log; it is kept until a copy begins
  */
-public record TableState(Phase phase, @Nullable Position position) {
+public record TableState(Phase phase, @Nullable Position position, @Nullable String cause) {
+  public TableState(Phase phase, @Nullable Position position) {
+    this(phase, position, null);
+  }
 
   /** What happens to a table's changes. */
   public enum Phase {
@@ -19,7 +23,7 @@ public record TableState(Phase phase, @Nullable Position position) {
     FROZEN,
     /** They go to its copy. */
     COPYING,
-    /** The source sends them, but some before them are missing. Only a copy mends that. */
+    /** Some are missing, or the table cannot be mirrored. Only a copy mends that. */
     BROKEN,
     /** The table was dropped, or never known. */
     GONE

@@ -8,6 +8,7 @@ import io.tailrace.core.model.Table;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * The database that a {@link Follower} writes one log to. All calls between two commits belong to
@@ -17,6 +18,8 @@ import java.util.Map;
  * comes to exist only through {@link #create}, {@link #keep} or {@link #endCopy}. A copy is built
  * in a table of its own, which has the shape of {@link #beginCopy} and {@link #reshapeCopy}
  * whatever has been described since, and which lasts through a restart of the sink.
+ *
+ * <p>A failure that concerns only some tables is a {@link TableException}.
  */
 public interface Target {
 
@@ -27,6 +30,22 @@ public interface Target {
   default String label(String table) {
     return "id " + table;
   }
+
+  /** Notes the name of a table that may never have been described. */
+  default void name(String table, String name) {}
+
+  /**
+   * Why a described table cannot be mirrored, if that is known without trying. Unlike an exception,
+   * this costs no rollback.
+   */
+  default Optional<String> obstacle(String table) throws SQLException {
+    return Optional.empty();
+  }
+
+  /**
+   * Writes the changes that are held back, so that their failure is not put down to what follows.
+   */
+  default void flush() throws SQLException {}
 
   /** The changes that follow were made by this unit. An empty one precedes the end of a copy. */
   void unit(Entry.Begin unit);

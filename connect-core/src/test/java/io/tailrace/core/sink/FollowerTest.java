@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.DataException;
@@ -42,7 +43,8 @@ class FollowerTest {
   private static final Entry COMMIT = new Entry.Commit();
 
   private final List<String> calls = new ArrayList<>();
-  private final Follower follower = new Follower("shop", recorder(), Progress.NONE, Map.of());
+  private final Follower follower =
+      new Follower("shop", recorder(), Progress.NONE, Map.of(), new Detours());
   private long offset;
 
   static Stream<Arguments> badRecords() {
@@ -134,7 +136,7 @@ class FollowerTest {
             new Class<?>[] {Target.class},
             (proxy, method, arguments) -> {
               calls.add(method.getName());
-              return true;
+              return method.getName().equals("obstacle") ? Optional.empty() : (Object) true;
             });
   }
 }

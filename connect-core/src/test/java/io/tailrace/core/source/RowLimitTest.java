@@ -7,6 +7,7 @@ import io.tailrace.core.log.Frame;
 import io.tailrace.core.log.FrameCutter;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.RowLimit;
+import io.tailrace.core.sink.Detours;
 import io.tailrace.core.sink.Follower;
 import io.tailrace.core.sink.Progress;
 import java.util.List;
@@ -33,7 +34,8 @@ class RowLimitTest {
             "shop",
             new SimulatedTarget(new SimulatedDatabase(new Random(1), false), () -> false),
             Progress.NONE,
-            Map.of());
+            Map.of(),
+            new Detours());
     String part = "x".repeat(FrameCutter.MOST_BYTES);
     long beyond = RowLimit.BYTES / part.length() + 1;
 

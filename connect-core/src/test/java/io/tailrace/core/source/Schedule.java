@@ -3,7 +3,10 @@ package io.tailrace.core.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.sink.Detours;
 import io.tailrace.core.sink.Follower;
+import io.tailrace.core.sink.Lookahead;
+import io.tailrace.core.sink.TableException;
 import io.tailrace.core.sink.TableState;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -31,7 +34,9 @@ final class Schedule {
     ZOMBIE,
     SELECTION,
     RESTORE,
-    EXPIRY
+    EXPIRY,
+    DRIFT,
+    UNFIT
   }
 
   final Set<Hazard> hazards = new HashSet<>();
@@ -45,6 +50,11 @@ final class Schedule {
   private @Nullable Map<String, ?> stored;
   private SimulatedTask task;
   private Follower follower;
+  private Detours detours = new Detours();
+
+  /** Why the sink's task has failed, until it is restarted. */
+  private @Nullable String failure;
+
   private Instant now = Instant.EPOCH;
   private int expired;
   private int consumed;
@@ -57,7 +67,7 @@ final class Schedule {
     random = new Random(new SplittableRandom(seed).nextLong());
     database = new SimulatedDatabase(random, random.nextInt(4) == 0);
     target = new SimulatedTarget(database, () -> fails(150));
-    Stream.of(Hazard.values()).filter(hazard -> random.nextInt(4) == 0).forEach(hazards::add);
+    Stream.of(Hazard.values()).filter(hazard -> random.nextInt(5) == 0).forEach(hazards::add);
     restartTask();
     restartSink();
   }
@@ -120,6 +130,13 @@ final class Schedule {
         restartTask();
       }
       case RESTORE -> database.fork();
+      case DRIFT -> target.drifted.add("t" + random.nextInt(4));
+      case UNFIT -> {
+        String table = "t" + random.nextInt(4);
+        if (!target.unfit.remove(table)) {
+          target.unfit.add(table);
+        }
+      }
       case EXPIRY -> {
         expired += random.nextInt(topic.size() - expired + 1);
         restartSink();
@@ -164,21 +181,59 @@ final class Schedule {
             () -> now);
   }
 
-  private void restartSink() {
-    target.rollback();
-    follower = new Follower("log", target, target.progress, target.states);
-    consumed = Math.max(expired, (int) target.progress.nextOffset());
+  /** Mends what made tables unfit, and restarts the sink once the source has begun its run. */
+  void mendAll() throws SQLException {
+    target.unfit.clear();
+    resync("");
+    settle();
+    restartSink();
+    settle();
   }
 
-  private void consume(int most) {
+  private void restartSink() {
+    detours = new Detours();
+    failure = null;
+    reconnectSink();
+  }
+
+  private void reconnectSink() {
+    target.rollback();
+    follower = new Follower("log", target, target.progress, target.states, detours);
+    try {
+      follower.breakTables(Map.of());
+      consumed = Math.max(expired, (int) follower.committed().nextOffset());
+    } catch (SQLException e) {
+      reconnectSink();
+    }
+  }
+
+  private void consume(int most) throws SQLException {
+    if (failure != null) {
+      return;
+    }
     try {
       for (int left = most; left > 0 && consumed < topic.size(); left--) {
         follower.accept(consumed, topic.get(consumed++), true);
       }
       follower.flush();
+    } catch (TableException e) {
+      failure = findsWayPast(e) ? null : e.getMessage();
+      reconnectSink();
     } catch (SQLException e) {
-      restartSink();
+      reconnectSink();
     }
+  }
+
+  private boolean findsWayPast(TableException e) throws SQLException {
+    Lookahead lookahead = new Lookahead("log", detours, target.progress, target.states);
+    int next = Math.max(expired, (int) target.progress.nextOffset());
+    while (!detours.plan(e, follower.point())) {
+      if (next == topic.size()) {
+        return false;
+      }
+      lookahead.accept(next, topic.get(next++));
+    }
+    return true;
   }
 
   /** Ends the faults, and lets everything that is under way finish. */
@@ -203,7 +258,7 @@ final class Schedule {
   }
 
   Optional<String> stop() {
-    return follower.fault();
+    return Optional.ofNullable(failure).or(follower::fault);
   }
 
   void assertEqual() {

@@ -9,14 +9,17 @@ import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.sink.Progress;
+import io.tailrace.core.sink.TableException;
 import io.tailrace.core.sink.TableState;
 import io.tailrace.core.sink.Target;
 import io.tailrace.core.source.SimulatedDatabase.Content;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,10 +32,17 @@ final class SimulatedTarget implements Target {
   Progress progress = Progress.NONE;
   final Map<String, TableState> states = new HashMap<>();
 
+  /** Tables that refuse every change until a copy has replaced their rows. */
+  final Set<String> drifted = new HashSet<>();
+
+  /** Tables that cannot be mirrored: they refuse their copies too. */
+  final Set<String> unfit = new HashSet<>();
+
   private final SimulatedDatabase source;
   private final BooleanSupplier fails;
   private Data committed = new Data(Map.of(), Map.of(), Map.of());
   private Data data = committed.copy();
+  private final Set<String> replaced = new HashSet<>();
 
   private record Data(
       Map<String, Integer> shapes, Map<String, List<String>> rows, Map<String, Content> copies) {
@@ -78,7 +88,8 @@ final class SimulatedTarget implements Target {
   }
 
   @Override
-  public void create(String table) {
+  public void create(String table) throws SQLException {
+    requireFit(table);
     assertThat(data.shapes()).containsKey(table);
     data.rows().put(table, List.of());
   }
@@ -94,6 +105,10 @@ final class SimulatedTarget implements Target {
   @Override
   public void write(Change change) throws SQLException {
     String table = change.layout().table();
+    requireFit(table);
+    if (drifted.contains(table) && !replaced.contains(table)) {
+      throw TableException.stopped(List.of(table), new SQLException("no such row"));
+    }
     assertThat(shape(change.layout())).as("shape of " + table).isEqualTo(data.shapes().get(table));
     data.rows().put(table, changed(data.rows().get(table), change));
   }
@@ -126,7 +141,8 @@ final class SimulatedTarget implements Target {
   }
 
   @Override
-  public void copyRows(Layout layout, String lines) {
+  public void copyRows(Layout layout, String lines) throws SQLException {
+    requireFit(layout.table());
     Content copy = data.copies().get(layout.table());
     List<String> rows = Stream.concat(copy.rows().stream(), lines.lines()).sorted().toList();
     data.copies().put(layout.table(), new Content(copy.shape(), rows));
@@ -147,8 +163,10 @@ final class SimulatedTarget implements Target {
   }
 
   @Override
-  public void endCopy(List<Table> tables) {
+  public void endCopy(List<Table> tables) throws SQLException {
     for (Table table : tables) {
+      requireFit(table.id());
+      replaced.add(table.id());
       Content copy = data.copies().remove(table.id());
       assertThat(copy.shape()).isEqualTo(shape(table.layout()));
       data.shapes().put(table.id(), copy.shape());
@@ -165,6 +183,8 @@ final class SimulatedTarget implements Target {
   public void commit(Progress reached, Map<String, TableState> tables) throws SQLException {
     mayFail();
     committed = data.copy();
+    drifted.removeAll(replaced);
+    replaced.clear();
     progress = reached;
     states.putAll(tables);
     states.values().removeIf(state -> state.phase() == TableState.Phase.GONE);
@@ -189,6 +209,13 @@ final class SimulatedTarget implements Target {
   @Override
   public void rollback() {
     data = committed.copy();
+    replaced.clear();
+  }
+
+  private void requireFit(String table) throws TableException {
+    if (unfit.contains(table)) {
+      throw TableException.broken(List.of(table), "It is unfit.", null);
+    }
   }
 
   private void mayFail() throws SQLException {

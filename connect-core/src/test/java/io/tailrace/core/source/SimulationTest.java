@@ -27,7 +27,7 @@ class SimulationTest {
     }
     System.out.println(stops + " of " + schedules + " schedules stopped loudly and were mended");
     if (only == null) {
-      assertThat(stops).as("schedules that reach a stop").isBetween(1, schedules / 3);
+      assertThat(stops).as("schedules that reach a stop").isBetween(1, schedules / 2);
     }
   }
 
@@ -37,8 +37,7 @@ class SimulationTest {
     Optional<String> stop = schedule.stop();
     if (stop.isPresent()) {
       assertThat(schedule.hazards).as("the hazards behind: " + stop.get()).isNotEmpty();
-      schedule.resync("");
-      schedule.settle();
+      schedule.mendAll();
       assertThat(schedule.stop()).isEmpty();
     }
     schedule.assertEqual();

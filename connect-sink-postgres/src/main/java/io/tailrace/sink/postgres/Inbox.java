@@ -25,8 +25,13 @@ final class Inbox {
   private boolean accepting;
   private OptionalLong seek = OptionalLong.empty();
 
-  /** A record's offset and value, and whether it was written after the task started. */
-  record Delivery(long offset, @Nullable Object value, boolean recent) {
+  /**
+   * A record of the log.
+   *
+   * @param written Kafka's timestamp, in milliseconds since 1970
+   * @param recent it was written after the task started
+   */
+  record Delivery(long offset, @Nullable Object value, long written, boolean recent) {
     int size() {
       Object body = value instanceof Map<?, ?> map ? map.get("body") : null;
       if (value instanceof Struct struct && struct.schema().field("body") != null) {

@@ -1,12 +1,20 @@
 package io.tailrace.sink.postgres;
 
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.sink.Detours;
 import io.tailrace.core.sink.Follower;
+import io.tailrace.core.sink.LogPoint;
+import io.tailrace.core.sink.Lookahead;
 import io.tailrace.core.sink.Progress;
 import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.Inbox.Delivery;
 import io.tailrace.sink.postgres.LogMetrics.Activity;
+import io.tailrace.sink.postgres.schema.DdlMode;
+import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.state.Claim;
 import io.tailrace.sink.postgres.state.ProgressStore;
+import io.tailrace.sink.postgres.state.TableStates;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -16,6 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,10 +43,14 @@ final class LogSession implements AutoCloseable {
   /** A second source does not go away by itself: this only lets a backlog be read to its end. */
   private static final Duration RIVAL_PATIENCE = Duration.ofSeconds(3);
 
+  /** How often it looks for tables that were dropped on the target. */
+  private static final Duration SWEEP_INTERVAL = Duration.ofSeconds(5);
+
   private final Connection connection;
+  private final String topic;
+  private final SinkConfig config;
   private final Inbox inbox;
   private final LogMetrics metrics;
-  private final Duration faultTimeout;
   private final ProgressStore progress;
   private final Set<Long> skipped;
   private final PostgresTarget target;
@@ -48,48 +61,63 @@ final class LogSession implements AutoCloseable {
   private Duration faultyFor = Duration.ZERO;
 
   private long lastAccepted = -1;
+  private @Nullable Long sweptAt;
 
   private LogSession(
-      TargetSession session, Claim claim, SinkConfig config, Inbox inbox, LogMetrics metrics)
+      TargetSession session,
+      Claim claim,
+      SinkConfig config,
+      Inbox inbox,
+      LogMetrics metrics,
+      Detours detours)
       throws SQLException {
     this.connection = session.connection();
     this.inbox = inbox;
     this.metrics = metrics;
-    this.faultTimeout = config.faultTimeout();
+    this.topic = claim.log();
+    this.config = config;
     // A crash of the target then loses its last commits whole, and they are read again.
     Queries.execute(connection, "SET synchronous_commit = off");
     this.progress = new ProgressStore(connection, claim);
     this.skipped = progress.skipped();
     this.target = new PostgresTarget(session, claim.log(), config, progress, metrics);
-    this.follower = target.follower();
+    this.follower = target.follower(detours);
     this.watch = new LinkWatch(session, config.url(), claim.log());
   }
 
-  /** Takes the log over from any other writer, and asks for the records that the target lacks. */
+  /** Takes the log over from any other writer. */
   static LogSession open(
-      TargetSession session, Claim claim, SinkConfig config, Inbox inbox, LogMetrics metrics)
+      TargetSession session,
+      Claim claim,
+      SinkConfig config,
+      Inbox inbox,
+      LogMetrics metrics,
+      Detours detours)
       throws SQLException, InterruptedException {
     awaitClaim(session.connection(), claim, config, metrics);
-    LogSession log = new LogSession(session, claim, config, inbox, metrics);
-    Progress stored = log.follower.committed();
-    try {
-      // What waited for the last commit may have been cut off by a crash, and may take hours.
-      log.watch.during(() -> log.target.resume(stored));
-    } catch (SQLException | RuntimeException e) {
-      log.close();
-      throw e;
-    }
-    LOG.info(
-        "Applying topic {} to {} from offset {}", claim.log(), config.url(), stored.nextOffset());
+    return new LogSession(session, claim, config, inbox, metrics, detours);
+  }
+
+  /** Does what waited for the last commit, and asks for the records that the target lacks. */
+  void resume() throws SQLException {
+    // That work may have been cut off by a crash, and may take hours.
+    watch.during(this::sweep);
+    long offset = follower.committed().nextOffset();
+    LOG.info("Applying topic {} to {} from offset {}", topic, config.url(), offset);
     if (metrics.deadLetters() > 0) {
       LOG.warn(
           "{} change(s) from topic {} stand in tailrace.dead_letters",
           metrics.deadLetters(),
-          claim.log());
+          topic);
     }
     metrics.setActivity(Activity.APPLYING);
-    inbox.rewind(stored.nextOffset());
-    return log;
+    inbox.rewind(offset);
+  }
+
+  private void sweep() throws SQLException {
+    follower.breakTables(target.forgetMissing());
+    target.resume(follower.committed());
+    sweptAt = System.nanoTime();
   }
 
   private static void awaitClaim(
@@ -121,15 +149,58 @@ final class LogSession implements AutoCloseable {
     Progress before = follower.committed();
     boolean backlog = first != null && applyBatch(first);
     boolean inUnit = lastAccepted >= follower.committed().nextOffset();
-    fault = fault();
-    if (fault.isEmpty()) {
-      metrics.setActivity(backlog || inUnit ? Activity.APPLYING : Activity.IDLE);
-    } else if (faultyFor.compareTo(patience()) > 0) {
-      throw new ConnectException(fault.get());
-    } else {
+    if (!inUnit && System.nanoTime() - requireNonNull(sweptAt) > SWEEP_INTERVAL.toNanos()) {
+      watch.during(this::sweep);
+    }
+    if (fault().isPresent()) {
       metrics.setActivity(Activity.FAULTY);
+    } else {
+      metrics.setActivity(backlog || inUnit ? Activity.APPLYING : Activity.IDLE);
     }
     return !follower.committed().equals(before);
+  }
+
+  /** The fault that has lasted long enough to fail the task. */
+  Optional<String> overdueFault() {
+    return faultyFor.compareTo(patience()) > 0 ? fault() : Optional.empty();
+  }
+
+  /**
+   * Rolls back after a failure that would come again, and returns whether a new session gets past
+   * it.
+   */
+  boolean findWayPast(Exception failure, Detours detours)
+      throws SQLException, InterruptedException {
+    connection.rollback();
+    LogPoint at = follower.point();
+    if (hasLostTables() || detours.plan(failure, at)) {
+      return true;
+    }
+    Progress stored = progress.load();
+    Lookahead lookahead =
+        new Lookahead(topic, detours, stored, TableStates.load(connection, topic).states());
+    connection.rollback();
+    LOG.warn(
+        "Topic {} cannot be applied further. Looking for a later copy or drop that makes this needless: {}",
+        topic,
+        failure.getMessage());
+    metrics.setActivity(Activity.FAULTY);
+    inbox.rewind(stored.nextOffset());
+    LogEnd end = new LogEnd(inbox, config.faultTimeout());
+    for (Delivery next = end.next(); next != null; next = end.next()) {
+      lookahead.accept(next.offset(), next.value());
+      if (detours.plan(failure, at)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** A new session sweeps first, and that finds nothing twice. */
+  private boolean hasLostTables() throws SQLException {
+    return sweptAt != null
+        && config.ddlMode() != DdlMode.NONE
+        && TargetSchema.lacksTables(connection, topic);
   }
 
   private Optional<String> fault() {
@@ -138,8 +209,8 @@ final class LogSession implements AutoCloseable {
 
   private Duration patience() {
     return follower.rivalry().isPresent()
-        ? Collections.min(List.of(faultTimeout, RIVAL_PATIENCE))
-        : faultTimeout;
+        ? Collections.min(List.of(config.faultTimeout(), RIVAL_PATIENCE))
+        : config.faultTimeout();
   }
 
   /** Commits unless a unit is unfinished, and returns whether it left a backlog. */

@@ -1,11 +1,14 @@
 package io.tailrace.sink.postgres;
 
+import io.tailrace.core.sink.Detours;
 import io.tailrace.core.sink.Progress;
+import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.LogMetrics.Activity;
 import io.tailrace.sink.postgres.state.Claim;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
+import org.apache.kafka.connect.errors.ConnectException;
 
 /**
  * Applies one log on a thread of its own, through one {@link LogSession} after another. So
@@ -19,6 +22,7 @@ final class LogThread {
   private final LogMetrics metrics;
   private final Claim claim;
   private final Inbox inbox = new Inbox();
+  private final Detours detours = new Detours();
   private final SessionThread thread;
 
   LogThread(String topic, SinkConfig config, SinkMetrics taskMetrics) {
@@ -58,12 +62,27 @@ final class LogThread {
     thread.awaitEnd(limit);
   }
 
+  /** Returning ends the session, and another follows unless the thread is stopping. */
   private void follow(TargetSession session) throws SQLException, InterruptedException {
-    try (LogSession log = LogSession.open(session, claim, config, inbox, metrics)) {
-      while (!thread.isStopping()) {
-        if (log.applyNext()) {
-          thread.progressed();
+    try (LogSession log = LogSession.open(session, claim, config, inbox, metrics, detours)) {
+      try {
+        log.resume();
+        while (!thread.isStopping() && log.overdueFault().isEmpty()) {
+          if (log.applyNext()) {
+            thread.progressed();
+          }
         }
+      } catch (SQLException | ConnectException failure) {
+        boolean passing = failure instanceof SQLException error && SqlStates.isTransient(error);
+        if (passing || thread.isStopping() || !log.findWayPast(failure, detours)) {
+          throw failure;
+        }
+        suspend();
+        return;
+      }
+      Optional<String> fault = log.overdueFault();
+      if (fault.isPresent()) {
+        throw new ConnectException(fault.get());
       }
     }
   }

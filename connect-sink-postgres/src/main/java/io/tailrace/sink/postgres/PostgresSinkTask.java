@@ -1,6 +1,7 @@
 package io.tailrace.sink.postgres;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.core.runtime.MetricsBean;
 import io.tailrace.core.runtime.Release;
@@ -75,8 +76,11 @@ public final class PostgresSinkTask extends SinkTask {
           new TopicPartition(record.originalTopic(), record.originalKafkaPartition());
       LogThread log = logs.get(partition);
       if (log != null) {
-        boolean recent = record.timestamp() == null || record.timestamp() >= startedAt;
-        log.inbox().add(new Inbox.Delivery(record.originalKafkaOffset(), record.value(), recent));
+        long written = requireNonNullElse(record.timestamp(), Long.MAX_VALUE);
+        log.inbox()
+            .add(
+                new Inbox.Delivery(
+                    record.originalKafkaOffset(), record.value(), written, written >= startedAt));
         continue;
       }
       switch (requireNonNull(triage).judge(partition, record)) {

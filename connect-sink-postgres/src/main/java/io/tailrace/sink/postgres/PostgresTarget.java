@@ -5,6 +5,7 @@ import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.Detours;
 import io.tailrace.core.sink.Follower;
 import io.tailrace.core.sink.Progress;
 import io.tailrace.core.sink.TableState;
@@ -17,6 +18,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -47,8 +49,13 @@ final class PostgresTarget implements Target {
   }
 
   /** A follower that goes on from the last commit, once {@link #resume} has run. */
-  Follower follower() throws SQLException {
-    return new Follower(log, this, progress.load(), work.tables.states());
+  Follower follower(Detours detours) throws SQLException {
+    return new Follower(log, this, progress.load(), work.tables.states(), detours);
+  }
+
+  /** Forgets the tables that others have dropped, and returns the live ones with their causes. */
+  Map<String, String> forgetMissing() throws SQLException {
+    return work.routes.forgetMissing();
   }
 
   /** Does what waited for the last commit. */
@@ -62,6 +69,21 @@ final class PostgresTarget implements Target {
   @Override
   public String label(String table) {
     return work.tables.name(table);
+  }
+
+  @Override
+  public void name(String table, String name) {
+    work.tables.named(table, name);
+  }
+
+  @Override
+  public Optional<String> obstacle(String table) throws SQLException {
+    return work.routes.obstacle(table);
+  }
+
+  @Override
+  public void flush() throws SQLException {
+    work.writer.flush();
   }
 
   @Override
@@ -95,7 +117,7 @@ final class PostgresTarget implements Target {
   public boolean describe(List<Description> descriptions) throws SQLException {
     for (Description description : descriptions) {
       if (description instanceof Table table) {
-        work.tables.named(table);
+        name(table.id(), table.label());
       }
     }
     return work.routes.describe(descriptions);
@@ -103,13 +125,12 @@ final class PostgresTarget implements Target {
 
   @Override
   public void create(String table) throws SQLException {
-    work.routes.alter(schema -> schema.create(table));
+    work.routes.alter(List.of(table), schema -> schema.create(table));
   }
 
   @Override
   public void keep(Table table, boolean create) throws SQLException {
-    work.tables.named(table);
-    work.routes.alter(schema -> schema.keep(table, create));
+    work.routes.alter(List.of(table.id()), schema -> schema.keep(table, create));
   }
 
   @Override
@@ -119,10 +140,9 @@ final class PostgresTarget implements Target {
 
   @Override
   public void beginCopy(Table table) throws SQLException {
-    work.tables.named(table);
     work.tables.setCopiedRows(table.id(), 0);
     work.indexedCopies.remove(table.id());
-    work.routes.alter(schema -> schema.beginCopy(table));
+    work.routes.alter(List.of(table.id()), schema -> schema.beginCopy(table));
   }
 
   @Override
@@ -136,7 +156,7 @@ final class PostgresTarget implements Target {
   public void copyWrite(Change change) throws SQLException {
     String table = change.layout().table();
     if (work.indexedCopies.add(table)) {
-      work.routes.alter(schema -> schema.indexCopy(table));
+      work.routes.alter(List.of(table), schema -> schema.indexCopy(table));
     }
     work.writer.write(work.routes.copy(table), change, work.position);
     work.counts.add(change.operation());
@@ -145,17 +165,17 @@ final class PostgresTarget implements Target {
   @Override
   public void reshapeCopy(Table table) throws SQLException {
     work.indexedCopies.remove(table.id());
-    work.routes.alter(schema -> schema.reshapeCopy(table));
+    work.routes.alter(List.of(table.id()), schema -> schema.reshapeCopy(table));
   }
 
   @Override
   public void endCopy(List<Table> tables) throws SQLException {
-    work.writer.flush();
     for (Table table : tables) {
-      work.tables.named(table);
+      name(table.id(), table.label());
       work.deadLetters.endCopy(table, config.naming());
     }
     work.routes.alter(
+        tables.stream().map(Table::id).toList(),
         schema ->
             schema.endCopy(tables, Objects.toString(work.position, ""), work.writer::transfer));
     for (Table table : tables) {
@@ -175,11 +195,18 @@ final class PostgresTarget implements Target {
     work.save(tables);
     progress.save(reached);
     session.connection().commit();
+    tables.forEach(this::warnIfBroken);
     work.committed();
     if (!tables.isEmpty()) {
       metrics.setTables(work.tables.states().values());
     }
     metrics.reached(reached);
+  }
+
+  private void warnIfBroken(String table, TableState state) {
+    if (state.phase() == TableState.Phase.BROKEN && state.cause() != null) {
+      LOG.warn("The table {} of topic {} is broken. {}", label(table), log, state.cause());
+    }
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.tailrace.sink.postgres;
 
 import io.tailrace.core.model.Description;
+import io.tailrace.sink.postgres.schema.TableFailures;
 import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.schema.TargetTable;
 import io.tailrace.sink.postgres.write.RowWriter;
@@ -8,6 +9,7 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,6 +58,31 @@ final class Routes {
     writer.settle();
     ddl.run(schema);
     refresh();
+  }
+
+  /**
+   * Like {@link #alter(Ddl)}, for work that a new copy or a drop of these tables makes needless.
+   */
+  void alter(List<String> tables, Ddl ddl) throws SQLException {
+    try {
+      alter(ddl);
+    } catch (SQLException e) {
+      throw TableFailures.of(tables, e);
+    }
+  }
+
+  Optional<String> obstacle(String table) throws SQLException {
+    writer.settle();
+    Optional<String> obstacle = schema.obstacle(table);
+    refresh();
+    return obstacle;
+  }
+
+  /** Between transactions. */
+  Map<String, String> forgetMissing() throws SQLException {
+    Map<String, String> lost = schema.forgetMissing();
+    refresh();
+    return lost;
   }
 
   /** Returns whether any description was news. */

@@ -1,5 +1,6 @@
 package io.tailrace.sink.postgres;
 
+import io.tailrace.core.sink.TableException;
 import io.tailrace.core.sink.TableState;
 import io.tailrace.sink.postgres.schema.Naming;
 import io.tailrace.sink.postgres.schema.SchemaOptions;
@@ -69,8 +70,11 @@ final class Workspace {
   }
 
   void refuse(Refusal refusal) throws SQLException {
-    if (!quarantines) {
-      throw refusal.toException();
+    List<String> table = List.of(refusal.change().layout().table());
+    if (refusal.breaksTable()) {
+      throw TableException.broken(table, refusal.whyBroken(), refusal.cause());
+    } else if (!quarantines) {
+      throw TableException.stopped(table, refusal.toException());
     }
     deadLetters.add(refusal, refusal.table().schema().equals(StateSchema.NAME));
   }
@@ -81,7 +85,7 @@ final class Workspace {
     for (String id : ids) {
       TargetTable table = routes.live(id);
       if (table != null) {
-        routes.alter(unused -> schema.takeOver(id));
+        routes.alter(List.of(id), unused -> schema.takeOver(id));
         emptied.add(table);
       }
     }
@@ -89,7 +93,7 @@ final class Workspace {
       writer.truncate(emptied, position);
     } catch (TruncateException refused) {
       if (!quarantines) {
-        throw refused;
+        throw TableException.stopped(ids, refused);
       } else if (ids.size() == 1) {
         deadLetters.add(refused, ids.get(0), tables.name(ids.get(0)), position);
       } else {

@@ -71,7 +71,9 @@ final class LocalSink implements SinkTaskContext, AutoCloseable {
 
   /** Runs a task until it fails, and returns its message. */
   static String failure(Map<String, String> settings, TestLog... logs) {
-    try (LocalSink task = new LocalSink(settings, logs)) {
+    Map<String, String> impatient = new HashMap<>(settings);
+    impatient.putIfAbsent("fault.timeout.ms", "300");
+    try (LocalSink task = new LocalSink(impatient, logs)) {
       return task.awaitFailure();
     }
   }

@@ -83,7 +83,7 @@ class OwnershipTest {
         "ALTER TABLE users OWNER TO "
             + role
             + ", ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY");
-    log.unit(describe(USERS), new Entry.Create("1"), dropUsers());
+    log.unit(describe(USERS), new Entry.Create("1"));
     settings.put("connection.user", role);
 
     assertThat(failure(settings, log)).contains("cannot see whether", "public.users", "BYPASSRLS");

@@ -2,6 +2,7 @@ package io.tailrace.sink.postgres;
 
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.FrameCutter;
+import io.tailrace.core.log.Writer;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Position;
@@ -13,7 +14,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /** A log in memory, written as a source would. Rows are spelled {@code a|b|\N}. */
 final class TestLog {
@@ -69,10 +72,14 @@ final class TestLog {
 
   /** Begins a new run where the last one ended. */
   void restart() {
+    start(null);
+  }
+
+  private void start(@Nullable Writer writer) {
     cutter =
         new FrameCutter(
             UUID.randomUUID().toString(), FRAME_SIZE, frame -> records.add(frame.toStruct()));
-    whole(new Entry.Start(epoch, "lineage", Map.of(), position(), List.copyOf(finished), null));
+    whole(new Entry.Start(epoch, "lineage", Map.of(), position(), List.copyOf(finished), writer));
   }
 
   /** Begins a run that has nothing to do with the earlier ones. */
@@ -80,6 +87,18 @@ final class TestLog {
     epoch = UUID.randomUUID().toString();
     finished.clear();
     restart();
+  }
+
+  /** Begins a run that will copy these tables again. */
+  void resync(Table... tables) {
+    Stream.of(tables).map(Table::id).forEach(finished::remove);
+    restart();
+  }
+
+  /** Begins a run that will copy every table again, at an operator's request. */
+  void resyncAll() {
+    finished.clear();
+    start(new Writer("source", "db", Writer.Reason.RESYNC));
   }
 
   void copy(Table table, String... rows) {
@@ -111,7 +130,8 @@ final class TestLog {
     entries.forEach(cutter::write);
   }
 
-  void endUnit() {
+  void endUnit(Entry... last) {
+    Stream.of(last).forEach(cutter::write);
     whole(new Entry.Commit());
   }
 

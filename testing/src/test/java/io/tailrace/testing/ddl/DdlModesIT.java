@@ -140,7 +140,7 @@ class DdlModesIT {
   }
 
   @Test
-  void mappedAndFoldedNamesReachIntoDefinitionsAndCollisionsStopTheTask() {
+  void mappedAndFoldedNamesReachIntoDefinitionsAndCollisionsBreakTheTable() {
     mirror.source.execute(
         """
         CREATE SCHEMA "Shop"; SET search_path = "Shop";
@@ -161,15 +161,20 @@ class DdlModesIT {
 
     mirror.source.execute("CREATE TABLE \"Shop\".\"ORDER\" (id int PRIMARY KEY)");
 
-    assertThat(mirror.awaitFailure()).contains("Shop.ORDER", "collides", "Shop.Order");
+    assertThat(mirror.awaitBroken("Shop.ORDER").get(0)).contains("collides", "Shop.Order");
   }
 
   @Test
-  void typesWhoseNamesFoldIntoOneStopTheTask() {
-    mirror.source.execute(
-        "CREATE DOMAIN \"Size\" AS numeric; CREATE DOMAIN \"SIZE\" AS numeric(3, 0)");
+  void ofTwoTypesWhoseNamesFoldIntoOneTheLaterIsLeftOutAndBreaksItsTables() {
+    mirror.source.execute("CREATE DOMAIN \"Size\" AS numeric; CREATE TABLE a (n \"Size\")");
+    mirror.sinkSetting("name.case", "lower").start().awaitStream();
 
-    assertThat(mirror.sinkSetting("name.case", "lower").start().awaitFailure())
-        .contains("public.size", "collides");
+    mirror.source.execute("CREATE DOMAIN \"SIZE\" AS numeric(3, 0); CREATE TABLE b (n \"SIZE\")");
+
+    assertThat(mirror.awaitBroken("public.b").get(0)).contains("public.size", "collides");
+    mirror.source.execute(
+        "ALTER DOMAIN \"SIZE\" RENAME TO small; ALTER DOMAIN \"Size\" RENAME TO size");
+    mirror.resync("public.b");
+    mirror.awaitEqual();
   }
 }

@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -86,6 +87,22 @@ final class DirectMirror implements AutoCloseable {
             SourceTaskContext.class,
             (self, method, args) -> method.getName().equals("offsetStorageReader") ? store : null));
     sourceTask.start(sourceConfig);
+  }
+
+  /** Has the source copy these tables again, as {@code tailrace resync} does. */
+  void resync(String tables) {
+    sourceSetting("resync.id", UUID.randomUUID().toString()).sourceSetting("resync.tables", tables);
+    restartSource();
+  }
+
+  /**
+   * Waits until just these tables are broken, and returns their causes in the order of the names.
+   */
+  List<String> awaitBroken(String... names) {
+    String broken =
+        " FROM tailrace.table_status WHERE state = 'broken' ORDER BY name COLLATE \"C\"";
+    awaitRows("SELECT name" + broken, names);
+    return target.query("SELECT cause" + broken);
   }
 
   /** The offset that a restart would begin with. */

@@ -221,6 +221,13 @@ public final class Pipeline implements AutoCloseable {
         .orElseThrow();
   }
 
+  /** Waits until the target calls the table broken, and returns the cause. */
+  public String awaitBroken(String table) {
+    String cause = "SELECT cause FROM tailrace.table_status WHERE state = 'broken' AND name = ?";
+    awaitAsserted(() -> assertThat(target.query(cause, table)).as("why it is broken").hasSize(1));
+    return target.queryOne(cause, table);
+  }
+
   /** Waits until a connector that had failed runs again. */
   public void awaitRecovery(String connector) {
     patiently().alias(connector + " runs again").until(() -> isRunning(connector));

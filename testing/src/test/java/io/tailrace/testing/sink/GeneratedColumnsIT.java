@@ -11,9 +11,23 @@ import org.junit.jupiter.api.Test;
 class GeneratedColumnsIT {
   private static final String ICU = "LOCALE 'C' LOCALE_PROVIDER icu ICU_LOCALE ";
   private static final String PLAIN = "LOCALE 'C' LOCALE_PROVIDER libc";
+  private static final List<String> COLUMNS =
+      List.of(
+          "twice int # (n * 2)",
+          "joined text # (v || n::text)",
+          "size int # (length(v))",
+          "bytes text # (md5(v))",
+          "pinned text # (lower(v COLLATE \"C\"))",
+          "low text NOT NULL # (lower(v))",
+          "matches bool # (v ~ '^\\w')",
+          "words tsvector # (to_tsvector('simple', v))",
+          "folded bool # (v::citext = 'äö')",
+          "earlier bool # (v < 'b')",
+          "largest text # (greatest(v, 'z'))",
+          "paired bool # ((v, n) < ('b', 1))");
 
   @Test
-  void aColumnThatTheTargetWouldComputeDifferentlyStopsTheSinkUntilItGetsALikeDatabase() {
+  void aColumnThatTheTargetWouldComputeDifferentlyBreaksItsTableUntilItGetsALikeDatabase() {
     try (Pipeline pipeline = between(ICU + "'en'", PLAIN)) {
       pipeline
           .source()
@@ -21,14 +35,31 @@ class GeneratedColumnsIT {
               "CREATE TABLE t (v text PRIMARY KEY, low text GENERATED ALWAYS AS (lower(v)) STORED)",
               "INSERT INTO t VALUES ('ÄÖ')");
 
-      String failure = pipeline.start().awaitFailure(pipeline.sinkName());
+      String failure = pipeline.start().awaitBroken("public.t");
 
       assertThat(failure).contains("column low of table public.t", "locale");
+      pipeline.connect().stop(pipeline.sinkName());
       recreate(
           pipeline.target(), failure.replaceFirst("(?s).*?TEMPLATE template0 (.*?)\\. Or.*", "$1"));
-      pipeline.connect().restart(pipeline.sinkName());
+      pipeline.connect().resume(pipeline.sinkName());
       pipeline.awaitRecovery(pipeline.sinkName());
       pipeline.awaitRows("TABLE t", List.of("ÄÖ|äö"));
+    }
+  }
+
+  @Test
+  void excludingSuchAColumnMendsItsTable() {
+    try (Pipeline pipeline = between(ICU + "'en'", PLAIN)) {
+      pipeline.source().execute("CREATE TABLE t (v text PRIMARY KEY); INSERT INTO t VALUES ('Ä')");
+      pipeline.start().awaitEqual();
+      pipeline.source().execute("ALTER TABLE t ADD low text GENERATED ALWAYS AS (lower(v)) STORED");
+      assertThat(pipeline.awaitBroken("public.t")).contains("columns.exclude", "resync");
+
+      pipeline.sourceSetting("columns.exclude", "public.t.low").sourceSetting("resync.id", "1");
+      pipeline.startSource();
+      pipeline.source().execute("INSERT INTO t VALUES ('Ö')");
+
+      pipeline.awaitRows("TABLE t ORDER BY 1", List.of("Ä", "Ö"));
     }
   }
 
@@ -42,37 +73,30 @@ class GeneratedColumnsIT {
         .doesNotContain("size", "joined", "twice");
   }
 
-  /** The columns that quarantine sets aside. The others must have the source's values. */
+  /** The columns whose tables are broken. The others must have the source's values. */
   private static List<String> refused(String sourceLocale, String targetLocale) {
     try (Pipeline pipeline = between(sourceLocale, targetLocale)) {
+      pipeline.source().execute("CREATE EXTENSION citext");
+      for (String column : COLUMNS) {
+        pipeline
+            .source()
+            .execute(
+                "CREATE TABLE %1$s (n int PRIMARY KEY, v text, %2$s STORED); INSERT INTO %1$s VALUES (1, 'ÄÖ')"
+                    .formatted(column.split(" ")[0], column.replace("#", "GENERATED ALWAYS AS")));
+      }
+      String tables =
+          "SELECT substr(name, 8) FROM tailrace.table_status WHERE state = ? ORDER BY 1";
       pipeline
-          .source()
-          .execute(
-              """
-              CREATE EXTENSION citext;
-              CREATE TABLE t (n int PRIMARY KEY, v text,
-                twice int # (n * 2) STORED, joined text # (v || n::text) STORED, size int # (length(v)) STORED,
-                bytes text # (md5(v)) STORED, pinned text # (lower(v COLLATE "C")) STORED,
-                low text NOT NULL # (lower(v)) STORED, matches bool # (v ~ '^\\w') STORED,
-                words tsvector # (to_tsvector('simple', v)) STORED, folded bool # (v::citext = 'äö') STORED,
-                earlier bool # (v < 'b') STORED, largest text # (greatest(v, 'z')) STORED,
-                paired bool # ((v, n) < ('b', 1)) STORED);
-              CREATE INDEX ON t (low);
-              INSERT INTO t VALUES (1, 'ÄÖ')"""
-                  .replace("#", "GENERATED ALWAYS AS"));
-      pipeline.sinkSetting("on.row.error", "quarantine").start();
-      pipeline.awaitRows("SELECT n FROM t", List.of("1"));
+          .start()
+          .awaitRows(
+              "SELECT live_tables + broken_tables FROM tailrace.status",
+              List.of(String.valueOf(COLUMNS.size())));
 
-      String carried =
-          pipeline
-              .target()
-              .queryOne(
-                  "SELECT string_agg(attname, ', ') FROM pg_attribute WHERE attrelid = 't'::regclass AND attnum > 0");
-      String values = "SELECT " + carried + " FROM t";
-      assertThat(pipeline.target().query(values)).isEqualTo(pipeline.source().query(values));
-      return pipeline
-          .target()
-          .query("SELECT split_part(object, ' ', 2) FROM tailrace.dead_letters ORDER BY 1");
+      for (String table : pipeline.target().query(tables, "live")) {
+        assertThat(pipeline.target().query("TABLE " + table))
+            .isEqualTo(pipeline.source().query("TABLE " + table));
+      }
+      return pipeline.target().query(tables, "broken");
     }
   }
 

@@ -92,11 +92,12 @@ class ExtensionsIT {
               CREATE EXTENSION citext; ALTER EXTENSION citext ADD FUNCTION f(text);
               CREATE TABLE t (v text PRIMARY KEY, g text GENERATED ALWAYS AS (f(v)) STORED);
               INSERT INTO t VALUES ('a')""");
-      assertThat(pipeline.start().awaitFailure(pipeline.sinkName()))
+      assertThat(pipeline.start().awaitBroken("public.t"))
           .contains("table public.t", "public.f", "Set ddl.mode=all");
 
       pipeline.sinkSetting("ddl.mode", "all").startSink();
-      pipeline.awaitRecovery(pipeline.sinkName());
+      pipeline.awaitRows("SELECT settings ->> 'ddl.mode' FROM tailrace.status", List.of("all"));
+      pipeline.sourceSetting("resync.id", "1").startSource();
       pipeline.awaitRows("TABLE t", List.of("a|aa"));
     }
   }

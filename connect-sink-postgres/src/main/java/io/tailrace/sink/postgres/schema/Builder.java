@@ -59,13 +59,16 @@ final class Builder {
 
   void create(Node node) throws SQLException {
     if (node.is(Kind.TABLE)) {
-      extensions.requireHarmless(node, NodeNames.label(graph, node));
-      tables.establish(node, true);
+      tables.establishEmpty(node, extensions.objectionTo(node, NodeNames.label(graph, node)));
       return;
     }
     Item item = node.want();
     Place place = NodeNames.destination(graph, node).orElseThrow();
-    claims.claimOther(node, place);
+    Optional<String> collision = claims.collisionOfOther(node, place);
+    if (collision.isPresent()) {
+      leaveOut(node, collision.get());
+      return;
+    }
     Optional<String> table = spares.awaitedTable(node, place);
     if (table.isPresent()) {
       graph.waitFor(node, table.get());

@@ -1,11 +1,15 @@
 package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.TableException;
 import java.sql.SQLException;
 import java.util.Optional;
 
 /** Sees to it that no two objects of a log, and no two logs' tables, share one of the target. */
 final class Claims {
+  private static final String COLLISION =
+      "its name on the target, %s, collides with the source's %s";
+
   private final Graph graph;
   private final Commands commands;
   private final Store store;
@@ -42,12 +46,16 @@ final class Claims {
         && holder.is(Kind.TABLE)
         && !holder.equals(table)
         && commands.manages(table)) {
-      throw collision(table, place, "the source's " + sourceName(holder));
+      throw collision(table, place, holder);
     }
     commands.reserve(place.sql());
     Optional<String> log = store.otherLog(place.schema(), place.name());
     if (log.isPresent()) {
-      throw collision(table, place, "a table of the topic " + log.get());
+      throw new SchemaException(
+          "table " + sourceName(table),
+          ("its name on the target, %s, collides with a table of the topic %s. Map one of the schemas"
+                  + " to another, or exclude one of the two tables; then restart the task.")
+              .formatted(place.label(), log.get()));
     }
     events.takeOver(table, place);
   }
@@ -60,7 +68,7 @@ final class Claims {
     Node holder = graph.at(place);
     if (holder != null && holder.is(Kind.TABLE) && !holder.equals(table)) {
       if (holder.live || !sourceName(holder).equals(sourceName(table))) {
-        throw collision(table, place, "the source's " + sourceName(holder));
+        throw collision(table, place, holder);
       }
       Node.Leftover leftover = Leftovers.of(graph, holder);
       graph.users(holder).forEach(graph::forget);
@@ -70,17 +78,31 @@ final class Claims {
     claim(table, place);
   }
 
+  /** Why a table cannot have its place: another of the source's maps to the same, and has it. */
+  Optional<String> rival(Node table) {
+    Place place = table.wanted == null ? null : NodeNames.destination(graph, table).orElse(null);
+    Node holder = place == null ? null : graph.at(place);
+    return holder != null
+            && holder.wanted != null
+            && holder.is(Kind.TABLE)
+            && table.is(Kind.TABLE)
+            && !sourceName(holder).equals(sourceName(table))
+            && NodeNames.destination(graph, holder).equals(Optional.ofNullable(place))
+        ? Optional.ofNullable(collision(table, holder.where(), holder).getMessage())
+        : Optional.empty();
+  }
+
   /**
    * Keeps a type, a sequence or a view from taking over another's because their names map alike.
    */
-  void claimOther(Node node, Place place) throws SchemaException {
+  Optional<String> collisionOfOther(Node node, Place place) {
     Node holder = graph.at(place);
-    if (node.item().kind().ownsItsName()
-        && holder != null
-        && holder.wanted != null
-        && !sourceName(holder).equals(sourceName(node))) {
-      throw collision(node, place, "the source's " + sourceName(holder));
-    }
+    return node.item().kind().ownsItsName()
+            && holder != null
+            && holder.wanted != null
+            && !sourceName(holder).equals(sourceName(node))
+        ? Optional.of(COLLISION.formatted(place.label(), sourceName(holder)))
+        : Optional.empty();
   }
 
   private String sourceName(Node node) {
@@ -93,11 +115,13 @@ final class Claims {
         .orElse(node.id);
   }
 
-  private SchemaException collision(Node node, Place place, String other) {
-    return new SchemaException(
-        node.item().kind().label() + ' ' + sourceName(node),
-        ("its name on the target, %s, collides with %s. Map one of the schemas to another, stop"
-                + " folding names to lower case, or leave one of the two out.")
-            .formatted(place.label(), other));
+  private TableException collision(Node table, Place place, Node holder) {
+    return TableFailures.broken(
+        graph,
+        table,
+        "table " + sourceName(table),
+        COLLISION.formatted(place.label(), sourceName(holder))
+            + ". Rename one of the two, map its schema to another, or stop folding names to lower"
+            + " case; then run `tailrace resync` for it.");
   }
 }

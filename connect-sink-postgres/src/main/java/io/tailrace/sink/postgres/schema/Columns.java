@@ -82,6 +82,22 @@ final class Columns {
         .collect(Collectors.joining(", ", "(", ")"));
   }
 
+  /** Has the columns that somebody has dropped on the target added again, with what went along. */
+  void forgetMissing(Node table) throws SQLException {
+    if (table.applied == null || !commands.manages(table)) {
+      return;
+    }
+    Map<String, Actual> actual = actual(table);
+    for (Column column : table.have().members().columns()) {
+      if (!actual.containsKey(column.name())) {
+        graph.users(table).stream()
+            .filter(user -> user.have().mentions(table.id, column.id()))
+            .forEach(graph::forget);
+        graph.apply(table, table.have().with(table.have().members().without(column.id())));
+      }
+    }
+  }
+
   void dropUnwanted(Node node) throws SQLException {
     List<Column> unwanted =
         node.have().members().columns().stream()

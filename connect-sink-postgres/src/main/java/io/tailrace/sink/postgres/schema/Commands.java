@@ -176,7 +176,7 @@ final class Commands {
     }
   }
 
-  private static String remedy(SQLException error) {
+  static String remedy(SQLException error) {
     String action;
     if (SqlStates.is(error, "42501")) {
       action = "Give the sink's role that right, or make it the object's owner";

@@ -15,6 +15,8 @@ import java.util.Set;
  * The tables in which copies are loaded, and how they come to replace the rows of the real ones.
  */
 final class Copies {
+  private static final String ID_PREFIX = "copy of ";
+
   private final Graph graph;
   private final Commands commands;
   private final Store store;
@@ -59,7 +61,11 @@ final class Copies {
     graph.want(copy, shape.movedTo(null, store.privateName("copy", table.id())));
     reconciler.provideFor(copy, "table " + table.label());
     graph.place(copy, NodeNames.destination(graph, copy).orElseThrow());
-    tables.create(copy);
+    try {
+      tables.create(copy);
+    } catch (SchemaException e) {
+      throw TableFailures.of(graph, copy, e.about("table " + table.label()));
+    }
   }
 
   void reshape(Table table, Item shape) throws SQLException {
@@ -103,6 +109,9 @@ final class Copies {
     for (Node table : ending) {
       reconciler.provideFor(table, NodeNames.label(graph, table));
       if (tables.takeOver(table)) {
+        for (Node member : graph.ancestry(table)) {
+          columns.forgetMissing(member);
+        }
         Swap swap = new Swap(commands, columns, options, table, position);
         swap.clear();
         swaps.put(table, swap);
@@ -205,6 +214,11 @@ final class Copies {
   }
 
   private static String id(String table) {
-    return "copy of " + table;
+    return ID_PREFIX + table;
+  }
+
+  /** The id of the table that this is a copy of. */
+  static String tableOf(Node copy) {
+    return copy.id.substring(ID_PREFIX.length());
   }
 }

@@ -1,6 +1,7 @@
 package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.TableException;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.CollationReference;
 import io.tailrace.postgres.description.ColumnDetails;
@@ -35,6 +36,11 @@ final class Draft {
     this.commands = commands;
     this.options = options;
     this.id = id;
+  }
+
+  /** Says that a description cannot be mirrored at all, which {@link Intake} takes note of. */
+  static TableException defect(String object, String problem) {
+    return TableException.broken(List.of(), TableFailures.message(object, problem), null);
   }
 
   String id() {

@@ -1,5 +1,6 @@
 package io.tailrace.sink.postgres.schema;
 
+import io.tailrace.core.sink.TableException;
 import io.tailrace.postgres.Quote;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -146,16 +147,23 @@ final class Extensions {
 
   /** Fails if a table's own expressions, which cannot be left out, are not harmless after all. */
   void requireHarmless(Node table, String label) throws SQLException {
+    Optional<String> objection = objectionTo(table, label);
+    if (objection.isPresent()) {
+      throw TableException.broken(TableFailures.below(graph, table), objection.get(), null);
+    }
+  }
+
+  /** Why a table cannot be mirrored, if its own expressions are not harmless after all. */
+  Optional<String> objectionTo(Node table, String label) throws SQLException {
     List<String> expressions = new ArrayList<>(List.of(table.want().members().partitioning()));
     table.want().members().columns().forEach(column -> expressions.add(column.generation()));
-    Optional<String> objection = objection(table, String.join(" ", expressions));
-    if (objection.isPresent()) {
-      throw new SchemaException(
-          label,
-          ("a generated column or its partition key cannot be carried: %s. Set ddl.mode=all if the"
-                  + " source is as trusted as the target, or leave the table or the column out.")
-              .formatted(objection.get()));
-    }
+    return objection(table, String.join(" ", expressions))
+        .map(
+            reason ->
+                TableFailures.message(
+                    label,
+                    "a generated column or its partition key cannot be carried: %s. %s"
+                        .formatted(reason, TableItems.TRUST_REMEDY)));
   }
 
   /**

@@ -12,28 +12,30 @@ import java.sql.SQLException;
 record Generations(Commands commands, SchemaOptions options) {
 
   /**
-   * False if the column is set aside, and so is none of the target's.
+   * Fails unless the target computes what the source does.
    *
    * @param table as the source names it
    */
-  boolean admits(Place table, ColumnDetails column) throws SQLException {
+  void requireSameValues(Place table, ColumnDetails column) throws SQLException {
     Expression expression = column.expression();
     DatabaseLocale.Need need = expression == null ? null : expression.locale();
-    if (need == null || need.isMetBy(commands.locale()) || !isComputed(table, column)) {
-      return true;
+    if (need != null && !need.isMetBy(commands.locale()) && isComputed(table, column)) {
+      String object = "column " + column.name() + " of table " + table.label();
+      String problem =
+          ("its generated value depends on the database's locale or encoding, and the target's differ"
+                  + " from the source's. Mirror into a database that was created with TEMPLATE template0"
+                  + " %s. Or ")
+              .formatted(need.source().definition());
+      if (options.mode() != DdlMode.NONE) {
+        throw Draft.defect(
+            object,
+            problem
+                + "put the column into columns.exclude, then run `tailrace resync` for the table.");
+      }
+      commands.refuse(
+          new SchemaException(
+              object, problem + "drop the column on the target, then restart the task."));
     }
-    commands.refuse(
-        new SchemaException(
-            "column " + column.name() + " of table " + table.label(),
-            ("its generated value depends on the database's locale or encoding, and the target's differ"
-                    + " from the source's. Mirror into a database that was created with TEMPLATE template0"
-                    + " %s. Or %s.")
-                .formatted(
-                    need.source().definition(),
-                    options.mode() == DdlMode.NONE
-                        ? "drop the column on the target, then restart the task"
-                        : "go on without the column: put it into columns.exclude, and pass this change with on.row.error=quarantine")));
-    return false;
   }
 
   /** Where the user keeps the schema, the table need not have the column. */

@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres.schema;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.TableException;
 import io.tailrace.postgres.description.Census;
 import io.tailrace.postgres.description.CollationDetails;
 import io.tailrace.postgres.description.ConstraintDetails;
@@ -99,7 +100,11 @@ final class Intake {
   }
 
   Item copyOf(Table table) throws SQLException {
-    return TableItems.copy(draft(table.id()), table);
+    try {
+      return TableItems.copy(draft(table.id()), table);
+    } catch (TableException defect) {
+      throw TableException.broken(List.of(table.id()), String.valueOf(defect.getMessage()), null);
+    }
   }
 
   private Draft draft(String id) {
@@ -144,6 +149,29 @@ final class Intake {
   }
 
   private void translate(Node node) throws SQLException {
+    try {
+      derive(node);
+      node.defect = null;
+    } catch (TableException defect) {
+      node.defect = String.valueOf(defect.getMessage());
+      node.omissions = Omission.of(node.id, node.details(), node.defect).stream().toList();
+      graph.touch(node);
+      followName(node);
+    }
+  }
+
+  /** A table that stays as it was still takes its new name, since another may take the old one. */
+  private void followName(Node node) {
+    Place name = sourceName(node.details());
+    if (node.wanted != null && node.source instanceof Table table) {
+      String schema = name == null ? node.want().schema() : name.schema();
+      graph.want(node, node.want().movedTo(schema, options.naming().name(table.name())));
+    } else if (node.wanted != null && name != null && node.is(Kind.TABLE)) {
+      graph.want(node, node.want().movedTo(name.schema(), options.naming().name(name.name())));
+    }
+  }
+
+  private void derive(Node node) throws SQLException {
     Draft draft = draft(node.id);
     Details details = node.details();
     Table rows = node.source instanceof Table table ? table : null;
@@ -181,7 +209,7 @@ final class Intake {
     }
   }
 
-  private void translate(Draft draft, Details details) {
+  private void translate(Draft draft, Details details) throws SQLException {
     if (details instanceof SchemaDetails it) {
       TypeItems.schema(draft, it);
     } else if (details instanceof ExtensionDetails it) {
@@ -223,6 +251,7 @@ final class Intake {
     node.derived.forEach(id -> graph.want(graph.node(id), null));
     node.derived = List.of();
     node.omissions = List.of();
+    node.defect = null;
     graph.touch(node);
     parts.forEach(this::drop);
     return known;

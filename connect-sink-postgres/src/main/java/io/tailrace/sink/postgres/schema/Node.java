@@ -49,6 +49,11 @@ final class Node {
   /** Why the target goes without it, although it is wanted and has all that it needs. */
   @Nullable String refusal;
 
+  /**
+   * Why its latest description cannot be mirrored at all. What is wanted is then an earlier one.
+   */
+  @Nullable String defect;
+
   /** Of a function that the sink has closed: the roles that it took the right to call it from. */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   @Nullable List<String> revoked;

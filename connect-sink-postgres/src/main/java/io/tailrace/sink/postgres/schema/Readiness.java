@@ -58,6 +58,17 @@ final class Readiness {
         .findFirst();
   }
 
+  /** The end of the chain of missing things that begins with what the node needs. */
+  Optional<Node> firstToProvide(Node node) {
+    Node need = null;
+    Set<String> path = new HashSet<>();
+    for (Optional<String> id = missing(node); id.isPresent() && path.add(id.get()); ) {
+      need = graph.node(id.get());
+      id = need.wanted == null ? Optional.empty() : missing(need);
+    }
+    return Optional.ofNullable(need);
+  }
+
   /** A snapshot may describe an identity's sequence after its table has said that it is gone. */
   private Optional<String> disowner(Node node) {
     Node owner = node.is(Kind.SEQUENCE) ? graph.find(node.want().owner()) : null;

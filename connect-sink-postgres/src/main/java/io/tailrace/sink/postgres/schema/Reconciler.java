@@ -102,7 +102,11 @@ final class Reconciler {
         return;
       }
       queued.remove(queue.remove().node());
-      build(turn.node(), replacing);
+      try {
+        build(turn.node(), replacing);
+      } catch (SQLException e) {
+        throw TableFailures.of(graph, turn.node(), e);
+      }
     }
   }
 
@@ -249,12 +253,7 @@ final class Reconciler {
     run(Kind.COPY, Set.of());
     Set<String> tried = new HashSet<>();
     while (true) {
-      Node need = null;
-      Set<String> path = new HashSet<>();
-      for (Optional<String> id = readiness.missing(node); id.isPresent() && path.add(id.get()); ) {
-        need = graph.node(id.get());
-        id = need.wanted == null ? Optional.empty() : readiness.missing(need);
-      }
+      Node need = readiness.firstToProvide(node).orElse(null);
       if (need == null) {
         if (!node.settled()) {
           extensions.requireHarmless(node, label);
@@ -265,11 +264,7 @@ final class Reconciler {
           || need.applied != null
           || !need.is(Kind.TABLE)
           || !tried.add(need.id)) {
-        throw new SchemaException(
-            label,
-            ("it needs %s, which the target lacks or could not be given. Create or install that"
-                    + " on the target and restart the task, or leave the table out.")
-                .formatted(NodeNames.label(graph, need)));
+        throw TableFailures.broken(graph, node, label, Obstacles.whyNeeded(graph, need));
       }
       builder.create(need);
       run(Kind.COPY, Set.of());

@@ -55,11 +55,6 @@ final class Renamer {
       graph.apply(schema, schema.want());
       return List.of();
     }
-    if (target.name().equals(Store.SCHEMA) || target.name().startsWith("pg_")) {
-      throw new SchemaException(
-          NodeNames.label(graph, schema),
-          "that name is reserved. Map it to another, or leave it out.");
-    }
     List<Node> members = graph.users(schema);
     commands.reserve(target.name());
     boolean free =
@@ -110,7 +105,10 @@ final class Renamer {
     }
     for (Map.Entry<Node, Place> move : moves.entrySet()) {
       Node node = move.getKey();
-      if (node.is(Kind.TABLE)) {
+      if (claims.rival(node).isPresent()) {
+        // It is broken until it can have its name, and must not keep another from the old one.
+        park(node);
+      } else if (node.is(Kind.TABLE)) {
         displace(node, move.getValue());
         claims.claim(node, move.getValue());
         ownership.makeWay(node, move.getValue());

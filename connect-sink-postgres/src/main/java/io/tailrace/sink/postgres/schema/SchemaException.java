@@ -27,6 +27,13 @@ public final class SchemaException extends SQLException {
     this.statement = statement;
   }
 
+  /** The same refusal, of the object that the user knows. */
+  SchemaException about(String other) {
+    return statement != null && getCause() instanceof SQLException cause
+        ? new SchemaException(other, statement, cause, Commands.remedy(cause))
+        : this;
+  }
+
   /** A refusal that is no instance of this class, so that no quarantine sets it aside. */
   static SQLException stop(String object, String problem) {
     return new SQLException(

@@ -50,7 +50,7 @@ final class Store {
    */
   record Options(DdlMode mode, Naming naming, boolean softDeletes, int revision) {
     static Options of(SchemaOptions all) {
-      return new Options(all.mode(), all.naming(), all.softDeletes(), 2);
+      return new Options(all.mode(), all.naming(), all.softDeletes(), 3);
     }
   }
 

@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres.schema;
 import static io.tailrace.sink.postgres.schema.Template.SELF;
 
 import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.TableException;
 import io.tailrace.postgres.description.ColumnDetails;
 import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.Expression;
@@ -18,6 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The items of a table: its columns, and what hangs on each of them. */
 final class TableItems {
+  static final String TRUST_REMEDY =
+      "Set ddl.mode=all if the source is as trusted as the target, or put a generated column into"
+          + " columns.exclude; then run `tailrace resync` for the table.";
+
   private TableItems() {}
 
   /** Sources that have no ids for schemas go by their names. */
@@ -32,7 +37,7 @@ final class TableItems {
   }
 
   /** A table that is no more than columns and a key. */
-  static void plain(Draft draft, Table table) throws SchemaException {
+  static void plain(Draft draft, Table table) throws TableException {
     Shape shape = plainShape(draft, table);
     draft.main(Item.in(schemaId(table), Kind.TABLE, "TABLE", draft.name(table.name())).with(shape));
     for (Table.Column column : table.columns()) {
@@ -52,7 +57,7 @@ final class TableItems {
     }
   }
 
-  private static Shape plainShape(Draft draft, Table table) throws SchemaException {
+  private static Shape plainShape(Draft draft, Table table) throws TableException {
     List<Column> columns = new ArrayList<>();
     for (Table.Column column : table.columns()) {
       columns.add(new Column(column.id(), draft.name(column.name()), column.type(), "", "", null));
@@ -114,8 +119,8 @@ final class TableItems {
       String type = draft.type(column.type(), table.uses());
       String collation = draft.collation(column.collation());
       String generation = generation(draft, label, rows, table, column);
-      if (!generation.isEmpty() && !draft.generations().admits(name, column)) {
-        continue;
+      if (!generation.isEmpty()) {
+        draft.generations().requireSameValues(name, column);
       }
       if (userKeepsSchema) {
         // The target need not have the source's own types, and text holds a value of any.
@@ -144,7 +149,7 @@ final class TableItems {
 
   private static Shape shape(
       Draft draft, String label, List<Column> own, List<String> key, String partitioning)
-      throws SchemaException {
+      throws TableException {
     List<Column> columns = new ArrayList<>(own);
     if (draft.options().softDeletes()) {
       columns.addAll(Tombstones.COLUMNS);
@@ -152,9 +157,9 @@ final class TableItems {
     Map<String, Long> ids = new HashMap<>();
     for (Column column : columns) {
       if (ids.put(column.name(), column.id()) != null) {
-        throw new SchemaException(
+        throw Draft.defect(
             "table " + label,
-            "two of its columns collide on the target as %s. Rename one, or leave it out."
+            "two of its columns collide on the target as %s. Rename or exclude one, then run `tailrace resync` for the table."
                 .formatted(column.name()));
       }
     }
@@ -167,7 +172,7 @@ final class TableItems {
   /** Empty if the column is a plain one on the target. */
   private static String generation(
       Draft draft, String label, @Nullable Table rows, TableDetails table, ColumnDetails column)
-      throws SchemaException {
+      throws TableException {
     Expression expression = column.expression();
     if (column.generated() == null || expression == null) {
       return "";
@@ -194,12 +199,11 @@ final class TableItems {
     return binder.bind(expression.sql());
   }
 
-  private static SchemaException untrusted(String table, String what, Expression expression) {
-    return new SchemaException(
+  private static TableException untrusted(String table, String what, Expression expression) {
+    return Draft.defect(
         "table " + table,
-        ("%s runs code that ddl.mode=tables does not trust: %s. Set ddl.mode=all if the source is"
-                + " as trusted as the target, or leave the table or the column out.")
-            .formatted(what, expression.sql()));
+        "%s runs code that ddl.mode=tables does not trust: %s. %s"
+            .formatted(what, expression.sql(), TRUST_REMEDY));
   }
 
   /** A tombstone may be older than a column, so with soft deletes only the key is NOT NULL. */

@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres.schema;
 import static io.tailrace.sink.postgres.schema.Template.SELF;
 
 import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.SqlStates;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -60,6 +61,31 @@ final class Tables {
     }
     create(table);
     setNotNull(table);
+  }
+
+  /**
+   * Establishes a table that no rows have asked for. If it cannot be mirrored, it is left out, and
+   * the tables that need it are broken.
+   */
+  void establishEmpty(Node table, Optional<String> objection) throws SQLException {
+    Optional<String> refusal = objection.or(() -> claims.rival(table));
+    if (refusal.isEmpty() && !find(table)) {
+      Optional<SchemaException> failure = commands.attempt(() -> create(table));
+      // Its key may name a column that is excluded.
+      if (failure.isPresent()
+          && !(TableFailures.isUnfit(failure.get()) || SqlStates.is(failure.get(), "42703"))) {
+        throw failure.get();
+      }
+      refusal = failure.map(TableFailures::whyUnfit);
+      if (refusal.isEmpty()) {
+        setNotNull(table);
+      }
+    }
+    if (refusal.isPresent()) {
+      table.place = null;
+      table.refusal = refusal.get();
+      graph.touch(table);
+    }
   }
 
   void create(Node node) throws SQLException {

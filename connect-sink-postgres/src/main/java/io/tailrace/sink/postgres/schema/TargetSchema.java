@@ -34,6 +34,8 @@ public final class TargetSchema {
   private final Privileges privileges;
   private final Restrictions restrictions;
   private final LeftOut leftOut;
+  private final Obstacles obstacles;
+  private final MissingObjects missing;
   private boolean optionsSaved;
   private long changes;
 
@@ -59,6 +61,9 @@ public final class TargetSchema {
     privileges = new Privileges(graph, commands, options.naming());
     restrictions = new Restrictions(graph, commands, store, teardown);
     leftOut = new LeftOut(graph, store, options.mode());
+    Readiness readiness = new Readiness(graph, enums.uncommitted());
+    obstacles = new Obstacles(graph, readiness, claims);
+    missing = new MissingObjects(connection, log, graph);
     reconciler =
         new Reconciler(
             graph,
@@ -74,7 +79,7 @@ public final class TargetSchema {
                 extensions,
                 options.naming()),
             columns,
-            new Readiness(graph, enums.uncommitted()),
+            readiness,
             new Builder(
                 graph,
                 commands,
@@ -121,12 +126,41 @@ public final class TargetSchema {
     return new Store(connection, log).options().filter(Store.Options::softDeletes).isPresent();
   }
 
+  /** Whether the log's committed state has tables that {@link #forgetMissing} would forget. */
+  public static boolean lacksTables(Connection connection, String log) throws SQLException {
+    return !MissingObjects.tables(connection, log).isEmpty();
+  }
+
+  /**
+   * Between transactions: forgets the tables that somebody has dropped on the target. Returns the
+   * ids of those that were live, with why they are broken.
+   */
+  public Map<String, String> forgetMissing() throws SQLException {
+    Map<String, String> lost = options.mode() == DdlMode.NONE ? Map.of() : missing.forget();
+    changes += lost.size();
+    return lost;
+  }
+
+  /** Why a described table cannot be mirrored, once what it lacked has been tried again. */
+  public Optional<String> obstacle(String id) throws SQLException {
+    Node table = graph.find(id);
+    if (table == null) {
+      return Optional.empty();
+    }
+    reconciler.run(Kind.COPY, Set.of());
+    if (obstacles.retry(table)) {
+      reconciler.run(Kind.COPY, Set.of());
+    }
+    return obstacles.of(table);
+  }
+
   /** Writes what has changed in the state; to be called before each commit. */
   public void save() throws SQLException {
     if (!optionsSaved) {
       store.save(Store.Options.of(options));
       optionsSaved = true;
     }
+    obstacles.requireNone(graph.unsaved());
     // No commit may show an object that is more open than on the source.
     for (Node node : graph.unsaved()) {
       privileges.follow(node);
@@ -167,6 +201,7 @@ public final class TargetSchema {
       reconciler.run();
     }
     Node table = described(id);
+    obstacles.requireNone(List.of(table));
     if (table.applied == null) {
       throw new SchemaException(
           NodeNames.label(graph, table), "it was never copied. Have it copied again.");
@@ -223,7 +258,7 @@ public final class TargetSchema {
     } catch (SchemaException e) {
       // A command that failed outside a guard has ended the transaction.
       if (e.statement() != null || table.applied != null) {
-        throw e;
+        throw TableFailures.of(graph, table, e);
       }
       commands.refuse(e);
     }
@@ -321,6 +356,7 @@ public final class TargetSchema {
     }
     copies.end(ending, position, fallback);
     reconciler.run();
+    obstacles.requireNone(ending);
   }
 
   public void discardCopy(String table) throws SQLException {

@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres.schema;
 import static io.tailrace.sink.postgres.schema.Template.SELF;
 import static java.util.Objects.requireNonNull;
 
+import io.tailrace.core.sink.TableException;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.CollationDetails;
 import io.tailrace.postgres.description.ColumnDetails;
@@ -45,12 +46,18 @@ final class TypeItems {
 
   private TypeItems() {}
 
-  static Item schema(Naming naming, String name) {
+  static Item schema(Naming naming, String name) throws TableException {
+    if (naming.schema(name).equals(Store.SCHEMA) || naming.schema(name).startsWith("pg_")) {
+      throw Draft.defect(
+          "schema " + name,
+          "its name on the target is reserved. Give it another with schema.mapping, then run"
+              + " `tailrace resync` for its tables.");
+    }
     return Item.in(null, Kind.SCHEMA, "SCHEMA", naming.schema(name))
         .with(Script.of("", "DROP SCHEMA IF EXISTS " + NAME));
   }
 
-  static void schema(Draft draft, SchemaDetails schema) {
+  static void schema(Draft draft, SchemaDetails schema) throws TableException {
     Item item = schema(draft.options().naming(), schema.name());
     // The sink's role seldom owns these, and they may hold more than this source's objects.
     boolean shared =

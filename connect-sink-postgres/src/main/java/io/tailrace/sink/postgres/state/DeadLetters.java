@@ -204,7 +204,7 @@ public final class DeadLetters {
   }
 
   /** A NUL may be the very reason for the refusal. COPY text spells it in octal. */
-  private static String storable(String text) {
+  static String storable(String text) {
     return text.replace("\0", "\\000");
   }
 }

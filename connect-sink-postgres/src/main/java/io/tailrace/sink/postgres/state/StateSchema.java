@@ -19,7 +19,7 @@ public final class StateSchema {
   /** The schema also holds the tables in which copies are loaded. */
   public static final String NAME = "tailrace";
 
-  private static final int VERSION = 4;
+  private static final int VERSION = 5;
 
   /** "tailrace" in ASCII. It makes tasks that start together take turns. */
   private static final long INSTALL_LOCK = 0x7461696c72616365L;

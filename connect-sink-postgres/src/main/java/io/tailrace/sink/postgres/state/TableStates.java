@@ -3,7 +3,6 @@ package io.tailrace.sink.postgres.state;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.model.Position;
-import io.tailrace.core.model.Table;
 import io.tailrace.core.sink.TableState;
 import io.tailrace.core.sink.TableState.Phase;
 import io.tailrace.postgres.Queries;
@@ -24,11 +23,11 @@ import java.util.Set;
 public final class TableStates {
   private static final String UPSERT =
       """
-      INSERT INTO tailrace.table_states AS t (log, id, name, phase, position, copied_rows)
-      SELECT ?, * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::bigint[])
+      INSERT INTO tailrace.table_states AS t (log, id, name, phase, position, copied_rows, cause)
+      SELECT ?, * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::bigint[], ?::text[])
       ON CONFLICT (log, id) DO UPDATE
       SET name = excluded.name, phase = excluded.phase, position = excluded.position,
-        copied_rows = excluded.copied_rows,
+        copied_rows = excluded.copied_rows, cause = excluded.cause,
         changed_at = CASE WHEN t.phase = excluded.phase THEN t.changed_at ELSE now() END
       """;
 
@@ -50,7 +49,7 @@ public final class TableStates {
     for (Stored table :
         Queries.list(
             connection,
-            "SELECT id, name, upper(phase COLLATE \"C\"), position, copied_rows"
+            "SELECT id, name, upper(phase COLLATE \"C\"), position, copied_rows, cause"
                 + " FROM tailrace.table_states WHERE log = ?",
             row -> new Stored(row.getString(1), row.getString(2), state(row), row.getLong(5)),
             log)) {
@@ -64,7 +63,9 @@ public final class TableStates {
   private static TableState state(ResultSet row) throws SQLException {
     String position = row.getString(4);
     return new TableState(
-        Phase.valueOf(row.getString(3)), position == null ? null : Position.parse(position));
+        Phase.valueOf(row.getString(3)),
+        position == null ? null : Position.parse(position),
+        row.getString(6));
   }
 
   public Map<String, TableState> states() {
@@ -81,9 +82,9 @@ public final class TableStates {
     return copiedRows.getOrDefault(id, 0L);
   }
 
-  public void named(Table table) {
-    if (!table.label().equals(names.put(table.id(), table.label()))) {
-      changed.add(table.id());
+  public void named(String id, String name) {
+    if (!name.equals(names.put(id, name))) {
+      changed.add(id);
     }
   }
 
@@ -133,6 +134,9 @@ public final class TableStates {
             .map(row -> row.phase().name().toLowerCase(Locale.ROOT))
             .toArray(String[]::new),
         rows.stream().map(row -> Objects.toString(row.position(), null)).toArray(String[]::new),
-        ids.stream().mapToLong(this::copiedRows).toArray());
+        ids.stream().mapToLong(this::copiedRows).toArray(),
+        rows.stream()
+            .map(row -> row.cause() == null ? null : DeadLetters.storable(row.cause()))
+            .toArray(String[]::new));
   }
 }

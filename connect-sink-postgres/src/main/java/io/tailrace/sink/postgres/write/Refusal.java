@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record Refusal(
     TargetTable table, Change change, @Nullable String position, SQLException cause) {
   private static final String NO_TABLE = "42P01";
+  private static final String UNTRANSLATABLE = "22P05";
   private static final int LONGEST_VALUE = 60;
   private static final int LONGEST_CAUSE = 1000;
 
@@ -41,10 +42,21 @@ public record Refusal(
   /** The error that stops the task: table, key, cause and remedy. */
   public SQLException toException() {
     return new SQLException(
-        "Cannot apply the %s of %s in table %s: %s. %s, then restart the task; nothing is lost. Or set such rows aside with on.row.error=quarantine, and mend the table with `tailrace resync`."
+        "Cannot apply the %s of %s in table %s: %s. %s, then restart the task; nothing is lost. Or have `tailrace resync` copy the table again."
             .formatted(operation(), key(), change.layout().label(), reason(), remedy()),
         cause.getSQLState(),
         cause);
+  }
+
+  /** Whether the target could never take the value, so that its table cannot be mirrored. */
+  public boolean breaksTable() {
+    return SqlStates.is(cause, UNTRANSLATABLE);
+  }
+
+  /** The cause of the broken table, with its remedy. */
+  public String whyBroken() {
+    return "Cannot mirror table %s: the target cannot hold the row %s: %s. Change the row or put its column into columns.exclude, then run `tailrace resync` for the table."
+        .formatted(change.layout().label(), key(), reason());
   }
 
   public String operation() {

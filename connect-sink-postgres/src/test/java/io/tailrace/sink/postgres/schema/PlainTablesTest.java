@@ -145,10 +145,11 @@ class PlainTablesTest {
 
     assertThatThrownBy(() -> replay.copy(table("2", "public.orders", "1 id integer*"), "(2)"))
         .hasMessageContainingAll("public.orders", "collides", "dbo.Orders");
-    assertThatThrownBy(() -> replay.describe(table("3", "dbo.t", "1 a text", "2 A text")))
+    assertThatThrownBy(() -> replay.copy(table("3", "dbo.t", "1 a text", "2 A text"), "(1, 2)"))
         .hasMessageContainingAll("dbo.t", "collide");
-    assertThatThrownBy(() -> replay.describe(table("4", "tailrace.t", "1 a text")))
-        .hasMessageContaining("reserved");
+    replay.describe(table("4", "tailrace.t", "1 a text"));
+    replay.transaction(
+        schema -> assertThat(schema.obstacle("4")).get().asString().contains("reserved"));
     Replay other = new Replay(replay.target, "other", folding);
     assertThatThrownBy(() -> other.copy(table("1", "dbo.ORDERS", "1 id integer*"), "(3)"))
         .hasMessageContainingAll("collides", "topic log");

@@ -1,0 +1,47 @@
+package io.tailrace.sink.postgres;
+
+import io.tailrace.sink.postgres.Inbox.Delivery;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a log up to where it ends now. Connect does not tell a task that offset, so the end is a
+ * silence, or a short while of records that were written since.
+ */
+final class LogEnd {
+  /**
+   * Longer than a fetch, and than a source takes to begin the run that was asked for just before.
+   */
+  private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+  /** Connect seeks between two polls, and a fetch that was under way comes first. */
+  private static final Duration SEEK = Duration.ofMillis(1500);
+
+  private final Inbox inbox;
+  private final long began = System.currentTimeMillis();
+  private final Duration patience;
+  private Duration silence;
+  private @Nullable Long deadline;
+
+  /** The inbox has just been rewound. */
+  LogEnd(Inbox inbox, Duration faultTimeout) {
+    this.inbox = inbox;
+    this.patience = Collections.min(List.of(faultTimeout, PATIENCE));
+    this.silence = patience.plus(SEEK);
+  }
+
+  /** Null at the end. */
+  @Nullable Delivery next() throws InterruptedException {
+    if (deadline != null && System.nanoTime() - deadline > 0) {
+      return null;
+    }
+    Delivery next = inbox.poll(silence);
+    silence = patience;
+    if (next != null && deadline == null && next.written() >= began) {
+      deadline = System.nanoTime() + patience.toNanos();
+    }
+    return next;
+  }
+}

@@ -1,0 +1,86 @@
+package io.tailrace.sink.postgres.schema;
+
+import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.TableException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Tells from the graph alone why a described table cannot be mirrored. */
+record Obstacles(Graph graph, Readiness readiness, Claims claims) {
+
+  /** A sentence with the remedy. A partition cannot do without the tables above it. */
+  Optional<String> of(Node table) {
+    return lineage(table).flatMap(member -> own(member).stream()).findFirst();
+  }
+
+  /** Has what the target has refused this table tried again, and returns whether there is any. */
+  boolean retry(Node table) {
+    List<Node> refused =
+        lineage(table)
+            .flatMap(member -> Stream.concat(Stream.of(member), lack(member).stream()))
+            .filter(node -> node.refusal != null)
+            .toList();
+    for (Node node : refused) {
+      node.refusal = null;
+      graph.touch(node);
+      graph.revisit(node);
+    }
+    return !refused.isEmpty();
+  }
+
+  /** Fails if any of these nodes is, or lies above, a live table that can no longer follow. */
+  void requireNone(Collection<Node> nodes) throws TableException {
+    for (Node node : nodes) {
+      boolean needed = node.live || node.defect != null || node.refusal != null;
+      Optional<String> obstacle = needed ? of(node) : Optional.empty();
+      if (obstacle.isPresent()) {
+        List<String> live = new ArrayList<>(TableFailures.below(graph, node));
+        live.removeIf(id -> !graph.node(id).live || of(graph.node(id)).isEmpty());
+        if (!live.isEmpty()) {
+          throw TableException.broken(live, obstacle.get(), null);
+        }
+      }
+    }
+  }
+
+  private Stream<Node> lineage(Node table) {
+    return graph.ancestry(table).stream()
+        .filter(member -> member.equals(table) || !(member.source instanceof Table));
+  }
+
+  private Optional<String> own(Node table) {
+    Node schema = table.wanted == null ? null : graph.find(table.want().schema());
+    return Stream.of(table.defect, table.refusal, schema == null ? null : schema.defect)
+        .flatMap(Stream::ofNullable)
+        .findFirst()
+        .or(() -> claims.rival(table))
+        .or(
+            () ->
+                lack(table)
+                    .map(
+                        need ->
+                            TableFailures.message(
+                                NodeNames.label(graph, table), whyNeeded(graph, need))));
+  }
+
+  /** What the table needs, and will not get by waiting. */
+  private Optional<Node> lack(Node table) {
+    return table.wanted == null || table.settled()
+        ? Optional.empty()
+        : readiness
+            .firstToProvide(table)
+            .filter(need -> need.refusal != null || (need.wanted == null && need.source != null));
+  }
+
+  static String whyNeeded(Graph graph, Node need) {
+    Optional<String> reason =
+        Optional.ofNullable(need.refusal)
+            .or(() -> need.omissions.stream().map(Omission::reason).findFirst());
+    return ("it needs %s, which the target lacks%s. Give the target that, or exclude the column that"
+            + " needs it; then run `tailrace resync` for the table.")
+        .formatted(NodeNames.label(graph, need), reason.map(it -> " (" + it + ")").orElse(""));
+  }
+}

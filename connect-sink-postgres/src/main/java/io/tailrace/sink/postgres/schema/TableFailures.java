@@ -1,0 +1,74 @@
+package io.tailrace.sink.postgres.schema;
+
+import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.TableException;
+import io.tailrace.postgres.SqlStates;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+
+/** Puts a failure down to the tables that it concerns, so that the others need not stop for it. */
+public final class TableFailures {
+  /**
+   * What the target says to a table's definition that it could never take: it names what is not
+   * there, is of a later PostgreSQL, has too many columns, or has no spelling in this encoding.
+   */
+  private static final String[] UNFIT = {
+    "42883", "42704", "42P17", "42P22", "42601", "54011", "22P05"
+  };
+
+  private TableFailures() {}
+
+  /** For work on the rows or the copies of these tables. */
+  public static SQLException of(Collection<String> tables, SQLException failure) {
+    return failure instanceof TableException || SqlStates.isTransient(failure) || tables.isEmpty()
+        ? failure
+        : TableException.stopped(tables, failure);
+  }
+
+  /**
+   * For building or changing a node, which stale rows in the tables that it needs would put off.
+   */
+  static SQLException of(Graph graph, Node node, SQLException failure) {
+    List<String> tables =
+        node.is(Kind.TABLE) || node.is(Kind.COPY)
+            ? below(graph, node)
+            : node.item().needs().stream()
+                .flatMap(id -> below(graph, graph.node(id)).stream())
+                .toList();
+    return (node.is(Kind.TABLE) || node.is(Kind.COPY)) && isUnfit(failure)
+        ? TableException.broken(tables, whyUnfit((SchemaException) failure), failure)
+        : of(tables, failure);
+  }
+
+  /** The table or its copy cannot be mirrored, and with it the tables below. */
+  static TableException broken(Graph graph, Node table, String label, String problem) {
+    return TableException.broken(below(graph, table), message(label, problem), null);
+  }
+
+  static String message(String label, String problem) {
+    return "Cannot mirror " + label + ": " + problem;
+  }
+
+  static boolean isUnfit(SQLException failure) {
+    return failure instanceof SchemaException && SqlStates.is(failure, UNFIT);
+  }
+
+  static String whyUnfit(SchemaException failure) {
+    return message(
+        failure.object(),
+        ("the target refuses its definition: %s. Give the target what it names, or change the table"
+                + " or exclude the column; then run `tailrace resync` for it.")
+            .formatted(failure.reason()));
+  }
+
+  /** The ids of the source's tables with rows, from this one down. */
+  static List<String> below(Graph graph, Node table) {
+    return table.is(Kind.COPY)
+        ? List.of(Copies.tableOf(table))
+        : graph.subtree(table).stream()
+            .filter(member -> member.source instanceof Table)
+            .map(member -> member.id)
+            .toList();
+  }
+}
