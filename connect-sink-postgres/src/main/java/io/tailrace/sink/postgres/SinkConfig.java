@@ -101,7 +101,7 @@ public final class SinkConfig extends AbstractConfig {
             "preserve",
             Keys.oneOf(NameCase.class),
             Importance.LOW,
-            "`lower` folds the names of schemas, tables, columns and all else to lower case. Two names that then collide are an error.")
+            "`lower` folds the names of schemas, tables, columns and all else to lower case. A table whose name or columns then collide is broken.")
         .define(
             FAULT_TIMEOUT,
             ConfigDef.Type.LONG,
