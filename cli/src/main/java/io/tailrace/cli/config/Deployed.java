@@ -5,6 +5,7 @@ import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.source.SourceConfig;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -44,22 +45,43 @@ public record Deployed(String name, ConnectorKind kind, Map<String, String> sett
   /** Whether this is a sink that has subscribed to the topic. */
   public boolean reads(String topic) {
     String regex = setting(SinkTask.TOPICS_REGEX_CONFIG);
-    return !isSource()
-        && (regex.isEmpty()
-            ? Stream.of(setting(SinkTask.TOPICS_CONFIG).split(",", -1))
-                .map(String::strip)
-                .anyMatch(topic::equals)
-            : topic.matches(regex));
+    return !isSource() && (regex.isEmpty() ? listedTopics().contains(topic) : topic.matches(regex));
+  }
+
+  /** Whether this is a sink of a source's log, or of any topic of its change events. */
+  public boolean readsFrom(Deployed source, Collection<String> topicsWritten) {
+    if (!source.writesEvents()) {
+      return reads(source.topic());
+    }
+    String prefix = source.topic() + '.';
+    // Connect knows only the topics that a source has written so far, and may not track them.
+    return Stream.of(topicsWritten, listedTopics(), List.of(prefix + "public.table"))
+        .flatMap(Collection::stream)
+        .anyMatch(topic -> topic.startsWith(prefix) && reads(topic));
+  }
+
+  private List<String> listedTopics() {
+    return Stream.of(setting(SinkTask.TOPICS_CONFIG).split(",", -1)).map(String::strip).toList();
+  }
+
+  /** Whether a source writes change events in place of a log. */
+  public boolean writesEvents() {
+    return setting(SourceConfig.OUTPUT_FORMAT).equalsIgnoreCase("debezium");
   }
 
   /** A source's offset as Connect last stored it. */
   public Optional<SourceOffset> offset(ConnectClient connect) {
+    return flatOffset(connect).map(SourceOffset::fromMap);
+  }
+
+  /** The same, with all of its keys. */
+  public Optional<Map<String, String>> flatOffset(ConnectClient connect) {
     return connect
         .offsets(name)
         .valueStream()
         .filter(
             entry -> entry.path("partition").equals(Json.toTree(SourceOffset.partition(topic()))))
-        .map(entry -> SourceOffset.fromMap(ConnectClient.texts(entry.path("offset"))))
+        .map(entry -> ConnectClient.texts(entry.path("offset")))
         .findAny();
   }
 

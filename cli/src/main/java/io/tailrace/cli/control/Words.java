@@ -33,6 +33,6 @@ public final class Words {
 
   /** Without line ends, or anything else that a terminal would act on. */
   public static String oneLine(String text) {
-    return text.replaceAll("\\p{Cc}+", " ");
+    return text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}\\x{202A}-\\x{202E}\\x{2066}-\\x{2069}]+", " ");
   }
 }

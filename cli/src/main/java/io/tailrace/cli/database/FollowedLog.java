@@ -2,20 +2,24 @@ package io.tailrace.cli.database;
 
 import io.tailrace.cli.control.Words;
 import io.tailrace.core.config.NameList;
+import io.tailrace.core.log.Mark;
 import io.tailrace.core.model.Json;
-import io.tailrace.postgres.Queries;
+import io.tailrace.sink.postgres.state.StateQueries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a target records of one log that a sink applies to it.
  *
  * @param epoch of the source; null, like lineage and position, until the log's first frame
+ * @param runs the latest runs of the source, ending with the one that is followed
+ * @param sequence the last frame of that run that was applied
  * @param connected whether a sink task holds the log now
  * @param leftOut how many of the source's objects the target is not given
  * @param leftOutTables the names of the tables among those
@@ -25,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 public record FollowedLog(
     String topic,
     @Nullable String epoch,
+    List<String> runs,
+    long sequence,
     @Nullable String lineage,
     @Nullable String position,
     @Nullable Double lagSeconds,
@@ -38,32 +44,17 @@ public record FollowedLog(
 
   private static final int TABLES_NAMED = 5;
 
-  /** A table that left the selection and was then replaced shares its name with a later one. */
-  private static final String LOGS =
-      """
-      SELECT json_build_object('topic', log, 'epoch', p.progress #>> '{history,epoch}',
-        'lineage', s.lineage, 'position', s.position, 'lagSeconds', extract(epoch FROM s.lag),
-        'connected', s.connected, 'gap', s.gap, 'deadLetters', s.dead_letters, 'settings', s.settings,
-        'leftOut', left_out.count, 'leftOutTables', coalesce(left_out.tables, '{}'),
-        'tables', (
-          SELECT coalesce(json_object_agg(name, json_build_object('state', state, 'copiedRows', copied_rows)), '{}')
-          FROM (SELECT DISTINCT ON (name) name, state, copied_rows FROM tailrace.table_status t
-                WHERE t.log = s.log ORDER BY name, changed_at DESC) latest))
-      FROM tailrace.status s JOIN tailrace.progress p USING (log),
-        -- A target has the view left_out only once this release's sink has started.
-        LATERAL (
-          SELECT count(*), array_agg(e ->> 'name') FILTER (WHERE e ->> 'kind' = 'table') AS tables
-          FROM tailrace.objects o, json_array_elements(o.state::json) e
-          WHERE o.log = s.log AND o.kind = 'left out') left_out
-      ORDER BY log
-      """;
-
   /**
    * Where one table stands.
    *
    * @param state live, waiting, copying or broken
+   * @param cause why it is broken, unless by changes that it missed
    */
-  public record TableProgress(String state, long copiedRows) {
+  public record TableProgress(String state, long copiedRows, @Nullable String cause) {
+    public boolean isBroken() {
+      return state.equals("broken");
+    }
+
     public boolean awaitsCopy() {
       return state.equals("waiting") || isCopying();
     }
@@ -80,8 +71,20 @@ public record FollowedLog(
   /** None for a database that no sink has written. */
   public static List<FollowedLog> readAll(Connection target) throws SQLException {
     return Database.hasSinkState(target)
-        ? Queries.list(target, LOGS, row -> Json.read(row.getString(1), FollowedLog.class))
+        ? StateQueries.logs(target).stream()
+            .map(log -> Json.fromTree(log, FollowedLog.class))
+            .toList()
         : List.of();
+  }
+
+  /** Whether the target has committed this frame, or has gone on to a later run. */
+  public boolean hasReached(Mark mark) {
+    int run = runs.indexOf(mark.stream());
+    return run >= 0 && (run < runs.size() - 1 || sequence >= mark.count());
+  }
+
+  public long count(Predicate<TableProgress> state) {
+    return tables.values().stream().filter(state).count();
   }
 
   /** Whether tables are still to come: the target hears of one only when its copy begins. */
@@ -107,22 +110,37 @@ public record FollowedLog(
     if (gap != null) {
       troubles.add(gap + " Run 'tailrace resync'.");
     }
-    List<String> broken =
-        tables.entrySet().stream()
-            .filter(table -> table.getValue().state().equals("broken"))
-            .map(Map.Entry::getKey)
-            .toList();
-    if (!broken.isEmpty()) {
-      troubles.add(
-          "Changes are missing from "
-              + NameList.some(broken, TABLES_NAMED)
-              + ". Run 'tailrace resync'.");
-    }
+    troubles.addAll(breakages());
     if (deadLetters > 0) {
       troubles.add(
           "Topic %s has %s in quarantine. See 'tailrace quarantine'."
               .formatted(topic, Words.count(deadLetters, "change")));
     }
     return troubles;
+  }
+
+  /** Each broken table with its cause, and then what mends them. */
+  public List<String> breakages() {
+    List<String> lines = new ArrayList<>();
+    List<String> missing = new ArrayList<>();
+    tables.forEach(
+        (name, table) -> {
+          if (table.isBroken() && table.cause() != null) {
+            lines.add(name + " is broken: " + table.cause());
+          } else if (table.isBroken()) {
+            missing.add(name);
+          }
+        });
+    if (!lines.isEmpty()) {
+      lines.add(
+          "Mend the cause and run 'tailrace resync' for the table, or drop or exclude it on the source.");
+    }
+    if (!missing.isEmpty()) {
+      lines.add(
+          "Changes are missing from "
+              + NameList.some(missing, TABLES_NAMED)
+              + ". Run 'tailrace resync'.");
+    }
+    return lines;
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.cli.control.Cleanup;
 import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Words;
 import io.tailrace.cli.local.Broker;
 import io.tailrace.cli.local.Installation;
 import io.tailrace.cli.local.Login;
@@ -14,6 +15,8 @@ import io.tailrace.cli.rest.ConnectorStatus;
 import io.tailrace.core.config.Findings;
 import io.tailrace.core.config.NamePattern;
 import io.tailrace.core.config.Selection;
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.source.SourceConfig;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -41,6 +44,7 @@ public final class Mirror {
   private final LogTopic topic;
   private final LogTail log;
   private String earlierCompletion = "";
+  private String spentResync = "";
 
   private Mirror(StateFolder state, Broker broker, Worker worker) {
     this.state = state;
@@ -124,6 +128,7 @@ public final class Mirror {
     connect.put(SINK, sinkConfig);
     connect.createStopped(SOURCE, sourceConfig);
     earlierCompletion = completion();
+    spentResync = note(SourceOffset.RESYNC);
     connect.resume(SOURCE);
   }
 
@@ -157,10 +162,24 @@ public final class Mirror {
     worker.process().requireAlive();
     for (String connector : List.of(SOURCE, SINK)) {
       Optional<String> failure = connect.status(connector).flatMap(ConnectorStatus::failure);
-      if (failure.isPresent()) {
-        throw new CommandException("The " + connector + " has stopped: " + failure.get());
+      if (failure.isPresent() && !(connector.equals(SINK) && resyncMayMendSink())) {
+        throw new CommandException(
+            Words.oneLine("The " + connector + " has stopped: " + failure.get()));
       }
     }
+  }
+
+  /** The sink may have failed before the copy was in the log, so each resync gives it a restart. */
+  private boolean resyncMayMendSink() {
+    String asked = connect.config(SOURCE).getOrDefault(SourceConfig.RESYNC_ID, "").strip();
+    if (asked.isEmpty() || asked.equals(spentResync)) {
+      return false;
+    }
+    if (asked.equals(note(SourceOffset.RESYNC))) {
+      spentResync = asked;
+      connect.startAfresh(SINK);
+    }
+    return true;
   }
 
   /** What the connectors have logged since the last call. */
@@ -175,7 +194,11 @@ public final class Mirror {
   }
 
   private String completion() {
-    return connect.offsets(SOURCE).path(0).path("offset").path("note.done").asText("");
+    return note("done");
+  }
+
+  private String note(String key) {
+    return connect.offsets(SOURCE).path(0).path("offset").path("note." + key).asText("");
   }
 
   LogTopic topic() {

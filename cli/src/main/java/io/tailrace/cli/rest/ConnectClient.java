@@ -38,6 +38,7 @@ public final class ConnectClient {
   private static final Pattern LOOPBACK =
       Pattern.compile("(?i)http://(?:localhost|127\\.0\\.0\\.1|\\[[0:]+1]):(\\d+)");
   private static final int UNAUTHORIZED = 401;
+  private static final int FORBIDDEN = 403;
   private static final int NOT_FOUND = 404;
   private static final int REBALANCING = 409;
 
@@ -155,6 +156,23 @@ public final class ConnectClient {
   /** The stored offsets: an array of objects with {@code partition} and {@code offset}. */
   public JsonNode offsets(String name) {
     return send("GET", path(name) + "/offsets", null).path("offsets");
+  }
+
+  /** The topics that a connector has used; none if the worker does not track them. */
+  public List<String> topics(String name) {
+    HttpResponse<String> response = exchange("GET", path(name) + "/topics", null);
+    return response.statusCode() == FORBIDDEN
+        ? List.of()
+        : body(response).path(name).path("topics").valueStream().map(JsonNode::asText).toList();
+  }
+
+  /** Stopping clears the old failure, so unlike after {@link #restart} any that shows is new. */
+  public void startAfresh(String name) {
+    try {
+      stop(name);
+    } finally {
+      resume(name);
+    }
   }
 
   /** Stops the connector and waits until its tasks are gone. */

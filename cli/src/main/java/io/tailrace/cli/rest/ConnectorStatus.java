@@ -3,6 +3,7 @@ package io.tailrace.cli.rest;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.tailrace.core.source.SendRemedies;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -44,6 +45,12 @@ public record ConnectorStatus(String name, Part connector, List<Part> tasks) {
             .filter(state -> !state.equals("RUNNING"))
             .findFirst()
             .orElse(isRunning() ? "RUNNING" : "UNASSIGNED");
+  }
+
+  /** "paused" or "stopped", if somebody has asked for that. */
+  public Optional<String> halt() {
+    return Optional.of(connector.state().toLowerCase(Locale.ROOT))
+        .filter(state -> state.equals("paused") || state.equals("stopped"));
   }
 
   public boolean isStopped() {

@@ -1,20 +1,18 @@
 package io.tailrace.cli.status;
 
 import io.tailrace.cli.config.Deployed;
-import io.tailrace.cli.config.Placeholders;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.database.Database;
 import io.tailrace.cli.database.FollowedLog;
+import io.tailrace.cli.database.SinkProgress;
 import io.tailrace.cli.mirror.WorkerOptions;
 import io.tailrace.cli.rest.ConnectClient;
-import io.tailrace.core.config.Keys;
 import io.tailrace.postgres.ConnectionUrl;
-import io.tailrace.postgres.SqlStates;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -28,7 +26,7 @@ import picocli.CommandLine.Spec;
     name = "status",
     description = {
       "Show the pipelines of a Connect cluster: their state, their lag and each table's copy.",
-      "Lag and tables are read from each sink's database, with the sink's own login."
+      "Lag and tables are read from each sink's database, through its worker."
     },
     footer = "%nExit status: 0 all is well, 1 something needs attention, 2 could not tell.",
     sortOptions = false)
@@ -38,8 +36,7 @@ public final class StatusCommand implements Callable<Integer> {
   @Option(
       names = "--target",
       paramLabel = "TARGET_URL",
-      description =
-          "Read this database instead, as when the sink's login is a placeholder or its host has another name here. It also works alone.")
+      description = "Read this database from here instead. It also works alone.")
   private @Nullable String targetUrl;
 
   @Option(names = "--all", description = "List live tables too.")
@@ -58,7 +55,7 @@ public final class StatusCommand implements Callable<Integer> {
       if (logs.isEmpty()) {
         throw new CommandException("No sink has applied a log to " + url + ".");
       }
-      logs.forEach(log -> page.log(url, log));
+      logs.forEach(log -> page.log(url.toString(), log));
     }
     return page.exitStatus();
   }
@@ -78,7 +75,7 @@ public final class StatusCommand implements Callable<Integer> {
         own.forEach(
             source -> page.source(source, cluster.status(source.name()), source.offset(cluster)));
         page.sink(sink, cluster.status(sink.name()));
-        showTarget(sink, page);
+        showTarget(cluster, sink, page);
       }
     }
     for (Deployed source : unread) {
@@ -87,28 +84,26 @@ public final class StatusCommand implements Callable<Integer> {
     }
   }
 
-  private void showTarget(Deployed sink, StatusPage page) {
+  private void showTarget(ConnectClient cluster, Deployed sink, StatusPage page) {
     try {
-      ConnectionUrl url = targetUrl == null ? urlOf(sink) : Database.parse("target", targetUrl);
-      List<FollowedLog> logs = read(url).stream().filter(log -> sink.reads(log.topic())).toList();
-      logs.forEach(log -> page.log(url, log));
-      if (logs.isEmpty()) {
-        page.noLog(url);
+      Optional<ConnectionUrl> given =
+          Optional.ofNullable(targetUrl).map(url -> Database.parse("target", url));
+      SinkProgress progress =
+          given
+              .map(url -> SinkProgress.read(url, sink))
+              .orElseGet(() -> SinkProgress.read(cluster, sink));
+      String target =
+          given
+              .or(() -> SinkProgress.urlOf(sink))
+              .map(ConnectionUrl::toString)
+              .orElse("of " + sink);
+      progress.logs().forEach(log -> page.log(target, log));
+      if (progress.logs().isEmpty()) {
+        page.noLog(target);
       }
     } catch (CommandException e) {
       page.unreadTarget(String.valueOf(e.getMessage()));
-    } catch (SQLException e) {
-      page.unreadTarget(SqlStates.message(e));
     }
-  }
-
-  private static ConnectionUrl urlOf(Deployed sink) {
-    if (!Collections.disjoint(
-        Placeholders.in(sink.settings()), List.of(Keys.URL, Keys.USER, Keys.PASSWORD))) {
-      throw new CommandException("Only the worker knows the sink's login.");
-    }
-    return Database.parse("target", sink.setting(Keys.URL))
-        .withCredentials(sink.settings().get(Keys.USER), sink.settings().get(Keys.PASSWORD));
   }
 
   private static List<FollowedLog> read(ConnectionUrl url) throws SQLException {

@@ -6,7 +6,6 @@ import io.tailrace.cli.database.FollowedLog;
 import io.tailrace.cli.database.FollowedLog.TableProgress;
 import io.tailrace.cli.rest.ConnectorStatus;
 import io.tailrace.core.log.SourceOffset;
-import io.tailrace.postgres.ConnectionUrl;
 import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.Map;
@@ -57,7 +56,7 @@ final class StatusPage {
     status.flatMap(ConnectorStatus::failure).ifPresent(this::trouble);
   }
 
-  void log(ConnectionUrl target, FollowedLog log) {
+  void log(String target, FollowedLog log) {
     Map<String, TableProgress> tables = new TreeMap<>(log.tables());
     line(
         "target",
@@ -67,7 +66,7 @@ final class StatusPage {
                 log.topic(),
                 log.position() == null ? "not begun" : "at " + log.position(),
                 log.lagSeconds() == null ? "" : ", " + age(log.lagSeconds()) + " behind",
-                tables.values().stream().filter(TableProgress::isLive).count(),
+                log.count(TableProgress::isLive),
                 Words.count(tables.size(), "table")));
     tables.values().removeIf(table -> table.isLive() && !listsLiveTables);
     int width = tables.keySet().stream().mapToInt(String::length).max().orElse(0);
@@ -85,7 +84,7 @@ final class StatusPage {
     log.troubles().forEach(this::trouble);
   }
 
-  void noLog(ConnectionUrl target) {
+  void noLog(String target) {
     line("target", target + ": it records no log of this sink");
   }
 

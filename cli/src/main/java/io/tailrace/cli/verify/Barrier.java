@@ -80,6 +80,10 @@ final class Barrier {
           : Optional.of("the time to wait ran out");
     }
     TableProgress progress = log.tables().get(table);
+    if (progress != null && progress.isBroken()) {
+      // It takes no changes, so none is on its way.
+      return Optional.empty();
+    }
     if (progress == null ? log.isCopying() : progress.awaitsCopy()) {
       return Optional.of("the table is being copied, or waits for its copy");
     }

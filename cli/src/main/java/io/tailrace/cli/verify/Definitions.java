@@ -46,7 +46,8 @@ final class Definitions {
             ? Collections.min(List.of(CATALOG_DELAY, patience.dividedBy(2)))
             : Duration.ZERO;
     Deadline due = Deadline.after(delay);
-    boolean open = !plan.mismatches().isEmpty();
+    Set<String> broken = scopes.broken().keySet();
+    boolean open = plan.mismatches().stream().anyMatch(it -> !broken.contains(it.table()));
     while (open && !deadline.hasPassed()) {
       Polling.pause(BETWEEN_LOOKS);
       doubts.clear();

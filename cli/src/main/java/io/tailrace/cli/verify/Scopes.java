@@ -1,5 +1,7 @@
 package io.tailrace.cli.verify;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.tailrace.cli.database.FollowedLog;
 import io.tailrace.cli.verify.Shape.Name;
 import io.tailrace.core.config.Keys;
@@ -95,6 +97,22 @@ record Scopes(
         .filter(log -> log.topic().equals(scope.topic()))
         .flatMap(log -> log.leftOutTables().stream())
         .collect(Collectors.toSet());
+  }
+
+  /** The tables that take no changes, by their names at the source, each with why. */
+  Map<String, String> broken() {
+    Map<String, String> broken = new HashMap<>();
+    for (FollowedLog log : logs) {
+      log.tables()
+          .forEach(
+              (name, table) -> {
+                if (table.isBroken()) {
+                  broken.put(
+                      name, requireNonNullElse(table.cause(), "Some of its changes are missing."));
+                }
+              });
+    }
+    return broken;
   }
 
   /** Whether a change may be on its way by a log. */

@@ -7,6 +7,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -71,11 +72,17 @@ public final class Verification {
   }
 
   private Plan compareRemaining() throws SQLException {
-    Set<String> done = Set.copyOf(reports.keySet());
+    Set<String> done = new HashSet<>(reports.keySet());
     bar.begin("tables and columns", 0);
     Settled settled = new Definitions(sides, scopes, patience).settle();
     Plan plan = settled.plan();
     plan.tables().forEach(this::report);
+    // No change is on its way to these, so their rows would only ever be undecided.
+    Map<String, String> broken = scopes.broken();
+    broken.keySet().retainAll(plan.tables());
+    broken.forEach(
+        (table, cause) -> report(table).mismatch("it is broken, and takes no changes: " + cause));
+    done.addAll(broken.keySet());
     for (Mismatch mismatch : plan.mismatches()) {
       if (!done.contains(mismatch.table())) {
         judge(mismatch, settled.doubts().get(mismatch));

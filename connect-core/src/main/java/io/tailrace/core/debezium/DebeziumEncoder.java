@@ -190,11 +190,16 @@ public final class DebeziumEncoder implements Encoder {
     TableFormat table = format(rows.layout());
     Entry.Begin snapshot = requireNonNull(copies.get(rows.layout().table()));
     int width = rows.layout().fields().size();
-    rows.text()
-        .lines()
-        .map(line -> new Row(line, width))
-        .filter(row -> !removed.contains(table, row))
-        .forEach(row -> emit(table, "r", null, row, snapshot, null));
+    List<Row> present =
+        rows.text()
+            .lines()
+            .map(line -> new Row(line, width))
+            .filter(row -> !removed.contains(table, row))
+            .toList();
+    if (!present.isEmpty()) {
+      dispatch.copying(table.topic());
+    }
+    present.forEach(row -> emit(table, "r", null, row, snapshot, null));
   }
 
   private void catchUp(Change held, Entry.Begin in) {

@@ -3,6 +3,7 @@ package io.tailrace.core.debezium;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.log.Encoder;
+import io.tailrace.core.log.Mark;
 import io.tailrace.core.log.SourceOffset;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -59,6 +60,7 @@ final class Dispatch {
   private boolean partial;
 
   private long heartbeats;
+  private @Nullable Mark lastCopied;
 
   Dispatch(
       DebeziumOptions options,
@@ -85,6 +87,13 @@ final class Dispatch {
     weight += (long) event.weight() + EVENT_OVERHEAD;
   }
 
+  /**
+   * Copied rows follow for this topic. Kafka stamps them when they leave, so no earlier than now.
+   */
+  void copying(String topic) {
+    lastCopied = new Mark(topic, clock.millis());
+  }
+
   void checkpoint(SourceOffset offset) {
     if (carried == null) {
       carried = offset.toMap();
@@ -98,7 +107,7 @@ final class Dispatch {
     if (unsent == null) {
       return;
     }
-    Map<String, Object> offset = unsent.toMap();
+    Map<String, Object> offset = lastCopied == null ? unsent.toMap() : lastCopied.on(unsent);
     boolean needsHeartbeat = whole == 0 || transactions != null;
     send(whole, offset);
     unsent = null;

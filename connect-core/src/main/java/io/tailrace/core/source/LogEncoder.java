@@ -6,6 +6,7 @@ import io.tailrace.core.log.Encoder;
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.Frame;
 import io.tailrace.core.log.FrameCutter;
+import io.tailrace.core.log.Mark;
 import io.tailrace.core.log.SourceOffset;
 import java.util.UUID;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -58,7 +59,7 @@ final class LogEncoder implements Encoder {
     out.send(
         new SourceRecord(
             SourceOffset.partition(topic),
-            carried.toMap(),
+            new Mark(frame.run(), frame.sequence()).on(carried),
             topic,
             0,
             Frame.SCHEMA,

@@ -67,8 +67,12 @@ public final class PostgresSinkConnector extends SinkConnector implements Checke
         config(),
         settings,
         findings -> {
-          refuseSelection(settings, findings);
-          TargetChecks.run(new SinkConfig(settings), findings);
+          if (settings.containsKey(ProgressInquiry.KEY)) {
+            ProgressInquiry.answer(new SinkConfig(settings), findings);
+          } else {
+            refuseSelection(settings, findings);
+            TargetChecks.run(new SinkConfig(settings), findings);
+          }
         });
   }
 

@@ -80,9 +80,9 @@ class RepairIT {
         .target()
         .execute("ALTER TABLE rest DROP CONSTRAINT small", "INSERT INTO other VALUES (99)");
     pipeline.haltSource();
-    assertThat(Commands.resync(0, pipeline, "Public.Orders"))
+    assertThat(Commands.resync(2, pipeline, "Public.Orders"))
         .contains("will begin when it is resumed");
-    assertThat(Commands.resync(0, pipeline, "public.typo"))
+    assertThat(Commands.resync(2, pipeline, "public.typo"))
         .contains("copy Public.Orders, public.typo again");
     try (Connection reader = pipeline.target().connect()) {
       // The lock keeps the copy from ending.

@@ -1,0 +1,162 @@
+package io.tailrace.cli.repair;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.tailrace.cli.config.Deployed;
+import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Deadline;
+import io.tailrace.cli.control.Words;
+import io.tailrace.cli.database.FollowedLog;
+import io.tailrace.cli.database.FollowedLog.TableProgress;
+import io.tailrace.cli.database.SinkProgress;
+import io.tailrace.cli.rest.ConnectClient;
+import io.tailrace.cli.rest.ConnectorStatus;
+import io.tailrace.core.log.Mark;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Follows one sink from the moment that a resync is in its topic, and restarts it if it fails. */
+final class SinkWatch {
+  /** A small copy ends in this time, and so shows whether the target takes its rows. */
+  private static final Duration AFTER_THE_START = Duration.ofSeconds(5);
+
+  private final ConnectClient connect;
+  private final Deployed sink;
+  private final Deployed source;
+  private final PrintWriter out;
+  private final Optional<String> halted;
+  private final Set<String> failures = new HashSet<>();
+
+  /** The first that was seen: a sink that lags would never reach the source's latest. */
+  private Optional<Mark> mark = Optional.empty();
+
+  private @Nullable Deadline enough;
+  private Outcome atTimeout;
+
+  SinkWatch(ConnectClient connect, Deployed sink, Deployed source, PrintWriter out) {
+    this.connect = connect;
+    this.sink = sink;
+    this.source = source;
+    this.out = out;
+    this.halted = connect.status(sink.name()).flatMap(ConnectorStatus::halt);
+    this.atTimeout = notYet("it has not been looked at");
+  }
+
+  /** The outcome, if there is one yet. */
+  Optional<Outcome> look(ResyncRequest.Receipt receipt) {
+    if (halted.isPresent()) {
+      return Optional.of(
+          Outcome.notTakenUp(
+              "%s is %s, so it has not taken the resync up. The request stands: resume it."
+                  .formatted(sink, halted.get())));
+    }
+    Optional<ConnectorStatus> status = connect.status(sink.name());
+    Optional<String> failure = status.flatMap(ConnectorStatus::failure);
+    if (failure.isPresent()) {
+      return restartAfter(failure.get());
+    }
+    if (status.filter(ConnectorStatus::isRunning).isEmpty()) {
+      return await(
+          "it is "
+              + status.map(ConnectorStatus::state).orElse("unassigned").toLowerCase(Locale.ROOT));
+    }
+    SinkProgress progress;
+    try {
+      progress = SinkProgress.read(connect, sink);
+    } catch (CommandException e) {
+      return await("its progress is unknown. " + e.getMessage());
+    }
+    return source.writesEvents() ? lookAtEvents(progress, receipt) : lookAtLog(progress, receipt);
+  }
+
+  /** The outcome if the time to wait ends now. */
+  Outcome atTimeout() {
+    return atTimeout;
+  }
+
+  /** With the copy in its log, a sink gets past all that it can. So no failure is tried twice. */
+  private Optional<Outcome> restartAfter(String failure) {
+    if (!failures.add(failure)) {
+      return Optional.of(Outcome.notTakenUp(sink + " has failed again: " + failure));
+    }
+    connect.startAfresh(sink.name());
+    out.println(Words.oneLine("Restarted " + sink + ", which had failed."));
+    return await("it was restarted after this failure: " + failure);
+  }
+
+  private Optional<Outcome> lookAtLog(SinkProgress progress, ResyncRequest.Receipt receipt) {
+    if (receipt.mark().isEmpty()) {
+      return Optional.of(
+          Outcome.notTakenUp(
+              "The plugin of %s is too old to tell when %s has the copy. See 'tailrace status'."
+                  .formatted(source, sink)));
+    }
+    mark = mark.or(receipt::mark);
+    FollowedLog log = progress.log(source.topic()).filter(FollowedLog::connected).orElse(null);
+    if (log == null) {
+      return await("it is not applying topic " + source.topic());
+    }
+    // A run may end with a gap before the mark, or before its first frame has left.
+    if (Stream.of(mark, receipt.mark()).flatMap(Optional::stream).noneMatch(log::hasReached)) {
+      return await(requireNonNullElse(log.gap(), "it is still applying what precedes the copy"));
+    }
+    boolean copying = log.count(TableProgress::isCopying) > 0;
+    boolean waiting = receipt.owesCopies() && log.count(TableProgress::awaitsCopy) > 0;
+    boolean copied = log.count(TableProgress::isLive) > receipt.offset().finished().size();
+    List<String> broken = log.breakages();
+    if (receipt.owesCopies() && !copying && !copied && broken.isEmpty()) {
+      return await("no copy has begun");
+    }
+    List<String> notes =
+        log.deadLetters() == 0 || copying || waiting
+            ? List.of()
+            : List.of(
+                "%s has %s in quarantine. See 'tailrace quarantine'."
+                    .formatted(sink, Words.count(log.deadLetters(), "change")));
+    return settle(
+        broken.isEmpty()
+            ? new Outcome(Outcome.TAKEN_UP, notes)
+            : new Outcome(Outcome.FOUND, broken),
+        !copying && !waiting);
+  }
+
+  /** Events have no order across topics, so a sink that has the rows may yet fail on another. */
+  private Optional<Outcome> lookAtEvents(SinkProgress progress, ResyncRequest.Receipt receipt) {
+    mark = mark.or(() -> receipt.mark().filter(rows -> sink.reads(rows.stream())));
+    boolean begun =
+        mark.map(rows -> progress.newestEvents().getOrDefault(rows.stream(), 0L) >= rows.count())
+            .orElse(!receipt.owesCopies());
+    return begun
+        ? settle(new Outcome(Outcome.TAKEN_UP, List.of()), false)
+        : await("it has applied none of the copied rows");
+  }
+
+  private Optional<Outcome> settle(Outcome outcome, boolean ended) {
+    atTimeout = outcome;
+    if (enough == null) {
+      enough = Deadline.after(AFTER_THE_START);
+    }
+    return ended || enough.hasPassed() ? Optional.of(outcome) : Optional.empty();
+  }
+
+  private Optional<Outcome> await(String reason) {
+    atTimeout = notYet(reason);
+    enough = null;
+    return Optional.empty();
+  }
+
+  private Outcome notYet(String reason) {
+    return new Outcome(
+        Outcome.NOT_TAKEN_UP,
+        List.of(
+            sink + " has not taken the resync up in time: " + reason,
+            "The request stands; 'tailrace status' shows how it goes on."));
+  }
+}
