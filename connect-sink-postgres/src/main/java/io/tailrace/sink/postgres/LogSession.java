@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.sink.Detours;
 import io.tailrace.core.sink.Follower;
-import io.tailrace.core.sink.LogPoint;
-import io.tailrace.core.sink.Lookahead;
 import io.tailrace.core.sink.Progress;
 import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.Inbox.Delivery;
@@ -14,7 +12,6 @@ import io.tailrace.sink.postgres.schema.DdlMode;
 import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.state.Claim;
 import io.tailrace.sink.postgres.state.ProgressStore;
-import io.tailrace.sink.postgres.state.TableStates;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -172,28 +169,9 @@ final class LogSession implements AutoCloseable {
   boolean findWayPast(Exception failure, Detours detours)
       throws SQLException, InterruptedException {
     connection.rollback();
-    LogPoint at = follower.point();
-    if (hasLostTables() || detours.plan(failure, at)) {
-      return true;
-    }
-    Progress stored = progress.load();
-    Lookahead lookahead =
-        new Lookahead(topic, detours, stored, TableStates.load(connection, topic).states());
-    connection.rollback();
-    LOG.warn(
-        "Topic {} cannot be applied further. Looking for a later copy or drop that makes this needless: {}",
-        topic,
-        failure.getMessage());
-    metrics.setActivity(Activity.FAULTY);
-    inbox.rewind(stored.nextOffset());
-    LogEnd end = new LogEnd(inbox, config.faultTimeout());
-    for (Delivery next = end.next(); next != null; next = end.next()) {
-      lookahead.accept(next.offset(), next.value());
-      if (detours.plan(failure, at)) {
-        return true;
-      }
-    }
-    return false;
+    return hasLostTables()
+        || new Recovery(connection, topic, progress, inbox, metrics, config.faultTimeout())
+            .plan(detours, failure, follower.point());
   }
 
   /** A new session sweeps first, and that finds nothing twice. */
