@@ -12,10 +12,12 @@ import org.jspecify.annotations.Nullable;
  * A table of the source and its counterpart, reduced to the columns that they share.
  *
  * @param topic the log that carries the table, if the target knows of one
+ * @param carried the table whose state on the target tells whether changes are on their way: this
+ *     one, or one of its partitions
  * @param ranged whether both sides have an index that should order the key alike. This decides only
  *     how the table is read: a row that the sides put in different ranges is looked up by its key
  */
-record Pair(@Nullable String topic, Rows source, Rows target, boolean ranged) {
+record Pair(@Nullable String topic, Shape.Name carried, Rows source, Rows target, boolean ranged) {
   String name() {
     return source.table().name().toString();
   }

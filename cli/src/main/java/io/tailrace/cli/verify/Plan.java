@@ -36,6 +36,10 @@ final class Plan {
   private final Set<String> tables = new TreeSet<>();
   private final List<String> leftOut = new ArrayList<>();
   private final List<Pair> pairs = new ArrayList<>();
+
+  /** The source's tables that are compared for all their partitions, each with its pipeline. */
+  private final Set<Map.Entry<Scope, Name>> wholes = new HashSet<>();
+
   private final Set<Mismatch> mismatches = new LinkedHashSet<>();
 
   /** A difference that the catalogs show. */
@@ -49,6 +53,7 @@ final class Plan {
     Plan plan = new Plan(sides);
     Shape.readAll(sides.target).forEach(table -> plan.targets.put(table.name(), table));
     List<Shape> sources = Shape.readAll(sides.source);
+    Map<Name, Family> families = Family.byPartition(sources);
     Set<Name> explained = new HashSet<>(scopes.foreignTables());
     // Where the user keeps the schema, no log records the parents of its tables.
     scopes.foreignTables().stream()
@@ -70,7 +75,7 @@ final class Plan {
         explained.add(source.name().on(scope.naming()));
         Scope.Part part = parts.get(source.name());
         if (part != null && scopes.isAskedFor(source)) {
-          plan.match(scope, source, part, parts.keySet());
+          plan.match(scope, source, part, parts, families.get(source.name()));
         }
       }
     }
@@ -123,7 +128,10 @@ final class Plan {
   private List<Shape> unread() {
     // Users may partition a table that the source has whole. Its rows are read through the parent.
     Set<Name> readWhole =
-        pairs.stream().map(pair -> pair.target().table().name()).collect(Collectors.toSet());
+        pairs.stream()
+            .filter(pair -> pair.carried().equals(pair.source().table().name()))
+            .map(pair -> pair.target().table().name())
+            .collect(Collectors.toSet());
     return targets.values().stream()
         .filter(target -> !matched.containsKey(target.name()))
         .filter(
@@ -149,7 +157,12 @@ final class Plan {
     return mismatches;
   }
 
-  private void match(Scope scope, Shape source, Scope.Part part, Set<Name> selected) {
+  private void match(
+      Scope scope,
+      Shape source,
+      Scope.Part part,
+      Map<Name, Scope.Part> parts,
+      @Nullable Family family) {
     Name name = source.name();
     tables.add(name.toString());
     Shape target = targets.get(name.on(scope.naming()));
@@ -158,12 +171,27 @@ final class Plan {
       return;
     }
     matched.put(target.name(), scope);
-    matchAncestors(scope, source, target, selected);
+    matchAncestors(scope, source, target, parts.keySet());
+    Shape root = family == null ? null : targets.get(family.root().name().on(scope.naming()));
+    if (family == null || root == null || !target.ancestors().contains(root.name())) {
+      compare(scope, name, source, part, target, !(source.partitioned() && target.partitioned()));
+      return;
+    }
+    compare(scope, name, source, part, target, false);
+    if (wholes.add(Map.entry(scope, family.root().name()))) {
+      tables.add(family.root().name().toString());
+      compare(scope, name, family.whole(), family.part(parts), root, true);
+    }
+  }
+
+  /** Compares the columns, and if asked plans to compare the rows. */
+  private void compare(
+      Scope scope, Name carried, Shape source, Scope.Part part, Shape target, boolean rows) {
     boolean soft =
         target.column(Tombstones.DELETED).isPresent()
             && source.column(Tombstones.DELETED).isEmpty();
     Map<Column, Column> shared = matchColumns(scope, source, part, target, soft);
-    if (source.partitioned() && target.partitioned()) {
+    if (!rows) {
       return;
     }
     List<Column> key = key(source, shared);
@@ -180,6 +208,7 @@ final class Plan {
     pairs.add(
         new Pair(
             scope.topic(),
+            carried,
             new Rows(sides.source, source, List.copyOf(shared.keySet()), key, part.filter()),
             new Rows(
                 sides.target,

@@ -16,6 +16,8 @@ import java.util.stream.Stream;
 /**
  * A table as one side's catalog has it.
  *
+ * @param placesByOids it is partitioned by a key that hashes or sorts by oids, as an enum hashes,
+ *     so that its rows lie in other partitions in another database
  * @param key the columns of the primary key, or none
  * @param ancestors the tables that it is a partition of, or inherits from, at any remove
  * @param identified whether it has a replica identity
@@ -23,6 +25,7 @@ import java.util.stream.Stream;
 record Shape(
     Name name,
     boolean partitioned,
+    boolean placesByOids,
     long estimatedRows,
     List<Column> columns,
     List<String> key,
@@ -36,6 +39,14 @@ record Shape(
       SELECT json_build_object(
         'name', json_build_object('schema', nspname, 'table', relname),
         'partitioned', relkind = 'p',
+        'placesByOids', EXISTS (
+          SELECT FROM pg_partitioned_table JOIN pg_opclass o ON o.oid = ANY (partclass)
+          WHERE partrelid = r.oid AND (
+            partstrat = 'h' AND opcintype = ANY ('{anyenum,anyarray,anyrange,anymultirange,record,aclitem}'::regtype[])
+            OR partstrat <> 'l' AND opcintype = 'oid'::regtype
+            OR EXISTS (SELECT FROM regexp_matches(partexprs::text, ':(funcid|vartype) ([0-9]+)', 'g') node
+                       WHERE CASE node[1] WHEN 'funcid' THEN node[2]::oid::regproc::text ~ '^(pg_catalog[.])?hash'
+                         ELSE node[2]::oid < 16384 AND node[2]::oid::regtype::text ~ '^reg' END))),
         'partition', relispartition,
         'estimatedRows', CASE WHEN reltuples > 0 AND relkind = 'r' THEN reltuples
                            ELSE coalesce(pg_relation_size(r.oid), 0) / 64 END::bigint,
@@ -113,6 +124,11 @@ record Shape(
   /** The user's logged tables. */
   static List<Shape> readAll(Connection connection) throws SQLException {
     return Queries.list(connection, TABLES, row -> Json.read(row.getString(1), Shape.class));
+  }
+
+  Shape withEstimatedRows(long rows) {
+    return new Shape(
+        name, partitioned, placesByOids, rows, columns, key, ancestors, partition, identified);
   }
 
   Optional<Column> column(String columnName) {

@@ -95,7 +95,7 @@ final class Suspects {
   }
 
   private static Optional<String> obstacle(Barrier barrier, Group group) {
-    return barrier.obstacle(group.pair().topic(), group.pair().name());
+    return barrier.obstacle(group.pair().topic(), group.pair().carried().toString());
   }
 
   private static void judge(Group group, Optional<String> obstacle, boolean last)

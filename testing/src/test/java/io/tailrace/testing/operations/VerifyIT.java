@@ -110,6 +110,31 @@ class VerifyIT {
   }
 
   @Test
+  void comparesATableThatIsHashedByAnEnumAsAWhole() {
+    String hashed =
+        """
+        CREATE TYPE digit AS ENUM (%s);
+        CREATE TABLE sale (d digit PRIMARY KEY, n int) PARTITION BY HASH (d);
+        CREATE TABLE sale_0 PARTITION OF sale FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+        CREATE TABLE sale_1 PARTITION OF sale FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+        INSERT INTO sale SELECT unnest(enum_range(NULL::digit)), 1"""
+            .formatted(
+                source.queryOne(
+                    "SELECT string_agg(quote_literal(i), ',') FROM generate_series(1, 40) i"));
+    source.execute(hashed);
+    target.execute("CREATE TYPE shifts_the_oids AS ENUM ('a')", hashed);
+    assertThat(target.query("TABLE sale_0")).isNotEqualTo(source.query("TABLE sale_0"));
+    assertThat(verify(0, "--tables=public.sale_0")).contains("40 rows");
+
+    target.execute("UPDATE sale SET n = 2 WHERE d = '7'");
+    assertThat(verify(1)).contains("public.sale: different", "(d)=(7): n is '1' on the source");
+
+    String kept = source.queryOne("SELECT array_agg(d) FROM sale_0");
+    target.execute("UPDATE sale SET n = 1", "DELETE FROM sale WHERE d <> ALL ('" + kept + "')");
+    verify(0, "--source=tables.exclude=public.sale_1");
+  }
+
+  @Test
   void overlooksHowTheTargetStoresItsRows() {
     target.execute(
         "UPDATE t SET id = id WHERE id = 1",
