@@ -40,6 +40,9 @@ public record SourceOffset(
   /** The note of the ids of all mirrored tables. */
   public static final String LISTED = "listed";
 
+  /** The note of the ids of the broken tables. */
+  public static final String BROKEN = "broken";
+
   /** The note of what the selection's rules have matched. */
   public static final String MATCHES = "matches";
 
@@ -56,10 +59,23 @@ public record SourceOffset(
     return retain == null ? position : Position.min(retain, position);
   }
 
-  /** The finished tables, and those that owed a copy if the source has listed them. */
+  /**
+   * The finished and the broken tables, and those that owed a copy if the source has listed them.
+   */
   public Set<String> listed() {
-    Set<String> ids = new TreeSet<>(finished.keySet());
-    Collections.addAll(ids, notes.getOrDefault(LISTED, "").split(" ", -1));
+    Set<String> ids = idsIn(LISTED);
+    ids.addAll(finished.keySet());
+    ids.addAll(broken());
+    return ids;
+  }
+
+  public Set<String> broken() {
+    return idsIn(BROKEN);
+  }
+
+  private Set<String> idsIn(String note) {
+    Set<String> ids = new TreeSet<>();
+    Collections.addAll(ids, notes.getOrDefault(note, "").split(" ", -1));
     ids.remove("");
     return ids;
   }

@@ -1,6 +1,5 @@
 package io.tailrace.core.model;
 
-import org.apache.kafka.connect.errors.ConnectException;
 
 /**
  * The largest row that a worker takes. A row is held whole, and in several forms on its way from a
@@ -32,13 +31,13 @@ public final class RowLimit {
    * For a failed allocation. A driver makes room for a whole row before anyone can see its size,
    * and when that fails, the heap is as it was.
    */
-  public static ConnectException outOfMemory(String reading) {
+  public static BrokenTableException outOfMemory(String reading) {
     return exceeded("The worker ran out of memory reading " + reading + ". Most likely a row");
   }
 
   /** The refusal, as a sentence that begins with the given subject. */
-  public static ConnectException exceeded(String subject) {
-    return new ConnectException(
+  public static BrokenTableException exceeded(String subject) {
+    return new BrokenTableException(
         subject
             + " is beyond this worker's limit of "
             + BYTES / MEGABYTE

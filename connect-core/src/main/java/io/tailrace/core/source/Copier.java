@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.config.Matches;
 import io.tailrace.core.log.Entry;
+import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.RowLimit;
 import io.tailrace.core.model.Table;
@@ -28,6 +29,7 @@ final class Copier {
   private final SourceContext context;
   private final Tables tables;
   private final Journal journal;
+  private final Breaker breaker;
   private final Jobs jobs;
   private final Pause pause;
   private final CopyEnder ender;
@@ -37,6 +39,7 @@ final class Copier {
   private long matchesVersion;
 
   private int running;
+  private boolean reachedASnapshot;
   private boolean closed;
 
   Copier(
@@ -44,12 +47,14 @@ final class Copier {
       SourceContext context,
       Tables tables,
       Journal journal,
+      Breaker breaker,
       Jobs jobs,
       InstantSource clock) {
     this.source = source;
     this.context = context;
     this.tables = tables;
     this.journal = journal;
+    this.breaker = breaker;
     this.jobs = jobs;
     this.pause = new Pause(source, context, clock);
     this.ender = new CopyEnder(source, tables, journal, jobs, new Pause(source, context, clock));
@@ -68,12 +73,18 @@ final class Copier {
     }
   }
 
+  /** Whether the stream has come to a position that the source had after the run began. */
+  boolean hasReachedASnapshot() {
+    return reachedASnapshot;
+  }
+
   /** Between units only. */
   void advance() throws SQLException {
     jobs.handleOutcomes();
     Batch current = batch;
     Snapshot snapshot = current == null ? null : current.snapshot();
     if (current != null && snapshot != null && !snapshot.position().isAfter(journal.position())) {
+      reachedASnapshot = true;
       if (!current.isAnnounced() && matchesVersion != matches().version()) {
         // Its descriptions may show what the stream has since found to be excluded.
         current.release(copy -> true);
@@ -168,6 +179,11 @@ final class Copier {
   private void failed(Batch current, Batch.Attempt attempt, Exception failure) throws SQLException {
     Batch.Reading reading = attempt.reading();
     if (!returned(reading)) {
+      return;
+    }
+    if (failure instanceof BrokenTableException broken) {
+      breaker.breakTable(
+          reading.copy.id(), new Breakage(reading.pinned.label(), broken.getMessage(), true));
       return;
     }
     if (failure instanceof CopyVoidException) {

@@ -13,9 +13,9 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Where a source puts what it reads. A table is <em>finished</em>, <em>owes a copy</em>, or is
- * unknown. The source sends the changes of the first two alike: the feed holds back those that a
- * copy needs, and drops those of unknown tables.
+ * Where a source puts what it reads. A table is <em>finished</em>, <em>owes a copy</em>, is
+ * <em>broken</em>, or is unknown. The source sends the changes of the first two alike: the feed
+ * holds back those that a copy needs, and drops those of the other two.
  */
 public interface Feed {
 
@@ -42,7 +42,7 @@ public interface Feed {
   void created(Table table);
 
   /**
-   * The table, known or not, owes a copy from here on. One that has begun is void.
+   * The table, whatever it was, owes a copy from here on. One that has begun is void.
    *
    * @param reason completes "Copying the table because ..."
    */
@@ -53,6 +53,27 @@ public interface Feed {
    * run invalidated a table. Call it after describing the table, before the run's first change.
    */
   void vouch(String table);
+
+  /**
+   * A selected table, known or not, cannot be mirrored. It stays broken until it is readmitted,
+   * invalidated, forgotten or dropped. Say it in each run; repeating it costs nothing. In
+   * Debezium's format, where no sink could be told, it stops the task.
+   *
+   * @param cause whole sentences that name the table, the cause and the remedy
+   */
+  void broken(String table, String name, String cause);
+
+  /**
+   * The cause that was given to {@link #broken} is gone, so the table owes a copy. It does nothing
+   * to any other table, nor to one that its rows have broken: the next run tries that one again.
+   */
+  void readmit(Table table);
+
+  /**
+   * In a unit, in place of a change that cannot be passed on. The table breaks, unless a copy that
+   * it owes can be taken after this unit, and so make the change needless.
+   */
+  void unreadable(String table, String name, String cause);
 
   /** The table is no longer selected. The target keeps it as it is. */
   void forget(String table);
@@ -79,4 +100,10 @@ public interface Feed {
 
   /** The ids of the tables that owe a copy: a live view. */
   Set<String> owing();
+
+  /**
+   * The ids of the broken tables: a live view. It begins with the last run's that the {@link
+   * Origin} lacks. The source must break each of these again, or readmit, forget or drop it.
+   */
+  Set<String> brokenTables();
 }

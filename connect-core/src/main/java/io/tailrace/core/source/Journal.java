@@ -76,6 +76,9 @@ final class Journal {
   /** It carries the matches as they are now, so that none lies beyond a match that it lacks. */
   SourceOffset offset() {
     put(SourceOffset.MATCHES, matches.text());
+    if (!tables.brokenIds().isEmpty() || notes.containsKey(SourceOffset.BROKEN)) {
+      put(SourceOffset.BROKEN, tables.brokenIds());
+    }
     return new SourceOffset(epoch, lineage, written, tables.retain(), tables.fingerprints(), notes);
   }
 

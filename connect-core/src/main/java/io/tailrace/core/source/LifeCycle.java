@@ -42,10 +42,11 @@ final class LifeCycle {
 
   /**
    * Whether all tables are being copied on request, and none has finished. A source may find only
-   * when it reads that its position is lost, and the request must still answer that.
+   * when it reads that its history is lost or unreadable, and the request must still answer that.
    */
   private boolean resyncing;
 
+  private boolean startedOver;
   private volatile String epoch = "";
 
   /**
@@ -86,7 +87,7 @@ final class LifeCycle {
       }
       boolean copying = !current.owing().isEmpty();
       current.settle(source.heartbeatInterval());
-      resyncing &= current.finished().isEmpty();
+      resyncing &= current.finished().isEmpty() || !current.isPastBacklog();
       if (current.position().isAfter(before)) {
         pause.reset();
       }
@@ -107,8 +108,31 @@ final class LifeCycle {
     try {
       return source.read(current);
     } catch (OutOfMemoryError e) {
-      throw RowLimit.outOfMemory("the changes after " + current.position());
+      String cause = RowLimit.outOfMemory("the changes after " + current.position()).getMessage();
+      if (resyncing && !startedOver) {
+        throw new PositionLostException("the worker ran out of memory reading it");
+      }
+      throw new ConnectException(
+          cause + " Or delete the row, and run `tailrace resync` for all tables.");
+    } catch (SQLException | RuntimeException e) {
+      if (current.isInUnit() && isPassedOver(e)) {
+        throw new PositionLostException("its changes cannot be read: " + e.getMessage());
+      }
+      throw e;
     }
+  }
+
+  /**
+   * Whether a resync gives up the history that a unit has failed in, as the copies replace it. In
+   * Debezium's format they do not, since they remove no rows.
+   */
+  private boolean isPassedOver(Exception failure) {
+    return resyncing
+        && !startedOver
+        && context.config().outputFormat() == SourceConfig.OutputFormat.LOG
+        && !Thread.currentThread().isInterrupted()
+        && !(failure instanceof PositionLostException)
+        && !(failure instanceof SQLException sql && source.isTransient(sql));
   }
 
   /** Whether the stream is being read, and is outside a unit: only then do copies advance. */
@@ -130,6 +154,7 @@ final class LifeCycle {
       epoch = "";
       start(source.startOver(), null, false);
       lost = false;
+      startedOver = true;
     } else {
       Origin origin = source.open(offset);
       if (run == null
@@ -154,6 +179,7 @@ final class LifeCycle {
     Tables tables = new Tables(context.spool());
     plan.finished().forEach(tables::finish);
     plan.owing().forEach(table -> tables.owe(table, origin.position(), origin.position()));
+    plan.broken().forEach(table -> tables.markBroken(table, Breakage.INHERITED));
     Encoder encoder = encoders.get();
     encoder.know(origin.tables());
     Journal journal =
@@ -173,8 +199,9 @@ final class LifeCycle {
           new Entry.Keep(
               table, context.config().snapshotMode() == SourceConfig.SnapshotMode.SCHEMA_ONLY));
     }
-    Copier copier = new Copier(source, context, tables, journal, jobs, clock);
-    run = new Run(tables, journal, copier, context.metrics());
+    Breaker breaker = new Breaker(tables, journal, context.config().outputFormat());
+    Copier copier = new Copier(source, context, tables, journal, breaker, jobs, clock);
+    run = new Run(tables, journal, copier, breaker, context.metrics());
     epoch = plan.start().epoch();
     context.metrics().tables(tables.finished().size(), tables.owing().size());
     context.metrics().opened(origin.position());

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Description.Dropped.Keep;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.RowLimit;
@@ -33,17 +35,20 @@ final class Run implements Feed {
   private final Tables tables;
   private final Journal journal;
   private final Copier copier;
+  private final Breaker breaker;
   private final SourceMetrics metrics;
 
   /** How the tables that the open unit has touched stood before it, for an abort. */
   private final Map<String, Standing> undo = new LinkedHashMap<>();
 
-  private record Standing(@Nullable String fingerprint, @Nullable Table owed) {}
+  private record Standing(
+      @Nullable String fingerprint, @Nullable Table owed, @Nullable Breakage breakage) {}
 
-  Run(Tables tables, Journal journal, Copier copier, SourceMetrics metrics) {
+  Run(Tables tables, Journal journal, Copier copier, Breaker breaker, SourceMetrics metrics) {
     this.tables = tables;
     this.journal = journal;
     this.copier = copier;
+    this.breaker = breaker;
     this.metrics = metrics;
   }
 
@@ -56,9 +61,14 @@ final class Run implements Feed {
   public void change(Change change) {
     String table = change.layout().table();
     Entry.Begin unit = openUnit();
-    RowLimit.check(change.layout(), change.row().text());
-    if (change.before() != null) {
-      RowLimit.check(change.layout(), change.before().text());
+    try {
+      RowLimit.check(change.layout(), change.row().text());
+      if (change.before() != null) {
+        RowLimit.check(change.layout(), change.before().text());
+      }
+    } catch (BrokenTableException e) {
+      unreadable(table, change.layout().label(), e.getMessage());
+      return;
     }
     Copy copy = tables.copy(table);
     if (copy != null) {
@@ -145,7 +155,9 @@ final class Run implements Feed {
   public void created(Table table) {
     openUnit();
     // The catalog at the run's start is ahead of the stream, so a copy may be owed already.
-    if (tables.copy(table.id()) == null && tables.fingerprint(table.id()) == null) {
+    if (tables.copy(table.id()) == null
+        && tables.fingerprint(table.id()) == null
+        && tables.breakage(table.id()) == null) {
       remember(table.id());
       tables.finish(table.id(), table.fingerprint());
       journal.write(new Entry.Create(table.id()));
@@ -176,10 +188,43 @@ final class Run implements Feed {
   }
 
   @Override
+  public void broken(String table, String name, String cause) {
+    remember(table);
+    breaker.breakTable(table, new Breakage(name, cause, false));
+  }
+
+  @Override
+  public void readmit(Table table) {
+    Breakage breakage = tables.breakage(table.id());
+    if (breakage != null && !breakage.inRows()) {
+      invalidate(table, "what had broken it is gone");
+    }
+  }
+
+  @Override
+  public void unreadable(String table, String name, String cause) {
+    Entry.Begin unit = openUnit();
+    Copy copy = tables.copy(table);
+    if (copy != null && (copy.batch == null || !copy.batch.isAnnounced())) {
+      if (unit.position().isAfter(copy.since)) {
+        invalidate(copy.table, "one of its changes cannot be read");
+      }
+    } else if (copy != null || tables.fingerprint(table) != null) {
+      remember(table);
+      breaker.breakTable(table, new Breakage(name, cause, true));
+    }
+  }
+
+  @Override
   public void forget(String table) {
     remember(table);
+    boolean broken = tables.breakage(table) != null;
     if (tables.remove(table)) {
-      journal.write(new Entry.Stale(table));
+      // The target has no use for the state of a broken table, whose rows are as of no position.
+      journal.write(
+          broken
+              ? new Entry.Describe(List.of(new Description.Dropped(table, Keep.UNTIL_REPLACED)))
+              : new Entry.Stale(table));
     }
   }
 
@@ -208,6 +253,16 @@ final class Run implements Feed {
     return tables.owing();
   }
 
+  @Override
+  public Set<String> brokenTables() {
+    return tables.broken();
+  }
+
+  /** Whether nothing that the source had logged before the run began can still stop a copy. */
+  boolean isPastBacklog() {
+    return owing().isEmpty() || copier.hasReachedASnapshot();
+  }
+
   boolean isInUnit() {
     return journal.unit() != null;
   }
@@ -234,6 +289,8 @@ final class Run implements Feed {
             } else if (before.owed() != null) {
               tables.owe(before.owed(), position(), position());
               voided.add(id);
+            } else if (before.breakage() != null) {
+              tables.markBroken(id, before.breakage());
             } else {
               tables.remove(id);
             }
@@ -255,7 +312,10 @@ final class Run implements Feed {
   private void remember(String table) {
     if (isInUnit() && !undo.containsKey(table)) {
       Copy copy = tables.copy(table);
-      undo.put(table, new Standing(tables.fingerprint(table), copy == null ? null : copy.table));
+      undo.put(
+          table,
+          new Standing(
+              tables.fingerprint(table), copy == null ? null : copy.table, tables.breakage(table)));
     }
   }
 

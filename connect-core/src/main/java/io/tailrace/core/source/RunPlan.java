@@ -10,7 +10,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,7 @@ record RunPlan(
     Map<String, String> finished,
     List<Table> owing,
     List<Table> kept,
+    Set<String> broken,
     Map<String, String> notes) {
 
   /** The note of the output format; the log has none. Another format's topics lack the rows. */
@@ -51,7 +54,10 @@ record RunPlan(
     finished.keySet().removeIf(id -> !source.awaitsDrop(id));
     List<Table> owing = new ArrayList<>();
     List<Table> kept = new ArrayList<>();
+    Set<String> broken =
+        new TreeSet<>(stored == null || output != null ? Set.of() : stored.broken());
     for (Table table : origin.tables()) {
+      broken.remove(table.id());
       String fingerprint = before.get(table.id());
       if (fingerprint != null
           && source.stillFinished(fingerprint, table)
@@ -84,7 +90,7 @@ record RunPlan(
             origin.position(),
             List.copyOf(finished.keySet()),
             new Writer(config.name(), source.identity().address(), reason));
-    return new RunPlan(start, finished, owing, kept, notes);
+    return new RunPlan(start, finished, owing, kept, broken, notes);
   }
 
   private static boolean isNamed(Source source, Table table, List<NamePattern> patterns) {

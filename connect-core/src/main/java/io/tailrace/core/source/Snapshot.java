@@ -1,5 +1,6 @@
 package io.tailrace.core.source;
 
+import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
@@ -32,6 +33,7 @@ public interface Snapshot extends AutoCloseable {
      *
      * @return the piece that follows, where that depends on this one
      * @throws CopyVoidException if this snapshot can no longer give the table's rows
+     * @throws BrokenTableException if no snapshot could; so may {@link Snapshot#parts}
      */
     @Nullable Part read(Rows out) throws SQLException;
   }

@@ -12,7 +12,7 @@ import java.util.TreeMap;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
-/** Which tables of a run are finished, and which owe a copy. No table is both. */
+/** Which tables of a run are finished, which owe a copy, and which are broken: each only one. */
 final class Tables {
   /** An offset lists them at up to 50 bytes each, and Connect stores it as one record of 1 MB. */
   static final int MOST = 20_000;
@@ -20,10 +20,12 @@ final class Tables {
   private final Spool spool;
   private final TreeMap<String, String> finished = new TreeMap<>();
   private final Map<String, Copy> owing = new LinkedHashMap<>();
+  private final Map<String, Breakage> broken = new TreeMap<>();
 
-  // Every offset holds these two, so they are worked out only after a change.
+  // Every offset holds these, so they are worked out only after a change.
   private @Nullable Map<String, String> fingerprints;
   private @Nullable Position retain;
+  private @Nullable String brokenIds;
 
   Tables(Spool spool) {
     this.spool = spool;
@@ -37,6 +39,10 @@ final class Tables {
     return owing.get(table);
   }
 
+  @Nullable Breakage breakage(String table) {
+    return broken.get(table);
+  }
+
   /** False once the attempt is void or has ended. */
   boolean isCurrent(Copy copy) {
     return copy.equals(owing.get(copy.id()));
@@ -48,6 +54,10 @@ final class Tables {
 
   Set<String> owing() {
     return Collections.unmodifiableSet(owing.keySet());
+  }
+
+  Set<String> broken() {
+    return Collections.unmodifiableSet(broken.keySet());
   }
 
   Collection<Copy> copies() {
@@ -70,9 +80,15 @@ final class Tables {
     return copy;
   }
 
+  void markBroken(String table, Breakage breakage) {
+    makeRoomFor(table);
+    broken.put(table, breakage);
+    brokenIds = null;
+  }
+
   private void makeRoomFor(String table) {
     remove(table);
-    if (finished.size() + owing.size() >= MOST) {
+    if (finished.size() + owing.size() + broken.size() >= MOST) {
       throw new ConnectException(
           "The selection has more than %s tables, which one offset cannot list. Split them over several connectors with tables.include."
               .formatted(MOST));
@@ -83,6 +99,10 @@ final class Tables {
   boolean remove(String table) {
     if (finished.remove(table) != null) {
       fingerprints = null;
+      return true;
+    }
+    if (broken.remove(table) != null) {
+      brokenIds = null;
       return true;
     }
     Copy copy = owing.remove(table);
@@ -98,6 +118,13 @@ final class Tables {
       fingerprints = Collections.unmodifiableMap(new TreeMap<>(finished));
     }
     return fingerprints;
+  }
+
+  String brokenIds() {
+    if (brokenIds == null) {
+      brokenIds = String.join(" ", broken.keySet());
+    }
+    return brokenIds;
   }
 
   @Nullable Position retain() {
