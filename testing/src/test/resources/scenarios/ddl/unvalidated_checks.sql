@@ -8,6 +8,7 @@ INSERT INTO stock VALUES (1, -1);
 INSERT INTO discount VALUES (1, 150);
 ALTER TABLE stock ADD CONSTRAINT counted CHECK (count >= 0) NOT VALID;
 ALTER DOMAIN percent ADD CHECK (VALUE <= 100) NOT VALID;
+-- @differs percent_check
 -- @query
 ALTER TABLE stock ADD token uuid DEFAULT gen_random_uuid();
 -- @equal
@@ -19,4 +20,5 @@ UPDATE discount SET note = 'too generous';
 -- @query
 UPDATE discount SET rate = 100;
 ALTER DOMAIN percent VALIDATE CONSTRAINT percent_check;
+-- @differs
 -- @catalog

@@ -4,10 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.postgres.testing.TestDatabase;
 import java.util.List;
+import java.util.Set;
 
 /** Compares the objects of two databases by their definitions, as the servers spell them. */
 public final class Catalogs {
-  private static final String SCOPE =
+  static final String SCOPE =
       """
       WITH space AS (
         SELECT oid, nspname FROM pg_namespace
@@ -48,11 +49,9 @@ public final class Catalogs {
         LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
       WHERE relkind IN ('r', 'p', 'c')
       UNION ALL
-      SELECT concat_ws(' ', 'index', pg_get_indexdef(indexrelid), pg_get_constraintdef(k.oid),
-        (SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = indexrelid),
-        obj_description(indexrelid, 'pg_class'))
+      SELECT concat_ws(' ', 'comment', indexrelid::regclass, description)
       FROM relation JOIN pg_index ON indrelid = relation.oid AND indisvalid
-        LEFT JOIN pg_constraint k ON conindid = indexrelid AND contype IN ('p', 'u', 'x')
+        JOIN pg_description ON objoid = indexrelid AND classoid = 'pg_class'::regclass
       WHERE relkind IN ('r', 'p')
       UNION ALL
       SELECT concat_ws(' ', 'sequence', name, seqtypid::regtype, seqstart, seqincrement, seqmin,
@@ -65,13 +64,6 @@ public final class Catalogs {
 
   private static final String CODE =
       """
-      UNION ALL
-      SELECT concat_ws(' ', 'constraint', nullif(conrelid, 0)::regclass, nullif(contypid, 0)::regtype,
-        CASE WHEN conparentid = 0 THEN conname END,
-        -- A child validates what it inherits or not, by when it came to inherit it.
-        replace(pg_get_constraintdef(oid), CASE WHEN coninhcount = 0 THEN '' ELSE ' NOT VALID' END, ''))
-      FROM pg_constraint WHERE connamespace IN (SELECT oid FROM space) AND contype IN ('c', 'f')
-        AND (contypid = 0 OR contypid NOT IN (TABLE member))
       UNION ALL
       SELECT concat_ws(' ', 'view', name, relkind, reloptions, pg_get_viewdef(oid),
         obj_description(oid, 'pg_class'))
@@ -94,6 +86,7 @@ public final class Catalogs {
 
   /** Fails unless the target has just those of the source's objects that the mode carries. */
   public static void assertEqual(TestDatabase source, TestDatabase target, String ddlMode) {
+    Rules.assertEqual(source, target, ddlMode, Set.of());
     String query = SCOPE + TABLES + (ddlMode.equals("all") ? CODE : "");
     List<String> expected = source.query(query);
     List<String> actual = target.query(query);

@@ -25,6 +25,7 @@ record Scenario(String name, List<Step> steps) {
     QUERY,
     HALT,
     RESUME,
+    DIFFERS,
     EQUAL,
     CATALOG,
     SAME;
@@ -43,6 +44,15 @@ record Scenario(String name, List<Step> steps) {
     String value() {
       return text.substring(text.indexOf('=') + 1);
     }
+  }
+
+  /** The sink's {@code ddl.mode}. */
+  String ddlMode() {
+    return steps.stream()
+        .filter(step -> step.kind() == Kind.SINK && step.key().equals("ddl.mode"))
+        .map(Step::value)
+        .findAny()
+        .orElse("tables");
   }
 
   /** All scenarios, named like {@code rows/keyless}. */

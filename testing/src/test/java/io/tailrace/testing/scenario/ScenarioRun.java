@@ -5,11 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.testing.harness.Catalogs;
 import io.tailrace.testing.harness.Pipeline;
+import io.tailrace.testing.harness.Rules;
 import io.tailrace.testing.scenario.Scenario.Step;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
+import java.util.Set;
 
 /** Plays one scenario on a pipeline. */
 final class ScenarioRun {
@@ -21,6 +24,7 @@ final class ScenarioRun {
 
   private final Scenario scenario;
   private final Pipeline pipeline;
+  private Set<String> differing = Set.of();
 
   ScenarioRun(Scenario scenario, Pipeline pipeline) {
     this.scenario = scenario;
@@ -32,12 +36,17 @@ final class ScenarioRun {
     try {
       scenario.steps().stream().filter(s -> s.kind().precedesConnectors()).forEach(this::play);
       prepareMarker();
-      at("the first copy", () -> pipeline.start().awaitEqual());
+      scenario.steps().stream()
+          .filter(s -> !s.kind().precedesConnectors())
+          .takeWhile(s -> s.kind() == Scenario.Kind.DIFFERS)
+          .forEach(this::play);
+      pipeline.start();
+      at("the first copy", this::awaitEqual);
       pipeline.awaitRunning();
       scenario.steps().stream().filter(s -> !s.kind().precedesConnectors()).forEach(this::play);
-      at("the end", pipeline::awaitEqual);
+      at("the end", this::awaitEqual);
       pipeline.source().execute("INSERT INTO scenario_end VALUES (1)");
-      at("a change after the end", pipeline::awaitEqual);
+      at("a change after the end", this::awaitEqual);
     } finally {
       rollBackPreparedTransactions();
     }
@@ -65,18 +74,25 @@ final class ScenarioRun {
       case SINK -> pipeline.sinkSetting(step.key(), step.value());
       case HALT -> pipeline.haltSource();
       case RESUME -> pipeline.resumeSource();
-      case EQUAL -> pipeline.awaitEqual();
-      case CATALOG -> {
-        boolean all = scenario.steps().stream().anyMatch(s -> s.text().equals("ddl.mode=all"));
-        pipeline.awaitAsserted(
-            () ->
-                Catalogs.assertEqual(pipeline.source(), pipeline.target(), all ? "all" : "tables"));
-      }
+      case DIFFERS -> differing = Set.copyOf(List.of(step.text().split("\\s+")));
+      case EQUAL -> awaitEqual();
+      case CATALOG ->
+          pipeline.awaitAsserted(
+              () -> Catalogs.assertEqual(pipeline.source(), pipeline.target(), scenario.ddlMode()));
       case SAME ->
           pipeline.awaitAsserted(
               () ->
                   assertThat(pipeline.target().query(step.text()))
                       .isEqualTo(pipeline.source().query(step.text())));
+    }
+  }
+
+  private void awaitEqual() {
+    pipeline.awaitEqual();
+    String mode = scenario.ddlMode();
+    if (!mode.equals("none")) {
+      pipeline.awaitAsserted(
+          () -> Rules.assertEqual(pipeline.source(), pipeline.target(), mode, differing));
     }
   }
 
