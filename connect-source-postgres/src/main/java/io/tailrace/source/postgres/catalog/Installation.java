@@ -13,7 +13,7 @@ public final class Installation {
   private static final Logger LOG = LoggerFactory.getLogger(Installation.class);
 
   /** As install.sql states it. Raise both with every change to what it installs. */
-  static final int VERSION = 2;
+  static final int VERSION = 3;
 
   private static final String STATUS = Sql.query("status");
 
@@ -35,6 +35,11 @@ public final class Installation {
 
     boolean outdated() {
       return installed() && version < VERSION;
+    }
+
+    /** Whether they send their events as messages. Version 1 wrote them to a table. */
+    boolean signs() {
+      return installed() && version > 1;
     }
 
     /** Whether the connector's stream reports schema changes. */
@@ -127,7 +132,7 @@ public final class Installation {
   /** The key with which the triggers sign their messages, if they send any. */
   static Optional<byte[]> key(Connection connection) throws SQLException {
     Status status = status(connection);
-    return status.installed() && !status.outdated()
+    return status.signs()
         ? Queries.list(connection, "SELECT tailrace.source_key()", row -> row.getBytes(1)).stream()
             .findAny()
         : Optional.empty();
@@ -165,8 +170,11 @@ public final class Installation {
   static Optional<String> warning(Status status, boolean followed, String cause) {
     if (status.outdated()) {
       return Optional.of(
-          "The event triggers are those of an earlier release, whose tables stop pg_dump and"
-              + " subscribers to all tables, and they cannot be upgraded: "
+          "The event triggers are those of an earlier release, "
+              + (status.signs()
+                  ? "which miss some schema changes"
+                  : "whose tables stop pg_dump and subscribers to all tables")
+              + ", and they cannot be upgraded: "
               + cause
               + ". Let a superuser run the output of `tailrace sql install`; the connector can keep"
               + " running.");

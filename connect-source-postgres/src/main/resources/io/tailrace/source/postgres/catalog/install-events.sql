@@ -30,11 +30,9 @@ CREATE OR REPLACE FUNCTION tailrace.source_changed(tag text, statement text) RET
 DECLARE
   ids text[];
   relations oid[];
-  attached name[];
-  named_child oid[];
-  detaching boolean;
 BEGIN
-  SELECT array_agg(DISTINCT named.id) FILTER (WHERE named.id IS NOT NULL), array_agg(DISTINCT c.oid) INTO ids, relations
+  SELECT array_agg(DISTINCT named.id) FILTER (WHERE named.id IS NOT NULL), array_agg(DISTINCT c.oid) FILTER (WHERE c.oid IS NOT NULL)
+  INTO ids, relations
   FROM (SELECT classid AS class, objid, objsubid FROM pg_event_trigger_ddl_commands()
         WHERE NOT in_extension AND coalesce(schema_name, '') NOT IN ('pg_temp', 'tailrace')) d
     LEFT JOIN pg_constraint k ON d.class = k.tableoid AND k.oid = d.objid
@@ -67,39 +65,9 @@ BEGIN
         AND NOT has_function_privilege('public', oid, 'EXECUTE')
       ORDER BY cmin::text::bigint DESC LIMIT 10);
   END IF;
-  -- A change of type makes the foreign keys that point here anew.
-  IF tag IN ('ALTER TABLE', 'ALTER TYPE') AND (statement ~* 'type') IS NOT FALSE THEN
-    ids := ids || ARRAY(
-      SELECT tgconstrrelid::text FROM pg_trigger WHERE tgrelid = ANY (relations) AND tgconstrrelid <> 0 AND age(xmin) <= 0
-        AND (SELECT confrelid = tgrelid FROM pg_constraint WHERE oid = tgconstraint));
-  END IF;
-  -- Only the parent is named. The children that it changed are locked, as is a detached partition.
-  -- So are those of earlier commands: ATTACH goes by the name in its text, or a restore would be quadratic.
-  IF tag <> 'COMMENT' AND EXISTS (SELECT FROM pg_class WHERE oid = ANY (relations) AND (relhassubclass OR relkind IN ('p', 'c'))) THEN
-    attached := parse_ident(substring(statement FROM '(?i)^(?:\s|--[^\n]*\n)*alter\s+(?:table|index)\s+(?:only\s+)?(?:[\w.]|"[^"]*")+'
-      '\s+attach\s+partition\s+((?:(?:\w+|"[^"]+")\.)?(?:\w+|"[^"]+"))(?:(?:\s|"\n)[^;&]*)?;?\s*$'));
-    named_child := ARRAY(
-      SELECT h.inhrelid FROM pg_class c, LATERAL (
-        SELECT * FROM pg_inherits
-        WHERE inhrelid = coalesce((SELECT indrelid FROM pg_index WHERE indexrelid = c.oid), c.oid) OFFSET 0) h
-      WHERE c.relname = attached[cardinality(attached)] AND h.inhparent = ANY (relations));
-    detaching := (statement ~* 'detach') IS NOT FALSE;
-    ids := ids || ARRAY(
-      WITH RECURSIVE family(oid) AS (
-        SELECT unnest(named_child)
-        UNION
-        SELECT inhrelid FROM pg_inherits WHERE named_child = '{}' AND inhparent = ANY (relations)
-        UNION
-        SELECT h.inhrelid FROM family, LATERAL (SELECT inhrelid FROM pg_inherits WHERE inhparent = family.oid OFFSET 0) h
-        WHERE named_child = '{}' OR tag = 'ALTER TABLE')
-      SELECT c.oid::text FROM (
-        SELECT oid FROM family WHERE named_child <> '{}'
-        UNION ALL
-        SELECT relation FROM pg_locks
-        WHERE named_child = '{}' AND pid = pg_backend_pid() AND mode NOT IN ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock')) locked,
-        LATERAL (SELECT * FROM pg_class WHERE oid = locked.oid OFFSET 0) c
-      WHERE c.relkind IN ('r', 'p') AND c.relpersistence <> 't'
-        AND (c.oid IN (TABLE family) OR c.reloftype <> 0 OR detaching AND NOT c.relispartition));
+  IF tag <> 'COMMENT' AND relations <> '{}' THEN
+    relations := tailrace.source_reached(relations, tag, statement);
+    ids := ids || ARRAY(SELECT oid::text FROM pg_class WHERE oid = ANY (relations) AND relkind IN ('r', 'p') AND relpersistence <> 't');
   END IF;
   RETURN ARRAY(SELECT DISTINCT unnest(ids));
 END $$;

@@ -97,9 +97,10 @@ CREATE OR REPLACE FUNCTION tailrace.source_cede(tables oid[], statement text) RE
 BEGIN
   PERFORM tailrace.source_try(format('ALTER TABLE ONLY %s RESET (user_catalog_table) /* tailrace */', c.oid::regclass))
   FROM pg_class c
-  WHERE c.oid = ANY (tables) AND c.reloptions IS NOT NULL AND (tailrace.source_identity(c.oid)).ours
-    AND statement ~* format('table\s[^;]*(?<![\w$])%s(?![\w$])[^;]*replica\s+identity\s+%s',
-      regexp_replace(replace(c.relname, '"', '""'), '\W', '\\\&', 'g'), c.relreplident);
+  WHERE c.oid = ANY (tables) AND CASE WHEN c.reloptions IS NOT NULL AND strpos(lower(statement COLLATE "C"), 'replica') > 0
+    THEN (tailrace.source_identity(c.oid)).ours
+      AND statement ~* format('table\s[^;]*(?<![\w$])%s(?![\w$])[^;]*replica\s+identity\s+%s',
+        regexp_replace(replace(c.relname, '"', '""'), '\W', '\\\&', 'g'), c.relreplident) END;
 END $$;
 
 -- Publishes new tables, keeps published ones updatable, and takes back identities that are no longer
@@ -126,7 +127,7 @@ BEGIN
         WHERE EXISTS (SELECT FROM listed WHERE oid IS NULL) OR statement ~* 'all\s+tables'
         OFFSET 0) c
       WHERE CASE WHEN c.relkind = 'r' AND c.relreplident = 'f' THEN (tailrace.source_identity(c.oid)).need IS NOT NULL END);
-  ELSIF tag = 'ALTER TABLE' AND statement ~* 'replica\s+identity' THEN
+  ELSIF tag = 'ALTER TABLE' THEN
     PERFORM tailrace.source_cede(tables, statement);
   END IF;
   IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
