@@ -1,6 +1,8 @@
 package io.tailrace.postgres.description;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param definition of a plain index, what follows the table in {@code CREATE INDEX}, from {@code
  *     USING} on; else what follows {@code ADD CONSTRAINT name}
  * @param columns the attnums of its key columns, with 0 for an expression
+ * @param options its storage options, each as {@code name=value}. The definition has them too, but
+ *     for that of a primary key or a unique constraint. Its digest does not
  * @param comment the constraint's, if it has one
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
@@ -20,6 +24,8 @@ public record IndexDetails(
     Role role,
     Expression definition,
     List<Integer> columns,
+    @JsonSetter(nulls = Nulls.AS_EMPTY) @JsonInclude(JsonInclude.Include.NON_EMPTY)
+        List<String> options,
     @Nullable String comment,
     List<String> uses)
     implements Details {

@@ -31,7 +31,7 @@ final class Binder {
   private static final Pattern NAME =
       Pattern.compile("(W)\\.(W)".replace("W", WORD), Pattern.DOTALL);
   private static final Pattern MEMBER = Pattern.compile("\\.(W|[^)]++)".replace("W", WORD));
-  private static final Pattern NOT_A_COLUMN_AFTER = Pattern.compile("(?:::|COLLATE |USING |\\.)$");
+  private static final Pattern NOT_A_COLUMN_AFTER = Pattern.compile("(?:::|COLLATE |USING |[.=])$");
 
   private final Naming naming;
   private final Map<Place, String> objects = new HashMap<>();

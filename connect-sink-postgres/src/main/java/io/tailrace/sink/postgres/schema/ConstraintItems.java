@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.postgres.description.ConstraintDetails;
 import io.tailrace.postgres.description.Expression;
 import io.tailrace.postgres.description.IndexDetails;
+import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.postgres.description.ViewDetails;
 import java.util.ArrayList;
@@ -35,11 +36,13 @@ final class ConstraintItems {
         switch (index.role()) {
           case INDEX -> index(table, false, definition);
           case UNIQUE_INDEX -> index(table, !soft, definition);
-          case PRIMARY_KEY -> constraint(table, Kind.KEY, definition);
+          case PRIMARY_KEY ->
+              constraint(table, Kind.KEY, IndexOptions.with(definition, index.options()));
           case UNIQUE ->
               soft
                   ? index(table, false, columns(index))
-                  : constraint(table, Kind.CONSTRAINT, definition);
+                  : constraint(
+                      table, Kind.CONSTRAINT, IndexOptions.with(definition, index.options()));
           case EXCLUSION -> soft ? null : constraint(table, Kind.CONSTRAINT, definition);
         };
     if (item == null) {
@@ -47,6 +50,12 @@ final class ConstraintItems {
       return;
     }
     String digest = index.role() + " " + soft + ' ' + index.definition().digest();
+    if (draft.details(table) instanceof TableDetails owner && owner.partitionKey() != null) {
+      // No command alters the options of a partitioned index.
+      digest += String.join(",", index.options());
+    } else {
+      IndexOptions.addItems(draft, index);
+    }
     draft.main(
         item.named(draft.name(index.name()), item.address())
             .using(index.definition().uses())
@@ -89,7 +98,8 @@ final class ConstraintItems {
                 "DROP INDEX IF EXISTS " + Template.name(SELF))
             .unless(Probes.index(table));
     // An expression may fail on a row that the source no longer has.
-    boolean computed = definition.indexOf('(') != definition.lastIndexOf('(');
+    String bare = IndexOptions.without(definition);
+    boolean computed = bare.indexOf('(') != bare.lastIndexOf('(');
     return Item.partOf(table, Kind.INDEX, script)
         .named("", "INDEX " + Template.name(SELF))
         .strictIf(unique || computed);
@@ -113,9 +123,7 @@ final class ConstraintItems {
     String owner = constraint.owner();
     String references = constraint.references();
     if (draft.options().mode() != DdlMode.ALL) {
-      if (!constraint.definition().allowed()) {
-        draft.leaveOut("ddl.mode=tables carries no checks and no foreign keys");
-      }
+      draft.leaveOut("ddl.mode=tables carries no checks and no foreign keys");
       return;
     }
     if (draft.options().softDeletes()) {

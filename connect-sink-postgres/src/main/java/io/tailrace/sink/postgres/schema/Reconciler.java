@@ -154,7 +154,7 @@ final class Reconciler {
   }
 
   /** An index that has only got a new id on the source need not be built again. */
-  private void carryOver(List<Node> changed) {
+  private void carryOver(List<Node> changed) throws SQLException {
     Map<List<String>, Node> gone = new HashMap<>();
     for (Node node : changed) {
       if (node.doomed() && node.have().kind().rebuildable() && node.have().owner() != null) {
@@ -167,9 +167,15 @@ final class Reconciler {
         continue;
       }
       Node old = gone.remove(role(item));
-      if (old != null && old.have().sameAs(item) && graph.users(old).isEmpty()) {
+      if (old != null
+          && (old.have().sameAs(item) || IndexOptions.areAllThatDiffers(graph, old.have(), item))
+          && graph.users(old).stream().allMatch(user -> old.id.equals(user.have().owner()))) {
+        // Its comment and its options are set again.
+        for (Node part : graph.users(old)) {
+          teardown.undo(part);
+        }
         graph.place(node, old.where());
-        graph.apply(node, old.have());
+        graph.apply(node, item.movedTo(old.have().schema(), old.have().name()));
         graph.forget(old);
       }
     }

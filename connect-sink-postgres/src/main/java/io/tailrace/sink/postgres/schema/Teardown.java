@@ -76,7 +76,8 @@ final class Teardown {
       }
       undo(user, going);
     }
-    if (!going.contains(graph.find(node.have().owner()))) {
+    Node owner = graph.find(node.have().owner());
+    if (owner == null || (owner.applied != null && !going.contains(owner))) {
       drop(node);
     }
     graph.forget(node);

@@ -10,13 +10,14 @@ import java.util.stream.Collectors;
 
 /**
  * Judges whether a target may run an expression without trusting the source's roles. It reads the
- * node tree, where functions go by oid, and never the text. The server escapes names within a tree,
- * so a name can at worst make an expression look less harmless than it is.
+ * node tree, where functions go by oid and constants are bytes, and never the text. The server
+ * escapes names within a tree, so none can pass for a node or a field.
  *
  * @param locales judges whether that target would get the same result
  */
 record Allowlist(Set<Long> functions, Locales locales) {
   static final long FIRST_USER_OID = 16384;
+  private static final Pattern ESCAPED = Pattern.compile("\\\\.", Pattern.DOTALL);
   private static final Pattern NODE = Pattern.compile("\\{(\\w+)");
   private static final Pattern CALL = Pattern.compile(":(?:op)?funcid (\\d+)");
   private static final Pattern PLACE =
@@ -43,7 +44,8 @@ record Allowlist(Set<Long> functions, Locales locales) {
   }
 
   /** Users' and extensions' functions are judged by their dependencies, which list no built-in. */
-  boolean allows(String tree, List<Facts.Dependency> dependencies) {
+  boolean allows(String nodes, List<Facts.Dependency> dependencies) {
+    String tree = ESCAPED.matcher(nodes).replaceAll("_");
     return dependencies.stream().allMatch(Facts.Dependency::trusted)
         && NODE.matcher(tree).results().allMatch(node -> HARMLESS.matcher(node.group(1)).matches())
         && CALL.matcher(tree)

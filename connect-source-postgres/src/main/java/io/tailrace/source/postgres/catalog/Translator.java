@@ -15,6 +15,9 @@ record Translator(Allowlist allowlist) {
    */
   Optional<ObjectNode> translate(Facts facts) {
     ObjectNode details = facts.details().deepCopy();
+    if (facts.kind().equals("index") && !details.has("options")) {
+      EarlierIndexFacts.upgrade(details);
+    }
     for (JsonNode node : details.findParents("tree")) {
       if (!node.has("sql")) {
         return Optional.empty();
@@ -24,7 +27,7 @@ record Translator(Allowlist allowlist) {
       Expression expression =
           new Expression(
               sql,
-              Allowlist.digest(tree),
+              Allowlist.digest((node.path("traits").asText() + ' ' + tree).strip()),
               allowlist.allows(tree, facts.dependencies()),
               facts.uses(on -> on.from() == 0 && !isOwnTable(facts, on)),
               facts.kind().equals("default")

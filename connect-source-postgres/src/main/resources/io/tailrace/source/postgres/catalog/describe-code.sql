@@ -29,8 +29,9 @@ UNION ALL
 SELECT w.id, 'trigger', g.tableoid, g.oid, 0, 0, 0, g.tgname, '{}', json_build_object(
   'table', g.tgrelid, 'name', g.tgname, 'enabled', g.tgenabled,
   'definition', json_build_object('sql', pg_get_triggerdef(g.oid),
-    'tree', concat_ws(' ', '{TRIGGER', g.tgfoid, g.tgtype, g.tgdeferrable, g.tginitdeferred, g.tgattr, g.tgargs,
-      g.tgoldtable, g.tgnewtable, g.tgqual)))
+    'traits', concat_ws(' ', g.tgfoid, g.tgtype, g.tgdeferrable, g.tginitdeferred, g.tgattr, g.tgargs,
+      quote_nullable(g.tgoldtable), quote_nullable(g.tgnewtable)),
+    'tree', concat_ws(' ', '{TRIGGER}', g.tgqual)))
 FROM wanted w JOIN pg_trigger g ON w.prefix = 'g' AND g.oid = w.oid
 UNION ALL
 SELECT w.id, 'policy', p.tableoid, p.oid, 0, 0, 0, p.polname, '{}', json_build_object(

@@ -1,4 +1,5 @@
--- Branches of describe.sql: tables, their defaults, indexes and constraints.
+-- Branches of describe.sql: tables, their defaults, indexes and constraints. A definition's tree is
+-- judged as code. Its traits are all else that tells it from another, and count only for its digest.
 SELECT w.id, CASE c.relkind WHEN 'r' THEN 'table' ELSE 'partitioned' END, c.tableoid, c.oid, 0, 0, c.relnamespace, c.relname,
   k.parts || CASE WHEN c.relispartition THEN k.parents END
     || ARRAY(SELECT 'd' || oid FROM pg_attrdef WHERE adrelid = c.oid
@@ -39,14 +40,16 @@ SELECT w.id, 'default', d.tableoid, d.oid, 0, 0, 0, '', '{}', json_build_object(
 FROM wanted w JOIN pg_attrdef d ON w.prefix = 'd' AND d.oid = w.oid
 UNION ALL
 SELECT w.id, 'index', c.tableoid, c.oid, k.tableoid, k.oid, 0, c.relname, '{}', json_build_object(
-  'table', i.indrelid, 'name', c.relname, 'columns', i.indkey[0:i.indnkeyatts - 1],
+  'table', i.indrelid, 'name', c.relname, 'columns', i.indkey[0:i.indnkeyatts - 1], 'options', coalesce(c.reloptions, '{}'),
   'role', CASE k.contype WHEN 'p' THEN 'PRIMARY_KEY' WHEN 'u' THEN 'UNIQUE' WHEN 'x' THEN 'EXCLUSION'
     ELSE CASE WHEN i.indisunique THEN 'UNIQUE_INDEX' ELSE 'INDEX' END END,
   'definition', json_build_object(
     'sql', CASE WHEN k.oid IS NULL THEN regexp_replace(pg_get_indexdef(c.oid), '^(?:[^"]|"[^"]*")*? USING ', 'USING ')
       ELSE pg_get_constraintdef(k.oid) END,
-    'tree', concat_ws(' ', c.relam, c.reloptions, i.indkey, i.indnkeyatts, i.indclass, i.indcollation, i.indoption,
-      i.indnullsnotdistinct, k.condeferrable, k.condeferred, k.conexclop, i.indexprs, i.indpred)))
+    'traits', concat_ws(' ', c.relam, i.indkey, i.indnkeyatts, i.indclass, i.indcollation, i.indoption,
+      i.indnullsnotdistinct, k.condeferrable, k.condeferred, k.conexclop,
+      (SELECT string_agg(attnum || attoptions::text, ' ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = c.oid)),
+    'tree', concat_ws(' ', i.indexprs, i.indpred)))
 FROM wanted w JOIN pg_index i ON w.prefix = '' AND i.indexrelid = w.oid JOIN pg_class c ON c.oid = w.oid
   LEFT JOIN pg_constraint k ON k.conrelid = i.indrelid AND k.conindid = c.oid AND k.contype IN ('p', 'u', 'x')
 UNION ALL
@@ -55,6 +58,7 @@ SELECT w.id, 'constraint', k.tableoid, k.oid, 0, 0, 0, k.conname, '{}', json_bui
   'name', k.conname, 'valid', k.convalidated, 'references', nullif(k.confrelid, 0),
   'definition', json_build_object(
     'sql', regexp_replace(pg_get_constraintdef(k.oid), ' NOT VALID$', ''),
-    'tree', concat_ws(' ', coalesce(k.conbin::text, '{REFERENCES'), k.connoinherit, k.condeferrable, k.condeferred, k.conkey,
-      k.confrelid, k.confkey, k.confupdtype, k.confdeltype, k.confmatchtype, to_json(k) ->> 'conenforced')))
+    'traits', concat_ws(' ', k.connoinherit, k.condeferrable, k.condeferred, k.conkey, k.confrelid, k.confkey,
+      k.confupdtype, k.confdeltype, k.confmatchtype, to_json(k) ->> 'conenforced', k.confdelsetcols),
+    'tree', coalesce(k.conbin::text, '{REFERENCES}')))
 FROM wanted w JOIN pg_constraint k ON w.prefix = 'c' AND k.oid = w.oid
