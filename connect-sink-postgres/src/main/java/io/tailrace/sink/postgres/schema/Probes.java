@@ -11,7 +11,11 @@ import io.tailrace.postgres.Quote;
 final class Probes {
   static final String COLLATION =
       "SELECT WHERE to_regcollation(" + nameLiteral(SELF) + ") IS NOT NULL";
-  static final String TYPE = "SELECT WHERE to_regtype(" + nameLiteral(SELF) + ") IS NOT NULL";
+
+  /** An array does not count: the server made its name up, and moves it out of the way. */
+  static final String TYPE =
+      "SELECT FROM pg_type t WHERE oid = to_regtype(%s) AND NOT EXISTS (SELECT FROM pg_type WHERE oid = t.typelem AND typarray = t.oid)"
+          .formatted(nameLiteral(SELF));
 
   /** Has a row if another session may keep deleted rows from being removed. */
   static final String OTHER_TRANSACTIONS =

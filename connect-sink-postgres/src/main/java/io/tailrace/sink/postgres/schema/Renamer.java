@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres.schema;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.description.TypeDetails;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.Comparator;
@@ -16,6 +17,11 @@ import java.util.Set;
 
 /** Gives objects the names and schemas that they have on the source. Rows never hold this up. */
 final class Renamer {
+  private static final String MULTIRANGE =
+      """
+      SELECT nspname, typname FROM pg_range JOIN pg_type t ON t.oid = rngmultitypid
+        JOIN pg_namespace n ON n.oid = typnamespace WHERE rngtypid = to_regtype(%s)""";
+
   private final Graph graph;
   private final Commands commands;
   private final Store store;
@@ -116,6 +122,34 @@ final class Renamer {
         move(node, move.getValue());
       } else {
         commands.guard(() -> move(node, move.getValue()));
+      }
+    }
+    for (Node node : nodes) {
+      if (node.applied != null
+          && !objects.isUsers(node)
+          && node.details() instanceof TypeDetails type
+          && type.range() != null) {
+        commands.guard(() -> moveMultirange(node, naming.name(type.range().multirange())));
+      }
+    }
+  }
+
+  /** A multirange is no node. It is expected beside its range, which does not take it along. */
+  private void moveMultirange(Node range, String name) throws SQLException {
+    String schema = range.where().schema();
+    for (List<String> row :
+        commands.rows(MULTIRANGE.formatted(Quote.literal(range.where().sql())))) {
+      Place place = new Place(row.get(0), row.get(1));
+      if (!place.schema().equals(schema)) {
+        commands.change(range, "ALTER TYPE " + place.sql() + " SET SCHEMA " + Quote.name(schema));
+      }
+      if (!place.name().equals(name)) {
+        commands.change(
+            range,
+            "ALTER TYPE "
+                + new Place(schema, place.name()).sql()
+                + " RENAME TO "
+                + Quote.name(name));
       }
     }
   }
