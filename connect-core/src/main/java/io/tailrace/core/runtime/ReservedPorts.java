@@ -25,6 +25,8 @@ public final class ReservedPorts implements AutoCloseable {
   /** Starts a server, which closes the ports when it is closed. */
   public interface Starter<T> {
     /**
+     * Returns once it serves.
+     *
      * @throws BindException if another program has one of the ports
      */
     T start(ReservedPorts ports) throws IOException;

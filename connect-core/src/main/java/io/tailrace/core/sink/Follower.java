@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.EntryReader;
 import io.tailrace.core.log.Frame;
+import io.tailrace.core.log.TableLoad;
 import io.tailrace.core.model.RowLimit;
 import java.sql.SQLException;
 import java.util.List;
@@ -43,6 +44,7 @@ public final class Follower {
   private final Standings tables;
   private final Rivals rivals;
   private final Detours detours;
+  private final TableLoad load = new TableLoad();
   private final EntryReader reader = new EntryReader();
   private Applier applier;
   private Progress committed;
@@ -137,7 +139,7 @@ public final class Follower {
           e);
     }
     nextOffset = offset + 1;
-    if (structural) {
+    if (structural || load.isFull()) {
       flush();
     }
   }
@@ -151,6 +153,7 @@ public final class Follower {
       tables.commit();
       committed = progress;
       structural = false;
+      load.clear();
     }
   }
 
@@ -245,6 +248,7 @@ public final class Follower {
         }
         entries = frameOffset == offset ? entries + 1 : 1;
         frameOffset = offset;
+        load.add(entry);
         applier.apply(entry);
       }
       spanning = frame.end() == Frame.End.MORE;
@@ -286,7 +290,7 @@ public final class Follower {
         + (frame.sequence() - 1)
         + " of the source's run, before offset "
         + offset
-        + ": they expired before they were read, or their send failed.";
+        + ": they expired before they were read, the topic was compacted, or their send failed.";
   }
 
   private String describeForeign(Frame frame) {

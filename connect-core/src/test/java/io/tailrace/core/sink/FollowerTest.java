@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.EntryWriter;
 import io.tailrace.core.log.Frame;
+import io.tailrace.core.log.FrameCutter;
 import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
@@ -105,6 +107,30 @@ class FollowerTest {
     run("vouching late", List.of("1"), unit(3), ROW, COMMIT, DESCRIBE, VOUCH);
 
     assertThat(follower.brokenTables()).containsExactly("1");
+  }
+
+  @Test
+  void aBacklogOverManyTablesIsCommittedInParts() throws SQLException {
+    List<Frame> frames = new ArrayList<>();
+    FrameCutter cutter = new FrameCutter("run", FrameCutter.MOST_BYTES, frames::add);
+    cutter.write(
+        new Entry.Start("epoch", "lineage", Map.of(), Position.counter(1), List.of(), null));
+    cutter.markBoundary();
+    cutter.flush();
+    for (int id = 0; id < 2500; id++) {
+      Layout layout = new Layout("" + id, "s", "t", TABLE.layout().fields(), List.of("id"), false);
+      cutter.write(unit(2 + id));
+      cutter.write(new Entry.Write(Change.of(Change.Operation.INSERT, layout, Row.of("1"))));
+      cutter.write(COMMIT);
+      cutter.markBoundary();
+    }
+    cutter.flush();
+    assertThat(frames).hasSize(4);
+
+    for (Frame frame : frames) {
+      follower.accept(offset++, frame.toStruct(), true);
+    }
+    assertThat(follower.committed().nextOffset()).isEqualTo(3);
   }
 
   /** The table is live at 1. These entries make the unit that ends at 2, and a new copy begins. */
