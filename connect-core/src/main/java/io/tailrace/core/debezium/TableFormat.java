@@ -114,7 +114,7 @@ final class TableFormat {
       if (value == null) {
         throw new ConnectException(
             ("The key column %s.%s has a value that Debezium's format cannot hold (%s), so the row"
-                    + " cannot be told from others. Exclude the table, or use output.format=log.")
+                    + " cannot be told from others. Exclude the table, or use output.format=log with a new topic.prefix.")
                 .formatted(layout.label(), field.name(), fields[i]));
       }
       struct.put(field, value);

@@ -100,7 +100,7 @@ public final class PostgresSinkTask extends SinkTask {
   private void openLog(TopicPartition partition, SinkRecord record) {
     if (partition.partition() != 0) {
       throw new DataException(
-          "The record at offset %d of %s is not part of a Tailrace log, which lies in partition 0. Check what else writes to the topic."
+          "The record at offset %d of %s is not part of a Tailrace log, which lies in partition 0. Stop what else writes to the topic, and move the sink's offset in that partition past its records."
               .formatted(record.originalKafkaOffset(), partition));
     }
     LogThread log = new LogThread(partition.topic(), requireNonNull(config), metrics);

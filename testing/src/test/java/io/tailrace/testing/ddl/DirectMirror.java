@@ -111,7 +111,7 @@ final class DirectMirror implements AutoCloseable {
   }
 
   /** Stores an offset, as an abandoned task may long after it was made. */
-  void store(Map<String, ?> late) {
+  void store(@Nullable Map<String, ?> late) {
     offset = late;
   }
 

@@ -4,9 +4,12 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.cli.local.Worker;
+import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.source.postgres.PostgresSourceTask;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
+import io.tailrace.testing.source.LocalTask;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -341,6 +344,72 @@ class DebeziumIT {
       awaitSame(pipeline, "SELECT n FROM t ORDER BY n");
       pipeline.source().execute("ALTER TABLE t ALTER n TYPE int USING n + 10");
       awaitSame(pipeline, "SELECT n FROM t ORDER BY n");
+    }
+  }
+
+  @Test
+  void recordsThatOnlyTheSourceCanMendArePassedAndCopiedAgain() {
+    try (Pipeline pipeline = Pipeline.postgres(worker)) {
+      String table = "CREATE TABLE t (id int PRIMARY KEY, at timestamp)";
+      pipeline.source().execute(table, "INSERT INTO t VALUES (1, '2030-01-02')");
+      pipeline.target().execute(table);
+      createTopics(pipeline, 1, "t");
+      TopicPartition events = new TopicPartition(pipeline.topic() + ".public.t", 0);
+      withoutSchemas(pipeline);
+      pipeline
+          .sourceSetting("output.format", "debezium")
+          .sinkSetting("topics", events.topic())
+          .start();
+      assertThat(pipeline.awaitFailure(pipeline.sinkName()))
+          .contains("schemas.enable=true", "move its offsets to the topic's end");
+
+      String schemas = "value.converter.schemas.enable";
+      pipeline.connect().stop(pipeline.sinkName());
+      pipeline.connect().stop(pipeline.sourceName());
+      pipeline.sourceSetting(schemas, "true").sinkSetting(schemas, "true").start();
+      Map<String, Object> end =
+          Map.of(
+              "partition", Map.of("kafka_topic", events.topic(), "kafka_partition", 0),
+              "offset", Map.of("kafka_offset", Offsets.end(events)));
+      pipeline
+          .connect()
+          .send(
+              "PATCH",
+              ConnectClient.path(pipeline.sinkName()) + "/offsets",
+              Map.of("offsets", List.of(end)));
+      pipeline.target().execute("DELETE FROM t");
+      pipeline.connect().resume(pipeline.sinkName());
+      pipeline.sourceSetting("resync.id", "with schemas").startSource();
+      pipeline.resumeSource();
+      pipeline.awaitEqual();
+    }
+  }
+
+  @Test
+  void debeziumCanPassOverOurLogicalMessages() {
+    try (Pipeline theirs = fromDebezium()) {
+      TestDatabase source = theirs.source();
+      String messages = theirs.topic() + ".message";
+      Servers.join(
+          Servers.admin().createTopics(List.of(new NewTopic(messages, 1, (short) 1))).all());
+      source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+      theirs.sourceSetting("table.include.list", "public.t").start().awaitEqual();
+      Map<String, String> settings = new HashMap<>(source.connectionConfig());
+      settings.put("slot.name", source.name());
+      try (LocalTask ours = new LocalTask(new PostgresSourceTask(), settings, null)) {
+        ours.pollUntilCopied(1);
+        source.execute("ALTER TABLE t ADD a int", "INSERT INTO t VALUES (2)");
+        theirs.awaitEqual();
+        theirs.haltSource();
+        long sent = Offsets.end(new TopicPartition(messages, 0));
+        assertThat(sent).isPositive();
+
+        theirs.sourceSetting("message.prefix.exclude.list", "tailrace").startSource();
+        theirs.resumeSource();
+        source.execute("ALTER TABLE t ADD b int", "INSERT INTO t VALUES (3)");
+        theirs.awaitEqual();
+        assertThat(Offsets.end(new TopicPartition(messages, 0))).isEqualTo(sent);
+      }
     }
   }
 

@@ -58,9 +58,12 @@ class LostEventsIT {
             "offset", Map.of("kafka_offset", 3));
     String offsets = ConnectClient.path(pipeline.sinkName()) + "/offsets";
     pipeline.connect().send("PATCH", offsets, Map.of("offsets", List.of(place)));
+    pipeline.target().execute("DELETE FROM orders");
     pipeline.connect().resume(pipeline.sinkName());
     pipeline.awaitRecovery(pipeline.sinkName());
-    pipeline.awaitRows(ROWS, List.of("1|shop", "4|shop"));
+    pipeline.awaitRows(ROWS, List.of("4|shop"));
+    shop.insert(1, 2, 3, 4);
+    pipeline.awaitRows(ROWS, List.of("1|shop", "2|shop", "3|shop", "4|shop"));
   }
 
   /** To a consumer, an aborted transaction leaves the same hole as compaction. */

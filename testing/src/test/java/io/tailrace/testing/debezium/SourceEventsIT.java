@@ -1,6 +1,7 @@
 package io.tailrace.testing.debezium;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.Test;
 /** The PostgreSQL source's events, as a reader that keeps the last one of each key has them. */
 class SourceEventsIT {
   @AutoClose final TestDatabase source = Servers.sources().createDatabase();
+  private final Map<String, String> settings = new HashMap<>(source.connectionConfig());
   private final List<String> events = new ArrayList<>();
   private final Set<String> keys = new HashSet<>();
 
@@ -72,8 +74,26 @@ class SourceEventsIT {
     assertThat(keys).isEqualTo(Set.copyOf(source.query("SELECT 'Struct{id=' || id || '}' FROM t")));
   }
 
+  @Test
+  void aTableWithAKeyThatTheFormatCannotHoldCanBeExcluded() {
+    source.execute(
+        "CREATE TABLE odd (id numeric PRIMARY KEY); CREATE TABLE t (id int PRIMARY KEY)");
+    SourceOffset copied;
+    try (LocalTask task = start(null)) {
+      copied = task.pollUntilCopied(2);
+      source.execute("INSERT INTO odd VALUES ('NaN'); INSERT INTO t VALUES (1)");
+      assertThatThrownBy(() -> task.pollUntil(() -> false))
+          .hasMessageContainingAll("public.odd.id", "Exclude the table");
+    }
+
+    settings.put("tables.exclude", "public.odd");
+    try (LocalTask task = start(copied)) {
+      task.pollUntil(() -> !events.isEmpty());
+    }
+    assertThat(events).containsExactly("c Struct{id=1}");
+  }
+
   private LocalTask start(@Nullable SourceOffset from) {
-    Map<String, String> settings = new HashMap<>(source.connectionConfig());
     settings.putAll(Map.of("output.format", "debezium", "slot.name", source.name()));
     LocalTask task = new LocalTask(new PostgresSourceTask(), settings, from);
     task.onRecord(this::read);

@@ -39,6 +39,7 @@ class OtherWorkersIT {
           .hasSize(4);
 
       mirrorWithoutLoggingPasswords(pipeline);
+      new TopicLimits(pipeline).compactLater();
     }
   }
 
@@ -60,13 +61,11 @@ class OtherWorkersIT {
    */
   private static void mirrorWithoutLoggingPasswords(Pipeline pipeline) throws IOException {
     TestDatabase source = pipeline.source();
-    TopicLimits limits = new TopicLimits(pipeline);
     source.execute("CREATE TABLE event (id int)", "INSERT INTO event VALUES (1), (1)");
     pipeline.sourceSetting("connection.url", source.uri().replace("@", ":" + SECRET + "@"));
     pipeline.sourceSetting("connection.password", SECRET);
     pipeline.sinkSetting("connection.url", pipeline.target().url() + "?password=" + SECRET);
-    limits.meetAndMend();
-    limits.compactLater();
+    new TopicLimits(pipeline).meetAndMend();
 
     source.execute("ALTER TABLE event ADD name text", "INSERT INTO event VALUES (2, 'two')");
     source.terminateConnections();

@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.core.log.Frame;
 import io.tailrace.testing.harness.Pipeline;
+import io.tailrace.testing.harness.Records;
 import io.tailrace.testing.harness.Servers;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -65,7 +67,7 @@ class BadRecordsIT {
     long offset;
     try (JsonConverter converter = new JsonConverter()) {
       converter.configure(Map.of(), false);
-      offset = send(converter.fromConnectData(pipeline.topic(), bad.schema(), bad.value()));
+      offset = send(0, converter.fromConnectData(pipeline.topic(), bad.schema(), bad.value()));
     }
     pipeline.source().execute("INSERT INTO event DEFAULT VALUES");
 
@@ -73,8 +75,8 @@ class BadRecordsIT {
         .contains("offset " + offset + " of topic " + pipeline.topic(), bad.cause());
 
     pipeline.connect().stop(pipeline.sinkName());
-    assertThatThrownBy(() -> moveSinkTo(offset + 2)).hasMessageContaining("would lose changes");
-    moveSinkTo(offset + 1);
+    assertThatThrownBy(() -> moveSinkTo(0, offset + 2)).hasMessageContaining("would lose changes");
+    moveSinkTo(0, offset + 1);
     pipeline.connect().resume(pipeline.sinkName());
     pipeline.awaitEqual();
   }
@@ -82,12 +84,49 @@ class BadRecordsIT {
   /** These never reach the sink. Letting Connect drop them is safe, as a lost frame is a gap. */
   @Test
   void bytesThatTheConverterRefusesCanBeTolerated() throws Exception {
-    send("not JSON".getBytes(StandardCharsets.UTF_8));
+    send(0, "not JSON".getBytes(StandardCharsets.UTF_8));
     pipeline.source().execute("INSERT INTO event DEFAULT VALUES");
     assertThat(pipeline.awaitFailure(pipeline.sinkName())).contains("Converting byte[]");
 
     pipeline.sinkSetting("errors.tolerance", "all").startSink();
     pipeline.awaitRecovery(pipeline.sinkName());
+    pipeline.awaitEqual();
+  }
+
+  @Test
+  void aSinkWithAnotherConverterGoesOnOnceItHasTheSources() {
+    pipeline.connect().stop(pipeline.sinkName());
+    Records.CONVERTER.forEach(pipeline::sinkSetting);
+    pipeline.startSink();
+    pipeline.source().execute("INSERT INTO event DEFAULT VALUES");
+    pipeline.connect().resume(pipeline.sinkName());
+    assertThat(pipeline.awaitFailure(pipeline.sinkName()))
+        .contains("the same structured converter");
+
+    pipeline.sinkSetting("value.converter.schemas.enable", "true").startSink();
+    pipeline.awaitRecovery(pipeline.sinkName());
+    pipeline.awaitEqual();
+  }
+
+  @Test
+  void aRecordInAnotherPartitionCanBeSteppedOver() throws Exception {
+    pipeline.connect().stop(pipeline.sinkName());
+    Servers.join(
+        Servers.admin()
+            .createPartitions(Map.of(pipeline.topic(), NewPartitions.increaseTo(2)))
+            .all());
+    try (JsonConverter converter = new JsonConverter()) {
+      converter.configure(Map.of(), false);
+      send(1, converter.fromConnectData(pipeline.topic(), Frame.SCHEMA, frame()));
+    }
+    pipeline.connect().resume(pipeline.sinkName());
+    assertThat(pipeline.awaitFailure(pipeline.sinkName()))
+        .contains("offset 0 of " + pipeline.topic() + "-1", "move the sink's offset");
+
+    pipeline.connect().stop(pipeline.sinkName());
+    moveSinkTo(1, 1);
+    pipeline.source().execute("INSERT INTO event DEFAULT VALUES");
+    pipeline.connect().resume(pipeline.sinkName());
     pipeline.awaitEqual();
   }
 
@@ -100,20 +139,24 @@ class BadRecordsIT {
         .hasMessageContaining("errors.tolerance=all lets Connect drop a record");
   }
 
-  private static long send(byte[] value) throws ExecutionException, InterruptedException {
+  private static long send(int partition, byte[] value)
+      throws ExecutionException, InterruptedException {
     try (KafkaProducer<byte[], byte[]> producer =
         new KafkaProducer<>(
             Map.of("bootstrap.servers", Servers.bootstrap()),
             new ByteArraySerializer(),
             new ByteArraySerializer())) {
-      return producer.send(new ProducerRecord<>(pipeline.topic(), value)).get().offset();
+      return producer
+          .send(new ProducerRecord<>(pipeline.topic(), partition, null, value))
+          .get()
+          .offset();
     }
   }
 
-  private static void moveSinkTo(long offset) {
+  private static void moveSinkTo(int partition, long offset) {
     Map<String, Object> place =
         Map.of(
-            "partition", Map.of("kafka_topic", pipeline.topic(), "kafka_partition", 0),
+            "partition", Map.of("kafka_topic", pipeline.topic(), "kafka_partition", partition),
             "offset", Map.of("kafka_offset", offset));
     pipeline
         .connect()

@@ -35,6 +35,11 @@ class SnapshotModeIT {
           () -> !pipeline.connect().offsets(pipeline.sourceName()).isEmpty());
       assertThatThrownBy(() -> pipeline.connect().send("DELETE", offsets, null))
           .hasMessageContaining("Set snapshot.mode=initial first.");
+
+      pipeline.sourceSetting("snapshot.mode", "initial").startSource();
+      pipeline.connect().send("DELETE", offsets, null);
+      pipeline.resumeSource();
+      pipeline.awaitEqual();
     }
   }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.cli.local.Settings;
 import io.tailrace.cli.local.Worker;
+import io.tailrace.cli.rest.ConnectorStatus;
 import io.tailrace.testing.harness.Databases;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Positions;
@@ -11,11 +12,15 @@ import io.tailrace.testing.harness.Scale;
 import io.tailrace.testing.harness.Servers;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Source and sink share one small worker, and the broker has its default limits. */
 class SizeIT {
@@ -134,9 +139,30 @@ class SizeIT {
     }
   }
 
+  /** The shared worker, which has the source, has the larger heap. */
+  @Test
+  void aRowBeyondTheSinksLimitArrivesOnALargerWorker() {
+    try (Pipeline pipeline = Pipeline.postgres()) {
+      pipeline.source().execute(TABLE, huge(1, HEAP_MB / 8 + 1));
+      pipeline.startSource();
+      Map<String, String> sink = new HashMap<>(pipeline.target().connectionConfig());
+      sink.putAll(Map.of("connector.class", Pipeline.POSTGRES_SINK, "topics", pipeline.topic()));
+      worker.client().put("small", sink);
+      Pipeline.patiently()
+          .untilAsserted(
+              () ->
+                  assertThat(worker.client().status("small").flatMap(ConnectorStatus::failure))
+                      .hasValueSatisfying(failure -> assertThat(failure).contains(LIMIT)));
+      worker.client().delete("small");
+
+      pipeline.startSink();
+      pipeline.awaitEqual();
+    }
+  }
+
   /** The rows after a rewrite wait in the spool for the table's new copy. */
   @Test
-  void aFullSpoolStopsTheTaskAndLosesNothing() {
+  void aFullSpoolStopsTheTaskAndLosesNothing(@TempDir Path folder) {
     try (Pipeline pipeline = Pipeline.postgres(worker)) {
       pipeline.source().execute(TABLE);
       pipeline.sourceSetting("spool.max.bytes", "1000000").start().awaitEqual();
@@ -146,7 +172,14 @@ class SizeIT {
       assertThat(pipeline.awaitFailure(pipeline.sourceName()))
           .contains("reached its limit of 1000000 bytes", "Raise spool.max.bytes");
 
+      Path missing = folder.resolve("missing");
+      pipeline.sourceSetting("spool.directory", missing.toString());
       pipeline.sourceSetting("spool.max.bytes", "100000000").startSource();
+      Pipeline.patiently()
+          .until(
+              () -> pipeline.awaitFailure(pipeline.sourceName()).contains("Set spool.directory"));
+
+      pipeline.sourceSetting("spool.directory", folder.toString()).startSource();
       pipeline.awaitRecovery(pipeline.sourceName());
       pipeline.awaitEqual();
     }

@@ -80,7 +80,7 @@ final class Decoder {
     }
     if (op.equals("c") && !row.complete()) {
       throw new IllegalArgumentException(
-          "the key of a row of %s has changed, and the source did not send its large values again. Give the source's table REPLICA IDENTITY FULL, and update the row once more"
+          "the key of a row of %s has changed, and the source did not send its large values again. Give the source's table REPLICA IDENTITY FULL, set this record aside, and update the row once more"
               .formatted(shape.layout().label()));
     }
     Change upsert = Change.of(Operation.UPSERT, shape.layout(), row);

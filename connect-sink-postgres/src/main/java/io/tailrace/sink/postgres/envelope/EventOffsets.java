@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres.envelope;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -86,7 +87,7 @@ public final class EventOffsets {
     long kept = Math.min(delivery.logStart(), delivery.offset());
     if (next > 0 && kept - next > Delivery.MARKERS) {
       throw new SQLException(
-          "The offsets %d to %d of %s have expired unread, so the table %s may lack changes. Stop the sink, and set its offset there to %d through Connect's REST API; then empty the table, and have the source copy it again."
+          "The offsets %d to %d of %s have expired unread, so the table %s may lack changes. Stop the sink, and set its offset there to %d through Connect's REST API; then empty the table, resume the sink, and have the source copy it again."
               .formatted(
                   next, kept - 1, delivery.partition(), TableName.of(delivery.record()), kept));
     }
@@ -121,8 +122,12 @@ public final class EventOffsets {
             connector,
             topic)) {
       throw new SQLException(
-          "The truncate of %s at offset %d of %s has no place among the changes in the topic's other partitions. Reload the table from a topic with one partition; or delete the truncated rows by hand, and move the sink's offset past this record."
-              .formatted(TableName.of(truncate), truncate.originalKafkaOffset(), partition));
+          "The truncate of %s at offset %d of %s has no place among the changes in the topic's other partitions. Delete the truncated rows by hand, and move the sink's offset past this record. %s"
+              .formatted(
+                  TableName.of(truncate),
+                  truncate.originalKafkaOffset(),
+                  partition,
+                  reloading(topic)));
     }
     Queries.execute(
         connection,
@@ -177,8 +182,8 @@ public final class EventOffsets {
         topic,
         partition.partition())) {
       throw new SQLException(
-          "A truncate from partition 0 of topic %s has been applied, but partition %d has changes from before it. Reload the table from a topic with one partition."
-              .formatted(topic, partition.partition()));
+          "A truncate from partition 0 of topic %s has been applied, but partition %d has changes from before it. %s"
+              .formatted(topic, partition.partition(), reloading(topic)));
     }
     Queries.execute(
         connection,
@@ -192,6 +197,12 @@ public final class EventOffsets {
         "DELETE FROM tailrace.progress WHERE log = ? AND progress -> 'runs' = '[]'",
         topic);
     read(List.of(partition));
+  }
+
+  /** What is stored of the topic's old partitions would refuse the next truncate too. */
+  private String reloading(String topic) {
+    return "For truncates to work, make the topic anew with one partition, empty the table, have the source copy it again, and before restarting the task run: DELETE FROM tailrace.event_offsets WHERE connector = %s AND topic = %s"
+        .formatted(Quote.literal(connector), Quote.literal(topic));
   }
 
   private void lockTopic(String topic) throws SQLException {

@@ -191,7 +191,7 @@ public final class EventWriter {
             : "topic " + record.originalTopic();
     if (!options.quarantines()) {
       throw new SQLException(
-          "Cannot apply the record at %s (%s): %s. Then restart the task; nothing is lost. To set such records aside, use on.row.error=quarantine."
+          "Cannot apply the record at %s (%s): %s. Then restart the task. To set such records aside, use on.row.error=quarantine. A change at the source mends no record that is in the topic already: to pass them all, stop the sink, move its offsets to the topic's end, empty the table, resume the sink, and have the source copy the table again."
               .formatted(place, object, reason));
     }
     lettersOf(record)

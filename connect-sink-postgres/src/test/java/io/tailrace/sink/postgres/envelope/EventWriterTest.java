@@ -5,6 +5,7 @@ import static io.tailrace.core.model.Change.Operation.INSERT;
 import static io.tailrace.core.model.Change.Operation.UPDATE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.model.Change;
@@ -97,10 +98,16 @@ class EventWriterTest {
   }
 
   @Test
-  void aNewKeyWithoutItsLargeValuesStopsTheTask() {
+  void aNewKeyWithoutItsLargeValuesStopsTheTask() throws SQLException {
     List<SinkRecord> records =
         topic.encode(new Change(UPDATE, T, row("2|y|\\U"), row("1|\\U|\\U")));
-    assertThatThrownBy(() -> apply(records)).hasMessageContaining("REPLICA IDENTITY FULL");
+    assertThatThrownBy(() -> apply(records))
+        .hasMessageContainingAll("REPLICA IDENTITY FULL", "set this record aside");
+
+    settings.put("on.row.error", "quarantine");
+    apply(records);
+    apply(topic.encode(new Change(UPDATE, T, row("2|y|large"), row("2|y|large"))));
+    assertThat(rows()).containsExactly("2|y|large");
   }
 
   @Test
@@ -216,8 +223,9 @@ class EventWriterTest {
     apply(records);
     assertThat(rows()).containsExactly("2|c|d");
     // Another partition has changes from before it.
-    assertThatThrownBy(() -> apply(new Topic(1).encode(change(INSERT, "3|a|b"))))
-        .hasMessageContaining("partition 1 has changes from before it");
+    Throwable refusal = catchThrowable(() -> apply(new Topic(1).encode(change(INSERT, "3|a|b"))));
+    assertThat(refusal).hasMessageContaining("partition 1 has changes from before it");
+    reloadFromOnePartition(refusal);
   }
 
   @Test
@@ -230,9 +238,25 @@ class EventWriterTest {
           .hasMessageContaining("truncate of public.t");
     }
     apply(new Topic(1).encode(change(INSERT, "2|a|b")));
-    assertThatThrownBy(() -> apply(topic.encode(TRUNCATE)))
-        .hasMessageContaining("truncate of public.t");
+    Throwable refusal = catchThrowable(() -> apply(topic.encode(TRUNCATE)));
+    assertThat(refusal).hasMessageContaining("truncate of public.t");
     assertThat(rows()).hasSize(2);
+
+    DATABASE.execute("DELETE FROM t");
+    apply(topic.encode(change(INSERT, "3|a|b")));
+    assertThat(rows()).containsExactly("3|a|b");
+
+    reloadFromOnePartition(refusal);
+  }
+
+  private void reloadFromOnePartition(Throwable refusal) throws SQLException {
+    Topic anew = new Topic(0);
+    DATABASE.execute(
+        "DELETE FROM t", String.valueOf(refusal.getMessage()).replaceFirst(".* run: ", ""));
+    apply(anew.encode(change(INSERT, "7|a|b")));
+    apply(anew.encode(TRUNCATE));
+    apply(anew.encode(change(INSERT, "8|a|b")));
+    assertThat(rows()).containsExactly("8|a|b");
   }
 
   @Test

@@ -88,6 +88,10 @@ class OwnersTest {
     assertThatThrownBy(() -> apply(event(shop, "a", "t", 0)))
         .hasMessageContainingAll("truncate", "crm.public.t");
     assertThat(rows()).containsExactly("1", "2");
+
+    DATABASE.execute("DELETE FROM t WHERE id = 1");
+    apply(event(shop, "a", "c", 3));
+    assertThat(rows()).containsExactly("2", "3");
   }
 
   @Test
