@@ -51,8 +51,8 @@ groups:
         expr: tailrace_sink_faults > 0 or tailrace_sink_broken_tables > 0
         labels: {severity: critical}
         annotations:
-          summary: The target of {{ $labels.connector }} has missed changes, or has a second writer.
-          description: "`tailrace status` names the tables, and `tailrace resync` copies them again."
+          summary: The target of {{ $labels.connector }} has a broken table, a gap or a second writer.
+          description: "`tailrace status` names the tables and their causes. Mend those, then run `tailrace resync`."
       - alert: TailraceRowsQuarantined
         expr: tailrace_sink_quarantined_rows > 0
         labels: {severity: warning}

@@ -8,6 +8,7 @@ import io.tailrace.cli.control.Polling;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,8 +46,15 @@ final class StateFolder implements AutoCloseable {
     if (Files.exists(path) && !Files.isDirectory(path)) {
       throw new CommandException(path + " is not a folder. Give --state another path.");
     }
-    Files.createDirectories(path, PosixFilePermissions.asFileAttribute(PRIVATE));
-    requireOwn(path);
+    try {
+      Files.createDirectories(path, PosixFilePermissions.asFileAttribute(PRIVATE));
+      requireOwn(path);
+    } catch (AccessDeniedException e) {
+      throw new CommandException(
+          "%s is another user's, or cannot be written. Give --state a folder that is yours alone."
+              .formatted(path),
+          e);
+    }
     restrict(path);
     FileChannel lock = FileChannel.open(path.resolve(LOCK), CREATE, WRITE);
     try {

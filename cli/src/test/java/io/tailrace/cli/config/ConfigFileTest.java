@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -66,6 +67,12 @@ class ConfigFileTest {
         .isInstanceOf(CommandException.class)
         .hasMessageContaining(message)
         .hasMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void takesAListAsOneString() throws IOException {
+    assertThat(read("{\"connector.class\": \"S\", \"topics\": \"a, b\"}", UTF_8))
+        .containsEntry("topics", "a, b");
   }
 
   private Map<String, String> read(String text, Charset encoding) throws IOException {

@@ -26,6 +26,7 @@ class SettingFlagsTest {
   void refuseAKeyThatIsGivenTwice() {
     assertThatThrownBy(() -> apply(Map.of(), "columns.exclude=s.t.a", "columns.exclude=s.t.b"))
         .hasMessageContainingAll("columns.exclude twice", "commas");
+    assertThat(apply(Map.of(), "columns.exclude=s.t.a,s.t.b")).containsValue("s.t.a,s.t.b");
   }
 
   @Test

@@ -28,6 +28,7 @@ class StateFolderTest {
     write("format=3\ntopic=t\nsource=a\ntarget=b\n");
 
     assertThatThrownBy(() -> StateFolder.open(folder, "a", "b")).hasMessageContaining("newer");
+    StateFolder.open(folder.resolve("another"), "a", "b").close();
   }
 
   @Test
@@ -39,6 +40,9 @@ class StateFolderTest {
 
     assertThatThrownBy(() -> StateFolder.open(folder, "c", "b"))
         .hasMessageContaining("whose source is a, not c");
+    StateFolder.open(folder.resolve("another"), "c", "b").close();
+    write(Files.readString(folder.resolve("mirror.properties")).replace("source=a", "source=c"));
+    StateFolder.open(folder, "c", "b").close();
   }
 
   @Test
@@ -64,6 +68,25 @@ class StateFolderTest {
 
     assertThat(Files.getPosixFilePermissions(folder)).hasSize(9);
     assertThat(folder).isEmptyDirectory();
+    StateFolder.open(folder.resolve("mine"), "a", "b").close();
+  }
+
+  /** Only root can give a folder away. Others meet another user's as one that they cannot write. */
+  @Test
+  void leavesAnotherUsersFolderAndAFileAsTheyAre() throws IOException {
+    Path theirs = Files.createDirectory(folder.resolve("theirs"));
+    Files.setPosixFilePermissions(theirs, PosixFilePermissions.fromString("r-xr-xr-x"));
+    if (Files.isWritable(theirs)) {
+      Files.setAttribute(theirs, "unix:uid", 65534);
+    }
+    Path file = Files.createFile(folder.resolve("file"));
+
+    assertThatThrownBy(() -> StateFolder.open(theirs, "a", "b"))
+        .hasMessageContainingAll("another user's", "Give --state a folder");
+    assertThatThrownBy(() -> StateFolder.open(file, "a", "b")).hasMessageContaining("another path");
+
+    assertThat(Files.getPosixFilePermissions(theirs)).hasSize(6);
+    assertThat(theirs).isEmptyDirectory();
     StateFolder.open(folder.resolve("mine"), "a", "b").close();
   }
 

@@ -124,6 +124,15 @@ class MirrorIT {
             assertThat(target.query("SELECT id FROM orders")).containsExactly("-1");
           });
       assertThat(target.query(tables)).doesNotContain("never_selected");
+
+      target.execute("DELETE FROM orders");
+      source.execute("UPDATE orders SET id = -2");
+      assertThat(run.awaitExit(2)).contains("The sink has stopped", "public.orders");
+    }
+    try (CommandRun run =
+        CommandRun.start(folder, "mirror", source.uri(), target.uri(), "--source=resync.id=2")) {
+      run.awaitAsserted(
+          () -> assertThat(target.query("SELECT id FROM orders")).containsExactly("-2"));
     }
   }
 

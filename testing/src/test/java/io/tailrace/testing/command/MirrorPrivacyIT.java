@@ -117,9 +117,13 @@ class MirrorPrivacyIT {
   }
 
   @Test
-  void theWorkerRefusesAnotherSecret() {
+  void theWorkerRefusesAnotherSecret() throws IOException {
     assertThat(Commands.expect(2, "status", "--connect", "tailrace:x@" + connect.getAuthority()))
         .contains("wants a login", "--state");
+    assertThat(
+            Commands.expect(
+                0, "status", "--connect", "tailrace:" + secret() + "@" + connect.getAuthority()))
+        .contains("source: running");
   }
 
   @Test
@@ -162,11 +166,19 @@ class MirrorPrivacyIT {
                 "--target",
                 target.uri()))
         .contains("source: running");
-    assertThat(Commands.expect(0, "status", "--state", state.toString(), "--target", target.uri()))
-        .contains("sink: running");
+    assertThat(Commands.expect(0, "status", "--state", state.toString()))
+        .contains("sink: running", "2 of 2 tables live");
+    target.execute("DROP TABLE shop.diary");
+    mirror.awaitOutput("The table public.diary of topic");
+    assertThat(Commands.expect(1, "status", "--state", state.toString()))
+        .contains("public.diary is broken");
     try (CommandRun resync = CommandRun.start(folder, "resync", "source", "public.diary")) {
       assertThat(resync.awaitExit(0)).contains("The copy has begun");
     }
+    mirror.awaitAsserted(
+        () ->
+            assertThat(target.queryOne("SELECT to_regclass('shop.diary')"))
+                .isEqualTo("shop.diary"));
   }
 
   @Test

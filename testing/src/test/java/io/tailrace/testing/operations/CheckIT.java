@@ -72,6 +72,10 @@ class CheckIT {
               "\"postgres_gone\" does not exist",
               "error: errors.tolerance:");
     }
+    try (TestDatabase meant = Servers.sources().createDatabase()) {
+      meant.execute("CREATE TABLE t (id int PRIMARY KEY)");
+      check(0, save(source(meant, "tables.include", "public.t")));
+    }
   }
 
   @Test
@@ -125,6 +129,7 @@ class CheckIT {
             "placeholder in connection.password",
             "error: connector.class:",
             "error: topics:");
+    check(0, save(sink(target)));
   }
 
   private static Map<String, String> source(TestDatabase database, String... keyAndValue) {

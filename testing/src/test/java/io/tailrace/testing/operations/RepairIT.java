@@ -8,7 +8,6 @@ import io.tailrace.core.model.Json;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.testing.harness.Commands;
-import io.tailrace.testing.harness.Databases;
 import io.tailrace.testing.harness.Pipeline;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -143,36 +142,6 @@ class RepairIT {
     assertThat(Commands.expect(0, "remove", source.uri()))
         .contains("No connector has left anything");
     assertThat(source.query(LEFT_BEHIND)).containsExactly("tailrace_theirs");
-  }
-
-  @Test
-  void resyncMendsABrokenTableAndRestartsTheSink() {
-    try (Pipeline pipeline = Pipeline.postgres()) {
-      pipeline.source().execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
-      pipeline.sinkSetting("fault.timeout.ms", "3000").start();
-      pipeline.awaitEqual();
-      pipeline.connect().stop(pipeline.sinkName());
-      pipeline
-          .target()
-          .execute(
-              "UPDATE tailrace.table_states SET phase = 'broken', position = NULL", "TRUNCATE t");
-      pipeline.haltSource();
-      pipeline.connect().resume(pipeline.sinkName());
-      pipeline.awaitFailure(pipeline.sinkName());
-      assertThat(status(pipeline))
-          .contains(
-              pipeline.sinkName() + ": failed",
-              "public.t  broken",
-              "Changes are missing from public.t");
-
-      pipeline.resumeSource();
-      Pipeline.patiently()
-          .until(() -> pipeline.connect().status(pipeline.sourceName()).orElseThrow().isRunning());
-      assertThat(Commands.resync(0, pipeline, "public.t"))
-          .contains("Restarted " + pipeline.sinkName());
-      Pipeline.patiently()
-          .untilAsserted(() -> Databases.assertEqual(pipeline.source(), pipeline.target()));
-    }
   }
 
   private static void awaitIdleSlot(Pipeline pipeline) {

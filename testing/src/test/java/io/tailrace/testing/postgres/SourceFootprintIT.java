@@ -152,6 +152,26 @@ class SourceFootprintIT {
   }
 
   @Test
+  void removeGoesOnWhereARoleWithFewerRightsHasStopped() {
+    try (TestDatabase source = Servers.sources().createDatabase()) {
+      String role = Servers.uniqueName("cdc");
+      String name = Servers.uniqueName("tailrace");
+      source.execute(
+          "CREATE ROLE " + role + " LOGIN REPLICATION; CREATE PUBLICATION " + name,
+          "SELECT pg_create_logical_replication_slot('%s', 'pgoutput')".formatted(name));
+
+      assertThat(
+              Commands.expect(2, "remove", "--yes", source.uri().replace("postgres@", role + "@")))
+          .contains("Run this again with --slot " + name);
+      assertThat(Commands.expect(2, "remove", "--yes", "--all", "--slot", name, source.uri()))
+          .contains("in one way");
+      Commands.expect(0, "remove", "--yes", "--slot", name, source.uri());
+
+      assertThat(source.query("SELECT pubname FROM pg_publication")).isEmpty();
+    }
+  }
+
+  @Test
   void removeSparesAPublicationThatOnlySharesTheSlotsName(@TempDir Path folder) throws IOException {
     try (TestDatabase source = Servers.sources().createDatabase()) {
       String name = Servers.uniqueName("export");
