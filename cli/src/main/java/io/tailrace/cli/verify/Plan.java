@@ -252,7 +252,9 @@ final class Plan {
             "the column %s is %s on the source and %s on the target"
                 .formatted(column.name(), column.type(), other.type()));
       } else {
-        shared.put(column, other);
+        shared.put(
+            NameValues.ofSource(column, scope.naming()),
+            NameValues.ofTarget(other, scope.naming()));
       }
     }
     for (Column column : target.columns()) {
@@ -272,8 +274,12 @@ final class Plan {
 
   /** None unless every row of either side can be found by it, which one with a NULL could not. */
   private static List<Column> key(Shape source, Map<Column, Column> shared) {
-    List<Column> key = source.key().stream().flatMap(name -> source.column(name).stream()).toList();
-    return key.stream().map(shared::get).allMatch(other -> other != null && other.notNull())
+    List<Column> key =
+        source.key().stream()
+            .flatMap(name -> shared.keySet().stream().filter(it -> it.name().equals(name)))
+            .toList();
+    return key.size() == source.key().size()
+            && key.stream().map(shared::get).allMatch(other -> other != null && other.notNull())
         ? key
         : List.of();
   }

@@ -216,6 +216,6 @@ record Rows(
   }
 
   private static String name(Column column) {
-    return "t." + Quote.name(column.name());
+    return column.value();
   }
 }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table as one side's catalog has it.
@@ -108,6 +109,7 @@ record Shape(
    * @param builtIn whether the type is PostgreSQL's own. Any other has operators that a pinned
    *     search path does not see
    * @param collation equal on two sides that probably order its values alike
+   * @param expression null if it is read as it is
    */
   record Column(
       String name,
@@ -115,7 +117,18 @@ record Shape(
       String typeSuffix,
       boolean builtIn,
       boolean notNull,
-      String collation) {
+      String collation,
+      @Nullable String expression) {
+    /** What stands for it in a query of the table {@code t}. */
+    String value() {
+      return expression == null ? "t." + Quote.name(name) : expression;
+    }
+
+    /** Read through an expression, and with none of its type's operators. */
+    Column readAs(String value) {
+      return new Column(name, typeName, typeSuffix, false, notNull, collation, value);
+    }
+
     String type() {
       return typeName + typeSuffix;
     }

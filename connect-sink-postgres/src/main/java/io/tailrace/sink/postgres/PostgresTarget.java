@@ -97,7 +97,7 @@ final class PostgresTarget implements Target {
     if (table == null) {
       work.refuse(Refusal.withoutTable(change, work.position));
     } else {
-      work.writer.write(table, change, work.position);
+      work.writer.write(table, work.names.inTable(change), work.position);
     }
     work.counts.add(change.operation());
   }
@@ -147,7 +147,9 @@ final class PostgresTarget implements Target {
 
   @Override
   public void copyRows(Layout layout, String lines) throws SQLException {
-    long rows = work.writer.load(work.routes.copy(layout.table()), layout, lines);
+    long rows =
+        work.writer.load(
+            work.routes.copy(layout.table()), layout, work.names.inCopy(layout, lines));
     work.tables.setCopiedRows(layout.table(), work.tables.copiedRows(layout.table()) + rows);
     work.counts.addCopied(rows);
   }
@@ -158,7 +160,7 @@ final class PostgresTarget implements Target {
     if (work.indexedCopies.add(table)) {
       work.routes.alter(List.of(table), schema -> schema.indexCopy(table));
     }
-    work.writer.write(work.routes.copy(table), change, work.position);
+    work.writer.write(work.routes.copy(table), work.names.inCopy(change), work.position);
     work.counts.add(change.operation());
   }
 

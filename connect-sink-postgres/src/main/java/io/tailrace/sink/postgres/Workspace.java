@@ -6,6 +6,7 @@ import io.tailrace.sink.postgres.schema.Naming;
 import io.tailrace.sink.postgres.schema.SchemaOptions;
 import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.schema.TargetTable;
+import io.tailrace.sink.postgres.schema.ValueNames;
 import io.tailrace.sink.postgres.state.DeadLetters;
 import io.tailrace.sink.postgres.state.StateSchema;
 import io.tailrace.sink.postgres.state.TableStates;
@@ -34,6 +35,7 @@ final class Workspace {
   final TableStates tables;
   final RowWriter writer;
   final Routes routes;
+  final ValueNames names;
 
   /** The source's position of the work at hand. */
   @Nullable String position;
@@ -66,6 +68,7 @@ final class Workspace {
     writer =
         new RowWriter(connection, new WriteOptions(naming, config.softDeletes()), this::refuse);
     routes = new Routes(schema, writer);
+    names = schema.names();
     metrics.setDeadLetters(deadLetters.stored());
   }
 
@@ -108,6 +111,7 @@ final class Workspace {
   void save(Map<String, TableState> states) throws SQLException {
     writer.flush();
     schema.save();
+    names.requireAll();
     tables.save(states);
   }
 

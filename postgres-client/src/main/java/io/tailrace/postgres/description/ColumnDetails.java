@@ -28,6 +28,12 @@ public record ColumnDetails(
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean inherited,
     @Nullable String comment) {
 
+  /** What a row type has of it. */
+  public ColumnDetails asAttribute() {
+    return new ColumnDetails(
+        number, name, type, collation, false, null, null, null, null, false, null);
+  }
+
   /** When a generated column is computed. */
   public enum Generated {
     STORED,

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A type that a user has made. Exactly one of {@code labels}, {@code domain}, {@code attributes}
- * and {@code range} is there.
+ * and {@code range} is there. The row type of an unlogged or a foreign table is described as a
+ * composite type, under the id of the table.
  *
  * @param labels of an enum, in order
  * @param attributes of a composite type

@@ -219,6 +219,26 @@ class VerifyIT {
   }
 
   @Test
+  void comparesTheNamesOfObjectsAsTheSinkMapsThem() {
+    String names =
+        """
+        CREATE TABLE "Names" (r regclass PRIMARY KEY, home regnamespace, kinds regtype[]);
+        INSERT INTO "Names" VALUES ('"Names"', 'public', '{int,mood}'), ('"it''s ?"', NULL, NULL)""";
+    source.execute(names);
+    target.execute(
+        names, "ALTER TABLE \"Names\" RENAME TO names; ALTER SCHEMA public RENAME TO shop");
+    String[] options = {
+      "--tables=public.names", "--sink=schema.mapping=public:shop", "--sink=name.case=lower"
+    };
+    assertThat(verify(0, options)).contains("Equal: 1 table, 2 rows.");
+
+    target.execute(
+        "CREATE SCHEMA public; CREATE TABLE names (); UPDATE shop.names SET r = 'public.names' WHERE home > 0");
+    assertThat(verify(1, options))
+        .contains("(shop.names): only on the source", "(public.names): only on the target");
+  }
+
+  @Test
   void honoursAnAdministratorsPublication() {
     source.execute("CREATE PUBLICATION theirs FOR TABLE t (id, note) WHERE (id > 1)");
     target.execute("DELETE FROM t WHERE id = 1; ALTER TABLE t DROP span, DROP n; DROP TABLE parts");

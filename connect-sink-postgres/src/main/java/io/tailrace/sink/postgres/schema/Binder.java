@@ -126,12 +126,15 @@ final class Binder {
   private String constant(Matcher token) {
     String constant = token.group("constant");
     String type = token.group("type");
+    String value = value(constant);
+    NameType names = type == null ? null : NameType.named(type).orElse(null);
+    if (names != null) {
+      return (token.group("array") == null ? find(value) : Optional.<String>empty())
+          .map(Template::nameLiteral)
+          .orElseGet(() -> respelled(names, constant, token.group("array") != null));
+    }
     if (type == null || token.group("array") != null) {
       return constant;
-    }
-    String value = value(constant);
-    if (type.equals("regclass")) {
-      return find(value).map(Template::nameLiteral).orElse(constant);
     }
     return find(type)
         .flatMap(
@@ -139,6 +142,28 @@ final class Binder {
                 Optional.ofNullable(labels.getOrDefault(id, Map.of()).get(value))
                     .map(label -> Template.memberLiteral(id, label)))
         .orElse(constant);
+  }
+
+  /** A constant that names what the source does not tie to an id, in the target's spelling. */
+  private String respelled(NameType type, String constant, boolean array) {
+    ValueForm name = new ValueForm.Name(type);
+    ValueForm form = array ? new ValueForm.Array(name) : name;
+    return naming.equals(Naming.SAME)
+        ? constant
+        : Quote.literal(form.rewrite(value(constant), (unused, text) -> respelled(type, text)));
+  }
+
+  private String respelled(NameType type, String text) {
+    if (type == NameType.REGNAMESPACE) {
+      return text.matches(WORD) ? Quote.name(naming.schema(unquote(text))) : text;
+    }
+    return NAME.matcher(text)
+        .replaceAll(
+            name ->
+                Matcher.quoteReplacement(
+                    Quote.name(
+                        naming.schema(unquote(name.group(1))),
+                        naming.name(unquote(name.group(2))))));
   }
 
   private static String value(String constant) {

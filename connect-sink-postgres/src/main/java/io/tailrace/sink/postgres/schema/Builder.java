@@ -28,6 +28,8 @@ final class Builder {
   private final SpareNames spares;
   private final Extensions extensions;
   private final Privileges privileges;
+  private final RowTypes rowTypes;
+  private final ValueNames names;
 
   /** The indexes and links that have failed once, and get a second try. */
   private final Set<Node> postponed = new HashSet<>();
@@ -43,7 +45,11 @@ final class Builder {
       UserObjects objects,
       SpareNames spares,
       Extensions extensions,
-      Privileges privileges) {
+      Privileges privileges,
+      RowTypes rowTypes,
+      ValueNames names) {
+    this.names = names;
+    this.rowTypes = rowTypes;
     this.graph = graph;
     this.commands = commands;
     this.teardown = teardown;
@@ -99,7 +105,9 @@ final class Builder {
                             + ". If it is needed, install it on the target and restart the task"));
       } else if (item.kind() == Kind.INDEX || item.kind() == Kind.CONSTRAINT) {
         patient(node);
-      } else if (item.kind() == Kind.VIEW || item.kind() == Kind.POLICY || leansOnExtension(node)) {
+      } else if (RowTypeItems.isShell(item)) {
+        commands.guard(() -> rowTypes.makeShell(node));
+      } else if (item.kind().query() || leansOnExtension(node)) {
         Optional<SchemaException> failure = commands.attempt(() -> make(node));
         if (failure.isPresent()) {
           refuse(node, failure.get());
@@ -117,6 +125,11 @@ final class Builder {
         node.place = null;
       }
     }
+  }
+
+  /** Returns whether the target has taken it. */
+  boolean tryCreate(Node node) throws SQLException {
+    return commands.attempt(() -> create(node)).isEmpty() && node.applied != null;
   }
 
   private void make(Node node) throws SQLException {
@@ -174,6 +187,8 @@ final class Builder {
     if (node.is(Kind.FUNCTION)) {
       // A body may name what comes later, and is as good as on the source.
       commands.run(node, "SET LOCAL check_function_bodies = off");
+    } else if (node.is(Kind.QUERY)) {
+      objects.requireOurs(graph.node(requireNonNull(node.want().owner())));
     } else if (node.is(Kind.LINK)) {
       inheritChecks(node);
     } else if (node.is(Kind.CONSTRAINT) && node.want().name().contains("_not_null")) {
@@ -241,9 +256,22 @@ final class Builder {
    */
   private void attach(Node link) throws SQLException {
     boolean again = postponed.remove(link);
+    boolean byNames = link.want().statements().create().contains(Draft.NAME_CAST);
+    if (byNames) {
+      names.catchUp();
+    }
     Optional<SchemaException> failure = commands.attempt(() -> make(link));
     if (failure.isEmpty()) {
       return;
+    }
+    if (byNames && SqlStates.is(failure.get(), "42P01", "3F000", "42P17", "23514")) {
+      Node partition = graph.node(requireNonNull(link.want().owner()));
+      throw TableFailures.broken(
+          graph,
+          partition,
+          NodeNames.label(graph, partition),
+          "its bound names relations, and the target refuses it: %s. Give the target what it names, and run `tailrace resync` for the table. Or drop or exclude the table."
+              .formatted(failure.get().reason()));
     }
     if (again || !SqlStates.is(failure.get(), "42P16")) {
       commands.refuse(failure.get());
@@ -268,8 +296,10 @@ final class Builder {
    * column, or one that was renamed while it waited.
    */
   private void refuse(Node node, SchemaException failure) throws SQLException {
-    boolean query = node.is(Kind.VIEW) || node.is(Kind.POLICY);
-    if (query && SqlStates.is(failure, "42703")) {
+    boolean query = node.want().kind().query();
+    if (SqlStates.is(failure, "42809") && rowTypes.needsMoreThanRowType(node)) {
+      leaveOut(node, "it needs a relation of which the target has only the row type");
+    } else if (query && SqlStates.is(failure, "42703")) {
       // The server's message has the column's name.
       leaveOut(node, "it names a column that the target does not have");
     } else if ((query && SqlStates.is(failure, "42704", "42883"))
@@ -294,7 +324,9 @@ final class Builder {
    */
   void alter(Node node, boolean replacing) throws SQLException {
     Item item = node.want();
-    if (item.kind().relation()) {
+    if (RowTypeItems.isShell(item)) {
+      commands.guard(() -> rowTypes.makeShell(node));
+    } else if (item.kind().relation()) {
       extensions.requireHarmless(node, NodeNames.label(graph, node));
       columns.reshape(node, replacing);
     } else if (item.kind() == Kind.ENUM) {

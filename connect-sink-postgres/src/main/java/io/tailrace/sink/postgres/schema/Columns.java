@@ -19,14 +19,24 @@ import org.jspecify.annotations.Nullable;
  * Parents go first, and what a child inherits is left to them.
  */
 final class Columns {
+  /** The type of a column while its own is made anew. The source spells text otherwise. */
+  private static final String INTERIM_TYPE = "pg_catalog.text";
+
   private final Graph graph;
   private final Commands commands;
   private final Teardown teardown;
   private final Ownership ownership;
   private final UserObjects objects;
+  private final ValueNames names;
 
   Columns(
-      Graph graph, Commands commands, Teardown teardown, Ownership ownership, UserObjects objects) {
+      Graph graph,
+      Commands commands,
+      Teardown teardown,
+      Ownership ownership,
+      UserObjects objects,
+      ValueNames names) {
+    this.names = names;
     this.graph = graph;
     this.commands = commands;
     this.teardown = teardown;
@@ -306,15 +316,54 @@ final class Columns {
     String alter =
         "ALTER %s ALTER %s %s TYPE %s %s"
             .formatted(node.have().address(), word(node), name, column.type(), column.collation());
+    String cast = alter + " USING " + name + "::text::" + column.type();
+    if (node.have().members().column(column.id()).orElseThrow().type().equals(INTERIM_TYPE)) {
+      commands.change(node, cast);
+      return;
+    }
+    if (!replacing) {
+      names.requireSameMeaning(
+          node, node.have().members().column(column.id()).orElseThrow(), column);
+    }
     if (!(replacing || isEmptyParent(node)) || column.generated()) {
       commands.change(node, alter);
       return;
     }
     // Tombstones are all that may be left, and keep what can be read as the new type.
-    String cast = alter + " USING " + name + "::text::" + column.type();
     if (commands.attempt(() -> commands.change(node, cast)).isPresent()) {
       commands.change(node, alter + " USING NULL");
     }
+  }
+
+  /** Lets a column do without its type, until its turn comes. A parent goes before its children. */
+  void keepAsText(Node table, Column column) throws SQLException {
+    Actual there = actual(table).get(column.name());
+    if (there != null && !there.inherited()) {
+      requireOurs(table);
+      for (Node member : graph.subtree(table)) {
+        for (Node user : graph.users(member).stream().sorted(teardown.order).toList()) {
+          boolean query = user.is(Kind.VIEW) || user.is(Kind.QUERY);
+          if (user.applied != null
+              && (query
+                  ? teardown.holder(user).isEmpty()
+                  : member
+                      .have()
+                      .members()
+                      .column(column.name())
+                      .filter(own -> user.have().mentions(member.id, own.id()))
+                      .isPresent())) {
+            teardown.undo(user);
+          }
+        }
+      }
+      commands.change(
+          table,
+          "ALTER TABLE %s ALTER %s TYPE text USING %2$s::text"
+              .formatted(Template.name(SELF), Quote.name(column.name())));
+    }
+    Column interim =
+        new Column(column.id(), column.name(), INTERIM_TYPE, "", column.generation(), null);
+    graph.apply(table, table.have().with(table.have().members().with(interim)));
   }
 
   /** Without partitions, a change of type rewrites nothing, and yet may need USING. */
@@ -351,7 +400,10 @@ final class Columns {
   private void add(Node node, Column column, @Nullable Actual there, boolean replacing)
       throws SQLException {
     String name = Quote.name(column.name());
-    String missing = replacing || column.generated() ? null : missing(node, column);
+    String missing =
+        replacing || column.generated()
+            ? null
+            : names.inNewColumn(node, column, missing(node, column));
     if (there != null) {
       if (!there.inherited()) {
         requireExact(node, column, there);
@@ -400,6 +452,6 @@ final class Columns {
   }
 
   private static String word(Node node) {
-    return node.is(Kind.COMPOSITE) ? "ATTRIBUTE" : "COLUMN";
+    return node.have().address().startsWith("TYPE") ? "ATTRIBUTE" : "COLUMN";
   }
 }

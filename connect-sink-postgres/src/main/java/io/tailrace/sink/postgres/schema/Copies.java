@@ -213,7 +213,7 @@ final class Copies {
     return new Place(Store.SCHEMA, copy.where().name() + "_key");
   }
 
-  private static String id(String table) {
+  static String id(String table) {
     return ID_PREFIX + table;
   }
 

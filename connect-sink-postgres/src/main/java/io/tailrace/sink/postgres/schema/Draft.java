@@ -15,11 +15,18 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The items that one description becomes, and what it takes to spell them. */
 final class Draft {
   static final String UNTRUSTED = "it runs code that ddl.mode=tables does not trust";
+
+  static final String NAME_CAST = "::regclass";
+
+  private static final Pattern CONSTANT = Pattern.compile("'(?:[^']++|'')*+'");
+  private static final Pattern NAME_ARRAY = Pattern.compile("'::reg[a-z]+\\[");
 
   private final Graph graph;
   private final Commands commands;
@@ -191,6 +198,51 @@ final class Draft {
       details.columns().forEach(column -> binder.column(table, column.name(), column.number()));
     }
     return binder.bind(expression.sql());
+  }
+
+  /**
+   * What a default uses, with the objects that its arrays name, which the source does not track.
+   */
+  List<String> usesOf(Expression expression) {
+    if (!NAME_ARRAY.matcher(expression.sql()).find()) {
+      return expression.uses();
+    }
+    return Stream.concat(expression.uses().stream(), named(expression.sql()).stream())
+        .distinct()
+        .toList();
+  }
+
+  /** A partition's bound. Its constants have no casts that would tell names from texts. */
+  String bound(String parent, TableDetails partition, String bound) {
+    boolean byNames =
+        details(parent) instanceof TableDetails above
+            && above.partitionKey() != null
+            && partition.columns().stream()
+                .anyMatch(
+                    it ->
+                        it.type().sql().equals("regclass")
+                            && above
+                                .partitionKey()
+                                .sql()
+                                .replace("\"", "")
+                                .endsWith(" (" + it.name() + ')'));
+    if (!byNames) {
+      return bound;
+    }
+    String cast = CONSTANT.matcher(bound).replaceAll("$0" + NAME_CAST);
+    return binder(named(cast)).bind(cast);
+  }
+
+  /** The described objects whose names stand in a text. */
+  private List<String> named(String sql) {
+    List<Place> names = Binder.mentions(sql).stream().map(Binder.Mention::name).toList();
+    return graph.all().stream()
+        .filter(node -> node.source != null)
+        .map(node -> node.id)
+        .filter(
+            object ->
+                NodeNames.sourceNames(graph, object).stream().limit(1).anyMatch(names::contains))
+        .toList();
   }
 
   Binder binder(List<String> uses) {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,16 @@ final class Graph {
   private final Set<String> unsaved = new LinkedHashSet<>();
   private final Set<String> dirty = new LinkedHashSet<>();
   private final Map<String, Set<String>> waiting = new HashMap<>();
+
+  /** What the items that use types have come to need, or needed until they changed. */
+  private final Set<String> usedTypes = new LinkedHashSet<>();
+
+  private Consumer<Node> watcher = node -> {};
+
+  /** Has this told of every node that changes. */
+  void watch(Consumer<Node> changes) {
+    watcher = changes;
+  }
 
   /** Takes in a stored node. What it waited for was not stored, so it is looked at again. */
   void restore(Node node) {
@@ -80,6 +91,11 @@ final class Graph {
 
   void want(Node node, @Nullable Item item) {
     if (!Objects.equals(node.wanted, item)) {
+      Set<String> before = typesOf(node.wanted);
+      Set<String> after = typesOf(item);
+      Stream.concat(before.stream(), after.stream())
+          .filter(id -> before.contains(id) != after.contains(id))
+          .forEach(usedTypes::add);
       node.wanted = item;
       node.refusal = null;
       index(node, item);
@@ -87,6 +103,21 @@ final class Graph {
       dirty.add(node.id);
       wake(node.id);
     }
+  }
+
+  private static Set<String> typesOf(@Nullable Item item) {
+    return item != null && item.kind().usesTypes() ? item.needs() : Set.of();
+  }
+
+  /** The nodes that may have gained or lost a user as a type since the last call. */
+  List<Node> takeUsedTypes() {
+    List<Node> taken = existing(usedTypes).toList();
+    usedTypes.clear();
+    return taken;
+  }
+
+  boolean isUsedAsType(Node node) {
+    return wanters(node).stream().anyMatch(user -> user.want().kind().usesTypes());
   }
 
   void apply(Node node, Item item) {
@@ -125,6 +156,7 @@ final class Graph {
   }
 
   void touch(Node node) {
+    watcher.accept(node);
     unsaved.add(node.id);
   }
 

@@ -68,9 +68,7 @@ final class Intake {
         news |= known != null && drop(known);
       } else if (description.id().equals(Census.ID)) {
         Details.of(description).map(Census.class::cast).ifPresent(censuses::add);
-      } else if (known == null
-          || known.source == null
-          || !Json.write(description).equals(Json.write(known.source))) {
+      } else if (known == null || isNews(known, description)) {
         changed.add(remember(description));
       }
     }
@@ -88,6 +86,16 @@ final class Intake {
       news |= dropUncounted(census, described);
     }
     return news;
+  }
+
+  /** A table that has left the selection stays, also when the source then makes it unlogged. */
+  private static boolean isNews(Node known, Description description) {
+    boolean kept =
+        known.source instanceof Table
+            && known.applied != null
+            && description instanceof Description.Other;
+    return known.source == null
+        || !(kept || Json.write(description).equals(Json.write(known.source)));
   }
 
   /** Derives every item again, under options that have changed. */
@@ -148,7 +156,7 @@ final class Intake {
     return null;
   }
 
-  private void translate(Node node) throws SQLException {
+  void translate(Node node) throws SQLException {
     try {
       derive(node);
       node.defect = null;
@@ -183,6 +191,9 @@ final class Intake {
       TableItems.plain(draft, rows);
     } else if (details != null) {
       translate(draft, details);
+    }
+    if (RowTypeItems.isOnDemand(node)) {
+      RowTypeItems.amend(draft, node, graph.isUsedAsType(node));
     }
     Map<String, Item> items = draft.items();
     if (options.mode() == DdlMode.NONE) {

@@ -22,6 +22,8 @@ enum Kind {
   /** A unique, exclusion or check constraint of a table. */
   CONSTRAINT,
   VIEW,
+  /** The query of a view that is made as a shell: see {@link RowTypeItems}. */
+  QUERY,
   INDEX,
   DOMAIN_CONSTRAINT,
   /** Makes its owner a partition or a child. It comes after the indexes that a parent looks for. */
@@ -38,6 +40,11 @@ enum Kind {
     return this == FUNCTION || (compareTo(NOT_NULL) >= 0 && this != SEQUENCE);
   }
 
+  /** Whether it holds a query, which may name anything. */
+  boolean query() {
+    return this == VIEW || this == QUERY || this == POLICY;
+  }
+
   boolean tableConstraint() {
     return this == KEY || this == CONSTRAINT || this == FOREIGN_KEY;
   }
@@ -48,6 +55,11 @@ enum Kind {
       case ENUM, COMPOSITE, RANGE, DOMAIN, TABLE, SEQUENCE, VIEW -> true;
       default -> false;
     };
+  }
+
+  /** Whether it holds values of other types, which cannot go while it stays. */
+  boolean usesTypes() {
+    return relation() || this == RANGE || this == DOMAIN;
   }
 
   /** Whether it has columns. */

@@ -74,6 +74,11 @@ final class LeftOut {
     rows.forEach((id, now) -> stored.compute(id, (key, was) -> now.isEmpty() ? null : now));
   }
 
+  /** As of the last save, whether a wanted node will not be built as things stand. */
+  boolean isHopeless(String id) {
+    return hopeless.contains(id);
+  }
+
   private Set<String> takeReaders(String id) {
     return Optional.ofNullable(readers.remove(id)).orElse(Set.of());
   }
@@ -120,7 +125,7 @@ final class LeftOut {
       return uncarried.entries();
     }
     List<Omission> omissions = new ArrayList<>(node.omissions);
-    if (node.wanted == null && omissions.isEmpty()) {
+    if (node.wanted == null && omissions.isEmpty() && !RowTypeItems.isTable(node)) {
       Omission.of(node.id, node.details(), mode.reason()).ifPresent(omissions::add);
     }
     obstacle.flatMap(reason -> omission(node, reason)).ifPresent(omissions::add);
@@ -133,6 +138,9 @@ final class LeftOut {
   /** Of the items that a description implies, only a default can be missed by itself. */
   private Optional<Omission> omission(Node node, String reason) {
     String owner = node.want().owner();
+    if (owner != null && node.is(Kind.QUERY)) {
+      return Omission.of(owner, detailsOf(read(node, owner)), reason);
+    }
     if (owner == null || !node.id.startsWith(owner + " default")) {
       return Omission.of(node.id, node.details(), reason);
     }

@@ -58,6 +58,10 @@ final class Node {
   @JsonInclude(JsonInclude.Include.NON_NULL)
   @Nullable List<String> revoked;
 
+  /** Of a materialized view: the target has given it up, for the sake of its row type. */
+  @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+  boolean hollow;
+
   /** Of an extension: the names of its members on the target. */
   @JsonIgnore Set<String> members = Set.of();
 

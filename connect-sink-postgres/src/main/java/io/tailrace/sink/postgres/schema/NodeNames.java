@@ -69,7 +69,7 @@ final class NodeNames {
         .name();
   }
 
-  private static Place qualified(Graph graph, Node node) {
+  static Place qualified(Graph graph, Node node) {
     Place place = node.where();
     Node owner = graph.find(node.item().owner());
     return owner == null || !place.schema().isEmpty()

@@ -68,7 +68,9 @@ record Obstacles(Graph graph, Readiness readiness, Claims claims) {
 
   /** What the table needs, and will not get by waiting. */
   private Optional<Node> lack(Node table) {
-    return table.wanted == null || table.settled()
+    return table.wanted == null
+            || table.settled()
+            || readiness.chain(table).stream().anyMatch(RowTypes::hasFallback)
         ? Optional.empty()
         : readiness
             .firstToProvide(table)
@@ -81,6 +83,10 @@ record Obstacles(Graph graph, Readiness readiness, Claims claims) {
             .or(() -> need.omissions.stream().map(Omission::reason).findFirst());
     return ("it needs %s, which the target lacks%s. Give the target that, or exclude the column that"
             + " needs it; then run `tailrace resync` for the table.")
-        .formatted(NodeNames.label(graph, need), reason.map(it -> " (" + it + ")").orElse(""));
+        .formatted(
+            need.source == null && need.wanted == null && need.applied == null
+                ? "an object that is not selected"
+                : NodeNames.label(graph, need),
+            reason.map(it -> " (" + it + ")").orElse(""));
   }
 }

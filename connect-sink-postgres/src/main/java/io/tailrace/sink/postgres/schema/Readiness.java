@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -60,13 +61,17 @@ final class Readiness {
 
   /** The end of the chain of missing things that begins with what the node needs. */
   Optional<Node> firstToProvide(Node node) {
-    Node need = null;
-    Set<String> path = new HashSet<>();
-    for (Optional<String> id = missing(node); id.isPresent() && path.add(id.get()); ) {
-      need = graph.node(id.get());
-      id = need.wanted == null ? Optional.empty() : missing(need);
+    return chain(node).stream().reduce((first, second) -> second);
+  }
+
+  /** Something missing that the node needs, something missing that this one needs, and so on. */
+  List<Node> chain(Node node) {
+    Set<Node> path = new LinkedHashSet<>();
+    for (Optional<Node> need = missing(node).map(graph::node);
+        need.isPresent() && path.add(need.get()); ) {
+      need = need.filter(it -> it.wanted != null).flatMap(this::missing).map(graph::node);
     }
-    return Optional.ofNullable(need);
+    return List.copyOf(path);
   }
 
   /** A snapshot may describe an identity's sequence after its table has said that it is gone. */

@@ -28,6 +28,7 @@ final class Reconciler {
   private final Builder builder;
   private final Ownership ownership;
   private final Extensions extensions;
+  private final RowTypes rowTypes;
 
   /** Dropped on the source, but still needed by a table with stale rows or by a copy. */
   private final Set<Node> lingering = new LinkedHashSet<>();
@@ -40,7 +41,9 @@ final class Reconciler {
       Readiness readiness,
       Builder builder,
       Ownership ownership,
-      Extensions extensions) {
+      Extensions extensions,
+      RowTypes rowTypes) {
+    this.rowTypes = rowTypes;
     this.graph = graph;
     this.teardown = teardown;
     this.renamer = renamer;
@@ -83,6 +86,10 @@ final class Reconciler {
     if (!graph.hasDirty()) {
       return;
     }
+    rowTypes.followDemand();
+    List<Node> due = graph.takeDirty();
+    rowTypes.makeWay(due);
+    due.forEach(graph::revisit);
     List<Node> changed = graph.takeDirty();
     takeDown(changed);
     rename(changed);
@@ -266,6 +273,10 @@ final class Reconciler {
         }
         return;
       }
+      if (provideView(node, need)) {
+        run(Kind.COPY, Set.of());
+        continue;
+      }
       if (need.wanted == null
           || need.applied != null
           || !need.is(Kind.TABLE)
@@ -275,5 +286,20 @@ final class Reconciler {
       builder.create(need);
       run(Kind.COPY, Set.of());
     }
+  }
+
+  /**
+   * A materialized view's row type may be needed before its turn. Returns whether it got further.
+   */
+  private boolean provideView(Node node, Node need) throws SQLException {
+    boolean ready =
+        need.wanted != null && need.applied == null && readiness.missing(need).isEmpty();
+    if (ready && need.is(Kind.TABLE)) {
+      return false;
+    }
+    if (ready && need.is(Kind.VIEW) && builder.tryCreate(need)) {
+      return true;
+    }
+    return rowTypes.hollow(readiness.chain(node));
   }
 }

@@ -5,6 +5,7 @@ import static io.tailrace.sink.postgres.schema.Template.SELF;
 import io.tailrace.postgres.description.SequenceDetails;
 import io.tailrace.postgres.description.SequenceValue;
 import io.tailrace.postgres.description.TableDetails;
+import io.tailrace.postgres.description.TypeDetails;
 
 /** The items of a sequence: itself, the column that owns it, and its value. */
 final class SequenceItems {
@@ -62,7 +63,7 @@ final class SequenceItems {
             .alteredBy(alter)
             .unless(Probes.relation('S'));
     draft.main(item.with(script), sequence.comment());
-    if (owner != null) {
+    if (owner != null && !(draft.details(owner.table()) instanceof TypeDetails)) {
       String owned = "ALTER SEQUENCE " + Template.name(draft.id()) + " OWNED BY ";
       String column =
           Template.name(owner.table()) + '.' + Template.member(owner.table(), owner.column());

@@ -98,7 +98,14 @@ final class TableItems {
           "COLUMN " + Template.name(id) + '.' + Template.member(id, column.number()),
           column.comment());
     }
-    table.parents().forEach(parent -> link(draft, parent, table.bound()));
+    table
+        .parents()
+        .forEach(
+            parent ->
+                link(
+                    draft,
+                    parent,
+                    table.bound() == null ? null : draft.bound(parent, table, table.bound())));
     if (draft.options().mode() == DdlMode.ALL) {
       rowSecurity(draft, table);
     } else if (table.rowSecurity()) {
@@ -254,7 +261,7 @@ final class TableItems {
               .withDigest(expression.digest());
       draft.add(
           "default " + column.number(),
-          Item.partOf(id, Kind.SETTING, script).using(expression.uses()));
+          Item.partOf(id, Kind.SETTING, script).using(draft.usesOf(expression)));
     }
   }
 

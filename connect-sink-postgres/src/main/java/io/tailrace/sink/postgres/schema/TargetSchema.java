@@ -34,6 +34,7 @@ public final class TargetSchema {
   private final Privileges privileges;
   private final Restrictions restrictions;
   private final LeftOut leftOut;
+  private final ValueNames names;
   private final Obstacles obstacles;
   private final MissingObjects missing;
   private boolean optionsSaved;
@@ -55,12 +56,16 @@ public final class TargetSchema {
         new Claims(
             graph, commands, store, new EventClaims(commands, log, options.replacesExisting()));
     enums = new Enums(graph, commands, teardown, objects);
-    columns = new Columns(graph, commands, teardown, ownership, objects);
+    leftOut = new LeftOut(graph, store, options.mode());
+    names = new ValueNames(connection, log, graph, commands, options, leftOut);
+    graph.watch(names::changed);
+    columns = new Columns(graph, commands, teardown, ownership, objects, names);
+    RowTypes rowTypes = new RowTypes(graph, commands, intake, teardown, columns, objects);
     tables = new Tables(graph, commands, claims, columns, ownership, objects);
     extensions = new Extensions(graph, commands, store, options);
     privileges = new Privileges(graph, commands, options.naming());
     restrictions = new Restrictions(graph, commands, store, teardown);
-    leftOut = new LeftOut(graph, store, options.mode());
+
     Readiness readiness = new Readiness(graph, enums.uncommitted());
     obstacles = new Obstacles(graph, readiness, claims);
     missing = new MissingObjects(connection, log, graph);
@@ -91,9 +96,12 @@ public final class TargetSchema {
                 objects,
                 spares,
                 extensions,
-                privileges),
+                privileges,
+                rowTypes,
+                names),
             ownership,
-            extensions);
+            extensions,
+            rowTypes);
     copies = new Copies(graph, commands, store, teardown, columns, tables, reconciler, options);
   }
 
@@ -171,6 +179,7 @@ public final class TargetSchema {
       store.save(graph, changed);
       leftOut.save(changed);
     }
+    names.follow();
   }
 
   /** Does what waited for a commit or a restart. If it returns true, save and commit once more. */
@@ -212,6 +221,11 @@ public final class TargetSchema {
     return target(table);
   }
 
+  /** What rows must pass through on their way to the writer. */
+  public ValueNames names() {
+    return names;
+  }
+
   /** Where the rows of a table's copy go. */
   public TargetTable copy(String id) throws SQLException {
     return target(copies.of(id));
@@ -234,6 +248,7 @@ public final class TargetSchema {
     }
     graph.clear();
     reconciler.forgetAll();
+    names.startOver();
     older.forEach(graph::restore);
     leftovers.forEach((place, leftover) -> Leftovers.keep(graph, place, leftover));
     changes++;

@@ -105,7 +105,7 @@ final class TypeItems {
     } else if (type.attributes() != null) {
       item =
           Item.in(type.schema(), Kind.COMPOSITE, "TYPE", name)
-              .with(attributes(draft, type, type.attributes()));
+              .with(shape(draft, type.attributes(), type.uses()));
     } else if (type.domain() != null) {
       item =
           Item.in(type.schema(), Kind.DOMAIN, "DOMAIN", name)
@@ -118,14 +118,14 @@ final class TypeItems {
     draft.main(item, type.comment());
   }
 
-  private static Shape attributes(Draft draft, TypeDetails type, List<ColumnDetails> attributes) {
+  static Shape shape(Draft draft, List<ColumnDetails> attributes, List<String> uses) {
     List<Column> columns = new ArrayList<>();
     for (ColumnDetails attribute : attributes) {
       columns.add(
           new Column(
               attribute.number(),
               draft.name(attribute.name()),
-              draft.type(attribute.type(), type.uses()),
+              draft.type(attribute.type(), uses),
               draft.collation(attribute.collation()),
               "",
               null));

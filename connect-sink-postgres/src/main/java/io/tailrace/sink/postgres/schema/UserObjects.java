@@ -61,6 +61,7 @@ final class UserObjects {
       if (type.preexisting
           && type.wanted != null
           && !type.is(Kind.SCHEMA)
+          && !RowTypeItems.isShell(type.want())
           && !type.is(Kind.EXTENSION)) {
         type.preexisting = false;
         graph.touch(type);

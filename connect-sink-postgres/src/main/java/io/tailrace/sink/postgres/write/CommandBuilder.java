@@ -28,7 +28,7 @@ final class CommandBuilder {
 
   /** A field as a value of its column's type. */
   String value(int field) {
-    return text(field) + "::" + binding.columns().get(field).type();
+    return Column.read(text(field), binding.columns().get(field).type());
   }
 
   String text(int field) {
@@ -75,7 +75,7 @@ final class CommandBuilder {
     StringJoiner stored = new StringJoiner(", ", "ROW(", ")::text COLLATE \"C\"");
     for (int field : binding.sourceFields()) {
       Column column = binding.columns().get(field);
-      given.add(text(offset + field) + "::" + column.sizedType());
+      given.add(Column.read(text(offset + field), column.sizedType()));
       stored.add("s." + column.quoted());
     }
     String candidates =

@@ -49,9 +49,16 @@ public record Destination(
       return Quote.name(name);
     }
 
+    /**
+     * A text as a value of one of this column's types. The cast from text to regclass takes no oid.
+     */
+    static String read(String text, String type) {
+      return text + (type.equals("regclass") ? "::bpchar::" : "::") + type;
+    }
+
     /** The condition that this column of {@code table} equals a value given as text. */
     public String equalTo(String table, String text) {
-      return table + '.' + quoted() + "::" + type + ' ' + equality + ' ' + text + "::" + type;
+      return table + '.' + quoted() + "::" + type + ' ' + equality + ' ' + read(text, type);
     }
   }
 

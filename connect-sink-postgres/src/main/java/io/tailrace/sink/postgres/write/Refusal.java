@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record Refusal(
     TargetTable table, Change change, @Nullable String position, SQLException cause) {
   private static final String NO_TABLE = "42P01";
-  private static final String UNTRANSLATABLE = "22P05";
+
   private static final int LONGEST_VALUE = 60;
   private static final int LONGEST_CAUSE = 1000;
 
@@ -50,13 +50,13 @@ public record Refusal(
 
   /** Whether the target could never take the value, so that its table cannot be mirrored. */
   public boolean breaksTable() {
-    return SqlStates.is(cause, UNTRANSLATABLE);
+    return cause instanceof ForeignValue;
   }
 
   /** The cause of the broken table, with its remedy. */
   public String whyBroken() {
-    return "Cannot mirror table %s: the target cannot hold the row %s: %s. Change the row or put its column into columns.exclude, then run `tailrace resync` for the table."
-        .formatted(change.layout().label(), key(), reason());
+    return "Cannot mirror table %s: %s; then run `tailrace resync` for the table. Or drop or exclude the table."
+        .formatted(change.layout().label(), ((ForeignValue) cause).problem());
   }
 
   public String operation() {

@@ -54,7 +54,12 @@ final class Stretch {
         return;
       }
     }
-    refusals.accept(new Refusal(step.table(), step.change(), step.position(), failure));
+    refusals.accept(
+        new Refusal(
+            step.table(),
+            step.change(),
+            step.position(),
+            step.writer().explain(step.change(), failure)));
   }
 
   private @Nullable SQLException attempt(List<Step> steps, Pipeline.Work work) throws SQLException {

@@ -128,6 +128,11 @@ final class TableWriter {
     return detours;
   }
 
+  /** The failure of a change by itself, or else the value in it that the target cannot read. */
+  SQLException explain(Change change, SQLException failure) throws SQLException {
+    return ForeignValue.find(binding, pipeline, change, failure).orElse(failure);
+  }
+
   /** Queues the statements for all changes taken so far. */
   void drain() throws SQLException {
     for (Merge.Batch batch : merge.drain(sorted)) {

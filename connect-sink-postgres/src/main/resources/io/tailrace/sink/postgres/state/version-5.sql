@@ -46,3 +46,17 @@ FROM tailrace.progress p,
       count(*) FILTER (WHERE state = 'waiting') AS waiting_tables,
       count(*) FILTER (WHERE state = 'broken') AS broken_tables
     FROM tailrace.table_status t WHERE t.log = p.log) tables;
+
+-- The oid that stands in a log's rows for each object that a value of regclass or its kin has named.
+CREATE TABLE tailrace.named_objects (
+  log text,
+  catalog text,
+  id text,
+  variant text,
+  stored oid NOT NULL,
+  state text NOT NULL,
+  -- This table's own oid when the row was written. It differs in a restored dump.
+  home oid NOT NULL,
+  PRIMARY KEY (log, catalog, id, variant));
+CREATE INDEX ON tailrace.named_objects (log, catalog, stored);
+CREATE INDEX ON tailrace.named_objects (log) WHERE state <> 'gone';

@@ -43,6 +43,7 @@ public final class Catalog implements AutoCloseable {
   private final Line streamLine;
   private final Known known = new Known();
   private final Respellings respellings = new Respellings(known);
+  private final Namings namings = new Namings(known);
   private final Looks looks = new Looks();
   private final Warnings warnings;
   private final Sequences sequences;
@@ -125,6 +126,7 @@ public final class Catalog implements AutoCloseable {
     Look look = watcher.first();
     matchesVersion = matches().version();
     look.descriptions().outlines().values().forEach(known::remember);
+    namings.open(look);
     opened =
         new Opened(
             reader,
@@ -132,7 +134,7 @@ public final class Catalog implements AutoCloseable {
             followed && before.reports(),
             registered,
             watcher,
-            new Commands(reader, known, look.snapshot()),
+            new Commands(reader, known, namings, look.snapshot()),
             new Messages(
                 () -> followed ? Installation.key(streamLine.get()) : Optional.empty(),
                 look.snapshot().next()),
@@ -146,6 +148,7 @@ public final class Catalog implements AutoCloseable {
     List<Description> descriptions = open();
     inherited.addAll(offset.listed());
     respellings.resume(offset);
+    namings.resume(offset);
     wasAway = !opened().unbroken();
     return descriptions;
   }
@@ -255,6 +258,7 @@ public final class Catalog implements AutoCloseable {
       if (followsTriggers()) {
         respellings.compare(look, feed);
       }
+      namings.compare(look, feed, followsTriggers());
       look.apply(feed, known, settings, followsTriggers(), inherited);
       inherited.clear();
     }
@@ -266,8 +270,10 @@ public final class Catalog implements AutoCloseable {
   public List<Description> describe(Connection inSnapshot, Position position, Set<String> tables)
       throws SQLException {
     Reader reader = opened().reader();
-    if (opened().sentry() != null) {
-      // These may bear names that the target still has for other objects, so it must hear of all.
+
+    // The target must hear of all objects if these may bear names that it still has for others, or
+    // if their rows may name any.
+    if (opened().sentry() != null || known.mayName(tables)) {
       long round = looks.outdate();
       looks.fromSnapshot(Look.take(inSnapshot, reader), position, round);
     }

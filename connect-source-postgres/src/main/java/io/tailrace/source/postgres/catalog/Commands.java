@@ -30,6 +30,7 @@ final class Commands {
 
   private final Reader reader;
   private final Known known;
+  private final Namings namings;
   private final Edits edits = new Edits();
 
   /** Commands that this sees ran before the connector came to know the catalog. */
@@ -42,7 +43,8 @@ final class Commands {
   private final List<String> lost = new ArrayList<>();
   private final List<Description> dropped = new ArrayList<>();
 
-  Commands(Reader reader, Known known, Visibility opened) {
+  Commands(Reader reader, Known known, Namings namings, Visibility opened) {
+    this.namings = namings;
     this.reader = reader;
     this.known = known;
     this.opened = opened;
@@ -143,12 +145,11 @@ final class Commands {
         }
       }
       types();
-      finish(
-          feed,
-          descriptions.all().stream()
-              .filter(description -> told.contains(description.id()))
-              .filter(description -> isCurrent(descriptions.subject(description.id())))
-              .toList());
+      Predicate<String> passes = id -> told.contains(id) && isCurrent(descriptions.subject(id));
+      Map<String, String> names = new HashMap<>(descriptions.names());
+      names.keySet().removeIf(passes.negate());
+      namings.follow(names, dropped.stream().map(Description::id).toList(), feed);
+      finish(feed, descriptions.all().stream().filter(it -> passes.test(it.id())).toList());
       created.forEach(feed::created);
     }
 
@@ -201,6 +202,8 @@ final class Commands {
         }
         return;
       }
+      boolean renumbered =
+          known.table(id).filter(was -> Namings.reinterprets(was, outline)).isPresent();
       known.remember(outline);
       if (!Known.has(feed, id)) {
         if (event.created().contains(id)) {
@@ -212,6 +215,8 @@ final class Commands {
         known.invalidate(feed, table, "the publication, or the choice of its columns, has changed");
       } else if (hidesAnother(id, before, now)) {
         known.invalidate(feed, table, "a command that fired no event trigger may have changed it");
+      } else if (renumbered) {
+        known.invalidate(feed, table, "a column has changed between oids and names");
       } else if (feed.finished().contains(id) && before.families().equals(now.families())) {
         // The target's own cast gives the same rows.
         rewritten.remove(id, true);
@@ -259,10 +264,13 @@ final class Commands {
 
     /** A copy reads values in the text that their types have at that moment. */
     private void types() {
-      if (event.canWait() || event.command().startsWith("CREATE")) {
+      if (!event.mayReplaceView() && (event.canWait() || event.command().startsWith("CREATE"))) {
         return;
       }
       Set<String> touched = new HashSet<>(event.changed());
+      if (event.mayReplaceView() && touched.stream().noneMatch(known::mayBeUsed)) {
+        return;
+      }
       dropped.forEach(gone -> touched.add(gone.id()));
       if (!feed.owing().isEmpty()) {
         invalidateUsers(touched, feed.owing()::contains);

@@ -29,6 +29,8 @@ final class Descriptions {
   private static final Set<String> SHARED =
       Set.of("schema", "extension", "collation", "type", "sequence", "function", "view");
 
+  private static final Set<String> UNNAMED = Set.of("extension", "constraint", "trigger", "policy");
+
   private final CatalogSettings settings;
   private final Translator translator;
   private final Map<String, Description> described = new LinkedHashMap<>();
@@ -36,6 +38,7 @@ final class Descriptions {
   private final Map<String, String> owners = new HashMap<>();
   private final Map<String, Long> increments = new HashMap<>();
   private final Map<String, String> spellings = new HashMap<>();
+  private final Map<String, String> names = new HashMap<>();
   private final Set<String> visited = new HashSet<>();
 
   Descriptions(CatalogSettings settings, Allowlist allowlist) {
@@ -74,6 +77,11 @@ final class Descriptions {
     return spellings;
   }
 
+  /** For the objects among them that a value can name, what changes when they are renamed. */
+  Map<String, String> names() {
+    return names;
+  }
+
   /** The id of the table, view or domain that a part belongs to; of any other object, its own. */
   String subject(String id) {
     return owners.getOrDefault(id, id);
@@ -89,6 +97,22 @@ final class Descriptions {
           .ifPresent(table -> addTable(facts, table, all));
     } else if (!facts.isTable()) {
       translator.translate(facts).ifPresent(details -> addOther(facts, details, all));
+    } else if (!facts.standing().self().logged()
+        && facts.standing().isChosen(settings.selection())) {
+      // An unlogged or a foreign table has no rows to carry, but a column may have its row type.
+      TableDescriber.of(settings, translator, all, facts)
+          .flatMap(TableDescriber::rowType)
+          .ifPresent(
+              type -> {
+                visitShared(type.uses(), all);
+                keep(id, type);
+              });
+      return;
+    }
+    if (has(id) && !UNNAMED.contains(facts.kind())) {
+      // A column's sequence changes its schema with the table, and is not described for that.
+      String schema = facts.owner().isPresent() ? "" : facts.details().path("schema").asText();
+      names.put(id, schema + ' ' + facts.details().path("name").asText());
     }
   }
 
@@ -159,7 +183,9 @@ final class Descriptions {
   private void visitShared(List<String> ids, Map<String, Facts> all) {
     for (String id : ids) {
       Facts used = all.get(id);
-      if (used != null && SHARED.contains(used.kind())) {
+      if (used != null
+          && (SHARED.contains(used.kind())
+              || (used.isTable() && !used.standing().self().logged()))) {
         visit(id, all);
       }
     }

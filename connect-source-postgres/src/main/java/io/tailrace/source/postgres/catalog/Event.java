@@ -62,4 +62,9 @@ record Event(
   boolean canWait() {
     return HARMLESS.matcher(command).matches();
   }
+
+  /** Whether it may have given a view, and so the values of its row type, further columns. */
+  boolean mayReplaceView() {
+    return command.equals("CREATE VIEW");
+  }
 }

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,6 +30,11 @@ final class Known {
 
   /** The tables that have left the selection in the stream, and may yet be dropped. */
   private final Set<String> departed = new HashSet<>();
+
+  private final Set<String> naming = ConcurrentHashMap.newKeySet();
+
+  /** The types that a table has used at some time. */
+  private final Set<String> usedTypes = new HashSet<>();
 
   private long version;
 
@@ -49,7 +55,26 @@ final class Known {
     return Optional.ofNullable(tables.get(id));
   }
 
+  /** The tables whose values may name objects. */
+  List<String> tablesThatName() {
+    naming.removeIf(id -> table(id).filter(Outline::namesObjects).isEmpty());
+    return List.copyOf(naming);
+  }
+
+  /** From any thread: whether the values of any of these tables may name objects. */
+  boolean mayName(Set<String> ids) {
+    return ids.stream().anyMatch(naming::contains);
+  }
+
+  boolean mayBeUsed(String type) {
+    return usedTypes.contains(type);
+  }
+
   void remember(Outline outline) {
+    usedTypes.addAll(outline.types());
+    if (outline.namesObjects()) {
+      naming.add(outline.table().id());
+    }
     if (!outline.equals(tables.put(outline.table().id(), outline))) {
       version++;
     }

@@ -78,7 +78,11 @@ record Look(
       }
     }
     if (!triggers) {
-      List<String> ids = items.stream().filter(item -> !item.isTable()).map(Item::id).toList();
+      List<String> ids =
+          items.stream()
+              .filter(item -> !item.isTable() || !item.standing().self().logged())
+              .map(Item::id)
+              .toList();
       news.add(new Census(ids).describe(Census.ID));
     }
     news.add(uncarried.describe(Uncarried.ID));

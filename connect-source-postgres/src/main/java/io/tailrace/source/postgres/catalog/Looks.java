@@ -68,6 +68,8 @@ final class Looks {
       ofSnapshot = null;
       notifyAll();
       if (takenRound < snapshot.round()) {
+        // A newer look may have been taken between the snapshot and the start of its round.
+        wanted = true;
         return snapshot.look();
       }
     }

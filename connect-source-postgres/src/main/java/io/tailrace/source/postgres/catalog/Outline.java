@@ -9,8 +9,9 @@ import java.util.Set;
  *
  * @param table without its details
  * @param types the ids of the types that shape the text of its values, however indirectly
+ * @param namesObjects its values may hold the names of described objects: see {@link Namings}
  */
-record Outline(Table table, Standing standing, Set<String> types) {
+record Outline(Table table, Standing standing, Set<String> types, boolean namesObjects) {
 
   Outline {
     table =

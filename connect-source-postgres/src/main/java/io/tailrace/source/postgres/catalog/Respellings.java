@@ -6,6 +6,7 @@ import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.source.Feed;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -64,13 +65,24 @@ final class Respellings {
 
   void follow(Event event, Feed feed) {
     event.dropped().forEach(changedAt::remove);
-    if (event.respells()) {
-      event.changed().forEach(type -> changedAt.put(type, end));
+    List<String> respelled =
+        event.changed().stream()
+            .filter(id -> event.respells() || isRowTypeInUse(event, id))
+            .toList();
+    if (!respelled.isEmpty()) {
+      respelled.forEach(type -> changedAt.put(type, end));
       feed.note(NOTE, Json.write(changedAt));
     }
     if (spellings.keySet().removeAll(Set.copyOf(event.changed()))) {
       feed.note(SPELLINGS, Json.write(spellings));
     }
+  }
+
+  /** A view, an unlogged table and a foreign one get columns without a word to those writers. */
+  private boolean isRowTypeInUse(Event event, String id) {
+    return (event.mayReplaceView() || event.command().matches("ALTER (FOREIGN )?TABLE"))
+        && known.table(id).isEmpty()
+        && known.mayBeUsed(id);
   }
 
   /** With event triggers, before a look is applied. */

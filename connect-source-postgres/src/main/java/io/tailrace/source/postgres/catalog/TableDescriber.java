@@ -6,6 +6,7 @@ import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Table;
 import io.tailrace.postgres.description.ColumnDetails;
 import io.tailrace.postgres.description.TableDetails;
+import io.tailrace.postgres.description.TypeDetails;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -17,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Describes one table, partitioned or not, as a connector's selection leaves it. */
 final class TableDescriber {
@@ -80,6 +82,23 @@ final class TableDescriber {
     return details;
   }
 
+  /** Its row type as a composite type. Empty if that would tell of an excluded column. */
+  Optional<TypeDetails> rowType() {
+    List<ColumnDetails> attributes = columns.stream().map(ColumnDetails::asAttribute).toList();
+    return hidden.isEmpty()
+        ? Optional.of(
+            new TypeDetails(
+                details.schema(),
+                details.name(),
+                null,
+                null,
+                attributes,
+                null,
+                null,
+                facts.uses(on -> on.from() != 0 || details.schema().equals(on.id()))))
+        : Optional.empty();
+  }
+
   /** The ids of the sequences that belong to selected columns. */
   List<String> sequences() {
     return facts.next().stream()
@@ -121,7 +140,16 @@ final class TableDescriber {
   }
 
   Outline outline(Table table) {
-    return new Outline(table, standing, types());
+    Set<String> types = types();
+    boolean namesObjects =
+        Stream.concat(
+                details.columns().stream().map(column -> column.type().sql()),
+                types.stream()
+                    .flatMap(id -> Stream.ofNullable(all.get(id)))
+                    .flatMap(type -> type.details().findParents("modifier").stream())
+                    .map(type -> type.get("sql").asText()))
+            .anyMatch(Namings::isNameType);
+    return new Outline(table, standing, types, namesObjects);
   }
 
   private void hide() {
@@ -233,7 +261,9 @@ final class TableDescriber {
     }
     for (String id : types()) {
       Facts type = all.get(id);
-      if (type != null && type.kind().equals("type")) {
+      if (type != null && type.isTable() && !type.standing().self().logged()) {
+        rules.add(Shape.families(type.columns()));
+      } else if (type != null && (type.kind().equals("type") || type.kind().equals("view"))) {
         JsonNode of = type.details();
         rules.add(of.path("labels").toString());
         rules.add(of.path("attributes").findValuesAsText("number"));
@@ -250,7 +280,9 @@ final class TableDescriber {
     while (!todo.isEmpty()) {
       String id = todo.pop();
       Facts type = all.get(id);
-      if (types.add(id) && type != null && type.kind().equals("type")) {
+      if (types.add(id)
+          && type != null
+          && (type.kind().equals("type") || type.kind().equals("view"))) {
         todo.addAll(type.uses(on -> on.type() != 0));
       }
     }

@@ -9,7 +9,8 @@ SELECT named.id, d.objsubid AS "from", d.refobjsubid AS "column", t0.oid AS type
       WHERE oid = coalesce((SELECT oprcode::oid FROM pg_operator WHERE tableoid = d.class AND oid = d.refobjid), d.refobjid))
     ELSE named.id IS NOT NULL
   END AS trusted,
-  k.relkind IS NULL OR k.relkind IN ('c', 'S', 'v', 'm') OR x.refobjid IS NOT NULL AS follow
+  k.relkind IS NULL OR k.relkind IN ('c', 'S', 'v', 'm') OR x.refobjid IS NOT NULL
+    OR t.oid IS NOT NULL AND (k.relkind = 'f' OR k.relpersistence = 'u') AS follow
 FROM (VALUES (o.class, o.oid), (o.class2, o.oid2)) self(class, oid),
   LATERAL (SELECT refclassid AS class, refobjid, refobjsubid, objsubid FROM pg_depend
            WHERE classid = self.class AND objid = self.oid AND deptype IN ('n', 'a')

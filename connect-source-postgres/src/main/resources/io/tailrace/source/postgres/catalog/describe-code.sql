@@ -11,7 +11,9 @@ UNION ALL
 SELECT w.id, 'view', c.tableoid, c.oid, r.tableoid, r.oid, c.relnamespace, c.relname, k.parts, json_build_object(
   'schema', 'n' || c.relnamespace, 'name', c.relname, 'materialized', c.relkind = 'm', 'parts', k.parts,
   'columns', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum),
-  'options', coalesce(c.reloptions, '{}'),
+  'attributes', ARRAY(
+      ${columns}),
+    'options', coalesce(c.reloptions, '{}'),
   -- The tree also names the system catalogs that it reads, which pg_depend does not.
   'confined', (
     SELECT NOT o.rolsuper AND EXISTS (

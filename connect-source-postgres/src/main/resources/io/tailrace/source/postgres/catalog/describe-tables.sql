@@ -1,6 +1,6 @@
 -- Branches of describe.sql: tables, their defaults, indexes and constraints. A definition's tree is
 -- judged as code. Its traits are all else that tells it from another, and count only for its digest.
-SELECT w.id, CASE c.relkind WHEN 'r' THEN 'table' ELSE 'partitioned' END, c.tableoid, c.oid, 0, 0, c.relnamespace, c.relname,
+SELECT w.id, CASE c.relkind WHEN 'p' THEN 'partitioned' ELSE 'table' END, c.tableoid, c.oid, 0, 0, c.relnamespace, c.relname,
   k.parts || CASE WHEN c.relispartition THEN k.parents END
     || ARRAY(SELECT 'd' || oid FROM pg_attrdef WHERE adrelid = c.oid
              AND (w.pieces IS NULL OR 'a' || adnum = ANY (w.pieces) OR 'd' || oid = ANY (w.pieces)))
@@ -27,7 +27,7 @@ SELECT w.id, CASE c.relkind WHEN 'r' THEN 'table' ELSE 'partitioned' END, c.tabl
               AND (w.pieces IS NULL OR 'a' || attnum = ANY (w.pieces))),
     'standing', (
       ${standing}))
-FROM wanted w JOIN pg_class c ON w.prefix = '' AND c.oid = w.oid AND c.relkind IN ('r', 'p'),
+FROM wanted w JOIN pg_class c ON w.prefix = '' AND c.oid = w.oid AND c.relkind IN ('r', 'p', 'f'),
   LATERAL (SELECT ARRAY(SELECT inhparent::text FROM pg_inherits WHERE inhrelid = c.oid ORDER BY inhseqno) AS parents,
     ARRAY(
       ${parts}) AS parts OFFSET 0) k

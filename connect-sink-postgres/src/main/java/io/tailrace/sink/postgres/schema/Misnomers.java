@@ -1,0 +1,72 @@
+package io.tailrace.sink.postgres.schema;
+
+import io.tailrace.core.sink.TableException;
+import io.tailrace.postgres.description.FunctionDetails;
+import io.tailrace.postgres.description.ViewDetails;
+import io.tailrace.sink.postgres.schema.Referents.Referent;
+import java.util.List;
+
+/** The causes for which a value that names an object breaks its table. */
+record Misnomers(Graph graph, Referents referents, DdlMode mode) {
+  private static final String OR_AVOID =
+      "change the rows that hold it, or put the column into columns.exclude";
+
+  /** For a described object, or one that was. */
+  TableException lost(Node table, String column, Referent referent) {
+    Node object = graph.find(referent.id());
+    if (object == null || object.source == null) {
+      return broken(
+          table,
+          "its column %s names a type that the source has dropped, and the target cannot tell the number that is left. Run"
+              .formatted(column));
+    }
+    boolean code =
+        object.details() instanceof ViewDetails || object.details() instanceof FunctionDetails;
+    return refused(
+        table,
+        column,
+        referents.label(referent),
+        "which the target is not given (see tailrace.left_out). "
+            + (code && mode == DdlMode.TABLES ? "Set ddl.mode=all, create" : "Create")
+            + " it on the target,");
+  }
+
+  /** For a name that no description has. */
+  TableException unknown(Node table, String column, NameType type, String value) {
+    return refused(
+        table,
+        column,
+        value,
+        switch (type) {
+          case REGROLE, ACLITEM ->
+              "whose role or privilege the target lacks. Create the role there,";
+          case REGPROC, REGOPER ->
+              "which names no single object on the target. Create it there if it is missing,";
+          case RANGE -> "a range of oids, which the target orders in another way. Drop the column,";
+          default -> "which the target lacks. Select it on the source, create it on the target,";
+        });
+  }
+
+  TableException reinterpreted(Node table, String column) {
+    return broken(
+        table,
+        "its column %s has changed between oids and names, and the target's oids are not the source's. Run"
+            .formatted(column));
+  }
+
+  private TableException refused(Node table, String column, String value, String problem) {
+    return broken(
+        table,
+        "its column %s holds the value %s, %s %s; then run"
+            .formatted(column, value, problem, OR_AVOID));
+  }
+
+  private TableException broken(Node table, String cause) {
+    String id = table.is(Kind.COPY) ? Copies.tableOf(table) : table.id;
+    return TableException.broken(
+        List.of(id),
+        "Cannot mirror table %s: %s `tailrace resync` for the table. Or drop or exclude the table."
+            .formatted(NodeNames.sourceLabel(graph, id), cause),
+        null);
+  }
+}

@@ -1,0 +1,58 @@
+package io.tailrace.sink.postgres.schema;
+
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
+
+/** The types whose values are oids, and travel as the names of the objects that have them. */
+enum NameType {
+  REGCLASS("pg_class", ""),
+  REGTYPE("pg_type", "t"),
+  REGPROC("pg_proc", "f"),
+  REGPROCEDURE("pg_proc", "f"),
+  REGNAMESPACE("pg_namespace", "n"),
+  REGCOLLATION("pg_collation", "o"),
+  REGOPER("pg_operator", "#"),
+  REGOPERATOR("pg_operator", "#"),
+  REGCONFIG("pg_ts_config", "#"),
+  REGDICTIONARY("pg_ts_dict", "#"),
+  REGDATABASE("pg_database", "#"),
+  REGROLE("pg_roles", "#"),
+  /** It names two roles, and has no text in which an oid could stand. */
+  ACLITEM("", "#"),
+  /** A range over one of the others. Its bounds are ordered by oids that the target lacks. */
+  RANGE("", "#");
+
+  private final String catalog;
+  private final String prefix;
+
+  NameType(String catalog, String prefix) {
+    this.catalog = catalog;
+    this.prefix = prefix;
+  }
+
+  static Optional<NameType> named(String sql) {
+    return Arrays.stream(values()).filter(it -> it != RANGE && it.sql().equals(sql)).findAny();
+  }
+
+  /** The first of the types whose oids are those of a catalog. */
+  static NameType ofCatalog(String catalog) {
+    return Arrays.stream(values())
+        .filter(it -> it.catalog.equals(catalog))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  String sql() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  String catalog() {
+    return catalog;
+  }
+
+  /** What the source puts before an oid to make it an id; {@code #} for what has none. */
+  String prefix() {
+    return prefix;
+  }
+}
