@@ -3,6 +3,7 @@ package io.tailrace.cli.verify;
 import static java.util.stream.Collectors.joining;
 
 import io.tailrace.cli.verify.Shape.Column;
+import io.tailrace.postgres.InlinedFunctions;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import java.math.BigDecimal;
@@ -54,6 +55,12 @@ record Rows(
 
   /** One value of a row: how it begins, as a constant of SQL, and the hash of all of it. */
   record Cell(String text, long hash) {}
+
+  /** Precedes the first query. */
+  void prepare() throws SQLException {
+    InlinedFunctions.plan(
+        connection, Quote.name(table.name().schema(), table.name().table()), !table.partitioned());
+  }
 
   /** The key that lies so many rows after another, or an empty list if the table ends before. */
   List<String> keyAfter(List<String> after, int rows) throws SQLException {

@@ -42,6 +42,8 @@ final class Scan {
    * @param progress is told how many of the source's rows each step has read
    */
   void run(LongConsumer progress) throws SQLException {
+    pair.source().prepare();
+    pair.target().prepare();
     List<String> after = List.of();
     do {
       Range range =

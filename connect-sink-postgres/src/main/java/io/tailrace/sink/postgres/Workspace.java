@@ -66,7 +66,11 @@ final class Workspace {
                 config.replacesExistingRows(),
                 quarantines ? failure -> deadLetters.add(failure, position) : null));
     writer =
-        new RowWriter(connection, new WriteOptions(naming, config.softDeletes()), this::refuse);
+        new RowWriter(
+            connection,
+            new WriteOptions(naming, config.softDeletes()),
+            schema.rules(),
+            this::refuse);
     routes = new Routes(schema, writer);
     names = schema.names();
     metrics.setDeadLetters(deadLetters.stored());

@@ -25,6 +25,7 @@ public sealed interface Details
         TriggerDetails,
         PolicyDetails,
         Census,
+        SearchPaths,
         Uncarried {
 
   /**

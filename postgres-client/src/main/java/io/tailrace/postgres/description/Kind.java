@@ -21,6 +21,7 @@ public enum Kind {
   TRIGGER(TriggerDetails.class),
   POLICY(PolicyDetails.class),
   CENSUS(Census.class),
+  SEARCH_PATHS(SearchPaths.class),
   UNCARRIED(Uncarried.class);
 
   private final Class<? extends Details> type;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
+import io.tailrace.postgres.description.IndexDetails;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.Optional;
@@ -12,11 +13,6 @@ import java.util.Set;
 
 /** Makes or changes one object whose turn has come, or takes over the one that has its name. */
 final class Builder {
-  /** The errors of a name that stands for nothing, or for something other than on the source. */
-  private static final String[] UNRESOLVED = {
-    "42883", "42704", "42P01", "3F000", "42846", "42725", "42804", "42P17"
-  };
-
   private final Graph graph;
   private final Commands commands;
   private final Teardown teardown;
@@ -30,6 +26,9 @@ final class Builder {
   private final Privileges privileges;
   private final RowTypes rowTypes;
   private final ValueNames names;
+  private final Shortages shortages;
+  private final Violations violations;
+  private final Suspects suspects;
 
   /** The indexes and links that have failed once, and get a second try. */
   private final Set<Node> postponed = new HashSet<>();
@@ -47,7 +46,10 @@ final class Builder {
       Extensions extensions,
       Privileges privileges,
       RowTypes rowTypes,
-      ValueNames names) {
+      ValueNames names,
+      Shortages shortages,
+      Violations violations,
+      Suspects suspects) {
     this.names = names;
     this.rowTypes = rowTypes;
     this.graph = graph;
@@ -61,6 +63,9 @@ final class Builder {
     this.spares = spares;
     this.extensions = extensions;
     this.privileges = privileges;
+    this.shortages = shortages;
+    this.violations = violations;
+    this.suspects = suspects;
   }
 
   void create(Node node) throws SQLException {
@@ -68,11 +73,14 @@ final class Builder {
       tables.establishEmpty(node, extensions.objectionTo(node, NodeNames.label(graph, node)));
       return;
     }
+    if (suspects.isLifted(node)) {
+      return;
+    }
     Item item = node.want();
     Place place = NodeNames.destination(graph, node).orElseThrow();
     Optional<String> collision = claims.collisionOfOther(node, place);
     if (collision.isPresent()) {
-      leaveOut(node, collision.get());
+      shortages.leaveOut(node, collision.get());
       return;
     }
     Optional<String> table = spares.awaitedTable(node, place);
@@ -87,27 +95,24 @@ final class Builder {
     }
     objects.look(node);
     try {
-      Optional<String> objection =
-          leansOnExtension(node)
-              ? extensions.objection(node, item.statements().create())
-              : Optional.empty();
+      Optional<String> objection = objection(node);
       if (objection.isPresent()) {
-        leaveOut(node, objection.get());
+        shortages.leaveOut(node, objection.get());
       } else if (item.kind() == Kind.EXTENSION) {
         // Only the tables that use an extension depend on it, and they say so when it is missing.
         extensions
             .provide(node)
             .ifPresent(
                 reason ->
-                    leaveOut(
+                    shortages.leaveOut(
                         node,
                         reason
                             + ". If it is needed, install it on the target and restart the task"));
-      } else if (item.kind() == Kind.INDEX || item.kind() == Kind.CONSTRAINT) {
+      } else if (node.details() instanceof IndexDetails && item.kind() != Kind.KEY) {
         patient(node);
       } else if (RowTypeItems.isShell(item)) {
         commands.guard(() -> rowTypes.makeShell(node));
-      } else if (item.kind().query() || leansOnExtension(node)) {
+      } else if (isDispensable(node)) {
         Optional<SchemaException> failure = commands.attempt(() -> make(node));
         if (failure.isPresent()) {
           refuse(node, failure.get());
@@ -151,8 +156,8 @@ final class Builder {
         boolean found = mayExist(item) && commands.any(node, script.exists());
         if (found && item.kind() == Kind.SEQUENCE) {
           alterSequence(node);
-        } else if (found && item.kind() == Kind.CONSTRAINT) {
-          validate(node);
+        } else if (found && (item.kind() == Kind.CONSTRAINT || item.kind() == Kind.FOREIGN_KEY)) {
+          violations.validate(node);
         } else if (found) {
           commands.change(node, script.alter().equals(script.create()) ? "" : script.alter());
         } else {
@@ -165,17 +170,6 @@ final class Builder {
       }
     }
     graph.apply(node, item);
-  }
-
-  /** A check that a table once inherited may be valid on the source, and not yet here. */
-  private void validate(Node check) throws SQLException {
-    String table = requireNonNull(check.want().owner());
-    if (!check.want().statements().create().endsWith(" NOT VALID")
-        && commands.any(check, Probes.constraint(table) + " AND NOT convalidated")) {
-      commands.change(
-          check,
-          "ALTER TABLE " + Template.name(table) + " VALIDATE CONSTRAINT " + Template.bare(SELF));
-    }
   }
 
   private boolean mayExist(Item item) {
@@ -239,7 +233,7 @@ final class Builder {
     if (byRows && !again) {
       postponed.add(node);
       graph.waitFor(node, Readiness.COMMIT);
-    } else if (byRows && rowsMayLinger) {
+    } else if (byRows && rowsMayLinger && !Suspects.mayRefuseRows(graph, node)) {
       throw new SQLException(
           "%s waits for the target's open transactions, which may keep deleted rows that it refuses: %s"
               .formatted(NodeNames.label(graph, node), failure.get().reason()),
@@ -274,7 +268,12 @@ final class Builder {
               .formatted(failure.get().reason()));
     }
     if (again || !SqlStates.is(failure.get(), "42P16")) {
-      commands.refuse(failure.get());
+      if (suspects.makeWayFor(link, failure.get())) {
+        failure = commands.attempt(() -> make(link));
+      }
+      if (failure.isPresent()) {
+        commands.refuse(failure.get());
+      }
       return;
     }
     for (Node part : graph.users(graph.node(requireNonNull(link.want().owner())))) {
@@ -286,35 +285,75 @@ final class Builder {
     graph.revisit(link);
   }
 
-  /** Whether rows can do without it, and it names what the target's extension may not have. */
-  private boolean leansOnExtension(Node node) {
-    return node.want().kind().rebuildable() && !node.is(Kind.KEY) && extensions.usedBy(node);
+  /** Why the target must go without an object, although its statement might well succeed. */
+  private Optional<String> objection(Node node) throws SQLException {
+    if (!node.want().kind().rebuildable() || node.is(Kind.KEY)) {
+      return Optional.empty();
+    }
+    Optional<String> objection =
+        extensions.usedBy(node)
+            ? extensions.objection(node, node.want().statements().create())
+            : Optional.empty();
+    if (objection.isEmpty() && Suspects.mayRefuseRows(graph, node)) {
+      objection =
+          commands
+              .calls()
+              .writer(node)
+              .map(
+                  it ->
+                      "it runs "
+                          + NodeNames.label(graph, it)
+                          + ", which would change rows a second time");
+    }
+    return objection.isPresent() ? objection : shortages.missingCast(node);
   }
 
-  /**
-   * A view or a policy may name what is never carried, such as a role or an operator, an excluded
-   * column, or one that was renamed while it waited.
-   */
+  /** Whether a PostgreSQL source's object can be left out if the target cannot make it. */
+  private static boolean isDispensable(Node node) {
+    return switch (node.want().kind()) {
+      case SCHEMA, ENUM, NOT_NULL, SEQUENCE, LINK, COMMENT, SEQUENCE_VALUE -> false;
+      case KEY -> node.details() != null;
+      // Row security and identities are settings too.
+      case SETTING -> node.want().strict() || node.id.startsWith(node.want().owner() + " default");
+      default -> true;
+    };
+  }
+
   private void refuse(Node node, SchemaException failure) throws SQLException {
-    boolean query = node.want().kind().query();
     if (SqlStates.is(failure, "42809") && rowTypes.needsMoreThanRowType(node)) {
-      leaveOut(node, "it needs a relation of which the target has only the row type");
-    } else if (query && SqlStates.is(failure, "42703")) {
-      // The server's message has the column's name.
-      leaveOut(node, "it names a column that the target does not have");
-    } else if ((query && SqlStates.is(failure, "42704", "42883"))
-        || (leansOnExtension(node) && SqlStates.is(failure, UNRESOLVED))) {
-      leaveOut(node, failure.reason());
+      shortages.leaveOut(node, "it needs a relation of which the target has only the row type");
+      return;
+    }
+    if (violations.explain(node, failure)) {
+      violations.concede(node, failure);
+      return;
+    }
+    Optional<String> shortage = shortages.explain(node, failure);
+    if (shortage.isPresent()) {
+      shortages.leaveOut(node, shortage.get());
     } else {
       commands.refuse(failure);
     }
   }
 
-  /** It is tried again when it is described anew, and at each restart. */
-  private void leaveOut(Node node, String reason) {
-    node.refusal = reason;
-    graph.touch(node);
-    commands.warn("Left out " + NodeNames.label(graph, node) + ": " + reason);
+  /** Makes up for what an object that is there and unchanged still lacks. */
+  void complete(Node node) throws SQLException {
+    if (node.violation != null) {
+      violations.revalidate(node);
+    }
+  }
+
+  /**
+   * For an object that has to wait. If its new definition will never come, the old one must not go
+   * on showing or computing what the source's no longer does.
+   */
+  void withdraw(Node node) throws SQLException {
+    if (node.applied != null
+        && (node.is(Kind.VIEW) || node.is(Kind.FUNCTION))
+        && shortages.isHopeless(node)
+        && teardown.holder(node).isEmpty()) {
+      teardown.undo(node);
+    }
   }
 
   /**
@@ -326,26 +365,43 @@ final class Builder {
     Item item = node.want();
     if (RowTypeItems.isShell(item)) {
       commands.guard(() -> rowTypes.makeShell(node));
+    } else if (item.kind() == Kind.COMPOSITE) {
+      Item before = node.have();
+      Optional<SchemaException> failure = commands.attempt(() -> columns.reshape(node, replacing));
+      if (failure.isPresent()) {
+        graph.apply(node, before);
+        refuse(node, failure.get());
+      }
     } else if (item.kind().relation()) {
       extensions.requireHarmless(node, NodeNames.label(graph, node));
       columns.reshape(node, replacing);
     } else if (item.kind() == Kind.ENUM) {
       commands.guard(() -> enums.alter(node));
     } else if (item.kind() == Kind.VIEW || item.kind() == Kind.FUNCTION) {
-      if (commands.attempt(() -> replace(node)).isPresent()) {
-        rebuild(node);
-      }
+      replaceCode(node);
     } else {
       commands.guard(() -> replace(node));
     }
   }
 
-  /** What cannot be replaced in place, such as a view with a renamed column, is made anew. */
-  private void rebuild(Node node) throws SQLException {
+  /**
+   * What cannot be replaced in place, such as a view with a renamed column, is made anew. A
+   * function that a table holds on to stays as it was, and {@link Calls} keeps it from computing
+   * rows.
+   */
+  private void replaceCode(Node node) throws SQLException {
+    Optional<String> objection = objection(node);
+    Optional<SchemaException> failure =
+        objection.isPresent() ? Optional.empty() : commands.attempt(() -> replace(node));
+    if (objection.isEmpty() && failure.isEmpty()) {
+      return;
+    }
     if (teardown.holder(node).isEmpty()) {
       teardown.undo(node);
+    } else if (failure.isPresent()) {
+      refuse(node, failure.get());
     } else {
-      commands.guard(() -> replace(node));
+      shortages.leaveOut(node, objection.orElseThrow());
     }
   }
 

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * The items of functions, views, triggers and policies, which only {@code ddl.mode=all} carries.
@@ -27,6 +28,9 @@ final class CodeItems {
   private static final Pattern TRIGGER =
       Pattern.compile("(CREATE (?:CONSTRAINT )?TRIGGER )" + WORD);
 
+  private static final Pattern SEARCH_PATH = Pattern.compile("\n SET search_path TO [^\n]*");
+  private static final Pattern CONSTANT = Pattern.compile("'((?:[^']|'')*+)'");
+
   private CodeItems() {}
 
   static void function(Draft draft, FunctionDetails function) {
@@ -36,7 +40,8 @@ final class CodeItems {
             + head.group(1)
             + ' '
             + NAME
-            + draft.bind(function.definition().substring(head.end()), function.uses());
+            + draft.bind(
+                mapSearchPath(draft, function.definition()).substring(head.end()), function.uses());
     String address =
         head.group(1) + ' ' + NAME + '(' + draft.bind(function.arguments(), function.uses()) + ')';
     draft.main(
@@ -45,6 +50,32 @@ final class CodeItems {
             .using(function.uses())
             .with(Script.setting(create, "DROP " + address.replaceFirst(" ", " IF EXISTS "))),
         function.comment());
+  }
+
+  /**
+   * A function's own path must lead to the source's schemas, under the names that they have here.
+   */
+  private static String mapSearchPath(Draft draft, String definition) {
+    Matcher clause = SEARCH_PATH.matcher(definition);
+    int body = definition.indexOf("\nAS ");
+    if (!clause.find() || body < clause.start()) {
+      return definition;
+    }
+    List<String> sources =
+        CONSTANT
+            .matcher(clause.group())
+            .results()
+            .map(it -> it.group(1).replace("''", "'"))
+            .toList();
+    List<String> targets = sources.stream().flatMap(it -> draft.homesOf(it).stream()).toList();
+    return targets.equals(sources)
+        ? definition
+        : definition.substring(0, clause.start())
+            + targets.stream()
+                .distinct()
+                .map(it -> "'" + it.replace("'", "''") + "'")
+                .collect(Collectors.joining(", ", "\n SET search_path TO ", ""))
+            + definition.substring(clause.end());
   }
 
   static void view(Draft draft, ViewDetails view) {

@@ -27,6 +27,7 @@ final class Commands {
   private final Graph graph;
   private final SchemaOptions options;
   private final TriggerGuard triggers;
+  private final Calls calls;
   private final Set<String> warned = new HashSet<>();
   private long count;
   private @Nullable DatabaseLocale locale;
@@ -36,6 +37,7 @@ final class Commands {
     this.graph = graph;
     this.options = options;
     this.triggers = new TriggerGuard(connection);
+    this.calls = new Calls(connection, graph, options);
   }
 
   /** A step that changes the graph only after its statements have succeeded. */
@@ -47,6 +49,10 @@ final class Commands {
   /** How many statements have been run. */
   long count() {
     return count;
+  }
+
+  Calls calls() {
+    return calls;
   }
 
   DatabaseLocale locale() throws SQLException {
@@ -81,7 +87,7 @@ final class Commands {
     count++;
     try (Statement statement = Queries.verbatim(connection)) {
 
-      statement.execute(sql);
+      statement.execute(calls.around(node, sql));
     } catch (SQLException e) {
       throw SqlStates.isTransient(e)
           ? e

@@ -24,6 +24,7 @@ final class Copies {
   private final Columns columns;
   private final Tables tables;
   private final Reconciler reconciler;
+  private final Suspects suspects;
   private final SchemaOptions options;
 
   Copies(
@@ -34,6 +35,7 @@ final class Copies {
       Columns columns,
       Tables tables,
       Reconciler reconciler,
+      Suspects suspects,
       SchemaOptions options) {
     this.graph = graph;
     this.commands = commands;
@@ -42,6 +44,7 @@ final class Copies {
     this.columns = columns;
     this.tables = tables;
     this.reconciler = reconciler;
+    this.suspects = suspects;
     this.options = options;
   }
 
@@ -59,6 +62,7 @@ final class Copies {
     discard(table.id());
     Node copy = graph.node(id(table.id()));
     graph.want(copy, shape.movedTo(null, store.privateName("copy", table.id())));
+    commands.calls().retryFunctions(copy);
     reconciler.provideFor(copy, "table " + table.label());
     graph.place(copy, NodeNames.destination(graph, copy).orElseThrow());
     try {
@@ -108,6 +112,7 @@ final class Copies {
     Set<Node> replacing = new HashSet<>();
     for (Node table : ending) {
       reconciler.provideFor(table, NodeNames.label(graph, table));
+      commands.calls().requireSameValues(table);
       if (tables.takeOver(table)) {
         for (Node member : graph.ancestry(table)) {
           columns.forgetMissing(member);
@@ -130,9 +135,10 @@ final class Copies {
     replacing.forEach(graph::revisit);
     reconciler.run(Kind.COPY, replacing);
     for (Map.Entry<Node, Swap> swap : swaps.entrySet()) {
-      swap.getValue().fill(of(swap.getKey().id), fallback);
+      swap.getValue().fill(of(swap.getKey().id), suspects, fallback);
       discard(swap.getKey().id);
     }
+    suspects.copied(ending);
   }
 
   /** A family changes shape as one, so a member whose rows cannot follow yet has to leave it. */
@@ -157,7 +163,7 @@ final class Copies {
       for (Node part : graph.users(member)) {
         if (part.is(Kind.CONSTRAINT)
             && part.details() instanceof ConstraintDetails check
-            && !check.valid()) {
+            && (!check.valid() || part.violation != null)) {
           teardown.undo(part);
         }
       }

@@ -8,6 +8,7 @@ import io.tailrace.postgres.description.ColumnDetails;
 import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.Expression;
 import io.tailrace.postgres.description.ExtensionDetails;
+import io.tailrace.postgres.description.SchemaDetails;
 import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.postgres.description.TypeReference;
@@ -139,6 +140,23 @@ final class Draft {
   @Nullable Details details(String object) {
     Node node = graph.find(object);
     return node == null ? null : node.details();
+  }
+
+  /**
+   * The target's schemas that hold what one of the source's does. Extensions leave a mapped one.
+   */
+  List<String> homesOf(String schema) {
+    String mapped = options.naming().schema(schema);
+    boolean left =
+        options.naming().schemas().containsKey(schema)
+            && graph.all().stream()
+                .anyMatch(
+                    node ->
+                        node.details() instanceof ExtensionDetails extension
+                            && extension.schema() != null
+                            && details(extension.schema()) instanceof SchemaDetails home
+                            && home.name().equals(schema));
+    return left ? List.of(mapped, "public") : List.of(mapped);
   }
 
   /** Whether the partitions of this partitioned table come with a generated column's values. */

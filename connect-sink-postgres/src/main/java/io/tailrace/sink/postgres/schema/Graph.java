@@ -31,6 +31,12 @@ final class Graph {
   /** For each table, the ids of its children's links to it. */
   private final Map<String, Set<String>> linksDown = new HashMap<>();
 
+  /** For each name, the ids of the objects that have had it in some schema. */
+  private final Map<String, Set<String>> names = new HashMap<>();
+
+  /** For each id, the ids of the objects that it has owned. */
+  private final Map<String, Set<String>> parts = new HashMap<>();
+
   private final Map<Place, String> holders = new HashMap<>();
   private final Set<String> extensions = new LinkedHashSet<>();
   private final Set<String> unsaved = new LinkedHashSet<>();
@@ -89,6 +95,29 @@ final class Graph {
     return node != null && place.equals(node.place) ? node : null;
   }
 
+  /** The wanted or applied objects of this name, in any schema. */
+  List<Node> named(String name) {
+    return known(names.get(name)).filter(it -> it.item().name().equals(name)).toList();
+  }
+
+  /** What to wait for, until an object of this name is made or changed. */
+  static String nameKey(String name) {
+    return "the name " + name;
+  }
+
+  /** The wanted or applied objects that go with this one. */
+  List<Node> parts(Node owner) {
+    return known(parts.get(owner.id)).filter(it -> owner.id.equals(it.item().owner())).toList();
+  }
+
+  private Stream<Node> known(@Nullable Set<String> ids) {
+    if (ids == null) {
+      return Stream.empty();
+    }
+    ids.removeIf(id -> !nodes.containsKey(id));
+    return existing(ids).filter(it -> it.wanted != null || it.applied != null);
+  }
+
   void want(Node node, @Nullable Item item) {
     if (!Objects.equals(node.wanted, item)) {
       Set<String> before = typesOf(node.wanted);
@@ -126,6 +155,9 @@ final class Graph {
     index(node, item);
     touch(node);
     wake(node.id);
+    if (item.schema() != null) {
+      wake(nameKey(item.name()));
+    }
   }
 
   void place(Node node, Place place) {
@@ -144,6 +176,7 @@ final class Graph {
     node.place = null;
     node.live = false;
     node.preexisting = false;
+    node.violation = null;
     touch(node);
     dirty.add(node.id);
     wake(node.id);
@@ -151,7 +184,8 @@ final class Graph {
 
   void clear() {
     unsaved.addAll(nodes.keySet());
-    Stream.of(nodes, dependents, linksUp, linksDown, holders, waiting).forEach(Map::clear);
+    Stream.of(nodes, dependents, linksUp, linksDown, names, parts, holders, waiting)
+        .forEach(Map::clear);
     dirty.clear();
   }
 
@@ -296,6 +330,11 @@ final class Graph {
     }
     if (item.kind() == Kind.EXTENSION) {
       extensions.add(node.id);
+    }
+    if (item.owner() == null) {
+      names.computeIfAbsent(item.name(), name -> new LinkedHashSet<>()).add(node.id);
+    } else {
+      parts.computeIfAbsent(item.owner(), id -> new LinkedHashSet<>()).add(node.id);
     }
     for (String need : item.needs()) {
       dependents.computeIfAbsent(need, id -> new LinkedHashSet<>()).add(node.id);

@@ -128,18 +128,24 @@ final class LeftOut {
     if (node.wanted == null && omissions.isEmpty() && !RowTypeItems.isTable(node)) {
       Omission.of(node.id, node.details(), mode.reason()).ifPresent(omissions::add);
     }
-    obstacle.flatMap(reason -> omission(node, reason)).ifPresent(omissions::add);
+    obstacle
+        .or(() -> Optional.ofNullable(node.violation).filter(it -> node.wanted != null))
+        .flatMap(reason -> omission(node, reason))
+        .ifPresent(omissions::add);
     return omissions.stream()
         .filter(it -> exists(node, it))
         .map(it -> new Entry(null, it.kind(), name(node, it), it.reason()))
         .toList();
   }
 
-  /** Of the items that a description implies, only a default can be missed by itself. */
+  /** Of the items that a description implies, these few can be missed by themselves. */
   private Optional<Omission> omission(Node node, String reason) {
     String owner = node.want().owner();
     if (owner != null && node.is(Kind.QUERY)) {
       return Omission.of(owner, detailsOf(read(node, owner)), reason);
+    }
+    if (owner != null && node.refusal != null && node.id.equals(owner + " not null")) {
+      return Optional.of(new Omission("not null", owner, "", reason));
     }
     if (owner == null || !node.id.startsWith(owner + " default")) {
       return Omission.of(node.id, node.details(), reason);

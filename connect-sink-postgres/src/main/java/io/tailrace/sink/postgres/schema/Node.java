@@ -54,6 +54,9 @@ final class Node {
    */
   @Nullable String defect;
 
+  /** Why the target has it only as NOT VALID, although it is valid on the source. */
+  @Nullable String violation;
+
   /** Of a function that the sink has closed: the roles that it took the right to call it from. */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   @Nullable List<String> revoked;

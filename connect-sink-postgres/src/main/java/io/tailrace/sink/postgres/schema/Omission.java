@@ -27,7 +27,7 @@ record Omission(String kind, String object, String suffix, String reason) {
 
   /** The kinds that have no name of their own. */
   private static final Set<String> ASPECTS =
-      Set.of("default", "expression", "rows", "row security", "subtype_diff");
+      Set.of("default", "expression", "not null", "rows", "row security", "subtype_diff");
 
   /** Of a whole described object. Empty for descriptions that stand for none. */
   static Optional<Omission> of(String id, @Nullable Details details, String reason) {

@@ -183,6 +183,7 @@ final class Reconciler {
         }
         graph.place(node, old.where());
         graph.apply(node, item.movedTo(old.have().schema(), old.have().name()));
+        node.violation = old.violation;
         graph.forget(old);
       }
     }
@@ -226,6 +227,7 @@ final class Reconciler {
       if (!same.equals(node.applied) && readiness.missing(node).isEmpty()) {
         graph.apply(node, same);
       }
+      builder.complete(node);
       return;
     }
     if (node.applied == null
@@ -236,6 +238,7 @@ final class Reconciler {
     if (blocker.isPresent()) {
       graph.waitFor(node, blocker.get());
       wakeParent(node);
+      builder.withdraw(node);
     } else if (node.applied == null) {
       builder.create(node);
     } else {

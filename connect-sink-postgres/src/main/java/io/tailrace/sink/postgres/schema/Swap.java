@@ -9,6 +9,7 @@ import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -54,7 +55,7 @@ final class Swap {
   }
 
   /** Fills the table, which now has its wanted shape. */
-  void fill(Node copy, RowTransfer fallback) throws SQLException {
+  void fill(Node copy, Suspects suspects, RowTransfer fallback) throws SQLException {
     Map<String, Columns.Actual> target = columns.actual(table);
     Map<String, Columns.Actual> source = columns.actual(copy);
     Map<String, String> values = new LinkedHashMap<>();
@@ -86,7 +87,11 @@ final class Swap {
               .formatted(rows, copied, sameRow(values, written)));
       empty();
     }
-    if (commands.attempt(() -> insert(written, copied)).isPresent()) {
+    Optional<SchemaException> failure = commands.attempt(() -> insert(written, copied));
+    if (failure.isPresent() && suspects.makeWayForRows(table, failure.get())) {
+      failure = commands.attempt(() -> insert(written, copied));
+    }
+    if (failure.isPresent()) {
       transfer(copy, source.keySet(), fallback);
     }
   }
@@ -107,7 +112,7 @@ final class Swap {
             .filter(column -> !Tombstones.COLUMNS.contains(column))
             .map(column -> new Layout.Field(column.name(), "text"))
             .toList();
-    TargetTable target = TargetSchema.target(table);
+    TargetTable target = commands.calls().target(table);
     Layout layout =
         new Layout(table.id, described.schema(), described.name(), fields, target.key(), false);
     fallback.transfer(

@@ -35,6 +35,8 @@ public final class TargetSchema {
   private final Restrictions restrictions;
   private final LeftOut leftOut;
   private final ValueNames names;
+  private final Violations violations;
+  private final Suspects suspects;
   private final Obstacles obstacles;
   private final MissingObjects missing;
   private boolean optionsSaved;
@@ -69,6 +71,9 @@ public final class TargetSchema {
     Readiness readiness = new Readiness(graph, enums.uncommitted());
     obstacles = new Obstacles(graph, readiness, claims);
     missing = new MissingObjects(connection, log, graph);
+    Shortages shortages = new Shortages(graph, commands);
+    violations = new Violations(graph, commands, shortages);
+    suspects = new Suspects(graph, commands, teardown, shortages, objects);
     reconciler =
         new Reconciler(
             graph,
@@ -98,11 +103,16 @@ public final class TargetSchema {
                 extensions,
                 privileges,
                 rowTypes,
-                names),
+                names,
+                shortages,
+                violations,
+                suspects),
             ownership,
             extensions,
             rowTypes);
-    copies = new Copies(graph, commands, store, teardown, columns, tables, reconciler, options);
+    copies =
+        new Copies(
+            graph, commands, store, teardown, columns, tables, reconciler, suspects, options);
   }
 
   /** Creates this class's tables in the schema {@code tailrace}, which must exist. */
@@ -218,7 +228,7 @@ public final class TargetSchema {
     if (!table.settled() && options.quarantine() == null) {
       reconciler.provideFor(table, NodeNames.label(graph, table));
     }
-    return target(table);
+    return commands.calls().target(table);
   }
 
   /** What rows must pass through on their way to the writer. */
@@ -228,7 +238,12 @@ public final class TargetSchema {
 
   /** Where the rows of a table's copy go. */
   public TargetTable copy(String id) throws SQLException {
-    return target(copies.of(id));
+    return commands.calls().target(copies.of(id));
+  }
+
+  /** For the writer, which may call it in the midst of its rows. */
+  public Rules rules() {
+    return suspects;
   }
 
   /** Forgets every id. The target's objects stay, and are found again by their names. */
@@ -257,11 +272,13 @@ public final class TargetSchema {
   /** Follows the descriptions as far as stale rows allow, and returns whether any was news. */
   public boolean describe(List<Description> descriptions) throws SQLException {
     new Handover(graph, commands, ownership).spareUnselected(descriptions);
+    violations.noteAdded(descriptions);
     boolean news = intake.take(descriptions, true);
     if (news) {
       changes++;
     }
     reconciler.run();
+    violations.forgetAdded();
     return news;
   }
 
@@ -395,10 +412,5 @@ public final class TargetSchema {
           "the log holds no description of it. Have it copied again.");
     }
     return table;
-  }
-
-  static TargetTable target(Node node) {
-    return new TargetTable(
-        node.where().schema(), node.where().name(), node.want().members().keyNames());
   }
 }

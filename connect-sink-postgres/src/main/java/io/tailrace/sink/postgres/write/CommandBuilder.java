@@ -12,7 +12,8 @@ import java.util.stream.Collectors;
 
 /**
  * Builds one {@link Command}. In it, {@code v} is the given rows, with field {@code n} as the text
- * column {@code fn}, and {@code t} is the table.
+ * column {@code fn}, and {@code t} is the table. It may run with the source's schemas on the search
+ * path, so every function and operator in it has a schema, or matches its arguments exactly.
  */
 final class CommandBuilder {
   private final Binding binding;
@@ -116,7 +117,7 @@ final class CommandBuilder {
         fields.isEmpty()
             ? "generate_series(1, ?::int)"
             : fields.stream()
-                .map(field -> "unnest(?::text[]) AS f" + field)
+                .map(field -> "pg_catalog.unnest(?::text[]) AS f" + field)
                 .collect(Collectors.joining(", "));
     return new Command(
         "WITH v AS (SELECT " + rows + ") " + statement, List.copyOf(fields), planning, strict);

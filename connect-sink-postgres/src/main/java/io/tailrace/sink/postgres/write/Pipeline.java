@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.core.model.Row;
 import io.tailrace.postgres.SqlStates;
+import io.tailrace.sink.postgres.schema.TargetTable;
 import io.tailrace.sink.postgres.write.Command.Planning;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -33,6 +34,7 @@ final class Pipeline {
   private final List<String> parameters = new ArrayList<>();
   private final List<Integer> counts = new ArrayList<>();
   private Planning planning = Planning.ANY;
+  private List<String> searchPath = List.of();
 
   /** The last attempt's savepoint. It is released with the next one, which saves a round trip. */
   private @Nullable String savepoint;
@@ -66,6 +68,7 @@ final class Pipeline {
     try {
       work.run();
       plan(Planning.ANY);
+      search(List.of());
       send();
     } catch (IllegalArgumentException e) {
       failure = new SQLException(e.getMessage(), null, e);
@@ -77,6 +80,7 @@ final class Pipeline {
     }
     clear();
     planning = Planning.ANY;
+    searchPath = List.of();
     if (sent) {
       savepoint = name;
       if (failure != null) {
@@ -85,6 +89,26 @@ final class Pipeline {
       }
     }
     return failure;
+  }
+
+  /** Whether the work would succeed. It is undone either way. */
+  boolean rehearse(Work work) throws SQLException {
+    SQLException success = new SQLException("rehearsed");
+    return success.equals(
+        attempt(
+            () -> {
+              work.run();
+              send();
+              throw success;
+            }));
+  }
+
+  /** Lets the functions that the attempt's next statements run find names in these schemas. */
+  void search(List<String> schemas) {
+    if (!searchPath.equals(schemas)) {
+      searchPath = schemas;
+      add("SET LOCAL search_path = " + TargetTable.setting(schemas));
+    }
   }
 
   /** The transaction has ended, and its savepoints with it. */

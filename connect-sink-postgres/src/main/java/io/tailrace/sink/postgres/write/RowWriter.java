@@ -6,6 +6,7 @@ import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
+import io.tailrace.sink.postgres.schema.Rules;
 import io.tailrace.sink.postgres.schema.TargetTable;
 import io.tailrace.sink.postgres.schema.TriggerGuard;
 import io.tailrace.sink.postgres.write.Stretch.Step;
@@ -59,6 +60,11 @@ public final class RowWriter {
       Layout layout, @Nullable TableWriter writer, @Nullable SQLException misfit) {}
 
   public RowWriter(Connection connection, WriteOptions options, Refusal.Handler refusals) {
+    this(connection, options, Rules.NONE, refusals);
+  }
+
+  public RowWriter(
+      Connection connection, WriteOptions options, Rules rules, Refusal.Handler refusals) {
     this.connection = connection;
     this.options = options;
     this.refusals =
@@ -67,7 +73,7 @@ public final class RowWriter {
           refusals.accept(refusal);
         };
     this.pipeline = new Pipeline(connection);
-    this.stretch = new Stretch(pipeline, this.refusals);
+    this.stretch = new Stretch(pipeline, rules, this.refusals);
     this.triggers = new TriggerGuard(connection);
   }
 
@@ -134,8 +140,10 @@ public final class RowWriter {
           Destination.read(connection, table)
               .orElseThrow(() -> new TruncateException(List.of(table.name()), missing(table))));
     }
+    List<String> path =
+        emptied.stream().flatMap(it -> it.searchPath().stream()).distinct().toList();
     triggers.around(
-        emptied, () -> Truncation.apply(pipeline, found, options.softDeletes(), position));
+        emptied, () -> Truncation.apply(pipeline, found, path, options.softDeletes(), position));
   }
 
   /** Writes all that is held back. */
@@ -193,7 +201,7 @@ public final class RowWriter {
     try {
       Binding binding =
           Binding.of(found.orElseThrow(() -> missing(table)), table.key(), layout, options);
-      bound = new Bound(layout, new TableWriter(binding, pipeline), null);
+      bound = new Bound(layout, new TableWriter(binding, table.searchPath(), pipeline), null);
     } catch (SQLException misfit) {
       bound = new Bound(layout, null, misfit);
     }

@@ -2,6 +2,7 @@ package io.tailrace.sink.postgres.write;
 
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
+import io.tailrace.sink.postgres.schema.Rules;
 import io.tailrace.sink.postgres.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.LinkedHashSet;
@@ -19,13 +20,15 @@ final class Stretch {
   private static final int SHORT = 64;
 
   private final Pipeline pipeline;
+  private final Rules rules;
   private final Refusal.Handler refusals;
 
   /** A change that waits to be written. */
   record Step(TargetTable table, TableWriter writer, Change change, @Nullable String position) {}
 
-  Stretch(Pipeline pipeline, Refusal.Handler refusals) {
+  Stretch(Pipeline pipeline, Rules rules, Refusal.Handler refusals) {
     this.pipeline = pipeline;
+    this.rules = rules;
     this.refusals = refusals;
   }
 
@@ -54,12 +57,27 @@ final class Stretch {
         return;
       }
     }
-    refusals.accept(
-        new Refusal(
-            step.table(),
-            step.change(),
-            step.position(),
-            step.writer().explain(step.change(), failure)));
+    if (rules.giveWay(step.table(), failure, statements -> passesAfter(statements, step))) {
+      applyAlone(step);
+    } else {
+      refusals.accept(
+          new Refusal(
+              step.table(),
+              step.change(),
+              step.position(),
+              step.writer().explain(step.change(), failure)));
+    }
+  }
+
+  private boolean passesAfter(List<String> statements, Step step) throws SQLException {
+    boolean passes =
+        pipeline.rehearse(
+            () -> {
+              statements.forEach(pipeline::add);
+              inOrder(List.of(step));
+            });
+    step.writer().discard();
+    return passes;
   }
 
   private @Nullable SQLException attempt(List<Step> steps, Pipeline.Work work) throws SQLException {

@@ -23,6 +23,7 @@ final class TableWriter {
   private static final int COPY_FROM_CHARACTERS = 1 << 16;
 
   private final Binding binding;
+  private final List<String> searchPath;
   private final Pipeline pipeline;
   private final Commands commands;
   private final int[] key;
@@ -33,8 +34,9 @@ final class TableWriter {
   /** Whether anything on the target can tell an update from a delete and an insert. */
   private final boolean updatesInPlace;
 
-  TableWriter(Binding binding, Pipeline pipeline) {
+  TableWriter(Binding binding, List<String> searchPath, Pipeline pipeline) {
     this.binding = binding;
+    this.searchPath = searchPath;
     this.pipeline = pipeline;
     this.commands = new Commands(binding);
     this.key = binding.key().stream().mapToInt(Integer::intValue).toArray();
@@ -158,6 +160,7 @@ final class TableWriter {
   }
 
   void copyLines(List<String> blocks, long rows) throws SQLException {
+    pipeline.search(searchPath);
     pipeline.copy(commands.copy(binding.sourceFields()), blocks, "", rows);
   }
 
@@ -187,6 +190,7 @@ final class TableWriter {
     for (Row row : rows) {
       lines.add(writable.length == row.width() ? row.text() : row.project(writable).text());
     }
+    pipeline.search(searchPath);
     pipeline.copy(commands.copy(binding.writable()), lines, "\n", lines.size());
   }
 
@@ -203,6 +207,7 @@ final class TableWriter {
 
   private void queue(Kind kind, List<Integer> unsent, List<Integer> filter, List<Row> rows)
       throws SQLException {
+    pipeline.search(searchPath);
     pipeline.add(commands.get(new Commands.Shape(kind, unsent, filter)), rows);
   }
 

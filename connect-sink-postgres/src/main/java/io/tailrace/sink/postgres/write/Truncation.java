@@ -13,13 +13,17 @@ final class Truncation {
   private Truncation() {}
 
   static void apply(
-      Pipeline pipeline, List<Destination> tables, boolean soft, @Nullable String position)
+      Pipeline pipeline,
+      List<Destination> tables,
+      List<String> searchPath,
+      boolean soft,
+      @Nullable String position)
       throws SQLException {
     if (tables.isEmpty()) {
       return;
     }
     String names = tables.stream().map(Destination::only).collect(Collectors.joining(", "));
-    if (!soft && pipeline.attempt(() -> pipeline.add("TRUNCATE " + names)) == null) {
+    if (!soft && attempt(pipeline, searchPath, "TRUNCATE " + names) == null) {
       return;
     }
     // TRUNCATE needs a right of its own, and is refused under a foreign key from any other table.
@@ -28,10 +32,20 @@ final class Truncation {
     for (int i = 0; i < tables.size(); i++) {
       statement.add("t" + i + " AS (" + remove(tables.get(i), soft, position) + ")");
     }
-    SQLException failure = pipeline.attempt(() -> pipeline.add(statement.toString()));
+    SQLException failure = attempt(pipeline, searchPath, statement.toString());
     if (failure != null) {
       throw new TruncateException(tables.stream().map(Destination::name).toList(), failure);
     }
+  }
+
+  /** Even with no rows to compute, the server inlines the functions of the tables' indexes. */
+  private static @Nullable SQLException attempt(
+      Pipeline pipeline, List<String> searchPath, String statement) throws SQLException {
+    return pipeline.attempt(
+        () -> {
+          pipeline.search(searchPath);
+          pipeline.add(statement);
+        });
   }
 
   private static String remove(Destination table, boolean soft, @Nullable String position) {

@@ -11,10 +11,13 @@ import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Table;
 import io.tailrace.postgres.description.ColumnDetails;
 import io.tailrace.postgres.description.Details;
+import io.tailrace.postgres.description.FunctionDetails;
 import io.tailrace.postgres.description.Kind;
 import io.tailrace.postgres.description.PolicyDetails;
+import io.tailrace.postgres.description.SearchPaths;
 import io.tailrace.postgres.description.SequenceDetails;
 import io.tailrace.postgres.description.TableDetails;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -39,6 +42,7 @@ final class Descriptions {
   private final Map<String, Long> increments = new HashMap<>();
   private final Map<String, String> spellings = new HashMap<>();
   private final Map<String, String> names = new HashMap<>();
+  private final List<FunctionDetails> callers = new ArrayList<>();
   private final Set<String> visited = new HashSet<>();
 
   Descriptions(CatalogSettings settings, Allowlist allowlist) {
@@ -52,6 +56,17 @@ final class Descriptions {
     facts.forEach(one -> all.put(one.id(), one));
     roots.forEach(id -> visit(id, all));
     return this;
+  }
+
+  void add(SearchPaths paths) {
+    keep(SearchPaths.ID, paths);
+  }
+
+  /** The functions that have been added since the last call, but for those of triggers. */
+  List<FunctionDetails> takeCallers() {
+    List<FunctionDetails> taken = List.copyOf(callers);
+    callers.clear();
+    return taken;
   }
 
   List<Description> all() {
@@ -153,6 +168,9 @@ final class Descriptions {
     Details details =
         Details.of(new Description.Other(facts.id(), facts.kind(), json)).orElseThrow();
     keep(facts.id(), details);
+    if (details instanceof FunctionDetails function && !"trigger".equals(function.result())) {
+      callers.add(function);
+    }
     if (details instanceof SequenceDetails sequence) {
       increments.put(facts.id(), sequence.increment());
     }

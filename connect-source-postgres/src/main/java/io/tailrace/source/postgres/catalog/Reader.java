@@ -1,6 +1,7 @@
 package io.tailrace.source.postgres.catalog;
 
 import io.tailrace.postgres.SqlStates;
+import io.tailrace.postgres.description.SearchPaths;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -26,6 +27,21 @@ record Reader(CatalogSettings settings, Allowlist allowlist) {
   /** The connection is in a transaction, which is left as it was. */
   Descriptions read(Connection connection, Collection<String> roots) throws SQLException {
     Descriptions descriptions = new Descriptions(settings, allowlist);
+    SearchPaths paths = SearchPaths.read(connection);
+    descriptions.add(paths);
+    Collection<String> next = roots;
+    while (!next.isEmpty()) {
+      read(connection, next, descriptions);
+      next =
+          Callees.of(connection, descriptions.takeCallers(), paths, settings.selection()).stream()
+              .filter(id -> !descriptions.has(id))
+              .toList();
+    }
+    return descriptions;
+  }
+
+  private void read(Connection connection, Collection<String> roots, Descriptions descriptions)
+      throws SQLException {
     for (List<String> batch : Sql.batches(List.copyOf(roots), BATCH)) {
       Sql.execute(
           connection,
@@ -46,7 +62,6 @@ record Reader(CatalogSettings settings, Allowlist allowlist) {
         }
       }
     }
-    return descriptions;
   }
 
   /** Does some work in a transaction that sees one state of the catalog. */

@@ -2,12 +2,12 @@ package io.tailrace.source.postgres.copy;
 
 import io.tailrace.core.model.Table;
 import io.tailrace.core.source.CopyVoidException;
+import io.tailrace.postgres.InlinedFunctions;
 import io.tailrace.postgres.SqlStates;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -37,9 +37,9 @@ record LockedTable(String name, Map<Integer, String> columns) {
 
   static LockedTable lock(Connection connection, Table table) throws SQLException {
     String name = nameOf(connection, table);
-    try (Statement statement = connection.createStatement()) {
+    try {
       // Unlike LOCK TABLE, this needs no more rights than the copy itself.
-      statement.execute("SELECT FROM ONLY " + name + " LIMIT 0");
+      InlinedFunctions.plan(connection, name, true);
     } catch (SQLException e) {
       throw SqlStates.is(e, "42P01", "3F000") ? moved(table) : e;
     }

@@ -26,6 +26,8 @@ SELECT sum(hashint8(xid::text::int8 * 1000003 + id::int8)) FROM (
   UNION ALL SELECT xmin, oid FROM pg_ts_dict WHERE oid >= 16384
   UNION ALL SELECT xmin, oid FROM pg_statistic_ext
   UNION ALL SELECT xmin, objid FROM pg_depend WHERE refclassid = 'pg_extension'::regclass
+  UNION ALL SELECT xmin, setrole FROM pg_db_role_setting
+    WHERE setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
   UNION ALL SELECT xmin, roleid FROM pg_auth_members
   UNION ALL SELECT concat(rolsuper::int, rolbypassrls::int)::xid, oid FROM pg_roles WHERE rolsuper OR rolbypassrls
   UNION ALL SELECT '1', 0 WHERE EXISTS (SELECT FROM pg_largeobject_metadata)

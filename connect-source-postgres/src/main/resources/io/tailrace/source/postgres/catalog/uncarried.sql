@@ -43,6 +43,12 @@ FROM pg_extension e JOIN pg_depend d ON d.refclassid = e.tableoid AND d.refobjid
   JOIN pg_class c ON c.tableoid = d.classid AND c.oid = d.objid AND c.relkind IN ('r', 'p')
   JOIN pg_namespace n ON n.oid = c.relnamespace
 UNION ALL
+-- columns.sql does not count it as NOT NULL.
+SELECT json_build_object('kind', 'constraint', 'name', conname, 'relation', conrelid::text, 'columns', ARRAY[attname],
+  'reason', 'until it is validated, it might refuse rows that the source has')
+FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
+WHERE contype = 'n' AND NOT convalidated AND conislocal
+UNION ALL
 SELECT json_build_object('kind', 'large objects', 'name', 'pg_catalog.pg_largeobject', 'columns', '{}'::text[],
   'reason', 'PostgreSQL does not stream large objects')
 WHERE EXISTS (SELECT FROM pg_largeobject_metadata)

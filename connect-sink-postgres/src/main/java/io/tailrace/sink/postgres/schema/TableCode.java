@@ -1,0 +1,69 @@
+package io.tailrace.sink.postgres.schema;
+
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Finds the nodes whose expressions the server evaluates when it handles a table's rows. */
+final class TableCode {
+  private TableCode() {}
+
+  /** For a row that is written to a table or a copy: its ancestors and types, with their rules. */
+  static Set<Node> ofRows(Graph graph, Node table) {
+    return withRules(graph, graph.ancestry(table));
+  }
+
+  /** For a statement about any node, which may reach the tables below its own. */
+  static Set<Node> ofStatement(Graph graph, Node node) {
+    Node owner = graph.find(node.item().owner());
+    Node subject = owner != null && isKnown(owner) ? owner : node;
+    Set<Node> subjects = new LinkedHashSet<>(graph.ancestry(subject));
+    subjects.addAll(graph.subtree(subject));
+    if (node.is(Kind.FOREIGN_KEY)) {
+      needs(graph, node).forEach(table -> subjects.addAll(graph.subtree(table)));
+    }
+    return withRules(graph, subjects);
+  }
+
+  private static Set<Node> withRules(Graph graph, Collection<Node> subjects) {
+    Set<Node> found = new LinkedHashSet<>(subjects);
+    found.removeIf(node -> !isKnown(node));
+    Deque<Node> open = new ArrayDeque<>(found);
+    while (!open.isEmpty()) {
+      Node next = open.remove();
+      if (subjects.contains(next) || next.is(Kind.DOMAIN)) {
+        graph.parts(next).stream().filter(TableCode::isRule).filter(found::add).forEach(open::add);
+      }
+      needs(graph, next).stream()
+          .filter(it -> it.is(Kind.DOMAIN) || it.is(Kind.RANGE) || it.item().kind().relation())
+          .filter(found::add)
+          .forEach(open::add);
+    }
+    return found;
+  }
+
+  /** The strict setting is a domain's NOT NULL. */
+  private static boolean isRule(Node part) {
+    return switch (part.item().kind()) {
+      case CONSTRAINT, INDEX, DOMAIN_CONSTRAINT -> true;
+      case SETTING -> part.item().strict();
+      default -> false;
+    };
+  }
+
+  /** What a node needs, as far as that is wanted or applied. */
+  static List<Node> needs(Graph graph, Node node) {
+    return node.item().needs().stream()
+        .flatMap(id -> Stream.ofNullable(graph.find(id)))
+        .filter(TableCode::isKnown)
+        .toList();
+  }
+
+  private static boolean isKnown(Node node) {
+    return node.wanted != null || node.applied != null;
+  }
+}

@@ -1,0 +1,138 @@
+package io.tailrace.sink.postgres.schema;
+
+import static io.tailrace.sink.postgres.schema.Template.SELF;
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.model.Description;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.postgres.description.ConstraintDetails;
+import io.tailrace.postgres.description.Details;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Decides what becomes of a constraint or an index that cannot be built on the rows. A source may
+ * hold rows that break its own rules, and its rows are the truth. Only where it cannot have them
+ * must the target's rows have drifted.
+ */
+final class Violations {
+  private static final String NOT_VALID = " NOT VALID";
+
+  private final Graph graph;
+  private final Commands commands;
+  private final Shortages shortages;
+
+  /**
+   * The ids of the constraints that the source has checked against the rows of this very moment.
+   */
+  private final Set<String> proven = new HashSet<>();
+
+  Violations(Graph graph, Commands commands, Shortages shortages) {
+    this.graph = graph;
+    this.commands = commands;
+    this.shortages = shortages;
+  }
+
+  /**
+   * Notes the constraints that the source has just added to live tables, before their descriptions
+   * are taken in. A change of type or of partitions gives a new id without a look at the rows.
+   */
+  void noteAdded(List<Description> descriptions) {
+    proven.clear();
+    for (Description description : descriptions) {
+      Node known = graph.find(description.id());
+      if ((known == null || known.source == null)
+          && description instanceof Description.Other
+          && Details.of(description).orElse(null) instanceof ConstraintDetails added
+          && isLiveAndAlone(added.owner())
+          && (added.references() == null
+              ? Suspects.isPure(added)
+              : isLiveAndAlone(added.references()))
+          && graph.parts(graph.node(added.owner())).stream()
+              .noneMatch(
+                  it ->
+                      it.details() instanceof ConstraintDetails old
+                          && old.name().equals(added.name()))) {
+        proven.add(description.id());
+      }
+    }
+  }
+
+  /** The rows may now change. */
+  void forgetAdded() {
+    proven.clear();
+  }
+
+  private boolean isLiveAndAlone(String id) {
+    Node table = graph.find(id);
+    return table != null
+        && table.live
+        && graph.linksUp(table).isEmpty()
+        && graph.linksDown(table).isEmpty();
+  }
+
+  /** Whether the source's own rows or code may have made a statement fail. */
+  boolean explain(Node node, SchemaException failure) throws SQLException {
+    if (proven.contains(node.id) || failure.statement() == null) {
+      return false;
+    }
+    if (node.is(Kind.FOREIGN_KEY)) {
+      return SqlStates.is(failure, "23503");
+    }
+    // A function can raise any error, but these are about the statement's own object.
+    return Suspects.mayRefuseRows(graph, node)
+        && !SqlStates.is(failure, "42501", "42P07", "42710", "42703")
+        && shortages.hasItsNeeds(node);
+  }
+
+  /** Keeps a constraint as NOT VALID, or else leaves it out. */
+  void concede(Node node, SchemaException failure) throws SQLException {
+    commands.calls().awaitNames(node);
+    if (SqlStates.is(failure, "42", "3F", "0A") && !SqlStates.is(failure, "42P17")) {
+      shortages.leaveOut(node, failure.reason());
+      return;
+    }
+    String reason = "rows break it (" + Suspects.headline(failure) + ")";
+    if (!(node.details() instanceof ConstraintDetails)
+        || node.is(Kind.DOMAIN_CONSTRAINT)
+        || !addUnvalidated(node)) {
+      shortages.leaveOut(node, reason);
+      return;
+    }
+    graph.apply(node, node.want());
+    node.violation = reason + ", so it is NOT VALID on the target until its table is copied again";
+    commands.warn("Did not validate " + NodeNames.label(graph, node) + ": " + reason);
+  }
+
+  /** Before PostgreSQL 18, a partitioned table can have no such foreign key. */
+  private boolean addUnvalidated(Node node) throws SQLException {
+    Script script = node.want().statements();
+    return commands.any(node, script.exists())
+        || commands.attempt(() -> commands.change(node, script.create() + NOT_VALID)).isEmpty();
+  }
+
+  /** Validates a constraint that the target has, if it is valid on the source. */
+  void validate(Node constraint) throws SQLException {
+    String table = requireNonNull(constraint.want().owner());
+    if (!constraint.want().statements().create().endsWith(NOT_VALID)
+        && commands.any(constraint, Probes.constraint(table) + " AND NOT convalidated")) {
+      commands.change(
+          constraint,
+          "ALTER TABLE " + Template.name(table) + " VALIDATE CONSTRAINT " + Template.bare(SELF));
+    }
+  }
+
+  /** Tries again a constraint that was kept as NOT VALID. */
+  void revalidate(Node constraint) throws SQLException {
+    Optional<SchemaException> failure = commands.attempt(() -> validate(constraint));
+    if (failure.isEmpty()) {
+      constraint.violation = null;
+      graph.touch(constraint);
+    } else {
+      commands.calls().awaitNames(constraint);
+    }
+  }
+}
