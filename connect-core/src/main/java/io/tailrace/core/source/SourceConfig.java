@@ -258,11 +258,11 @@ public final class SourceConfig extends AbstractConfig {
     return Duration.ofMillis(getLong(FAULT_TIMEOUT));
   }
 
-  String resyncId() {
+  public String resyncId() {
     return text(RESYNC_ID);
   }
 
-  Selection resyncTables() {
+  public Selection resyncTables() {
     return Selection.parse(text(RESYNC_TABLES), "", "");
   }
 

@@ -1,12 +1,16 @@
 package io.tailrace.source.cockroach;
 
+import static java.util.stream.Collectors.joining;
+
 import io.tailrace.core.model.Position;
 import io.tailrace.postgres.Queries;
+import io.tailrace.source.cockroach.catalog.BrokenTable;
 import io.tailrace.source.cockroach.catalog.Catalog;
 import io.tailrace.source.cockroach.catalog.CatalogReader;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -14,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Looks at the catalog for the stream, and stops it for a table that cannot be mirrored, or for a
+ * Looks at the catalog for the stream, tells it which tables are broken, and stops it for a
  * restore. A cached catalog is read as of a time that the cache is sure to have reached, so that
  * every look shows the tables as they were at its time.
  */
@@ -26,21 +30,29 @@ final class CatalogWatch {
 
   private final Server server;
   private final CatalogReader reader;
+  private final CockroachConfig config;
+  private final ReadFaults faults;
   private final Map<String, Long> refusedSinceNanos = new HashMap<>();
 
-  CatalogWatch(Server server, CatalogReader reader) {
+  CatalogWatch(Server server, CatalogReader reader, CockroachConfig config) {
     this.server = server;
     this.reader = reader;
+    this.config = config;
+    faults = new ReadFaults(server.user(), config);
+  }
+
+  ReadFaults faults() {
+    return faults;
   }
 
   /** The latest catalog that is sure to be right, unchecked. From any thread. */
   Catalog latest() throws SQLException {
     if (server.catalogLag().isZero()) {
-      return server.connections().use(reader::now);
+      return faults.applyTo(server.connections().use(reader::now));
     }
     Position now = server.connections().use(CatalogReader::clock);
     Position time = Position.clock(now.major() - server.catalogLag().toNanos(), 0);
-    return server.connections().use(connection -> reader.lately(connection, time));
+    return faults.applyTo(server.connections().use(connection -> reader.lately(connection, time)));
   }
 
   /** See {@link CatalogReader#probablyAt}. */
@@ -48,14 +60,10 @@ final class CatalogWatch {
     return server.connections().use(connection -> reader.probablyAt(connection, time));
   }
 
-  /** The first look, at which every selected table has to be fit. */
+  /** The first look, at which no table gets time to become fit. */
   Catalog first() throws SQLException {
     awaitCache();
-    Catalog catalog = look();
-    if (!catalog.refusals().isEmpty()) {
-      throw new ConnectException(String.join("\n", catalog.refusals().values()));
-    }
-    return catalog;
+    return permitted(look());
   }
 
   /** A later look that shows all that has happened before the call. */
@@ -70,8 +78,7 @@ final class CatalogWatch {
     Set<String> known = state.known();
     Turnover turnover = new Turnover(server, catalog);
     turnover.requireNoRestore(known, state.position(), state.vacated());
-    checkRefusals(catalog, known);
-    return turnover.withHiddenTablesOf(state);
+    return permitted(withoutNewcomers(turnover.withHiddenTablesOf(state), known));
   }
 
   /** A session holds its database by name, and a restored one can take that name. */
@@ -90,21 +97,29 @@ final class CatalogWatch {
   }
 
   /** A table that is not {@code known} gets some time to become fit. */
-  private void checkRefusals(Catalog catalog, Set<String> known) {
+  private Catalog withoutNewcomers(Catalog catalog, Set<String> known) {
     long now = catalog.time().major();
     refusedSinceNanos.keySet().retainAll(catalog.refusals().keySet());
+    Map<String, BrokenTable> broken = new LinkedHashMap<>();
     catalog
         .refusals()
         .forEach(
-            (table, refusal) -> {
-              Long since = refusedSinceNanos.putIfAbsent(table, now);
-              if (known.contains(table) || (since != null && now - since > GRACE.toNanos())) {
-                throw new ConnectException(refusal);
-              }
-              if (since == null) {
-                LOG.warn(
-                    "The task stops in {} s unless this is mended. {}", GRACE.toSeconds(), refusal);
+            (id, table) -> {
+              Long since = refusedSinceNanos.putIfAbsent(id, now);
+              if (known.contains(id) || (since != null && now - since > GRACE.toNanos())) {
+                broken.put(id, table);
+              } else if (since == null) {
+                LOG.warn("A new table has {} s to be mended. {}", GRACE.toSeconds(), table.cause());
               }
             });
+    return catalog.refusing(broken);
+  }
+
+  private Catalog permitted(Catalog catalog) {
+    if (config.stopsAtBrokenTable() && !catalog.refusals().isEmpty()) {
+      throw new ConnectException(
+          catalog.refusals().values().stream().map(BrokenTable::cause).collect(joining("\n")));
+    }
+    return catalog;
   }
 }

@@ -6,6 +6,7 @@ import io.tailrace.core.source.PositionLostException;
 import io.tailrace.core.source.SourceConfig;
 import io.tailrace.core.source.SourceContext;
 import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.cockroach.catalog.BrokenTable;
 import io.tailrace.source.cockroach.catalog.Catalog;
 import io.tailrace.source.cockroach.catalog.SourceTable;
 import io.tailrace.source.cockroach.feed.Message.Version;
@@ -13,6 +14,7 @@ import io.tailrace.source.cockroach.row.RowDecoder;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
@@ -156,7 +158,7 @@ final class ChangeStream {
     }
     boolean changed = !state.matches(seen);
     Transition transition = new Transition(state, seen, out.owing(), server.connections());
-    UnitWriter writer = new UnitWriter(out, end, server.connections());
+    UnitWriter writer = new UnitWriter(out, end, server.connections(), catalog.faults());
     if (changed) {
       decoders.clear();
       transition.announce(writer.unit(), context.config().selection());
@@ -199,11 +201,18 @@ final class ChangeStream {
   /** Takes the tables that stop the feed out of it, or throws if that cannot help. */
   private void getPast(SQLException error, Subscription tables, Feed out) throws SQLException {
     Failure kind = Failure.of(error);
-    String refusal = tables.refusal(error).orElse(null);
-    if (refusal != null) {
-      throw new ConnectException(refusal, error);
+    if (kind == Failure.RANGEFEEDS_OFF) {
+      throw new ConnectException(Server.RANGEFEEDS_OFF, error);
+    }
+    if (kind.refusesTable() && setAsideRefused(tables, out)) {
+      return;
+    }
+    if (kind == Failure.FORBIDDEN) {
+      // The grant may be back already. Without its SQLSTATE, it is tried again a few times.
+      throw new SQLException(SqlStates.message(error), error);
     }
     if (kind != Failure.TABLE_IMPASSABLE
+        && kind != Failure.COLUMN_FAMILIES
         && kind != Failure.TABLE_IMPORTING
         && kind != Failure.TABLE_MISSING_AT_CURSOR) {
       throw error;
@@ -228,8 +237,36 @@ final class ChangeStream {
       suspects.addAll(state.followed().values());
     }
     for (SourceTable table : suspects) {
-      out.invalidate(table.description(), cause);
+      BrokenTable broken = now.refusals().get(table.id());
+      if (broken == null) {
+        out.invalidate(table.description(), cause);
+      } else {
+        out.broken(table.id(), broken.label(), broken.cause());
+      }
     }
     state = state.without(suspects);
+  }
+
+  /** Returns whether it found any. A cause that the catalog shows goes first: it ends by itself. */
+  private boolean setAsideRefused(Subscription tables, Feed out) throws SQLException {
+    Map<SourceTable, String> refused = new LinkedHashMap<>();
+    catalog
+        .present(state)
+        .refusals()
+        .forEach(
+            (id, broken) -> {
+              SourceTable table = state.followed().get(id);
+              if (table != null) {
+                refused.put(table, broken.cause());
+              }
+            });
+    if (refused.isEmpty()) {
+      tables
+          .refused(state.position(), config)
+          .forEach((table, cause) -> refused.put(table, catalog.faults().add(table, cause)));
+    }
+    refused.forEach((table, cause) -> out.broken(table.id(), table.label(), cause));
+    state = state.without(refused.keySet());
+    return !refused.isEmpty();
   }
 }

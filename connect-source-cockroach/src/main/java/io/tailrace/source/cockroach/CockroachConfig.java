@@ -54,6 +54,11 @@ record CockroachConfig(SourceConfig shared) {
     }
   }
 
+  /** Only a log can tell its reader that a table is broken. */
+  boolean stopsAtBrokenTable() {
+    return shared.outputFormat() != SourceConfig.OutputFormat.LOG;
+  }
+
   FeedReader.Kind reader() {
     return Keys.choice(shared, FEED_READER, FeedReader.Kind.class);
   }

@@ -78,16 +78,16 @@ final class CockroachSource implements Source {
 
   private Opened start(Server server, @Nullable SourceOffset from) throws SQLException {
     CatalogReader reader = new CatalogReader(context.config().selection(), server.user());
-    CatalogWatch watch = new CatalogWatch(server, reader);
+    CatalogWatch watch = new CatalogWatch(server, reader, config);
     Catalog now = watch.first();
     Mirrored state =
         from == null ? Mirrored.of(now) : resume(server, from, then(watch, from, now), now);
     return new Opened(server, watch, new ChangeStream(server, watch, context, state));
   }
 
-  private static Mirrored resume(Server server, SourceOffset from, Catalog then, Catalog now)
+  private Mirrored resume(Server server, SourceOffset from, Catalog then, Catalog now)
       throws SQLException {
-    Mirrored state = Mirrored.resume(from, then, now);
+    Mirrored state = Mirrored.resume(from, then, now, context.config().selection());
     new Turnover(server, now).requireNoRestore(from.listed(), from.position(), state.vacated());
     boolean sameCluster =
         server.lineage().namesCluster() && server.lineage().toString().equals(from.lineage());
@@ -127,11 +127,13 @@ final class CockroachSource implements Source {
     Map<String, SourceTable> tables = new LinkedHashMap<>(current.stream().state().followed());
     tables.keySet().retainAll(ids);
     if (tables.isEmpty()) {
-      return new PagedSnapshot(connections, head(), tables, config.pageRows());
+      return new PagedSnapshot(
+          connections, head(), tables, config.pageRows(), current.catalog().faults());
     }
     Catalog now = current.catalog().latest();
     tables.values().removeIf(table -> !table.equals(now.tables().get(table.id())));
-    return new PagedSnapshot(connections, now.time(), tables, config.pageRows());
+    return new PagedSnapshot(
+        connections, now.time(), tables, config.pageRows(), current.catalog().faults());
   }
 
   @Override

@@ -45,6 +45,11 @@ enum Failure {
           // A table that is being dropped can be called offline too.
           Map.entry("offline table", TABLE_IMPASSABLE));
 
+  /** Whether a feed without some of its tables would be accepted. */
+  boolean refusesTable() {
+    return this == FORBIDDEN || this == COLUMN_FAMILIES;
+  }
+
   static Failure of(SQLException error) {
     if (SqlStates.is(error, "42501")) {
       return FORBIDDEN;

@@ -1,10 +1,14 @@
 package io.tailrace.source.cockroach;
 
+import io.tailrace.core.config.Selection;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Fingerprint;
+import io.tailrace.core.model.Json;
+import io.tailrace.core.model.Packing;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.source.Feed;
+import io.tailrace.source.cockroach.catalog.BrokenTable;
 import io.tailrace.source.cockroach.catalog.Catalog;
 import io.tailrace.source.cockroach.catalog.SourceTable;
 import java.util.Collection;
@@ -24,20 +28,33 @@ import org.jspecify.annotations.Nullable;
  *
  * @param followed the tables in the feed, exactly as they are at {@code position}
  * @param waiting tables that owe a copy and wait to join
+ * @param broken tables that cannot be mirrored, whose drop is followed all the same
  * @param missing the ids of the offset's tables that were not found at the start
  */
 record Mirrored(
     Position position,
     Map<String, SourceTable> followed,
     Map<String, SourceTable> waiting,
+    Map<String, BrokenTable> broken,
     Set<String> missing,
     VacatedNames vacated) {
 
   /** The offset's note that holds {@link #digest}. */
   private static final String NOTE = "feed";
 
+  private static final String BROKEN_NOTE = "unfit";
+
+  /** The catalog may not show a broken table to a later run, which must know if it is selected. */
+  record Named(String id, String schema, String name) {}
+
   static Mirrored of(Catalog catalog) {
-    return new Mirrored(catalog.time(), catalog.tables(), Map.of(), Set.of(), VacatedNames.NONE);
+    return new Mirrored(
+        catalog.time(),
+        catalog.tables(),
+        Map.of(),
+        catalog.refusals(),
+        Set.of(),
+        VacatedNames.NONE);
   }
 
   /**
@@ -45,7 +62,7 @@ record Mirrored(
    * for those whose copy was cut short: Debezium's consumers have their rows, and need their
    * deletes.
    */
-  static Mirrored resume(SourceOffset offset, Catalog then, Catalog now) {
+  static Mirrored resume(SourceOffset offset, Catalog then, Catalog now, Selection selection) {
     Map<String, SourceTable> followed = new LinkedHashMap<>(then.tables());
     if (!digest(followed).equals(offset.notes().get(NOTE))) {
       followed
@@ -55,9 +72,18 @@ record Mirrored(
     Map<String, SourceTable> waiting = new LinkedHashMap<>(then.tables());
     waiting.putAll(now.tables());
     waiting.keySet().removeAll(followed.keySet());
+    Map<String, BrokenTable> broken = new HashMap<>(now.refusals());
+    String note = offset.notes().get(BROKEN_NOTE);
+    for (Named table : Json.read(note == null ? "[]" : Packing.unpack(note), Named[].class)) {
+      if (selection.hasTable(table.id(), table.schema(), table.name())) {
+        broken.putIfAbsent(table.id(), new BrokenTable(table.schema(), table.name(), ""));
+      }
+    }
     Set<String> missing = offset.listed();
+    missing.removeAll(broken.keySet());
     missing.removeAll(then.existing());
-    return new Mirrored(offset.position(), followed, waiting, missing, VacatedNames.of(offset));
+    return new Mirrored(
+        offset.position(), followed, waiting, broken, missing, VacatedNames.of(offset));
   }
 
   private static String digest(Map<String, SourceTable> tables) {
@@ -69,18 +95,34 @@ record Mirrored(
   /** Stores what {@link #resume} needs beyond the finished tables. */
   void note(Feed out) {
     out.note(NOTE, digest(followed));
+    out.note(
+        BROKEN_NOTE,
+        Packing.pack(
+            Json.write(
+                new TreeMap<>(broken)
+                    .entrySet().stream()
+                        .map(
+                            it ->
+                                new Named(
+                                    it.getKey(), it.getValue().schema(), it.getValue().name()))
+                        .toList())));
     vacated.note(out);
     out.list(known());
   }
 
   Mirrored at(Position end) {
-    return new Mirrored(end, followed, waiting, missing, vacated);
+    return new Mirrored(end, followed, waiting, broken, missing, vacated);
   }
 
   /** After a unit that ends at the time of this look. */
   Mirrored joining(Catalog catalog) {
     return new Mirrored(
-        catalog.time(), catalog.tables(), Map.of(), Set.of(), vacated.after(tables(), catalog));
+        catalog.time(),
+        catalog.tables(),
+        Map.of(),
+        catalog.refusals(),
+        Set.of(),
+        vacated.after(tables(), catalog));
   }
 
   Mirrored without(Collection<SourceTable> tables) {
@@ -88,12 +130,15 @@ record Mirrored(
     Map<String, SourceTable> aside = new HashMap<>(waiting);
     tables.forEach(table -> aside.put(table.id(), table));
     rest.keySet().removeAll(aside.keySet());
-    return new Mirrored(position, rest, aside, missing, vacated);
+    return new Mirrored(position, rest, aside, broken, missing, vacated);
   }
 
   /** Whether the catalog shows just what the feed follows, so that nothing changed before it. */
   boolean matches(Catalog catalog) {
-    return waiting.isEmpty() && missing.isEmpty() && followed.equals(catalog.tables());
+    return waiting.isEmpty()
+        && missing.isEmpty()
+        && followed.equals(catalog.tables())
+        && broken.equals(catalog.refusals());
   }
 
   /** Whether the tables that {@link #resume} found are the offset's, as far as it can tell. */
@@ -110,6 +155,7 @@ record Mirrored(
     Set<String> ids = new HashSet<>(missing);
     ids.addAll(followed.keySet());
     ids.addAll(waiting.keySet());
+    ids.addAll(broken.keySet());
     return ids;
   }
 

@@ -1,5 +1,6 @@
 package io.tailrace.source.cockroach;
 
+import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
@@ -20,7 +21,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Tables as of one timestamp, read in keyset pages. It holds nothing on the server. */
 record PagedSnapshot(
-    Pool<Connection> connections, Position position, Map<String, SourceTable> tables, int pageRows)
+    Pool<Connection> connections,
+    Position position,
+    Map<String, SourceTable> tables,
+    int pageRows,
+    ReadFaults faults)
     implements Snapshot {
 
   @Override
@@ -57,7 +62,7 @@ record PagedSnapshot(
         throw new CopyVoidException(
             "source schema changed during the snapshot: " + SqlStates.message(e));
       }
-      throw e;
+      throw new BrokenTableException(faults.add(table.table(), e));
     }
   }
 }

@@ -5,25 +5,24 @@ import io.tailrace.core.config.Keys;
 import io.tailrace.core.config.Selection;
 import io.tailrace.core.runtime.Pool;
 import io.tailrace.postgres.Queries;
-import io.tailrace.postgres.Sessions;
 import io.tailrace.source.cockroach.catalog.Catalog;
 import io.tailrace.source.cockroach.catalog.CatalogReader;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
+import java.util.Optional;
 
 /** Finds what would stop the task, and changes nothing. */
 record Preflight(CockroachConfig config, Findings findings) {
-  /** A server refuses a feed at once, but may take long to send its first message. */
-  private static final Duration TRIAL = Duration.ofSeconds(3);
-
   void run() throws SQLException {
     try (Pool<Connection> connections = Connections.to(config.url())) {
       Server server = Server.identify(connections, config.url());
       Selection selection = config.shared().selection();
       selection.matches().enter(server.lineage().toString(), false);
       Catalog catalog = connections.use(new CatalogReader(selection, server.user())::now);
-      catalog.refusals().values().forEach(message -> findings.error(Selection.INCLUDE, message));
+      catalog
+          .refusals()
+          .values()
+          .forEach(table -> findings.error(Selection.INCLUDE, table.cause()));
       selection.check(findings);
       if (server.rangefeedsAreOff()) {
         reportRangefeeds(connections);
@@ -46,15 +45,9 @@ record Preflight(CockroachConfig config, Findings findings) {
   /** Only the server knows for sure which privileges and settings a feed needs. */
   private void tryFeed(Server server, Catalog catalog) throws SQLException {
     Subscription subscription = new Subscription(server, catalog.tables().values());
-    Connection connection = server.connections().open();
-    Sessions.tolerateSilence(connection, TRIAL);
-    try {
-      subscription.on(connection, catalog.time(), config).next();
-    } catch (SQLException e) {
-      // The end of the trial shows as a transient error too.
-      if (Failure.of(e) != Failure.TRANSIENT) {
-        findings.error(Keys.URL, subscription.refusal(e).orElseThrow(() -> e));
-      }
+    Optional<SQLException> error = subscription.trial(catalog.time(), config);
+    if (error.isPresent()) {
+      findings.error(Keys.URL, subscription.refusal(error.get()).orElseThrow(error::get));
     }
   }
 }

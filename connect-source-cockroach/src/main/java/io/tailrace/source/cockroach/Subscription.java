@@ -2,23 +2,28 @@ package io.tailrace.source.cockroach;
 
 import io.tailrace.core.model.Position;
 import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.Sessions;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.cockroach.catalog.Catalog;
 import io.tailrace.source.cockroach.catalog.SourceTable;
 import io.tailrace.source.cockroach.feed.Changefeed;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /** The tables of one feed: how the statement names them, and how its rows and errors do. */
 final class Subscription {
+  /** A server refuses a feed at once, but may take long to send its first message. */
+  private static final Duration TRIAL = Duration.ofSeconds(3);
+
   private final Server server;
   private final List<SourceTable> tables;
   private final Map<String, SourceTable> byTopic = new HashMap<>();
@@ -26,14 +31,8 @@ final class Subscription {
   Subscription(Server server, Collection<SourceTable> tables) {
     this.server = server;
     this.tables = List.copyOf(tables);
-    for (SourceTable table : tables) {
-      SourceTable twin = byTopic.put(unquoted(server.database() + '.' + table.label()), table);
-      if (twin != null) {
-        throw new ConnectException(
-            "A changefeed cannot tell the tables %s and %s apart. Rename or exclude one of them."
-                .formatted(twin.quotedName(), table.quotedName()));
-      }
-    }
+    tables.forEach(
+        table -> byTopic.put(unquoted(server.database()) + '.' + table.feedName(), table));
   }
 
   Changefeed on(Connection connection, Position cursor, CockroachConfig config)
@@ -41,6 +40,42 @@ final class Subscription {
     String database = Quote.name(server.database());
     List<String> names = tables.stream().map(table -> database + '.' + table.quotedName()).toList();
     return new Changefeed(config.reader().on(connection), names, cursor, config.resolvedInterval());
+  }
+
+  /** The error with which the server refuses to start this feed, if it does. */
+  Optional<SQLException> trial(Position cursor, CockroachConfig config) throws SQLException {
+    Connection connection = server.connections().open();
+    try {
+      Sessions.tolerateSilence(connection, TRIAL);
+      on(connection, cursor, config).next();
+      return Optional.empty();
+    } catch (SQLException e) {
+      // The end of the trial shows as a transient error too.
+      return Failure.of(e) == Failure.TRANSIENT ? Optional.empty() : Optional.of(e);
+    } finally {
+      server.connections().end(connection);
+    }
+  }
+
+  /**
+   * The tables on which the server starts no feed, each with cause and remedy. Its error need not
+   * name them, so they are found by halving.
+   */
+  Map<SourceTable, String> refused(Position cursor, CockroachConfig config) throws SQLException {
+    Map<SourceTable, String> refused = new LinkedHashMap<>();
+    Optional<String> cause =
+        trial(cursor, config)
+            .filter(error -> Failure.of(error).refusesTable())
+            .flatMap(this::refusal);
+    if (cause.isPresent() && tables.size() == 1) {
+      refused.put(tables.get(0), cause.get());
+    } else if (cause.isPresent()) {
+      int half = tables.size() / 2;
+      refused.putAll(new Subscription(server, tables.subList(0, half)).refused(cursor, config));
+      refused.putAll(
+          new Subscription(server, tables.subList(half, tables.size())).refused(cursor, config));
+    }
+    return refused;
   }
 
   @Nullable SourceTable tableOf(String topic) {
@@ -69,13 +104,13 @@ final class Subscription {
       case FORBIDDEN -> Optional.of(Catalog.missingPrivileges(server.user(), names));
       case COLUMN_FAMILIES ->
           Optional.of(
-              "A table with several column families cannot be mirrored. Create %s anew with one family, or list it in tables.exclude. The server said: %s"
-                  .formatted(String.join(" or ", names), SqlStates.message(error)));
+              "A table with several column families cannot be mirrored (%s). Create %s anew with one family, or list it in tables.exclude."
+                  .formatted(SqlStates.message(error), String.join(" or ", names)));
       default -> Optional.empty();
     };
   }
 
-  /** Whether the server quotes odd names in a topic is not documented, so quotes are ignored. */
+  /** See {@link SourceTable#feedName}. */
   private static String unquoted(String topic) {
     return topic.replace("\"", "");
   }

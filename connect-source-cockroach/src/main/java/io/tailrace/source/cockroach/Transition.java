@@ -58,10 +58,16 @@ final class Transition {
     for (String id : from.known()) {
       if (!to.existing().contains(id) && !selection.excludesId(id)) {
         descriptions.add(new Description.Dropped(id));
-      } else if (!to.tables().containsKey(id)) {
+      } else if (!isSelected(id)) {
         unit.forget(id);
       }
     }
+    for (String id : List.copyOf(unit.brokenTables())) {
+      if (to.existing().contains(id) && !isSelected(id)) {
+        unit.forget(id);
+      }
+    }
+    to.refusals().forEach((id, table) -> unit.broken(id, table.label(), table.cause()));
     for (SourceTable before : from.followed().values()) {
       SourceTable after = to.tables().get(before.id());
       if (after == null || unit.owing().contains(before.id())) {
@@ -90,6 +96,10 @@ final class Transition {
     SourceTable after = to.tables().get(before.id());
     return carriesRowsOf(before.id())
         || (version.deleted() && after != null && new TableChange(before, after).keptKey());
+  }
+
+  private boolean isSelected(String table) {
+    return to.tables().containsKey(table) || to.refusals().containsKey(table);
   }
 
   /** False for a table that is gone, or is to be copied again. */

@@ -2,16 +2,19 @@ package io.tailrace.source.cockroach;
 
 import io.tailrace.core.model.Position;
 import io.tailrace.core.source.PositionLostException;
+import io.tailrace.postgres.Quote;
+import io.tailrace.source.cockroach.catalog.BrokenTable;
 import io.tailrace.source.cockroach.catalog.Catalog;
 import io.tailrace.source.cockroach.catalog.SourceTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import org.apache.kafka.connect.errors.ConnectException;
 
 /**
  * The tables that have left or joined the catalog. Before the target loses rows over them, it makes
@@ -73,19 +76,33 @@ record Turnover(Server server, Catalog now) {
    */
   Catalog withHiddenTablesOf(Mirrored state) throws SQLException {
     Set<String> existing = new HashSet<>(now.existing());
+    Map<String, BrokenTable> refusals = new LinkedHashMap<>(now.refusals());
     Set<String> unlisted = state.known();
     unlisted.removeAll(existing);
     for (String id : unlisted) {
       Presence presence = server.connections().use(c -> Presence.of(c, id, now.time()));
-      SourceTable table = state.table(id);
-      if (presence == Presence.FORBIDDEN && table != null) {
-        throw new ConnectException(
-            Catalog.missingPrivileges(server.user(), List.of(table.quotedName())));
+      if (presence == Presence.FORBIDDEN) {
+        forbidden(state, id).ifPresent(table -> refusals.put(id, table));
       }
       if (presence == Presence.FORBIDDEN || presence == Presence.IMPORTING) {
         existing.add(id);
       }
     }
-    return new Catalog(now.time(), now.database(), now.tables(), now.refusals(), existing);
+    return new Catalog(now.time(), now.database(), now.tables(), refusals, existing);
+  }
+
+  /** Empty if it was hidden before this run could learn its name, or whether it is selected. */
+  private Optional<BrokenTable> forbidden(Mirrored state, String id) {
+    return Optional.ofNullable(state.table(id))
+        .map(table -> forbidden(table.schema(), table.name()))
+        .or(
+            () ->
+                Optional.ofNullable(state.broken().get(id))
+                    .map(table -> forbidden(table.schema(), table.name())));
+  }
+
+  private BrokenTable forbidden(String schema, String name) {
+    return new BrokenTable(
+        schema, name, Catalog.missingPrivileges(server.user(), List.of(Quote.name(schema, name))));
   }
 }

@@ -1,5 +1,6 @@
 package io.tailrace.source.cockroach;
 
+import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Position;
@@ -27,14 +28,17 @@ final class UnitWriter {
   private final Feed out;
   private final Position end;
   private final Pool<Connection> connections;
+  private final ReadFaults faults;
+
   private final Map<RowDecoder, List<List<String>>> doubted = new LinkedHashMap<>();
   private int doubtedKeys;
   private boolean begun;
 
-  UnitWriter(Feed out, Position end, Pool<Connection> connections) {
+  UnitWriter(Feed out, Position end, Pool<Connection> connections, ReadFaults faults) {
     this.out = out;
     this.end = end;
     this.connections = connections;
+    this.faults = faults;
   }
 
   /** The feed, with the unit open. A window in which nothing happened never opens one. */
@@ -52,6 +56,15 @@ final class UnitWriter {
    * @param trusted whether the message's names are sure to mean the decoder's columns
    */
   void write(RowDecoder table, Version version, boolean trusted, boolean marksJsonNull)
+      throws SQLException {
+    try {
+      decode(table, version, trusted, marksJsonNull);
+    } catch (BrokenTableException e) {
+      unreadable(table, e.getMessage());
+    }
+  }
+
+  private void decode(RowDecoder table, Version version, boolean trusted, boolean marksJsonNull)
       throws SQLException {
     Row row = trusted ? table.fromFeed(version.row(), marksJsonNull) : null;
     if (version.deleted()) {
@@ -78,16 +91,29 @@ final class UnitWriter {
   private void readDoubted() throws SQLException {
     for (Map.Entry<RowDecoder, List<List<String>>> keys : doubted.entrySet()) {
       RowDecoder table = keys.getKey();
-      List<Row> rows =
-          connections.use(
-              connection -> new TableReader(connection, table, end).rows(keys.getValue()));
-      rows.forEach(row -> emit(Operation.UPSERT, table, row));
-      if (rows.size() != keys.getValue().size()) {
-        unit().invalidate(table.table().description(), "it lacks a row that the changefeed sent");
+      try {
+        read(table, keys.getValue());
+      } catch (BrokenTableException e) {
+        unreadable(table, e.getMessage());
+      } catch (SQLException e) {
+        unreadable(table, faults.add(table.table(), e));
       }
     }
     doubted.clear();
     doubtedKeys = 0;
+  }
+
+  private void read(RowDecoder table, List<List<String>> keys) throws SQLException {
+    List<Row> rows =
+        connections.use(connection -> new TableReader(connection, table, end).rows(keys));
+    rows.forEach(row -> emit(Operation.UPSERT, table, row));
+    if (rows.size() != keys.size()) {
+      unit().invalidate(table.table().description(), "it lacks a row that the changefeed sent");
+    }
+  }
+
+  private void unreadable(RowDecoder table, String cause) {
+    unit().unreadable(table.table().id(), table.table().label(), cause);
   }
 
   private void emit(Operation operation, RowDecoder table, Row row) {

@@ -16,9 +16,11 @@ import io.tailrace.source.mssql.catalog.Catalog;
 import io.tailrace.source.mssql.catalog.Commit;
 import io.tailrace.source.mssql.catalog.DatabaseState;
 import io.tailrace.source.mssql.catalog.Lineage;
+import io.tailrace.source.mssql.catalog.SourceTable;
 import io.tailrace.source.mssql.catalog.Visibility;
 import io.tailrace.source.mssql.config.Settings;
 import io.tailrace.source.mssql.row.MappedTable;
+import io.tailrace.source.mssql.row.UnreadableException;
 import io.tailrace.source.mssql.session.Errors;
 import io.tailrace.source.mssql.session.Session;
 import java.sql.SQLException;
@@ -62,7 +64,7 @@ final class ChangeTrackingSource implements Source {
     this.context = context;
     sessions = new Pool<>(() -> Session.connect(settings.server()), Session::close);
     once = settings.mode() == Settings.Mode.ONCE;
-    tables = new KnownTables(settings, null);
+    tables = new KnownTables(context.config(), settings, null);
     truncates = new QuietTruncates(tables);
   }
 
@@ -100,7 +102,7 @@ final class ChangeTrackingSource implements Source {
     settings.selection().matches().enter(lineage.text(), from != null);
     if (from == null || !started) {
       Visibility.requireFiltersShown(session, settings);
-      KnownTables fresh = new KnownTables(settings, from);
+      KnownTables fresh = new KnownTables(context.config(), settings, from);
       fresh.start(
           Catalog.read(session, settings.selection()), from == null ? Map.of() : from.finished());
       tables = fresh;
@@ -152,6 +154,10 @@ final class ChangeTrackingSource implements Source {
   }
 
   private void finish(Feed feed) {
+    if (!feed.brokenTables().isEmpty()) {
+      throw new ConnectException(
+          "The run is incomplete, as tables are broken. The worker's log names each, with its remedy.");
+    }
     if (stream != null) {
       LOG.info("Done: everything up to version {} has been read.", feed.position());
       // Stored only after all that went before it, and different for every run.
@@ -174,7 +180,7 @@ final class ChangeTrackingSource implements Source {
     lastPoll = OptionalLong.of(System.nanoTime());
   }
 
-  /** Returns false if the tables changed meanwhile, so that the poll must be repeated at once. */
+  /** Returns false if a table changed or broke meanwhile: the poll must be repeated at once. */
   private boolean follow(Session session, DatabaseState database, Catalog catalog, Feed feed)
       throws SQLException {
     long version = database.requireVersion();
@@ -185,8 +191,11 @@ final class ChangeTrackingSource implements Source {
           return starts.entrySet().stream()
               .allMatch(start -> later.vouchesFor(start.getKey().source(), start.getValue()));
         };
-    CheckedRead checked = new CheckedRead(snapshots, stillValid);
-    if (!checked.survives(session, () -> truncates.check(session, version, feed))) {
+    Map<SourceTable, UnreadableException> failures = truncates.check(session, version, feed);
+    if (!failures.isEmpty()) {
+      if (stillValid.on(session)) {
+        failures.forEach(tables.broken()::add);
+      }
       return false;
     }
     if (version == feed.position().major()) {
@@ -197,19 +206,29 @@ final class ChangeTrackingSource implements Source {
     }
     try (Window window = new Window(context.spool())) {
       Optional<Long> end =
-          checked.run(
-              session,
-              same -> {
-                long upTo = versionFrom(feed.position(), DatabaseState.read(same));
-                for (Map.Entry<MappedTable, Long> start : starts.entrySet()) {
-                  window.read(same, start.getKey(), start.getValue(), database.snapshots());
-                }
-                return upTo;
-              });
-      if (end.isPresent()) {
-        send(session, window, end.get(), feed);
+          new CheckedRead(snapshots, stillValid)
+              .run(
+                  session,
+                  same -> {
+                    long upTo = versionFrom(feed.position(), DatabaseState.read(same));
+                    for (Map.Entry<MappedTable, Long> start : starts.entrySet()) {
+                      try {
+                        window.read(same, start.getKey(), start.getValue(), database.snapshots());
+                      } catch (UnreadableException e) {
+                        // The window is read again without it; going on finds the others.
+                        failures.put(start.getKey().source(), e);
+                      }
+                    }
+                    return upTo;
+                  });
+      if (end.isEmpty()) {
+        return false;
+      } else if (!failures.isEmpty()) {
+        failures.forEach(tables.broken()::add);
+        return false;
       }
-      return end.isPresent();
+      send(session, window, end.get(), feed);
+      return true;
     }
   }
 
@@ -255,7 +274,7 @@ final class ChangeTrackingSource implements Source {
   public Snapshot snapshot(Set<String> ids) throws SQLException {
     Map<String, MappedTable> wanted = new TreeMap<>();
     ids.forEach(id -> tables.get(id).ifPresent(table -> wanted.put(id, table)));
-    return new PagedCopy(sessions, settings, wanted, head());
+    return new PagedCopy(sessions, settings, wanted, head(), tables.broken());
   }
 
   @Override

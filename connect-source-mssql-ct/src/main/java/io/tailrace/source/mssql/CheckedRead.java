@@ -14,11 +14,6 @@ import org.apache.kafka.connect.errors.ConnectException;
  */
 record CheckedRead(boolean snapshots, Pool.Work<Session, Boolean> stillValid) {
 
-  /** Statements that name the user's tables. */
-  interface Probe {
-    void run() throws SQLException;
-  }
-
   /** The work's result; empty if the tables changed under it, whether or not that made it fail. */
   <T> Optional<T> run(Session session, Pool.Work<Session, T> work) throws SQLException {
     try {
@@ -31,19 +26,6 @@ record CheckedRead(boolean snapshots, Pool.Work<Session, Boolean> stillValid) {
     } catch (SQLException | ConnectException failure) {
       if (isDueToChange(failure, session)) {
         return Optional.empty();
-      }
-      throw failure;
-    }
-  }
-
-  /** False if the probe failed because the tables changed. One that succeeds costs no check. */
-  boolean survives(Session session, Probe probe) throws SQLException {
-    try {
-      probe.run();
-      return true;
-    } catch (SQLException failure) {
-      if (isDueToChange(failure, session)) {
-        return false;
       }
       throw failure;
     }

@@ -23,16 +23,19 @@ final class Departures {
   private final Listing listing;
   private final Selection selection;
   private final Interruptions interruptions;
+  private final BrokenTables broken;
 
   /** The ids of the listed tables that the last look did not show. */
   private Set<String> missing = Set.of();
 
   private boolean undecided;
 
-  Departures(Listing listing, Selection selection, Interruptions interruptions) {
+  Departures(
+      Listing listing, Selection selection, Interruptions interruptions, BrokenTables broken) {
     this.listing = listing;
     this.selection = selection;
     this.interruptions = interruptions;
+    this.broken = broken;
   }
 
   /**
@@ -78,7 +81,7 @@ final class Departures {
         String cause = whyHidden(session, table);
         interruptions.suspend(table.id(), table.label(), cause);
         interruptions.permitLoss(table.id(), table.label(), cause, feed);
-        feed.forget(table.id());
+        broken.declare(table.id(), table.label(), cause, feed);
       }
     }
   }

@@ -6,6 +6,7 @@ import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.source.Feed;
 import io.tailrace.core.source.PositionLostException;
+import io.tailrace.core.source.SourceConfig;
 import io.tailrace.core.source.SourceConfig.OnPositionLost;
 import io.tailrace.source.mssql.Listing.Listed;
 import io.tailrace.source.mssql.catalog.Catalog;
@@ -22,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,17 +34,19 @@ final class KnownTables {
   private final Listing listing;
   private final Interruptions interruptions;
   private final Departures departures;
+  private final BrokenTables broken;
 
   /** By their ids in the log. */
   private final Map<String, MappedTable> followed = new ConcurrentHashMap<>();
 
   private boolean settled;
 
-  KnownTables(Settings settings, @Nullable SourceOffset from) {
+  KnownTables(SourceConfig config, Settings settings, @Nullable SourceOffset from) {
     this.settings = settings;
     listing = new Listing(from);
     interruptions = new Interruptions(settings);
-    departures = new Departures(listing, settings.selection(), interruptions);
+    broken = new BrokenTables(config, settings, from);
+    departures = new Departures(listing, settings.selection(), interruptions, broken);
   }
 
   /** Takes the tables of a new run. */
@@ -52,6 +54,9 @@ final class KnownTables {
     for (SourceTable table : catalog.selected().values()) {
       String fingerprint = finished.get(listing.idOf(table));
       if (catalog.canFollow(table)) {
+        if (obstacle(table).isPresent()) {
+          continue;
+        }
         // With the beginning and the name that the offset has, so that the first poll sees changes.
         follow(
             fingerprint == null ? table : table.beginningAt(MappedTable.beginVersion(fingerprint)));
@@ -68,6 +73,10 @@ final class KnownTables {
 
   Departures departures() {
     return departures;
+  }
+
+  BrokenTables broken() {
+    return broken;
   }
 
   Optional<MappedTable> get(String id) {
@@ -90,13 +99,15 @@ final class KnownTables {
   Map<MappedTable, Long> update(Session session, Catalog catalog, String user, Feed feed)
       throws SQLException {
     followed.values().forEach(table -> requireNotRestored(table.source(), catalog));
+    broken.store(catalog.existing(), feed);
     departures.report(session, catalog, feed);
     followed.values().removeIf(table -> hasLeft(table, catalog));
     List<Description> changed = new ArrayList<>();
     List<SourceTable> followable = new ArrayList<>();
     for (SourceTable table : catalog.selected().values()) {
       if (catalog.canFollow(table)) {
-        followable.add(table);
+        obstacle(table)
+            .ifPresentOrElse(cause -> setAside(table, cause, feed), () -> followable.add(table));
       } else {
         suspend(table, Defects.unfollowable(table, user), feed);
       }
@@ -110,7 +121,7 @@ final class KnownTables {
       MappedTable before = followed.get(id);
       MappedTable now = before != null && before.source().equals(table) ? before : follow(table);
       if (before == null) {
-        feed.invalidate(now.description(), "it has begun to be tracked");
+        feed.invalidate(now.description(), "it can be followed from here on");
       } else if (!before.source().beginVersion().equals(table.beginVersion())) {
         lose(now, "it was truncated, or its tracking was switched off and on", feed);
       } else if (oldest > position) {
@@ -159,13 +170,34 @@ final class KnownTables {
         : Optional.of("its definition changed");
   }
 
-  /** Tracking is switched on after a table is created, so a table without it is waited for. */
+  /** What keeps a tracked table from being mirrored, if the task may go on without it. */
+  private Optional<String> obstacle(SourceTable table) {
+    Optional<String> cause = broken.whyUnreadable(table);
+    MappedTable known = followed.get(listing.idOf(table));
+    if (cause.isEmpty() && (known == null || !known.source().equals(table))) {
+      cause = Defects.of(table, settings).stream().reduce((some, next) -> some + '\n' + next);
+    }
+    cause.ifPresent(broken::permit);
+    return cause;
+  }
+
+  /** It is listed, so that its drop is followed, and keeps the name that the target knows. */
+  private void setAside(SourceTable table, String cause, Feed feed) {
+    if (listing.find(table).isEmpty()) {
+      listing.add(table);
+    }
+    String id = listing.idOf(table);
+    followed.remove(id);
+    broken.declare(id, table.label(), cause, feed);
+  }
+
+  /** Tracking is switched on after a table is created, so a new table without it is waited for. */
   private void suspend(SourceTable table, String cause, Feed feed) {
     String id = listing.idOf(table);
     interruptions.suspend(id, table.label(), cause);
-    MappedTable before = followed.remove(id);
-    if (before != null) {
-      lose(before, "its changes are no longer tracked", feed);
+    if (listing.find(table).isPresent()) {
+      interruptions.permitLoss(id, table.label(), "its changes are no longer tracked", feed);
+      setAside(table, cause, feed);
     }
   }
 
@@ -176,10 +208,6 @@ final class KnownTables {
   }
 
   private MappedTable follow(SourceTable table) {
-    List<String> defects = Defects.of(table, settings);
-    if (!defects.isEmpty()) {
-      throw new ConnectException(String.join("\n", defects));
-    }
     MappedTable mapped = MappedTable.of(listing.idOf(table), table, settings);
     followed.put(mapped.id(), mapped);
     interruptions.resume(mapped.id());

@@ -2,6 +2,7 @@ package io.tailrace.source.mssql;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
@@ -15,6 +16,7 @@ import io.tailrace.source.mssql.catalog.Visibility;
 import io.tailrace.source.mssql.config.Settings;
 import io.tailrace.source.mssql.row.MappedTable;
 import io.tailrace.source.mssql.row.Queries;
+import io.tailrace.source.mssql.row.UnreadableException;
 import io.tailrace.source.mssql.session.Session;
 import java.sql.SQLException;
 import java.util.List;
@@ -34,12 +36,15 @@ final class PagedCopy implements Snapshot {
   private final Settings settings;
   private final Map<String, MappedTable> tables;
   private final Position position;
+  private final BrokenTables broken;
 
   PagedCopy(
       Pool<Session> sessions,
       Settings settings,
       Map<String, MappedTable> tables,
-      Position position) {
+      Position position,
+      BrokenTables broken) {
+    this.broken = broken;
     this.sessions = sessions;
     this.settings = settings;
     this.tables = tables;
@@ -86,6 +91,14 @@ final class PagedCopy implements Snapshot {
 
     @Override
     public @Nullable Part read(Rows out) throws SQLException {
+      try {
+        return readChecked(out);
+      } catch (UnreadableException e) {
+        throw new BrokenTableException(broken.add(table.source(), e));
+      }
+    }
+
+    private @Nullable Part readChecked(Rows out) throws SQLException {
       boolean snapshots = sessions.use(DatabaseState::read).snapshots();
       CheckedRead checked = new CheckedRead(snapshots, this::isUnchanged);
       Tally tally =
@@ -104,7 +117,9 @@ final class PagedCopy implements Snapshot {
     /** The limit is a guess from the last page, so rows that turn out wider end this one early. */
     private Tally readRows(Session session, Rows out) throws SQLException {
       Tally tally = new Tally();
-      session.read(
+      Queries.run(
+          session,
+          table.source(),
           Queries.page(table, limit, !after.isEmpty()),
           after,
           result -> {

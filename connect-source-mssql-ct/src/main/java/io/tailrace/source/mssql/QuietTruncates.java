@@ -4,12 +4,14 @@ import io.tailrace.core.source.Feed;
 import io.tailrace.source.mssql.catalog.SourceTable;
 import io.tailrace.source.mssql.row.MappedTable;
 import io.tailrace.source.mssql.row.Queries;
+import io.tailrace.source.mssql.row.UnreadableException;
 import io.tailrace.source.mssql.session.Session;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Finds the one TRUNCATE that the catalog does not show. TRUNCATE sets a table's begin version to
@@ -29,8 +31,14 @@ final class QuietTruncates {
     this.tables = tables;
   }
 
-  /** Checks the tables whose history begins at the feed's position, before it moves to version. */
-  void check(Session session, long version, Feed feed) throws SQLException {
+  /**
+   * Checks the tables whose history begins at the feed's position, before it moves to version.
+   *
+   * @return the tables that could not be checked
+   */
+  Map<SourceTable, UnreadableException> check(Session session, long version, Feed feed)
+      throws SQLException {
+    Map<SourceTable, UnreadableException> failures = new HashMap<>();
     long position = feed.position().major();
     hadRows.keySet().removeIf(table -> table.beginVersion().orElseThrow() < position);
     Set<Integer> populated = null;
@@ -41,28 +49,35 @@ final class QuietTruncates {
       if (begin < position || Boolean.FALSE.equals(had)) {
         continue;
       }
-      if (begin < version) {
-        // With no older row left, the window holds the whole table, and a copy costs no more.
-        if (begin == position && !hasUnchangedRow(session, source)) {
-          feed.invalidate(table.description(), "none of its earlier rows is left unchanged");
+      try {
+        if (begin < version) {
+          // With no older row left, the window holds the whole table, and a copy costs no more.
+          if (begin == position && !hasUnchangedRow(session, source)) {
+            feed.invalidate(table.description(), "none of its earlier rows is left unchanged");
+          }
+        } else if (begin == version) {
+          if (populated == null) {
+            populated = Set.copyOf(session.list(POPULATED, List.of(), row -> row.getInt(1)));
+          }
+          boolean has = populated.contains(source.objectId()) || hasUnchangedRow(session, source);
+          if (!has && had != null) {
+            tables.lose(table, "it was truncated", feed);
+          } else if (!has && feed.finished().contains(table.id())) {
+            feed.invalidate(table.description(), "it is empty, and may have been truncated");
+          }
+          hadRows.put(source, has);
         }
-      } else if (begin == version) {
-        if (populated == null) {
-          populated = Set.copyOf(session.list(POPULATED, List.of(), row -> row.getInt(1)));
-        }
-        boolean has = populated.contains(source.objectId()) || hasUnchangedRow(session, source);
-        if (!has && had != null) {
-          tables.lose(table, "it was truncated", feed);
-        } else if (!has && feed.finished().contains(table.id())) {
-          feed.invalidate(table.description(), "it is empty, and may have been truncated");
-        }
-        hadRows.put(source, has);
+      } catch (UnreadableException e) {
+        failures.put(source, e);
       }
     }
+    return failures;
   }
 
   private static boolean hasUnchangedRow(Session session, SourceTable table) throws SQLException {
     List<Object> begin = List.of(table.beginVersion().orElseThrow());
-    return !session.list(Queries.unchangedRow(table), begin, row -> true).isEmpty();
+    AtomicBoolean found = new AtomicBoolean();
+    Queries.run(session, table, Queries.unchangedRow(table), begin, row -> !found.getAndSet(true));
+    return found.get();
   }
 }

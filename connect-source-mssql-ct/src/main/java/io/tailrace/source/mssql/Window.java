@@ -8,12 +8,14 @@ import io.tailrace.core.spool.Spool;
 import io.tailrace.core.spool.SpoolBuffer;
 import io.tailrace.source.mssql.row.MappedTable;
 import io.tailrace.source.mssql.row.Queries;
+import io.tailrace.source.mssql.row.UnreadableException;
 import io.tailrace.source.mssql.session.Session;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The net changes of all tables up to one version. They wait in the spool, so that no transaction
@@ -40,32 +42,47 @@ final class Window implements AutoCloseable {
   void read(Session session, MappedTable table, long after, boolean snapshot) throws SQLException {
     int rowColumn = KEY_COLUMN + table.key().size();
     int[] keyPlaces = table.key().stream().mapToInt(table.fields()::indexOf).toArray();
-    session.read(
+    Queries.run(
+        session,
+        table.source(),
         Queries.changes(table),
         List.of(after),
         result -> {
           boolean exists = result.getBoolean(2);
-          Row key = table.read(table.key(), result, KEY_COLUMN);
+          Row key = deliverableKey(table, result);
           // A row that exists is sent whatever the letter says: old builds misorder D and I.
           if (exists) {
             Row row = table.read(table.fields(), result, rowColumn);
-            if (!key.equals(row.project(keyPlaces))) {
+            if (key != null && !key.equals(row.project(keyPlaces))) {
               add(DELETE, table.around(key));
             }
             add(UPSERT, row);
           } else if (result.getString(1).equals("D")) {
-            add(DELETE, table.around(key));
+            if (key != null) {
+              add(DELETE, table.around(key));
+            }
           } else if (snapshot) {
-            throw new ConnectException(
-                ("Change Tracking lists a row of %s, key %s, that the login cannot see. Exempt the"
-                        + " login from the table's row-level security, and copy the table again.")
-                    .formatted(table.source().label(), key.text()));
+            throw UnreadableException.hiddenRow(
+                table.source(), key == null ? "unreadable" : key.text());
           }
           // Without a snapshot, a missing row was deleted a moment ago: the next window says so.
           return true;
         });
     layouts.add(table.layout());
     changes.add(String.valueOf(NEXT_TABLE));
+  }
+
+  /**
+   * Null for a key that PostgreSQL cannot hold, under which the target can have no row to delete.
+   * Tracking still lists such a key after it has been corrected.
+   */
+  private static @Nullable Row deliverableKey(MappedTable table, ResultSet result)
+      throws SQLException {
+    try {
+      return table.read(table.key(), result, KEY_COLUMN);
+    } catch (UnreadableException e) {
+      return null;
+    }
   }
 
   private void add(char operation, Row row) {

@@ -90,7 +90,7 @@ class CockroachCatalogIT {
   }
 
   @Test
-  void aTableWhoseGrantsAreRevokedStopsTheTask() throws SQLException {
+  void aTableWhoseGrantsAreRevokedIsBrokenAlsoAfterARestart() throws SQLException {
     try (SourceDatabase source = new SourceDatabase(Cockroach.standIn());
         Pipeline pipeline = Pipeline.from(source.config())) {
       source.execute(TABLE, "INSERT INTO t VALUES (1, 1, 1)");
@@ -102,12 +102,18 @@ class CockroachCatalogIT {
           "REVOKE CONNECT ON DATABASE " + source.name() + " FROM public",
           "REVOKE ALL ON TABLE t FROM " + user);
       String remedy = "GRANT SELECT, CHANGEFEED ON TABLE \"public\".\"t\" TO \"" + user + '"';
-      assertThat(pipeline.awaitFailure(pipeline.sourceName())).contains(remedy);
+      assertThat(pipeline.awaitBroken("public.t")).contains(remedy);
+      pipeline.haltSource();
+      source.execute(
+          "CREATE TABLE later (id INT PRIMARY KEY)",
+          "GRANT SELECT, CHANGEFEED ON TABLE later TO " + user);
+      pipeline.resumeSource();
+      source.awaitSameTables(pipeline, "later");
+      assertThat(pipeline.awaitBroken("public.t")).contains(remedy);
       assertThat(pipeline.target().query("SELECT id FROM t")).containsExactly("1");
 
       source.execute(remedy, "INSERT INTO t VALUES (2, 2, 2)");
-      pipeline.connect().stop(pipeline.sourceName());
-      pipeline.resumeSource();
+
       source.awaitSameTables(pipeline, "t");
     }
   }

@@ -1,7 +1,6 @@
 package io.tailrace.testing.cockroach;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.source.cockroach.CockroachSourceConnector;
 import io.tailrace.testing.cockroach.standin.Quirk;
@@ -47,7 +46,10 @@ class CockroachRowSecurityIT {
   void theFirstCopyIsRefused() throws SQLException {
     source.execute(ENABLE);
     try (LocalTask task = source.taskAs(user)) {
-      assertThatThrownBy(() -> task.pollUntilCopied(1)).hasMessageContaining(REFUSAL);
+      StringBuilder log = new StringBuilder();
+      task.onRecord(record -> log.append(record.value()));
+      task.pollUntil(() -> log.indexOf(REFUSAL) >= 0);
+      assertThat(task.offsets()).allMatch(offset -> offset.finished().isEmpty());
     }
   }
 
@@ -59,12 +61,11 @@ class CockroachRowSecurityIT {
 
       source.execute(ENABLE, "ALTER TABLE tenants ADD COLUMN n INT DEFAULT 7");
       String remedy = "ALTER USER \"" + user + "\" BYPASSRLS";
-      assertThat(pipeline.awaitFailure(pipeline.sourceName())).contains(REFUSAL, remedy);
+      assertThat(pipeline.awaitBroken("public.tenants")).contains(REFUSAL, remedy);
       assertThat(pipeline.target().query("SELECT id FROM tenants")).containsExactly("1");
 
       source.execute(remedy);
-      pipeline.connect().stop(pipeline.sourceName());
-      pipeline.resumeSource();
+
       source.awaitSameTables(pipeline, "tenants");
     }
   }

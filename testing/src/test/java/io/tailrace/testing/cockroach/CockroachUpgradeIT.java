@@ -44,6 +44,7 @@ class CockroachUpgradeIT {
       pipeline.startSink();
       pipeline.awaitRows(FLOATS, List.of("real|1.8755e+07|real[]|{1.6777216e+07}"));
       String version = pipeline.target().queryOne(UNTOUCHED_ROW);
+      pipeline.target().execute("CREATE VIEW readings AS SELECT f FROM floats");
 
       source.execute("INSERT INTO plain VALUES (2, 'two')");
       SourceOffset stored = SourceOffset.fromMap(left.offset());
@@ -56,6 +57,11 @@ class CockroachUpgradeIT {
             .doesNotContainAnyElementsOf(stored.finished().values());
       }
       Records.sendFrames(pipeline.topic(), log);
+      assertThat(pipeline.awaitFailure(pipeline.sinkName()))
+          .contains("view public.readings", "Drop or change");
+      pipeline.target().execute("DROP VIEW readings");
+      pipeline.connect().restart(pipeline.sinkName());
+      pipeline.awaitRecovery(pipeline.sinkName());
       pipeline.awaitRows(
           FLOATS, List.of("double precision|18754999.99|double precision[]|{16777217}"));
       source.awaitSameTables(pipeline, "plain");

@@ -103,9 +103,6 @@ class CockroachValidationIT {
             "ALTER TABLE late ALTER PRIMARY KEY USING COLUMNS (v)",
             "GRANT SELECT, CHANGEFEED ON TABLE late TO " + user);
         source.awaitSameTables(pipeline, "late");
-
-        source.execute("ALTER TABLE t ADD COLUMN words TSVECTOR");
-        assertThat(pipeline.awaitFailure(pipeline.sourceName())).contains("public.t", "TSVECTOR");
       }
     }
   }

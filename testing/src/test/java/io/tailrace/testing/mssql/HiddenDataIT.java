@@ -8,6 +8,7 @@ import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.mssql.standin.Behaviour;
 import io.tailrace.testing.mssql.standin.Behaviour.Quirk;
 import io.tailrace.testing.source.LocalTask;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -40,6 +41,11 @@ class HiddenDataIT {
 
       source.execute(remedy);
       assertStops(source, Map.of(), "dbo.t has a row-level security filter");
+
+      source.execute("ALTER SECURITY POLICY dbo.tenants DROP FILTER PREDICATE ON dbo.t");
+      pipeline.connect().restart(pipeline.sourceName());
+      pipeline.awaitRecovery(pipeline.sourceName());
+      mirror.awaitEqual();
     }
   }
 
@@ -86,7 +92,7 @@ class HiddenDataIT {
 
       source.revoke("UNMASK");
       source.execute("UPDATE t SET pin = 22");
-      mirror.awaitStop("dbo.t.twice is masked", "GRANT UNMASK");
+      assertThat(pipeline.awaitBroken("dbo.t")).contains("dbo.t.twice is masked", "GRANT UNMASK");
       assertThat(pipeline.target().query("TABLE dbo.t")).containsExactly("1|42");
     }
   }
@@ -123,9 +129,12 @@ class HiddenDataIT {
     }
   }
 
+  /** A scheduled run, which fails where a stream would go on without the table. */
   private static void assertStops(
       SourceDatabase source, Map<String, String> settings, String cause) {
-    try (LocalTask task = source.task(settings)) {
+    Map<String, String> once = new HashMap<>(settings);
+    once.put("mode", "once");
+    try (LocalTask task = source.task(once)) {
       assertThatThrownBy(() -> task.pollUntilCopied(1)).hasMessageContaining(cause);
     }
   }

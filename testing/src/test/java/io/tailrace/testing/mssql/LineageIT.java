@@ -42,13 +42,16 @@ class LineageIT {
       mirror.awaitStop(other.name(), "is another database", "tailrace resync");
       assertThat(pipeline.target().query(ROWS)).containsExactly("1", "2");
 
+      pipeline.sourceSetting("connection.url", source.uri()).startSource();
+      pipeline.awaitRecovery(pipeline.sourceName());
+      mirror.follow("INSERT INTO t (id) VALUES (5)", "DELETE FROM t WHERE id = 1");
+
       pipeline.connect().stop(pipeline.sourceName());
       source.restore();
       insert(source, 3, 4);
-      pipeline.sourceSetting("connection.url", source.uri()).startSource();
       pipeline.resumeSource();
       mirror.awaitStop(source.name(), "was restored");
-      assertThat(pipeline.target().query(ROWS)).containsExactly("1", "2");
+      assertThat(pipeline.target().query(ROWS)).containsExactly("2", "5");
       mirror.resync();
     }
   }

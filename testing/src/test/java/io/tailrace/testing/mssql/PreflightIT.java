@@ -29,26 +29,43 @@ class PreflightIT {
   @ParameterizedTest
   @ValueSource(ints = {0, 1})
   void eachStatementThatItNamesRemovesItsFinding(int seed) {
-    try (SourceDatabase source = SourceDatabase.bare().behaving(Behaviour.of(seed))) {
-      source.execute("CREATE TABLE [my ]]orders] (id int PRIMARY KEY)");
+    try (Mirror mirror = Mirror.of(SourceDatabase.bare().behaving(Behaviour.of(seed)))) {
+      SourceDatabase source = mirror.source();
+      source.execute("CREATE TABLE [my ]]orders] (id int NOT NULL)");
       source.grant("VIEW DEFINITION ON SCHEMA::dbo");
+      source.set("READ_ONLY WITH ROLLBACK IMMEDIATE");
+      String master = source.uri().replace("/" + source.name(), "/master");
+      assertThat(findings(source, true, Map.of("connection.url", master)))
+          .singleElement()
+          .asString()
+          .contains("Name the database");
       String table = "[dbo].[my ]]orders]";
       String alter = "ALTER DATABASE [" + source.name() + "] SET ";
 
       for (String remedy :
           List.of(
+              alter + "READ_WRITE",
               alter + "CHANGE_TRACKING = ON",
+              "ALTER TABLE " + table + " ADD PRIMARY KEY (<columns>)",
               "ALTER TABLE " + table + " ENABLE CHANGE_TRACKING",
               "GRANT SELECT ON " + table + " TO [" + source.login() + "]",
               "GRANT VIEW CHANGE TRACKING ON " + table + " TO [" + source.login() + "]",
               "GRANT VIEW DEFINITION TO [" + source.login() + "]")) {
         assertThat(findings(source, true, Map.of())).anyMatch(found -> found.endsWith(remedy));
-        source.execute(remedy);
+        source.execute(remedy.replace("<columns>", "id"));
       }
-
       assertThat(findings(source, true, Map.of())).isEmpty();
       assertThat(findings(source, false, Map.of()))
           .anyMatch(found -> found.endsWith(alter + "ALLOW_SNAPSHOT_ISOLATION ON"));
+      source.execute(alter + "ALLOW_SNAPSHOT_ISOLATION ON");
+      assertThat(findings(source, false, Map.of())).noneMatch(found -> found.contains("SNAPSHOT"));
+
+      assertThat(findings(source, true, Map.of("columns.exclude", "*.*.id")))
+          .singleElement()
+          .asString()
+          .contains("Take it out of columns.exclude");
+      source.execute("INSERT INTO " + table + " (id) VALUES (1)");
+      mirror.start();
     }
   }
 
@@ -132,7 +149,7 @@ class PreflightIT {
   }
 
   @Test
-  void refusesAReadOnlyDatabaseAWrongPasswordAndABadInterval() {
+  void refusesAWrongPasswordAndABadInterval() {
     try (SourceDatabase source = SourceDatabase.create()) {
       assertThat(findings(source, true, Map.of("connection.password", "not-this-one")))
           .singleElement()
@@ -147,12 +164,6 @@ class PreflightIT {
           .singleElement()
           .asString()
           .contains("poll_interval is 'soon'");
-
-      source.set("READ_ONLY WITH ROLLBACK IMMEDIATE");
-      assertThat(findings(source, true, Map.of()))
-          .singleElement()
-          .asString()
-          .contains("is read-only", "SET READ_WRITE");
     }
   }
 

@@ -275,8 +275,8 @@ class TaskIT {
       assertThat(task.metrics().getRetries()).isEqualTo(faults.size());
       assertThat(task.metrics().getUpserts()).isEqualTo(2L * faults.size());
 
-      failNextWindow(Interference.error(229));
-      assertThatThrownBy(() -> task.pollUntil(() -> false)).hasMessageContaining("Error 229");
+      failNextWindow(Interference.error(1105));
+      assertThatThrownBy(() -> task.pollUntil(() -> false)).hasMessageContaining("Error 1105");
     }
   }
 

@@ -135,7 +135,7 @@ class ValuesIT {
   }
 
   @Test
-  void whatPostgresCannotHoldStopsTheTaskUntilASettingSaysWhatToDo() {
+  void whatPostgresCannotHoldBreaksTheTableUntilASettingSaysWhatToDo() {
     try (Mirror mirror = Mirror.of(SourceDatabase.create())) {
       Pipeline pipeline = mirror.pipeline().sourceSetting("time.values", "text");
       SourceDatabase source = mirror.source();
@@ -147,16 +147,13 @@ class ValuesIT {
           .awaitRows("SELECT at FROM dbo.t", List.of("2020-01-01 00:00:00.1234567 +05:30"));
 
       source.execute("UPDATE t SET n = N'a' + NCHAR(0) + NCHAR(55357) + N'z', v = CHAR(129)");
-      assertThat(pipeline.awaitFailure(pipeline.sourceName()))
+      assertThat(pipeline.awaitBroken("dbo.t"))
           .contains("dbo.t.n holds half a surrogate pair", "invalid.text=replace");
-
-      pipeline.connect().delete(pipeline.sourceName());
-      Pipeline.patiently().until(() -> pipeline.connect().status(pipeline.sourceName()).isEmpty());
       pipeline.sourceSetting("invalid.text", "replace").startSource();
       pipeline.awaitRows("SELECT n, v FROM dbo.t", List.of("a\uFFFD\uFFFDz|\uFFFD"));
 
       source.execute("INSERT INTO t (k) VALUES (N'b' + NCHAR(0))");
-      assertThat(pipeline.awaitFailure(pipeline.sourceName()))
+      assertThat(pipeline.awaitBroken("dbo.t"))
           .contains("dbo.t.k holds a NUL character", "could merge two keys");
     }
   }

@@ -69,6 +69,16 @@ class VanishedTablesIT {
       pipeline.awaitRows("TABLE mine", List.of("5|5"));
       source.interfere(Interference.NONE);
       pipeline.awaitRows(STATES, List.of("dbo.t|live"));
+
+      // After its tracking was switched off.
+      source.execute("ALTER TABLE t DISABLE CHANGE_TRACKING");
+      pipeline.awaitBroken("dbo.t");
+      source.execute(replacement(6), SWAP);
+      pipeline.awaitRows("SELECT broken_tables FROM tailrace.status", List.of("0"));
+      source.track("t");
+      pipeline.awaitRows("TABLE mine", List.of("6|6"));
+      pipeline.awaitRows(STATES, List.of("dbo.t|live"));
+      mirror.follow("INSERT INTO t (id, v) VALUES (7, 7)");
     }
   }
 
@@ -102,7 +112,7 @@ class VanishedTablesIT {
       source.revoke("SELECT, VIEW CHANGE TRACKING ON revoked");
       pipeline.awaitRows(
           STATES,
-          List.of("dbo.denied|waiting", "dbo.kept|waiting", "dbo.revoked|waiting", "dbo.t|live"));
+          List.of("dbo.denied|broken", "dbo.kept|waiting", "dbo.revoked|broken", "dbo.t|live"));
       source.execute("INSERT INTO revoked (id) VALUES (1)", "INSERT INTO denied (id) VALUES (2)");
 
       source.grant("VIEW DEFINITION");

@@ -2,6 +2,7 @@ package io.tailrace.source.cockroach.catalog;
 
 import io.tailrace.core.model.Position;
 import io.tailrace.postgres.Quote;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -10,15 +11,22 @@ import java.util.Set;
  * The selected tables at one time. All keys are table ids.
  *
  * @param database the id of the database that had the connection's name
- * @param refusals for each selected table that cannot be mirrored, the cause and the remedy
+ * @param refusals the selected tables that cannot be mirrored, and so are not among {@code tables}
  * @param existing every table of the database, selected or not
  */
 public record Catalog(
     Position time,
     String database,
     Map<String, SourceTable> tables,
-    Map<String, String> refusals,
+    Map<String, BrokenTable> refusals,
     Set<String> existing) {
+
+  /** With these refusals in place of its own. */
+  public Catalog refusing(Map<String, BrokenTable> refused) {
+    Map<String, SourceTable> rest = new LinkedHashMap<>(tables);
+    refused.keySet().forEach(rest::remove);
+    return new Catalog(time, database, rest, refused, existing);
+  }
 
   /** Whether the table is there, and under the same name. */
   public boolean stillHas(SourceTable table) {

@@ -72,7 +72,8 @@ public final class CatalogReader {
     String database = databaseId(connection);
     Map<Listing, SourceTable> accepted = new HashMap<>();
     Map<String, SourceTable> tables = new LinkedHashMap<>();
-    Map<String, String> refusals = new LinkedHashMap<>();
+    Map<String, BrokenTable> refusals = new LinkedHashMap<>();
+    Map<String, SourceTable> byFeedName = new HashMap<>();
     Set<String> existing = new HashSet<>();
     List<Listing> listings = Listing.readAll(connection);
     observer.accept(listings.stream().map(Listing::relation).toList());
@@ -85,9 +86,18 @@ public final class CatalogReader {
             table = new Inspection(connection, listing, selection).describe(user);
           }
           accepted.put(listing, table);
+          SourceTable twin = byFeedName.putIfAbsent(table.feedName(), table);
+          if (twin != null) {
+            throw new Inspection.Refusal(
+                "A changefeed cannot tell the tables %s and %s apart. Rename or exclude one of them."
+                    .formatted(twin.quotedName(), table.quotedName()));
+          }
           tables.put(table.id(), table);
         } catch (Inspection.Refusal refusal) {
-          refusals.put(listing.id(), String.valueOf(refusal.getMessage()));
+          refusals.put(
+              listing.id(),
+              new BrokenTable(
+                  listing.schema(), listing.name(), String.valueOf(refusal.getMessage())));
         }
       }
     }

@@ -39,6 +39,11 @@ public record SourceTable(
     return Quote.name(schema, name);
   }
 
+  /** Whether a feed quotes odd names is not documented, so its name for a table has no quotes. */
+  public String feedName() {
+    return label().replace("\"", "");
+  }
+
   public boolean hasNameOf(SourceTable other) {
     return schema.equals(other.schema) && name.equals(other.name);
   }

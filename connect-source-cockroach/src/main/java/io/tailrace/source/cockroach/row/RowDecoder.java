@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.source.PositionLostException;
@@ -17,7 +18,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes the rows and keys of one table, from the feed and from queries alike. */
@@ -164,10 +164,9 @@ public final class RowDecoder {
     }
   }
 
-  private ConnectException unreadable(String what, Exception cause) {
-    return new ConnectException(
-        "Cannot read %s of table %s: %s. Correct the value, or leave the column out with columns.exclude."
-            .formatted(what, table.label(), cause.getMessage()),
-        cause);
+  private BrokenTableException unreadable(String what, Exception cause) {
+    return new BrokenTableException(
+        "Cannot read %s of table %s: %s. Correct the value, or leave the column out with columns.exclude; then run `tailrace resync` for the table."
+            .formatted(what, table.label(), cause.getMessage()));
   }
 }

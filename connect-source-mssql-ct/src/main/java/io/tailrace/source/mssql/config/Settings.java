@@ -100,7 +100,7 @@ public record Settings(
             Keys.oneOf(InvalidText.class),
             Importance.LOW,
             "For NUL, half a surrogate pair, or a byte that its code page does not define: `fail`"
-                + " stops the task, `replace` writes U+FFFD. In a key they always stop it.")
+                + " makes the table broken, `replace` writes U+FFFD. In a key they always break it.")
         .define(
             RESTRICTED_TABLES,
             ConfigDef.Type.STRING,

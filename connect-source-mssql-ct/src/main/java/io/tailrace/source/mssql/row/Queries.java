@@ -7,6 +7,9 @@ import static java.util.stream.Collectors.joining;
 import io.tailrace.core.model.Row;
 import io.tailrace.source.mssql.catalog.SourceColumn;
 import io.tailrace.source.mssql.catalog.SourceTable;
+import io.tailrace.source.mssql.session.Errors;
+import io.tailrace.source.mssql.session.Session;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
@@ -14,6 +17,28 @@ import java.util.StringJoiner;
 /** The three statements that read a user's table. */
 public final class Queries {
   private Queries() {}
+
+  /**
+   * Runs one of them.
+   *
+   * @throws UnreadableException if the failure is this table's alone
+   */
+  public static void run(
+      Session session,
+      SourceTable table,
+      String sql,
+      List<Object> parameters,
+      Session.RowReader reader)
+      throws SQLException {
+    try {
+      session.read(sql, parameters, reader);
+    } catch (SQLException e) {
+      if (Errors.isOfStatement(e)) {
+        throw UnreadableException.refused(table, e);
+      }
+      throw e;
+    }
+  }
 
   /**
    * The net changes after a version: the operation, whether the row exists, the key as tracking has

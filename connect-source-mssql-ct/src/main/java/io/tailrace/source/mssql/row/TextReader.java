@@ -7,7 +7,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -83,10 +82,10 @@ final class TextReader {
   private char replace(String what) {
     String cause = "Column " + label + " holds " + what + ", which PostgreSQL cannot store.";
     if (key) {
-      throw new ConnectException(
+      throw UnreadableException.value(
           cause + " Replacing it could merge two keys: change the key, or exclude the table.");
     } else if (policy == Settings.InvalidText.FAIL) {
-      throw new ConnectException(
+      throw UnreadableException.value(
           cause + " Correct the value, or set " + Settings.INVALID_TEXT + "=replace.");
     } else if (!announced.getAndSet(true)) {
       LOG.warn("{} It and any others in this column become U+FFFD.", cause);

@@ -1,5 +1,6 @@
 package io.tailrace.source.mssql.session;
 
+import com.microsoft.sqlserver.jdbc.SQLServerException;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.sql.SQLTransientException;
@@ -28,6 +29,9 @@ public final class Errors {
   private static final Set<Integer> DENIED = Set.of(229, 230, 262, 297, 300);
   private static final int NO_SUCH_OBJECT = 208;
 
+  /** Higher ones are of the server's resources or hardware. */
+  private static final int HIGHEST_USER_SEVERITY = 16;
+
   private Errors() {}
 
   public static boolean isTransient(SQLException failure) {
@@ -39,6 +43,14 @@ public final class Errors {
           || isCancellation(failure);
     }
     return RECONNECT.contains(number) || UNAVAILABLE.contains(number) || REDO.contains(number);
+  }
+
+  /** Whether the server refused the statement itself, or a value that it came across. */
+  public static boolean isOfStatement(SQLException failure) {
+    return !isTransient(failure)
+        && failure instanceof SQLServerException server
+        && server.getSQLServerError() != null
+        && server.getSQLServerError().getErrorSeverity() <= HIGHEST_USER_SEVERITY;
   }
 
   static boolean isCancellation(SQLException failure) {

@@ -67,7 +67,11 @@ record Reply(PacketWriter out) {
 
   void fail(SqlError error) {
     String message = String.valueOf(error.getMessage());
-    out.u8(0xAA).u16(14 + 2 * message.length()).number(error.number(), 4).u8(1).u8(16);
+    out.u8(0xAA)
+        .u16(14 + 2 * message.length())
+        .number(error.number(), 4)
+        .u8(1)
+        .u8(error.severity());
     out.u16(message.length()).bytes(PacketWriter.utf16(message)).u8(0).u8(0).number(1, 4);
     done(DONE, FAILED, 0, 0);
     out.endMessage();

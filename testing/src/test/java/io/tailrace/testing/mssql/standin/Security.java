@@ -98,6 +98,10 @@ final class Security {
     filters.put(table.id(), new Filter(policy, table.id(), column, condition));
   }
 
+  void dropFilter(Table table) {
+    filters.remove(table.id());
+  }
+
   Optional<Filter> filterOn(Table table) {
     return Optional.ofNullable(filters.get(table.id()));
   }

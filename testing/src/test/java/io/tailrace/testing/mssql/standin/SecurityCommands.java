@@ -33,6 +33,11 @@ record SecurityCommands(Tokens tokens) {
       action = session -> session.database().security().define(name, condition);
     } else if (tokens.accept("CREATE SECURITY POLICY")) {
       action = securityPolicy();
+    } else if (tokens.accept("ALTER SECURITY POLICY")) {
+      tokens.tableName();
+      tokens.expect("DROP FILTER PREDICATE ON");
+      TableName table = tokens.tableName();
+      action = session -> session.database().security().dropFilter(session.database().table(table));
     } else {
       return Optional.empty();
     }

@@ -19,6 +19,11 @@ final class SqlError extends RuntimeException {
     return number;
   }
 
+  /** 1105 is a full filegroup. */
+  int severity() {
+    return number == 1105 ? 17 : 16;
+  }
+
   /** Whether the server rolls the open transaction back on this error. */
   boolean endsTransaction() {
     return number == 1205 || (number >= 3950 && number <= 3966);

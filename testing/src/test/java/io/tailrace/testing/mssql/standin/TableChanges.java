@@ -64,6 +64,21 @@ record TableChanges(Table table, Session session) {
     return wider.rewritten(wider.columns(), RowCommands.completion(wider, session));
   }
 
+  /** A table without a key has no rows. */
+  Table addKey(List<String> names) {
+    List<Column> columns = table.columns();
+    List<Column> key =
+        names.stream().map(name -> columns.get(Column.placeOf(columns, name))).toList();
+    if (!table.key().isEmpty() || key.stream().anyMatch(Column::nullable)) {
+      throw new SqlError(1750, "Could not create constraint or index.");
+    }
+    return Table.create(
+        table.id(),
+        table.name(),
+        columns,
+        key.stream().map(column -> new Table.KeyPart(column.id(), false)).toList());
+  }
+
   Table drop(String name) {
     int place = placeOutsideKey(name);
     return table.rewritten(

@@ -119,6 +119,9 @@ final class TableCommands {
     } else if (tokens.accept("ALTER COLUMN")) {
       Column column = column();
       return table -> table.retype(column);
+    } else if (tokens.accept("ADD PRIMARY KEY")) {
+      List<String> names = tokens.parenthesized(tokens::name);
+      return table -> table.addKey(names);
     }
     tokens.expect("ADD");
     Column column = column();

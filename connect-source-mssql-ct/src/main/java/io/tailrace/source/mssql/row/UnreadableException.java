@@ -1,0 +1,49 @@
+package io.tailrace.source.mssql.row;
+
+import io.tailrace.core.config.Selection;
+import io.tailrace.source.mssql.catalog.SourceTable;
+import io.tailrace.source.mssql.session.Errors;
+import java.sql.SQLException;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/** One table's rows cannot be mirrored, for a cause that the catalog does not show. */
+public final class UnreadableException extends ConnectException {
+  private static final long serialVersionUID = 1L;
+
+  private final boolean hidesRows;
+
+  private UnreadableException(String message, @Nullable SQLException cause, boolean hidesRows) {
+    super(message, cause);
+    this.hidesRows = hidesRows;
+  }
+
+  static UnreadableException value(String causeAndRemedy) {
+    return new UnreadableException(causeAndRemedy, null, false);
+  }
+
+  static UnreadableException refused(SourceTable table, SQLException error) {
+    String remedy =
+        Errors.isDenied(error)
+            ? "Run: GRANT SELECT, VIEW CHANGE TRACKING ON " + table.quoted() + " TO <user>"
+            : "Correct the value, or add its column to " + Selection.EXCLUDE_COLUMNS + '.';
+    return new UnreadableException(
+        "Table %s cannot be read: %s %s".formatted(table.label(), error.getMessage(), remedy),
+        error,
+        false);
+  }
+
+  public static UnreadableException hiddenRow(SourceTable table, String key) {
+    return new UnreadableException(
+        ("Change Tracking lists a row of %s, key %s, that the login cannot see. Exempt the login"
+                + " from the table's row-level security.")
+            .formatted(table.label(), key),
+        null,
+        true);
+  }
+
+  /** Whether a copy would not meet the cause, but silently lack rows. */
+  public boolean hidesRows() {
+    return hidesRows;
+  }
+}
