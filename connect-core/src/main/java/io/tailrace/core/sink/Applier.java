@@ -161,7 +161,9 @@ final class Applier {
   private void start(Entry.Start start) throws SQLException {
     Progress.History before = history;
     boolean continues = before != null && before.isContinuedBy(start);
-    if (before != null && !continues) {
+    // Tables without a history: the target's progress was deleted, and the log is read again.
+    boolean startsOver = !continues && (before != null || !tables.known().isEmpty());
+    if (startsOver) {
       LOG.info("The source has started over: every table needs a new copy");
     }
     Set<String> listed = new HashSet<>(start.finished());
@@ -181,7 +183,7 @@ final class Applier {
       history = before.resumedBy(start);
     } else {
       history = Progress.History.startedBy(start);
-      if (before != null) {
+      if (startsOver) {
         target.startOver();
       }
     }
@@ -306,7 +308,7 @@ final class Applier {
 
   private @Nullable Position positionOf(String id) {
     TableState state = tables.of(id);
-    if (state.phase() != Phase.LIVE) {
+    if (state.phase() != Phase.LIVE || history == null) {
       return state.position();
     }
     Position shared = started().position();

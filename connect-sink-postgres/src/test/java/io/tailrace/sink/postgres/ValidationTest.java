@@ -83,6 +83,24 @@ class ValidationTest {
             it -> assertThat(it).contains("at public.guarded.", "BYPASSRLS"),
             it -> assertThat(it).contains("cannot alter public.guarded.", "OWNER TO"),
             it -> assertThat(it).contains("already has rows in public.\"100%s full\"."));
+
+    target.execute("GRANT ALL ON \"100%s full\" TO " + role, "ALTER ROLE " + role + " BYPASSRLS");
+    assertThat(check(asRole, "ddl.mode=none"))
+        .singleElement()
+        .asString()
+        .contains("already has rows");
+    target.execute(
+        "ALTER TABLE guarded OWNER TO " + role, "ALTER TABLE \"100%s full\" OWNER TO " + role);
+    assertThat(check(asRole))
+        .singleElement()
+        .asString()
+        .contains("schema.mapping keeps them apart");
+    log.copy(table("2", "public.guarded", "id integer*"), "2");
+    apply(settings(target, asRole), log);
+    log.copy(table("3", "public.100%s full", "id integer*"), "3");
+    apply(settings(target, asRole, "schema.mapping=public:apart"), log);
+    assertThat(target.query("SELECT * FROM \"100%s full\", apart.guarded, apart.\"100%s full\" a"))
+        .containsExactly("1|2|3");
   }
 
   @Test
@@ -103,6 +121,11 @@ class ValidationTest {
     assertThat(target.query(owner, name)).isEmpty();
     apply(settings(target, url, asRole, create), new TestLog("shop"));
     assertThat(target.query(owner, name)).containsExactly(role);
+
+    String other = "connection.url=" + target.url() + "_other";
+    target.execute(errors(other, asRole).get(0).replaceFirst(".* run: ", ""));
+    assertThat(errors(other, asRole)).isEmpty();
+    apply(settings(target, other, asRole), new TestLog("shop"));
   }
 
   @Test
@@ -122,6 +145,10 @@ class ValidationTest {
         .satisfiesExactly(
             it -> assertThat(it).contains("read-only"),
             it -> assertThat(it).contains("version 99", "Upgrade"));
+    target.execute(
+        "SET default_transaction_read_only = off",
+        "ALTER DATABASE " + target.name() + " SET default_transaction_read_only = off");
+    assertThat(errors()).singleElement().asString().contains("version 99");
   }
 
   @Test

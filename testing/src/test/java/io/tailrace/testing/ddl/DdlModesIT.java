@@ -79,6 +79,16 @@ class DdlModesIT {
     mirror.target.execute("DROP VIEW report");
     mirror.restartSink();
     mirror.awaitEqual();
+    // Roles belong to a server, so the source's has one that the target's lacks.
+    String role = "auditor_" + mirror.source.name();
+    String policies = "SELECT policyname FROM pg_policies";
+    mirror.source.execute(
+        "CREATE ROLE " + role, "CREATE POLICY audited ON orders TO " + role + " USING (true)");
+    mirror.awaitRows("SELECT name FROM tailrace.left_out", "public.orders.audited");
+    mirror.target.execute("CREATE ROLE " + role);
+    mirror.restartSink();
+    mirror.awaitRows(policies, "audited");
+
     mirror.sinkSetting("ddl.mode", "tables").restartSink();
     mirror.awaitRows("SELECT to_regproc('one'), to_regclass('ids')", "null|null");
   }

@@ -137,6 +137,27 @@ class UsersObjectsIT {
   }
 
   @Test
+  void aPlainColumnInPlaceOfAGeneratedOneIsDroppedOrMadeGenerated() {
+    String twice = "twice int GENERATED ALWAYS AS (id * 2) STORED";
+    mirror.source.execute(
+        "CREATE TABLE a (id int PRIMARY KEY, " + twice + "); INSERT INTO a VALUES (1)");
+    mirror.target.execute(
+        "CREATE TABLE a (id int PRIMARY KEY, twice int); CREATE TABLE b (LIKE a INCLUDING ALL)");
+    String remedy = "Make it generated on the target too, or drop it";
+    mirror.sinkSetting("fault.timeout.ms", "0");
+    assertThat(mirror.start().awaitFailure()).contains("public.a", remedy);
+    mirror.target.execute("ALTER TABLE a DROP twice");
+    mirror.restartSink();
+    mirror.awaitRows("TABLE a", "1|2");
+
+    mirror.source.execute("CREATE TABLE b (LIKE a INCLUDING ALL); INSERT INTO b VALUES (2)");
+    assertThat(mirror.awaitFailure()).contains("public.b", remedy);
+    mirror.target.execute("ALTER TABLE b DROP twice, ADD " + twice);
+    mirror.restartSink();
+    mirror.awaitEqual();
+  }
+
+  @Test
   void aTableMovesIntoTheSchemaOfOneThatWasRenamedForIt() {
     String table = "CREATE TABLE %s (id serial PRIMARY KEY, n int GENERATED ALWAYS AS IDENTITY)";
     mirror.source.execute(

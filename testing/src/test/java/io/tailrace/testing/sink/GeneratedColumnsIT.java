@@ -48,6 +48,24 @@ class GeneratedColumnsIT {
   }
 
   @Test
+  void whereTheUserKeepsTheSchemaSuchAColumnIsDroppedOnTheTarget() {
+    try (Pipeline pipeline = between(ICU + "'en'", PLAIN)) {
+      String table =
+          "CREATE TABLE t (v text PRIMARY KEY, low text GENERATED ALWAYS AS (lower(v)) STORED)";
+      pipeline.source().execute(table, "INSERT INTO t VALUES ('Ä')");
+      pipeline.target().execute(table);
+      pipeline.sinkSetting("ddl.mode", "none").sinkSetting("fault.timeout.ms", "0").start();
+      assertThat(pipeline.awaitFailure(pipeline.sinkName()))
+          .contains("drop the column on the target");
+
+      pipeline.target().execute("ALTER TABLE t DROP low");
+      pipeline.connect().restart(pipeline.sinkName());
+      pipeline.awaitRecovery(pipeline.sinkName());
+      pipeline.awaitRows("TABLE t", List.of("Ä"));
+    }
+  }
+
+  @Test
   void excludingSuchAColumnMendsItsTable() {
     try (Pipeline pipeline = between(ICU + "'en'", PLAIN)) {
       pipeline.source().execute("CREATE TABLE t (v text PRIMARY KEY); INSERT INTO t VALUES ('Ä')");

@@ -50,6 +50,11 @@ class PoolersIT {
       pipeline.connect().restart(pipeline.sinkName());
 
       assertThat(pipeline.awaitFailure(pipeline.sinkName())).contains(REFUSAL);
+
+      pipeline.source().execute("INSERT INTO t VALUES (2)");
+      pipeline.sinkSetting("connection.url", pipeline.target().url()).startSink();
+      pipeline.awaitRecovery(pipeline.sinkName());
+      pipeline.awaitEqual();
     }
   }
 

@@ -83,6 +83,11 @@ class TargetsIT {
 
       assertThat(pipeline.awaitFailure(pipeline.sinkName())).contains("the topic's own source");
       assertThat(pipeline.source().queryOne("SELECT xmin, * FROM precious")).isEqualTo(version);
+
+      pipeline.target().connectionConfig().forEach(pipeline::sinkSetting);
+      pipeline.startSink();
+      pipeline.awaitRecovery(pipeline.sinkName());
+      pipeline.awaitRows("TABLE precious", List.of("1"));
     }
   }
 }

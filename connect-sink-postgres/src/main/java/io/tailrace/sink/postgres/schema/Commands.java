@@ -189,11 +189,11 @@ final class Commands {
     } else if (SqlStates.is(error, "2BP01", "0A000")) {
       action = "Drop or change what stands in the way on the target";
     } else if (SqlStates.is(error, "42P07", "42710", "42701", "42723")) {
-      action = "Rename the target's object of that name, or map the source's schema to another";
+      action = "Rename the target's object of that name";
     } else if (SqlStates.is(error, "23", "22")) {
       action = "Correct the target's rows that do not fit";
     } else {
-      action = "Make this change on the target yourself, or remove its cause";
+      action = "Remove the cause on the target";
     }
     return action + ", then restart the task.";
   }
