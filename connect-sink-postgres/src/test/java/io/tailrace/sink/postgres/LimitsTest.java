@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres;
 import static io.tailrace.sink.postgres.TestLog.insert;
 import static io.tailrace.sink.postgres.TestLog.table;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.model.Table;
@@ -11,9 +12,13 @@ import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,7 +33,7 @@ class LimitsTest {
   private final TestLog log = new TestLog("limits");
 
   @Test
-  void aTransactionWithTooManyLocksNamesTheSetting(@TempDir Path folder) throws IOException {
+  void tooFewConnectionsAndLocksAreNamed(@TempDir Path folder) throws IOException, SQLException {
     List<Entry> migration = new ArrayList<>();
     for (int i = 0; i < 300; i++) {
       Table table = table("t" + i, "public.t" + i, "id int*", "note text");
@@ -38,12 +43,19 @@ class LimitsTest {
     log.unit(migration.toArray(Entry[]::new));
 
     try (ReservedPorts ports = ReservedPorts.start(1, reserved -> reserved)) {
-      try (TestServer server = TestServer.start(folder, ports.get(0), withLocks(10))) {
+      try (TestServer server = TestServer.start(folder, ports.get(0), sized(10, 2));
+          Connection first = patientlyConnect(server);
+          Connection second = patientlyConnect(server)) {
+        assertThat(
+                LocalSink.failure(LocalSink.settings(server.database("postgres"), IMPATIENT), log))
+            .contains("Raise max_connections");
+      }
+      try (TestServer server = TestServer.start(folder, ports.get(0), sized(10, 8))) {
         assertThat(
                 LocalSink.failure(LocalSink.settings(server.database("postgres"), IMPATIENT), log))
             .contains("out of shared memory", "Raise max_locks_per_transaction");
       }
-      try (TestServer server = TestServer.start(folder, ports.get(0), withLocks(256))) {
+      try (TestServer server = TestServer.start(folder, ports.get(0), sized(256, 8))) {
         TestDatabase target = server.database("postgres");
         LocalSink.apply(LocalSink.settings(target), log);
         assertThat(target.query("TABLE t0 UNION ALL TABLE t299")).containsExactly("1|a", "1|a");
@@ -51,13 +63,28 @@ class LimitsTest {
     }
   }
 
-  private static Map<String, String> withLocks(int each) {
+  /** The launcher's own session may not have ended yet. */
+  private static Connection patientlyConnect(TestServer server) {
+    return await()
+        .pollDelay(Duration.ZERO)
+        .ignoreExceptions()
+        .until(server.database("postgres")::connect, Objects::nonNull);
+  }
+
+  private static Map<String, String> sized(int locks, int connections) {
     return Map.of(
-        "max_locks_per_transaction", Integer.toString(each),
-        "max_connections", "8",
-        "max_wal_senders", "0",
-        "max_worker_processes", "0",
-        "max_prepared_transactions", "0");
+        "max_locks_per_transaction",
+        Integer.toString(locks),
+        "max_connections",
+        Integer.toString(connections),
+        "superuser_reserved_connections",
+        "0",
+        "max_wal_senders",
+        "0",
+        "max_worker_processes",
+        "0",
+        "max_prepared_transactions",
+        "0");
   }
 
   /** {@code @} stands for the role and for its database. */

@@ -1,11 +1,21 @@
 package io.tailrace.testing.ddl;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.source.postgres.PostgresSourceTask;
+import io.tailrace.testing.harness.Catalogs;
+import io.tailrace.testing.harness.OwnServer;
 import io.tailrace.testing.harness.Servers;
+import io.tailrace.testing.source.Downstream;
+import io.tailrace.testing.source.LocalTask;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class SourceLimitsIT {
   @Test
@@ -22,6 +32,44 @@ class SourceLimitsIT {
       mirror.source.execute("ALTER ROLE " + role + " CONNECTION LIMIT 20");
       mirror.restartSource();
       mirror.awaitEqual();
+    }
+  }
+
+  @Test
+  void aServerWithTooFewWalSendersIsNamed(@TempDir Path folder) throws IOException {
+    Map<String, String> server = new HashMap<>(Map.of("max_wal_senders", "1"));
+    try (OwnServer own = new OwnServer(folder.resolve("data"), server)) {
+      TestDatabase source = own.createDatabase();
+      source.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
+      Map<String, String> settings = new HashMap<>(source.connectionConfig());
+      settings.putAll(Map.of("output.format", "debezium", "fault.timeout.ms", "0"));
+      try (LocalTask task = new LocalTask(new PostgresSourceTask(), settings, null)) {
+        assertThatThrownBy(() -> task.pollUntilCopied(1))
+            .hasMessageContaining("Raise max_wal_senders");
+      }
+
+      server.put("max_wal_senders", "4");
+      own.crash();
+      own.start();
+      try (LocalTask task = new LocalTask(new PostgresSourceTask(), settings, null)) {
+        new Downstream().await(task, "t", "1");
+      }
+    }
+  }
+
+  @Test
+  void theSequencesOfAFirstCatalogAreNotLockedAllAtOnce() {
+    try (DirectMirror mirror = new DirectMirror()) {
+      mirror.source.execute(
+          "DO $$ BEGIN FOR i IN 1..250 LOOP EXECUTE 'CREATE SEQUENCE s' || i; END LOOP; END $$",
+          "CREATE TABLE t (id serial PRIMARY KEY); INSERT INTO t DEFAULT VALUES");
+      mirror.start().awaitEqual();
+
+      mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, "tables"));
+      assertThat(
+              mirror.target.query(
+                  "SELECT count(*) FROM pg_sequence GROUP BY xmin::text HAVING count(*) > 200"))
+          .isEmpty();
     }
   }
 

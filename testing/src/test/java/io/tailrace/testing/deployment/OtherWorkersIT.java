@@ -52,6 +52,7 @@ class OtherWorkersIT {
       pipeline.sinkSetting("consumer.override.isolation.level", "read_committed");
 
       mirrorWithoutLoggingPasswords(pipeline);
+      new TopicLimits(pipeline).meetWithoutMetrics();
     }
   }
 

@@ -44,6 +44,19 @@ record TopicLimits(Pipeline pipeline) {
     mend();
   }
 
+  /** The task then learns nothing of a refusal, and the command reads Kafka's words. */
+  void meetWithoutMetrics() {
+    set("max.message.bytes", "100000");
+    pipeline.haltSource();
+    pipeline.sourceSetting("producer.override.metric.reporters", "").startSource();
+    pipeline.source().execute(LARGE);
+    pipeline.resumeSource();
+    assertThat(status()).contains("the server will accept. Raise the topic's max.message.bytes");
+    set("max.message.bytes", "1048588");
+    mend();
+    compactLater();
+  }
+
   private void assertFailure(String remedy) {
     Pipeline.patiently()
         .untilAsserted(

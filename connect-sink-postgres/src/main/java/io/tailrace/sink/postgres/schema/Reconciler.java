@@ -20,6 +20,9 @@ import java.util.Set;
  * be built yet is looked at again when the thing that it waits for changes.
  */
 final class Reconciler {
+  /** A first catalog may bring thousands, and each holds a lock until the commit. */
+  private static final int SEQUENCES_AT_ONCE = 200;
+
   private final Graph graph;
   private final Teardown teardown;
   private final Renamer renamer;
@@ -96,6 +99,7 @@ final class Reconciler {
     Queue<Turn> queue = new PriorityQueue<>(ORDER);
     Set<Node> queued = new HashSet<>();
     long arrivals = 0;
+    int sequences = 0;
     changed.forEach(graph::revisit);
     while (true) {
       for (Node node : graph.takeDirty()) {
@@ -109,12 +113,24 @@ final class Reconciler {
         return;
       }
       queued.remove(queue.remove().node());
+      if (isNewSequence(turn.node()) && ++sequences > SEQUENCES_AT_ONCE) {
+        graph.waitFor(turn.node(), Readiness.COMMIT);
+        continue;
+      }
       try {
         build(turn.node(), replacing);
       } catch (SQLException e) {
         throw TableFailures.of(graph, turn.node(), e);
       }
     }
+  }
+
+  /** One that no rows wait for. */
+  private boolean isNewSequence(Node node) {
+    return node.applied == null
+        && node.is(Kind.SEQUENCE)
+        && node.want().owner() == null
+        && graph.wanters(node).stream().noneMatch(user -> user.want().kind().relation());
   }
 
   private void takeDown(List<Node> changed) throws SQLException {
