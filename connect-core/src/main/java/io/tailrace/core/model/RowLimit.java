@@ -1,6 +1,5 @@
 package io.tailrace.core.model;
 
-
 /**
  * The largest row that a worker takes. A row is held whole, and in several forms on its way from a
  * driver to Kafka and from there to the target, so the limit is a share of the heap.

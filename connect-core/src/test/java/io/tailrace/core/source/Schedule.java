@@ -175,7 +175,12 @@ final class Schedule {
             resyncTables);
     task =
         new SimulatedTask(
-            new SimulatedSource(database, deselected, random, () -> fails(120)),
+            new SimulatedSource(
+                database,
+                deselected,
+                random,
+                () -> fails(120),
+                () -> hazards.contains(Hazard.UNFIT) && fails(60)),
             new SourceConfig(DEFINITION, settings),
             stored,
             () -> now);

@@ -1,6 +1,7 @@
 package io.tailrace.core.source;
 
 import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
@@ -30,13 +31,19 @@ final class SimulatedSource implements Source {
   private final Set<String> deselected;
   private final Random random;
   private final BooleanSupplier fails;
+  private final BooleanSupplier unreadable;
   private final Deque<Consumer<Feed>> unit = new ArrayDeque<>();
   private String lineage = "";
   private @Nullable String epoch;
   private int read;
 
   SimulatedSource(
-      SimulatedDatabase database, Set<String> deselected, Random random, BooleanSupplier fails) {
+      SimulatedDatabase database,
+      Set<String> deselected,
+      Random random,
+      BooleanSupplier fails,
+      BooleanSupplier unreadable) {
+    this.unreadable = unreadable;
     this.database = database;
     this.deselected = Set.copyOf(deselected);
     this.random = random;
@@ -84,6 +91,7 @@ final class SimulatedSource implements Source {
         throw new SQLException("the slot was taken");
       }
       if (unit.isEmpty()) {
+        deselected.stream().filter(feed.brokenTables()::contains).sorted().forEach(feed::forget);
         if (read == database.head()) {
           break;
         }
@@ -125,6 +133,10 @@ final class SimulatedSource implements Source {
     Change.Operation insert = database.windows ? Change.Operation.UPSERT : Change.Operation.INSERT;
     Change.Operation delete =
         database.windows ? Change.Operation.DELETE_IF_PRESENT : Change.Operation.DELETE;
+    if (event.kind() == SimulatedDatabase.Kind.INSERT && unreadable.getAsBoolean()) {
+      feed.unreadable(table.id(), table.label(), "A change cannot be read.");
+      return;
+    }
     switch (event.kind()) {
       case INSERT -> feed.change(Change.of(insert, table.layout(), row));
       case DELETE -> feed.change(Change.of(delete, table.layout(), row));
@@ -181,6 +193,9 @@ final class SimulatedSource implements Source {
         }
       }
       mayFail();
+      if (unreadable.getAsBoolean()) {
+        throw new BrokenTableException("A row cannot be read.");
+      }
       if (fails.getAsBoolean()) {
         throw new CopyVoidException("the table was vacuumed");
       }

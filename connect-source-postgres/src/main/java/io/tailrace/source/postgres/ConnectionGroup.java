@@ -6,8 +6,10 @@ import io.tailrace.source.postgres.catalog.Connections;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
+import java.util.Map;
 import java.util.Set;
 
 /** Connections that can all be ended at once, from any thread. */
@@ -29,7 +31,9 @@ final class ConnectionGroup implements Connections {
 
   /** Making a slot waits for every open transaction, so these have no time limit. */
   Connection openReplication() throws SQLException {
-    Connection connection = add(Sessions.open(url, name, Sessions.REPLICATION));
+    Map<String, String> properties = new HashMap<>(Sessions.REPLICATION);
+    properties.put("allowEncodingChanges", "true");
+    Connection connection = add(Sessions.open(url, name, properties));
     Sessions.tolerateSilence(connection, Duration.ZERO);
     return connection;
   }

@@ -73,7 +73,8 @@ public record PostgresSettings(ConnectionUrl url, CatalogSettings catalog, boole
             Keys.choice(config, CatalogSettings.KEYLESS_KEY, CatalogSettings.Keyless.class),
             slot,
             publication.isEmpty() ? slot : publication,
-            publication.isEmpty()),
+            publication.isEmpty(),
+            config.outputFormat() == SourceConfig.OutputFormat.LOG),
         config.snapshotMode() == SourceConfig.SnapshotMode.INITIAL);
   }
 

@@ -39,12 +39,12 @@ import org.jspecify.annotations.Nullable;
  * test's thread as one for the worker. Frames move only while the test waits for something, so a
  * test can act in the middle of a copy.
  */
-final class DirectMirror implements AutoCloseable {
-  final TestDatabase source = Servers.sources().createDatabase();
-  final TestDatabase target = Servers.targets().createDatabase();
+public final class DirectMirror implements AutoCloseable {
+  public final TestDatabase source;
+  public final TestDatabase target = Servers.targets().createDatabase();
 
   private final String topic = Servers.uniqueName("direct");
-  private final Map<String, String> sourceConfig = new HashMap<>(source.connectionConfig());
+  private final Map<String, String> sourceConfig = new HashMap<>();
   private final Map<String, String> sinkConfig = new HashMap<>(target.connectionConfig());
   private final List<SinkRecord> frames = new ArrayList<>();
   private final List<Entry> entries = new ArrayList<>();
@@ -55,30 +55,41 @@ final class DirectMirror implements AutoCloseable {
   private int delivered;
   private int marks;
 
-  DirectMirror() {
+  public DirectMirror() {
+    this(Servers.sources().createDatabase());
+  }
+
+  /** From the caller's database, which closing drops. */
+  public DirectMirror(TestDatabase source) {
+    this.source = source;
+    sourceConfig.putAll(source.connectionConfig());
     sourceConfig.putAll(Map.of("name", topic, "topic.prefix", topic));
     sinkConfig.putAll(Map.of("name", topic, "topics", topic));
     source.execute("CREATE SCHEMA marks; CREATE TABLE marks.mark (n int PRIMARY KEY)");
   }
 
-  DirectMirror sourceSetting(String key, String value) {
+  public DirectMirror sourceSetting(String key, String value) {
     sourceConfig.put(key, value);
     return this;
   }
 
-  DirectMirror sinkSetting(String key, String value) {
+  public Map<String, String> sourceConfig() {
+    return Map.copyOf(sourceConfig);
+  }
+
+  public DirectMirror sinkSetting(String key, String value) {
     sinkConfig.put(key, value);
     return this;
   }
 
-  DirectMirror start() {
+  public DirectMirror start() {
     restartSource();
     restartSink();
     return this;
   }
 
   /** Goes on after the last frame that was taken. */
-  void restartSource() {
+  public void restartSource() {
     stopSource();
     OffsetStorageReader store = fake(OffsetStorageReader.class, (self, method, args) -> offset);
     sourceTask = new PostgresSourceTask();
@@ -90,7 +101,7 @@ final class DirectMirror implements AutoCloseable {
   }
 
   /** Has the source copy these tables again, as {@code tailrace resync} does. */
-  void resync(String tables) {
+  public void resync(String tables) {
     sourceSetting("resync.id", UUID.randomUUID().toString()).sourceSetting("resync.tables", tables);
     restartSource();
   }
@@ -98,7 +109,7 @@ final class DirectMirror implements AutoCloseable {
   /**
    * Waits until just these tables are broken, and returns their causes in the order of the names.
    */
-  List<String> awaitBroken(String... names) {
+  public List<String> awaitBroken(String... names) {
     String broken =
         " FROM tailrace.table_status WHERE state = 'broken' ORDER BY name COLLATE \"C\"";
     awaitRows("SELECT name" + broken, names);
@@ -115,7 +126,7 @@ final class DirectMirror implements AutoCloseable {
     offset = late;
   }
 
-  void stopSource() {
+  public void stopSource() {
     if (sourceTask != null) {
       sourceTask.stop();
       sourceTask = null;
@@ -157,7 +168,7 @@ final class DirectMirror implements AutoCloseable {
   }
 
   /** Moves frames until the assertion holds. A query that fails is tried again. */
-  void await(ThrowingRunnable assertion) {
+  public void await(ThrowingRunnable assertion) {
     Pipeline.patiently()
         .pollInterval(Duration.ofMillis(10))
         .untilAsserted(
@@ -171,24 +182,24 @@ final class DirectMirror implements AutoCloseable {
             });
   }
 
-  void awaitRows(String query, String... rows) {
+  public void awaitRows(String query, String... rows) {
     await(() -> assertThat(target.query(query)).as(query).containsExactly(rows));
   }
 
   /** Waits until the target has dealt with all that the source has committed, but for copies. */
-  void awaitStream() {
+  public void awaitStream() {
     source.execute("INSERT INTO marks.mark VALUES (" + ++marks + ")");
     awaitRows("SELECT max(n) FROM marks.mark", String.valueOf(marks));
   }
 
   /** Waits until the target has the source's tables, columns, types and rows. */
-  void awaitEqual() {
+  public void awaitEqual() {
     awaitStream();
     await(() -> Databases.assertEqual(source, target));
   }
 
   /** Waits until a task has failed, and returns its message. */
-  String awaitFailure() {
+  public String awaitFailure() {
     return Pipeline.patiently()
         .until(() -> catchThrowableOfType(ConnectException.class, this::move), e -> e != null)
         .getMessage();

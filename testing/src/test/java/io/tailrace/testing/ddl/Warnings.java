@@ -7,15 +7,15 @@ import java.io.PrintStream;
 import java.util.stream.Collectors;
 
 /** Collects what this JVM logs, and passes it on when closed. */
-final class Warnings implements AutoCloseable {
+public final class Warnings implements AutoCloseable {
   private final PrintStream console = System.err;
   private final ByteArrayOutputStream logged = new ByteArrayOutputStream();
 
-  Warnings() {
+  public Warnings() {
     System.setErr(new PrintStream(logged, true, UTF_8));
   }
 
-  String text() {
+  public String text() {
     return logged
         .toString(UTF_8)
         .lines()

@@ -1,6 +1,7 @@
 package io.tailrace.testing.position;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tailrace.postgres.testing.TestDatabase;
@@ -42,6 +43,7 @@ class FailoverIT {
         TestDatabase after = new TestDatabase(standby.port(), before.name());
         try (Pipeline pipeline =
             Pipeline.postgres(Servers.worker(), after, Servers.targets().createDatabase())) {
+          assertThatThrownBy(pipeline::startSource).hasMessageContaining("URL of its primary");
           pipeline.sourceSetting(
               "connection.url",
               "jdbc:postgresql://127.0.0.1:%d,127.0.0.1:%d/%s"

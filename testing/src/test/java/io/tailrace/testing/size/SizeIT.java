@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tailrace.cli.local.Settings;
 import io.tailrace.cli.local.Worker;
 import io.tailrace.cli.rest.ConnectorStatus;
+import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.testing.harness.Commands;
 import io.tailrace.testing.harness.Databases;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Positions;
@@ -19,11 +21,16 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Source and sink share one small worker, and the broker has its default limits. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class SizeIT {
+  private static final String GROUP = Servers.uniqueName("cluster");
   private static final int HEAP_MB = Scale.of(128, 256);
   private static final int VALUE_HEAP_MB = Scale.of(HEAP_MB, 512);
   private static final int VALUE_MB = Scale.of(10, 50);
@@ -31,17 +38,19 @@ class SizeIT {
       "limit of " + HEAP_MB / 8 + " MB. Give the worker a heap (-Xmx)";
   private static final String TABLE = "CREATE TABLE big (id int PRIMARY KEY, body text)";
 
+  private static Path log;
   private static Worker worker;
 
   @BeforeAll
   static void start() {
-    worker = Servers.startWorker(withHeap(HEAP_MB));
+    worker = Servers.startWorker(Servers.INSTALLATION, GROUP, withHeap(HEAP_MB));
+    log = worker.process().log();
   }
 
   @AfterAll
   static void end() throws IOException {
     worker.close();
-    assertThat(Files.readString(worker.process().log())).doesNotContain("OutOfMemoryError");
+    assertThat(Files.readString(log)).doesNotContain("OutOfMemoryError");
   }
 
   /** As Kafka's own scripts start a worker: with G1, and surviving a failed allocation. */
@@ -108,35 +117,51 @@ class SizeIT {
     }
   }
 
+  /** It comes last, as it leaves a larger worker. */
   @Test
-  void aRowBeyondTheLimitIsRefused() {
+  @Order(Integer.MAX_VALUE)
+  void aRowBeyondTheLimitBreaksItsTableUntilTheHeapIsRaised() {
     int megabytes = HEAP_MB / 8 + 1;
-    String refusal = "A row of public.big takes " + megabytes + " MB";
-    assertThat(failureOfCopy(megabytes)).contains(refusal, LIMIT);
-    assertThat(failureOfStream(megabytes)).contains(refusal, LIMIT);
+    Pipeline pipeline = Pipeline.postgres(worker);
+    try (TestDatabase source = pipeline.source();
+        TestDatabase target = pipeline.target()) {
+      source.execute(TABLE, huge(1, megabytes), "ALTER TABLE big RENAME TO copied", TABLE);
+      pipeline.start().awaitRows("SELECT count(*) FROM big", List.of("0"));
+      source.execute(huge(1, megabytes), "CREATE TABLE other AS SELECT 1");
+      awaitBroken(pipeline, "big", "A row of public.big takes " + megabytes + " MB");
+      awaitBroken(pipeline, "copied", "A row of public.copied takes " + megabytes + " MB");
+      pipeline.awaitRows("TABLE other", List.of("1"));
+
+      worker.close();
+      worker = Servers.startWorker(Servers.INSTALLATION, GROUP, withHeap(4 * HEAP_MB));
+      Pipeline.patiently().untilAsserted(() -> Databases.assertEqual(source, target));
+      worker.close();
+    }
   }
 
+  /** The stream does not tell whose such a row is, so it stops the task. */
   @Test
-  void aRowBeyondTheHeapIsRefused() {
-    assertThat(failureOfCopy(HEAP_MB + 1)).contains("the table public.big", LIMIT);
-    assertThat(failureOfStream(HEAP_MB + 1)).contains("the changes after", LIMIT);
-  }
-
-  private static String failureOfCopy(int megabytes) {
+  void aResyncGetsPastARowBeyondTheHeap() {
     try (Pipeline pipeline = Pipeline.postgres(worker)) {
-      pipeline.source().execute(TABLE, huge(1, megabytes));
-      pipeline.startSource();
-      return pipeline.awaitFailure(pipeline.sourceName());
+      pipeline.source().execute(TABLE, huge(1, HEAP_MB + 1));
+      pipeline.start();
+      awaitBroken(pipeline, "big", "the table public.big");
+      pipeline.source().execute("UPDATE big SET id = 2, body = body || ''");
+      assertThat(pipeline.awaitFailure(pipeline.sourceName()))
+          .contains(
+              "the changes after", LIMIT, "delete the row, and run `tailrace resync` for all");
+      pipeline.source().execute("DELETE FROM big", fill(1, 32));
+      Commands.resync(0, pipeline);
+      pipeline.awaitEqual();
     }
   }
 
-  private static String failureOfStream(int megabytes) {
-    try (Pipeline pipeline = Pipeline.postgres(worker)) {
-      pipeline.source().execute(TABLE);
-      pipeline.start().awaitEqual();
-      pipeline.source().execute(huge(1, megabytes));
-      return pipeline.awaitFailure(pipeline.sourceName());
-    }
+  private static void awaitBroken(Pipeline pipeline, String table, String cause) {
+    String query = "SELECT cause FROM tailrace.table_status WHERE state = 'broken' AND name = ?";
+    pipeline.awaitAsserted(
+        () ->
+            assertThat(pipeline.target().queryOne(query, "public." + table))
+                .contains(cause, LIMIT));
   }
 
   /** The shared worker, which has the source, has the larger heap. */

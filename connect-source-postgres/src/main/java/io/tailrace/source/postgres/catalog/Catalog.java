@@ -9,6 +9,7 @@ import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.runtime.Threads;
 import io.tailrace.core.source.Feed;
+import io.tailrace.source.postgres.encoding.ServerEncoding;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -85,9 +86,7 @@ public final class Catalog implements AutoCloseable {
   public static void check(CatalogSettings settings, Connection connection, Findings findings)
       throws SQLException {
     new MatchKeeper(settings).start(connection);
-    Checks checks = new Checks(settings, connection, Item.all(connection), findings);
-    checks.running();
-    checks.starting();
+    new Checks(settings, connection, Item.all(connection), findings).beforeStarting();
   }
 
   /**
@@ -100,7 +99,7 @@ public final class Catalog implements AutoCloseable {
     new MatchKeeper(settings).start(connection);
     Findings findings = new Findings();
     settings.selection().checkExclusions(findings);
-    new Checks(settings, connection, Item.all(connection), findings).running();
+    new Checks(settings, connection, Item.all(connection), findings).whileRunning();
     report(findings, watcherLine);
     wasPartial =
         Publication.options(connection, settings.publication())
@@ -137,7 +136,8 @@ public final class Catalog implements AutoCloseable {
             new Commands(reader, known, namings, look.snapshot()),
             new Messages(
                 () -> followed ? Installation.key(streamLine.get()) : Optional.empty(),
-                look.snapshot().next()),
+                look.snapshot().next(),
+                ServerEncoding.of(connection)),
             followed ? null : new Sentry(streamLine, reader, known, looks, look.snapshot()));
     thread = Threads.start("tailrace-catalog-" + settings.slot(), watcher);
     return look.descriptions().all();

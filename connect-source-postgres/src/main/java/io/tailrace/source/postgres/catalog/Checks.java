@@ -6,10 +6,12 @@ import io.tailrace.core.config.Selection;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.source.postgres.catalog.CatalogSettings.Keyless;
+import io.tailrace.source.postgres.encoding.StrayBytes;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
@@ -21,6 +23,10 @@ final class Checks {
   private final Findings findings;
   private final Connection connection;
   private final String role;
+  private final Causes causes = new Causes();
+
+  /** Whether one table's trouble is a cause that breaks it, and no finding. */
+  private boolean breaksTables;
 
   Checks(CatalogSettings settings, Connection connection, List<Item> items, Findings findings)
       throws SQLException {
@@ -32,30 +38,46 @@ final class Checks {
     this.findings = findings;
   }
 
-  /** What holds for as long as the connector runs. */
-  void running() throws SQLException {
+  /** What holds for as long as the connector runs. Returns what only breaks tables. */
+  Causes whileRunning() throws SQLException {
+    breaksTables = settings.breaksTables();
+    lasting();
+    if (breaksTables) {
+      rights();
+    }
+    return causes;
+  }
+
+  /** What is worth knowing of a configuration that is submitted. */
+  void beforeStarting() throws SQLException {
+    lasting();
+    rights();
+    patterns();
+    triggers();
+  }
+
+  private void lasting() throws SQLException {
     publication();
     identities();
     notCarried();
   }
 
-  /** What is worth knowing before it starts, besides. */
-  void starting() throws SQLException {
-    error(
+  private void rights() {
+    trouble(
+        causes::addForCopy,
         Keys.USER,
-        selected().filter(table -> !table.rights().readable()),
+        copied().filter(table -> !table.rights().readable()),
         (names, first) ->
             "The role may not read %s. Run %s, or list what it should not read in tables.exclude."
                 .formatted(names, grant("TABLES", first, role)));
-    error(
+    trouble(
+        causes::addForCopy,
         Keys.USER,
-        selected().filter(table -> table.rights().guarded()),
+        copied().filter(table -> table.rights().guarded()),
         (names, first) ->
             ("Row security would hide rows of %s from the copy. Run ALTER ROLE %s BYPASSRLS, or"
                     + " list the table in tables.exclude.")
                 .formatted(names, role));
-    patterns();
-    triggers();
   }
 
   private void publication() throws SQLException {
@@ -89,7 +111,8 @@ final class Checks {
   }
 
   private void identities() {
-    error(
+    trouble(
+        causes::add,
         Selection.EXCLUDE_COLUMNS,
         selected()
             .filter(table -> table.standing().need() == null)
@@ -102,7 +125,8 @@ final class Checks {
                     + " Take the column out of columns.exclude.")
                 .formatted(names));
     if (!settings.managed()) {
-      error(
+      trouble(
+          causes::add,
           CatalogSettings.PUBLICATION_KEY,
           selected()
               .filter(table -> table.standing().need() != null && !table.rights().key().isEmpty()),
@@ -111,7 +135,8 @@ final class Checks {
                   .formatted(names, identityFull(first)));
       return;
     }
-    error(
+    trouble(
+        causes::add,
         Keys.USER,
         selected()
             .filter(table -> !table.rights().owned())
@@ -140,6 +165,8 @@ final class Checks {
               .formatted(table.label(), table.standing().obstacle());
       if (settings.keyless() == Keyless.FAIL) {
         findings.error(key, message);
+      } else if (breaksTables) {
+        causes.add(table.id(), StrayBytes.show(message));
       } else {
         findings.warning(key, message);
       }
@@ -212,6 +239,13 @@ final class Checks {
     return reachable().filter(table -> table.standing().isSelected(selection));
   }
 
+  private Stream<Item> copied() {
+    return selected()
+        .filter(
+            table ->
+                !breaksTables || table.isRoot(settings) || Publication.admits(table, settings));
+  }
+
   private Stream<Item> needing(Standing.Need need) {
     return selected().filter(table -> table.standing().need() == need);
   }
@@ -235,6 +269,20 @@ final class Checks {
     List<Item> found = objects.toList();
     if (!found.isEmpty()) {
       findings.error(key, message.apply(Item.names(found), found.get(0)));
+    }
+  }
+
+  /** An error, or while the connector runs a cause for each table. */
+  private void trouble(
+      BiConsumer<String, String> cause,
+      String key,
+      Stream<Item> tables,
+      BiFunction<String, Item, String> message) {
+    if (breaksTables) {
+      tables.forEach(
+          table -> cause.accept(table.id(), StrayBytes.show(message.apply(table.label(), table))));
+    } else {
+      error(key, tables, message);
     }
   }
 

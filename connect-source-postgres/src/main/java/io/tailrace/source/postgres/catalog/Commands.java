@@ -80,7 +80,8 @@ final class Commands {
   private @Nullable Keep keep(String id, Feed feed) {
     CatalogSettings settings = reader.settings();
     boolean narrow = !settings.managed() || !settings.selection().included().isEmpty();
-    if (settings.selection().excludesId(id) || (narrow && !Known.has(feed, id))) {
+    if (settings.selection().excludesId(id)
+        || (narrow && !Known.has(feed, id) && !feed.brokenTables().contains(id))) {
       return known.hasDeparted(id) ? Keep.UNTIL_REPLACED : Keep.FOR_GOOD;
     }
     return null;
@@ -139,12 +140,12 @@ final class Commands {
       for (String id : event.changed()) {
         Outline outline = descriptions.outlines().get(id);
         if (outline != null) {
-          table(outline);
+          table(outline, descriptions.illegible().lacksValues(id));
         } else if (Known.has(feed, id)) {
           undescribed(id);
         }
       }
-      types();
+      types(descriptions.illegible().removed());
       Predicate<String> passes = id -> told.contains(id) && isCurrent(descriptions.subject(id));
       Map<String, String> names = new HashMap<>(descriptions.names());
       names.keySet().removeIf(passes.negate());
@@ -190,14 +191,14 @@ final class Commands {
       return !withheld.contains(id) && !(isStale(id) && known.wasSent(id));
     }
 
-    private void table(Outline outline) {
+    private void table(Outline outline, boolean lacksValues) {
       Table table = outline.table();
       String id = table.id();
       Shape now = outline.shape();
       Shape before = known.shape(feed, id).orElse(now);
       if (isStale(id) || (event.canWait() && !before.hasColumnsOf(now))) {
         withheld.add(id);
-        if (!event.canWait()) {
+        if (!event.canWait() && !feed.brokenTables().contains(id)) {
           known.invalidate(feed, table, "a command that changed it did not see an earlier one");
         }
         return;
@@ -205,6 +206,10 @@ final class Commands {
       boolean renumbered =
           known.table(id).filter(was -> Namings.reinterprets(was, outline)).isPresent();
       known.remember(outline);
+      if (feed.brokenTables().contains(id)) {
+        // Whether the command has mended it is for the next look to say.
+        return;
+      }
       if (!Known.has(feed, id)) {
         if (event.created().contains(id)) {
           created.add(table);
@@ -217,6 +222,8 @@ final class Commands {
         known.invalidate(feed, table, "a command that fired no event trigger may have changed it");
       } else if (renumbered) {
         known.invalidate(feed, table, "a column has changed between oids and names");
+      } else if (lacksValues && !before.hasColumnsOf(now)) {
+        known.invalidate(feed, table, "its rows have a new value that could not be described");
       } else if (feed.finished().contains(id) && before.families().equals(now.families())) {
         // The target's own cast gives the same rows.
         rewritten.remove(id, true);
@@ -263,7 +270,7 @@ final class Commands {
     }
 
     /** A copy reads values in the text that their types have at that moment. */
-    private void types() {
+    private void types(Set<String> illegible) {
       if (!event.mayReplaceView() && (event.canWait() || event.command().startsWith("CREATE"))) {
         return;
       }
@@ -276,7 +283,7 @@ final class Commands {
         invalidateUsers(touched, feed.owing()::contains);
       }
       Set<String> undescribed = new HashSet<>(event.changed());
-      undescribed.removeIf(id -> !doubtful && !isStale(id));
+      undescribed.removeIf(id -> !doubtful && !isStale(id) && !illegible.contains(id));
       if (!undescribed.isEmpty()) {
         invalidateUsers(undescribed, table -> Known.has(feed, table));
       }

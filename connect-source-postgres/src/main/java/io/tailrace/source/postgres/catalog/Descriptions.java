@@ -25,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Descriptions that are closed under dependency, each after what it uses where that can be. */
 final class Descriptions {
@@ -44,6 +45,8 @@ final class Descriptions {
   private final Map<String, String> names = new HashMap<>();
   private final List<FunctionDetails> callers = new ArrayList<>();
   private final Set<String> visited = new HashSet<>();
+  private final Illegible illegible = new Illegible(described, owners);
+  private boolean hasStrayBytes;
 
   Descriptions(CatalogSettings settings, Allowlist allowlist) {
     this.settings = settings;
@@ -55,6 +58,7 @@ final class Descriptions {
     Map<String, Facts> all = new HashMap<>();
     facts.forEach(one -> all.put(one.id(), one));
     roots.forEach(id -> visit(id, all));
+    hasStrayBytes |= facts.stream().anyMatch(Illegible::is);
     return this;
   }
 
@@ -67,6 +71,20 @@ final class Descriptions {
     List<FunctionDetails> taken = List.copyOf(callers);
     callers.clear();
     return taken;
+  }
+
+  /** After the last {@link #add}: takes out what the log cannot hold. */
+  Descriptions legible() {
+    if (hasStrayBytes) {
+      illegible.remove();
+      Stream.of(outlines, increments, spellings, names)
+          .forEach(map -> map.keySet().removeAll(illegible.removed()));
+    }
+    return this;
+  }
+
+  Illegible illegible() {
+    return illegible;
   }
 
   List<Description> all() {

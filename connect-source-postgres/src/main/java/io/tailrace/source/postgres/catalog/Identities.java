@@ -19,7 +19,7 @@ public final class Identities {
 
   /** The names of the tables that have an identity of ours, in the publication or needlessly. */
   public static List<String> setFor(Connection connection, String publication) throws SQLException {
-    return Sql.column(
+    return Sql.texts(
         connection,
         "SELECT c.oid::regclass::text"
             + FROM
@@ -77,7 +77,7 @@ public final class Identities {
 
   private static void run(Connection connection, String column, Item table) throws SQLException {
     String query = "SELECT i." + column + FROM + "c.oid = ?::oid";
-    for (String command : Sql.column(connection, query, table.id())) {
+    for (String command : Sql.texts(connection, query, table.id())) {
       Sql.execute(connection, command);
       LOG.info("Changing a replica identity: {}", command);
     }

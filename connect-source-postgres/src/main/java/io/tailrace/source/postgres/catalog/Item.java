@@ -2,6 +2,7 @@ package io.tailrace.source.postgres.catalog;
 
 import io.tailrace.core.config.NameList;
 import io.tailrace.postgres.Quote;
+import io.tailrace.source.postgres.encoding.StrayBytes;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -78,6 +79,6 @@ record Item(String id, String schema, String name, Sort sort, @Nullable Rights t
   }
 
   String label() {
-    return schema + '.' + name;
+    return StrayBytes.show(schema + '.' + name);
   }
 }

@@ -161,6 +161,18 @@ final class Known {
     version++;
   }
 
+  void markBroken(Feed feed, Item table, String cause) {
+    if (has(feed, table.id())) {
+      version++;
+    }
+    feed.broken(table.id(), table.label(), cause);
+  }
+
+  void readmit(Feed feed, Table table) {
+    feed.readmit(table);
+    version++;
+  }
+
   void forget(Feed feed, String id) {
     LOG.warn(
         "The table {} is no longer selected or published. The target keeps it as it is",

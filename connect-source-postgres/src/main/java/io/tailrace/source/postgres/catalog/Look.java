@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The catalog as one snapshot saw it.
@@ -25,6 +26,7 @@ record Look(
     List<Item> items,
     Descriptions descriptions,
     Uncarried uncarried,
+    Causes causes,
     Findings findings) {
 
   /** The connection is in a transaction that sees one state of the catalog. */
@@ -32,12 +34,13 @@ record Look(
     Visibility snapshot = Visibility.of(connection);
     List<Item> items = Item.all(connection);
     Findings findings = new Findings();
-    new Checks(reader.settings(), connection, items, findings).running();
+    Causes causes = new Checks(reader.settings(), connection, items, findings).whileRunning();
     List<String> roots =
         items.stream().filter(item -> item.isRoot(reader.settings())).map(Item::id).toList();
     Descriptions descriptions = reader.read(connection, roots);
     Uncarried uncarried = new Remainder(reader.settings(), descriptions).read(connection, items);
-    return new Look(snapshot, items, descriptions, uncarried, findings);
+    descriptions.illegible().causes().forEach(causes::add);
+    return new Look(snapshot, items, descriptions, uncarried, causes, findings);
   }
 
   /**
@@ -53,20 +56,30 @@ record Look(
     Set<String> tables = new TreeSet<>(inherited);
     tables.addAll(feed.finished());
     tables.addAll(feed.owing());
+    tables.addAll(feed.brokenTables());
     tables.removeIf(id -> known.isNewerThan(snapshot, id));
     for (String id : tables) {
       Item table = existing.get(id);
       if (table == null && !settings.selection().excludesId(id)) {
         news.add(new Description.Dropped(id));
-      } else if ((table == null || !table.isRoot(settings)) && Known.has(feed, id)) {
+      } else if (hasLeft(id, table, feed, settings)) {
         known.forget(feed, id);
+      }
+    }
+    for (Item item : items) {
+      if (!known.isNewerThan(snapshot, item.id())) {
+        causes.of(item.id(), feed).ifPresent(cause -> known.markBroken(feed, item, cause));
       }
     }
     for (Outline outline : descriptions.outlines().values()) {
       String id = outline.table().id();
       if (!known.isNewerThan(snapshot, id)) {
-        drift(feed, known, outline, settings, triggers)
-            .ifPresent(reason -> known.invalidate(feed, outline.table(), reason));
+        if (!feed.brokenTables().contains(id)) {
+          drift(feed, known, outline, settings, triggers)
+              .ifPresent(reason -> known.invalidate(feed, outline.table(), reason));
+        } else if (causes.of(id, feed).isEmpty()) {
+          known.readmit(feed, outline.table());
+        }
         known.remember(outline);
       }
     }
@@ -94,6 +107,19 @@ record Look(
       feed.list(carried);
     }
     known.prune(snapshot, existing.keySet());
+  }
+
+  /** Whether a table of the feed's has left the selection, or the publication without a cause. */
+  private boolean hasLeft(String id, @Nullable Item table, Feed feed, CatalogSettings settings) {
+    boolean broken = feed.brokenTables().contains(id);
+    if (!broken && !Known.has(feed, id)) {
+      return false;
+    }
+    if (table == null) {
+      return true;
+    }
+    boolean awaitsPublication = broken && table.isTable() && Publication.admits(table, settings);
+    return !table.isRoot(settings) && !awaitsPublication && causes.of(id, feed).isEmpty();
   }
 
   private static Optional<String> drift(

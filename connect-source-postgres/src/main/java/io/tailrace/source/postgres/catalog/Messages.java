@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.core.model.Position;
+import io.tailrace.source.postgres.encoding.ServerEncoding;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
@@ -30,6 +31,7 @@ final class Messages {
   private static final int SIGNATURE = 64;
 
   private final Sql.Work<Optional<byte[]>> keys;
+  private final ServerEncoding encoding;
   private final Set<String> noncesAtStamp = new HashSet<>();
   private ByteArrayOutputStream pieces = new ByteArrayOutputStream();
   private Position stamp = Position.address(0);
@@ -41,7 +43,9 @@ final class Messages {
    * @param keys reads the key as it is now
    * @param recentXid the 64 bits of a transaction id near those that the stream will begin with
    */
-  Messages(Sql.Work<Optional<byte[]>> keys, long recentXid) throws SQLException {
+  Messages(Sql.Work<Optional<byte[]>> keys, long recentXid, ServerEncoding encoding)
+      throws SQLException {
+    this.encoding = encoding;
     this.keys = keys;
     this.xid = recentXid;
     readKey();
@@ -74,9 +78,11 @@ final class Messages {
     if (fields[3].equals("more")) {
       return Optional.empty();
     }
-    String event = pieces.toString(UTF_8);
+    byte[] event = pieces.toByteArray();
     pieces = new ByteArrayOutputStream();
-    return Optional.of(event);
+    // Version 2 of the triggers sent UTF-8, and no space before it.
+    return Optional.of(
+        (event[0] == ' ' ? encoding : ServerEncoding.UTF8).decode(event, 0, event.length));
   }
 
   /** An administrator may have upgraded the triggers, which makes the key, since it was read. */

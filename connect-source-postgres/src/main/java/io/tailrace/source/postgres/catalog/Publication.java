@@ -4,10 +4,13 @@ import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.catalog.CatalogSettings.Keyless;
+import io.tailrace.source.postgres.encoding.StrayBytes;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -47,7 +50,9 @@ final class Publication {
 
   private final CatalogSettings settings;
   private final String quoted;
+  private final Map<String, String> refusals = new HashMap<>();
   private String waitingFor = "";
+  private int refused;
 
   /**
    * A publication's options.
@@ -82,12 +87,14 @@ final class Publication {
 
   /** Returns whether nothing was left to do. One change can make way for another. */
   boolean synchronise(Connection connection) throws SQLException {
+    refusals.clear();
+    refused = 0;
     create(connection);
     Options options = keepable(connection).orElse(null);
     if (options == null) {
       return true;
     }
-    List<String> groups = Sql.column(connection, GROUPS, settings.publication());
+    List<String> groups = Sql.texts(connection, GROUPS, settings.publication());
     if (!groups.isEmpty() && !attempt(connection, () -> dropGroups(connection, groups))) {
       return false;
     }
@@ -101,7 +108,13 @@ final class Publication {
       attempt(connection, () -> resetOptions(connection));
       return false;
     }
-    return due.isEmpty();
+    // A refusal is tried again when the catalog has changed.
+    return due.size() == refused;
+  }
+
+  /** By table: why the server would not have it published at the last {@link #synchronise}. */
+  Map<String, String> refusals() {
+    return refusals;
   }
 
   /** Before a task stops: attends only to the tables whose updates the publication makes fail. */
@@ -121,6 +134,13 @@ final class Publication {
     return table.need() == null
         || table.need() == Standing.Need.DEFAULT
         || (table.need() == Standing.Need.FULL && keyless == Keyless.IDENTITY_FULL);
+  }
+
+  /** Whether the settings have the connector publish the table, if its role may. */
+  static boolean admits(Item table, CatalogSettings settings) {
+    return settings.managed()
+        && table.standing().isSelected(settings.selection())
+        && canIdentify(table.standing(), settings.keyless());
   }
 
   /** Keeps schema changes off the tables until the transaction ends, and shortens its waits. */
@@ -152,10 +172,8 @@ final class Publication {
   }
 
   private boolean isWanted(Item table) {
-    Standing standing = table.standing();
-    return standing.isSelected(settings.selection())
-        && canIdentify(standing, settings.keyless())
-        && (table.rights().owned() || (isWhole(table) && standing.need() == null));
+    return admits(table, settings)
+        && (table.rights().owned() || (isWhole(table) && table.standing().need() == null));
   }
 
   private boolean isPublished(Item table) {
@@ -183,15 +201,46 @@ final class Publication {
   private List<Item> change(Connection connection, List<Item> tables) throws SQLException {
     List<Item> left = new ArrayList<>();
     for (List<Item> batch : Sql.batches(tables, BATCH)) {
-      if (batch.size() == 1 || !attempt(connection, () -> lockAndChange(connection, batch))) {
+      if (batch.size() == 1 || !attemptFor(connection, batch)) {
         for (Item table : batch) {
-          if (!attempt(connection, () -> lockAndChange(connection, List.of(table)))) {
+          if (!attemptFor(connection, List.of(table))) {
             left.add(table);
           }
         }
       }
     }
     return left;
+  }
+
+  /** Returns false if they are left for later, or must be tried one by one. */
+  private boolean attemptFor(Connection connection, List<Item> tables) throws SQLException {
+    try {
+      return attempt(connection, () -> lockAndChange(connection, tables));
+    } catch (SQLException e) {
+      if (!settings.breaksTables() || SqlStates.isTransient(e) || connection.isClosed()) {
+        throw e;
+      }
+      if (tables.size() == 1) {
+        refuse(tables.get(0), e, Quote.name(connection.getMetaData().getUserName()));
+      }
+      return tables.size() == 1;
+    }
+  }
+
+  private void refuse(Item table, SQLException error, String role) {
+    refused++;
+    if (isWanted(table) && (!isWhole(table) || isBlocked(table))) {
+      // An owner can revoke its own right to lock the table.
+      String remedy =
+          SqlStates.is(error, "42501")
+              ? "Run GRANT UPDATE ON %s TO %s".formatted(table.quoted(), role)
+              : "Remove the cause and restart the task";
+      refusals.put(
+          table.id(),
+          StrayBytes.show(
+              "The table %s cannot be published: %s. %s, or list the table in tables.exclude."
+                  .formatted(table.label(), SqlStates.message(error), remedy)));
+    }
   }
 
   private boolean attempt(Connection connection, Sql.Work<Boolean> work) throws SQLException {

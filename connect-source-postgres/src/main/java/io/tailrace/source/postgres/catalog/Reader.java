@@ -16,7 +16,7 @@ record Reader(CatalogSettings settings, Allowlist allowlist) {
 
   /** Describes objects from facts that were read elsewhere. */
   Descriptions describe(Collection<String> roots, List<Facts> facts) {
-    return add(new Descriptions(settings, allowlist), roots, facts);
+    return add(new Descriptions(settings, allowlist), roots, facts).legible();
   }
 
   private Descriptions add(Descriptions to, Collection<String> roots, List<Facts> facts) {
@@ -37,7 +37,7 @@ record Reader(CatalogSettings settings, Allowlist allowlist) {
               .filter(id -> !descriptions.has(id))
               .toList();
     }
-    return descriptions;
+    return descriptions.legible();
   }
 
   private void read(Connection connection, Collection<String> roots, Descriptions descriptions)

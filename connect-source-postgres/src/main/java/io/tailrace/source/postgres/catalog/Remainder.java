@@ -2,6 +2,7 @@ package io.tailrace.source.postgres.catalog;
 
 import io.tailrace.postgres.description.Uncarried;
 import io.tailrace.postgres.description.Uncarried.Entry;
+import io.tailrace.source.postgres.encoding.StrayBytes;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -36,7 +37,7 @@ record Remainder(CatalogSettings settings, Descriptions described) {
       String reason) {}
 
   Uncarried read(Connection connection, List<Item> items) throws SQLException {
-    List<Entry> entries = new ArrayList<>();
+    List<Entry> entries = new ArrayList<>(described.illegible().leftOut());
     items.forEach(item -> table(item).ifPresent(entries::add));
     Map<String, Item> byId = items.stream().collect(Collectors.toMap(Item::id, item -> item));
     for (Found found : Sql.json(connection, Found.class, UNCARRIED)) {
@@ -44,6 +45,10 @@ record Remainder(CatalogSettings settings, Descriptions described) {
           .ifPresent(
               name -> entries.add(new Entry(found.id(), found.kind(), name, found.reason())));
     }
+    entries.replaceAll(
+        it ->
+            new Entry(
+                it.id(), it.kind(), StrayBytes.show(it.name()), StrayBytes.show(it.reason())));
     entries.sort(Comparator.comparing(Entry::name).thenComparing(Entry::kind));
     return new Uncarried(entries);
   }

@@ -16,6 +16,9 @@ public sealed interface Route {
   /** The table of version 1 of the triggers: inserted rows go to {@link Catalog#described}. */
   record Events() implements Route {}
 
-  /** Nowhere: the table is not selected. */
+  /** Nowhere, though the table is selected: no layout can hold its rows. */
+  record Refused(String table, String name, String cause) implements Route {}
+
+  /** Nowhere: the table is not selected, or is broken. */
   record Ignored() implements Route {}
 }

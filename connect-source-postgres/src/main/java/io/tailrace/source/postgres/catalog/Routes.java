@@ -1,15 +1,16 @@
 package io.tailrace.source.postgres.catalog;
 
 import io.tailrace.core.config.Selection;
+import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.source.Feed;
+import io.tailrace.source.postgres.encoding.StrayBytes;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /** Checks Relation messages against what is known, and lays out their rows. */
@@ -45,7 +46,7 @@ final class Routes {
     this.known = known;
   }
 
-  Route.Rows route(Relation relation, Feed feed) throws SQLException {
+  Route route(Relation relation, Feed feed) throws SQLException {
     String id = Long.toString(relation.oid());
     List<Relation.Column> columns = relation.columns();
     String wire = Shape.wire(columns);
@@ -76,12 +77,12 @@ final class Routes {
         if (column.key() && !full) {
           key.add(column.name());
         }
-      } else if (column.key() && !full && feed.finished().contains(id)) {
-        throw new ConnectException(
-            ("The key column %s of %s.%s is not carried, so its rows cannot be told apart. Take it"
-                    + " out of columns.exclude, or run ALTER TABLE ... REPLICA IDENTITY FULL; then"
-                    + " copy the table again.")
-                .formatted(column.name(), relation.schema(), relation.name()));
+      } else if (column.key() && !full) {
+        return refuse(
+            relation,
+            "its key column "
+                + column.name()
+                + " is not carried. Take it out of columns.exclude, or give the table REPLICA IDENTITY FULL");
       }
     }
     // After a restart the outline may be ahead of these rows. They must keep their key all the
@@ -91,8 +92,19 @@ final class Routes {
         && fields.stream().map(Layout.Field::name).toList().containsAll(outline.table().key())) {
       key.addAll(outline.table().key());
     }
-    return new Route.Rows(
-        new Layout(id, relation.schema(), relation.name(), fields, key, full), positions);
+    Layout layout = new Layout(id, relation.schema(), relation.name(), fields, key, full);
+    return StrayBytes.areIn(Json.write(layout))
+        ? refuse(relation, "a name that they go by has " + StrayBytes.WORDS + ". Change that name")
+        : new Route.Rows(layout, positions);
+  }
+
+  private static Route refuse(Relation relation, String causeAndRemedy) {
+    String name = StrayBytes.show(relation.schema() + '.' + relation.name());
+    return new Route.Refused(
+        Long.toString(relation.oid()),
+        name,
+        "The changes of %s cannot be mirrored: %s; then run `tailrace resync` for the table."
+            .formatted(name, StrayBytes.show(causeAndRemedy)));
   }
 
   /**
@@ -107,7 +119,7 @@ final class Routes {
     if (excluded.isEmpty()) {
       return List.of();
     }
-    List<String> safe = Sql.column(line.get(), OTHER_COLUMNS, excluded, id);
+    List<String> safe = Sql.texts(line.get(), OTHER_COLUMNS, excluded, id);
     return relation.columns().stream()
         .filter(column -> !column.key() || relation.identity() == 'f')
         .map(Relation.Column::name)
@@ -131,7 +143,7 @@ final class Routes {
     String name = typeNames.get(type);
     if (name == null) {
       String sql = "SELECT format_type(?::oid, ?)";
-      name = Sql.value(line.get(), sql, column.type(), column.modifier());
+      name = Sql.texts(line.get(), sql, column.type(), column.modifier()).get(0);
       typeNames.put(type, name);
     }
     return name;

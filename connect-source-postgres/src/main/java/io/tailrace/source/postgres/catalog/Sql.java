@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.core.model.Json;
 import io.tailrace.postgres.Queries;
+import io.tailrace.source.postgres.encoding.ServerEncoding;
+import io.tailrace.source.postgres.encoding.StrayBytes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -46,18 +48,36 @@ final class Sql {
 
   static void execute(Connection connection, String sql) throws SQLException {
     try (Statement statement = Queries.verbatim(connection)) {
-      statement.execute(sql);
+      statement.execute(StrayBytes.sendable(sql));
     }
   }
 
   /** The values of the first column that are not null. A collection is bound as a text array. */
   static List<String> column(Connection connection, String sql, @Nullable Object... parameters)
       throws SQLException {
-    Object[] bound =
-        Arrays.stream(parameters)
-            .map(one -> one instanceof Collection<?> many ? many.toArray(String[]::new) : one)
-            .toArray();
-    return Queries.texts(connection, sql, bound).stream().filter(Objects::nonNull).toList();
+    return Queries.texts(connection, sql, bound(parameters)).stream()
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
+  /** The same for a query that gives users' names or texts, which may have {@link StrayBytes}. */
+  static List<String> texts(Connection connection, String query, @Nullable Object... parameters)
+      throws SQLException {
+    if (!ServerEncoding.isConvertedFor(connection)) {
+      return column(connection, query, parameters);
+    }
+    ServerEncoding encoding = ServerEncoding.of(connection);
+    String raw = "SELECT convert_to(found::text, 'SQL_ASCII') FROM (" + query + "\n) query(found)";
+    return Queries.list(connection, raw, row -> row.getBytes(1), bound(parameters)).stream()
+        .filter(Objects::nonNull)
+        .map(bytes -> encoding.decode(bytes, 0, bytes.length))
+        .toList();
+  }
+
+  private static Object[] bound(@Nullable Object[] parameters) {
+    return Arrays.stream(parameters)
+        .map(one -> one instanceof Collection<?> many ? many.toArray(String[]::new) : one)
+        .toArray();
   }
 
   static String value(Connection connection, String sql, Object... parameters) throws SQLException {
@@ -67,7 +87,7 @@ final class Sql {
   static <T> List<T> json(
       Connection connection, Class<T> type, String sql, @Nullable Object... parameters)
       throws SQLException {
-    return column(connection, sql, parameters).stream().map(row -> Json.read(row, type)).toList();
+    return texts(connection, sql, parameters).stream().map(row -> Json.read(row, type)).toList();
   }
 
   /** Does some work in a transaction of its own, on a connection in autocommit mode. */

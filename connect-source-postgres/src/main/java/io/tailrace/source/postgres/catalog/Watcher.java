@@ -159,6 +159,7 @@ final class Watcher implements Runnable {
     publish(connection);
     takeDigest(connection);
     Look look = Reader.consistently(connection, () -> Look.take(connection, reader));
+    publication.refusals().forEach(look.causes()::addRefusal);
     sequences.follow(connection, look);
     looks.fromWatcher(look, Head.mark(connection), round);
     return look;

@@ -80,7 +80,8 @@ public final class ExportedSnapshot implements Snapshot {
 
   @Override
   public List<Part> parts(Table table) throws SQLException {
-    return readers.inSnapshot(
+    return readers.onTable(
+        table,
         connection ->
             TableScan.plan(readers, connection, table, catalog.rowFilter(connection, table.id())));
   }

@@ -31,7 +31,7 @@ record LockedTable(String name, Map<Integer, String> columns) {
       SELECT c.oid::regclass::text, c.relfilenode = pg_relation_filenode(c.oid), a.attnum,
              CASE WHEN has_column_privilege(c.oid, a.attnum, 'SELECT') IS NOT NULL THEN
                (pg_identify_object_as_address(c.tableoid, c.oid, a.attnum)).object_names[3] END
-        FROM pg_class c LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
+        FROM pg_class c LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = ANY (?::int2[])
        WHERE c.oid = ?::oid
       """;
 
@@ -45,7 +45,8 @@ record LockedTable(String name, Map<Integer, String> columns) {
     }
     Map<Integer, String> now = new HashMap<>();
     try (PreparedStatement query = connection.prepareStatement(CHECK)) {
-      query.setString(1, table.id());
+      query.setObject(1, table.columns().stream().mapToInt(Table.Column::id).toArray());
+      query.setString(2, table.id());
       for (ResultSet rows = query.executeQuery(); rows.next(); ) {
         if (!rows.getString(1).equals(name)) {
           throw moved(table);

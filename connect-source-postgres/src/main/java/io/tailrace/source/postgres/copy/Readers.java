@@ -1,15 +1,20 @@
 package io.tailrace.source.postgres.copy;
 
+import io.tailrace.core.model.BrokenTableException;
+import io.tailrace.core.model.Table;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.Sessions;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.catalog.Connections;
+import io.tailrace.source.postgres.encoding.StrayBytes;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 
 /** The connections that read one snapshot, each in short transactions. */
 final class Readers {
@@ -61,6 +66,28 @@ final class Readers {
           connection.commit();
           connection.setAutoCommit(true);
           return result;
+        });
+  }
+
+  /** The same for work on one table, which breaks if it would only fail again. */
+  <T> T onTable(Table table, Work<T> work) throws SQLException {
+    return inSnapshot(
+        connection -> {
+          try {
+            return work.on(connection);
+          } catch (PSQLException e) {
+            ServerErrorMessage error = e.getServerErrorMessage();
+            // An error with a context is from a user's function, which may give it any SQLSTATE.
+            if (error == null
+                || connection.isClosed()
+                || (SqlStates.isTransient(e) && error.getWhere() == null)) {
+              throw e;
+            }
+            throw new BrokenTableException(
+                ("The table %s cannot be copied: %s. Remove the cause and run `tailrace resync` for the table,"
+                        + " or list it in tables.exclude.")
+                    .formatted(table.label(), StrayBytes.shorten(SqlStates.message(e))));
+          }
         });
   }
 

@@ -1,7 +1,5 @@
 package io.tailrace.source.postgres.copy;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.RowLimit;
 import io.tailrace.core.model.Table;
@@ -10,6 +8,8 @@ import io.tailrace.core.source.Snapshot;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.postgres.encoding.ServerEncoding;
+import io.tailrace.source.postgres.encoding.StrayBytesException;
 import java.io.ByteArrayOutputStream;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -97,7 +97,7 @@ final class TableScan {
   private Snapshot.Part range(long first, long end) {
     return out -> {
       try {
-        readers.inSnapshot(connection -> read(connection, first, end, out));
+        readers.onTable(table, connection -> read(connection, first, end, out));
       } catch (SQLException e) {
         if (SqlStates.is(e, LockedTable.BUSY)) {
           return range(first, end);
@@ -115,6 +115,7 @@ final class TableScan {
       throws SQLException {
     LockedTable locked = LockedTable.lock(connection, table);
     Layout layout = layoutOf(locked);
+    ServerEncoding encoding = ServerEncoding.of(connection);
     CopyOut copy =
         connection
             .unwrap(PGConnection.class)
@@ -130,22 +131,30 @@ final class TableScan {
                     + end
                     + ",0)'"
                     + filter.map(condition -> " AND (" + condition + ")").orElse("")
-                    + ") TO STDOUT");
+                    + ") TO STDOUT (ENCODING 'SQL_ASCII')");
     ByteArrayOutputStream chunk = new ByteArrayOutputStream(CHUNK_BYTES);
     for (byte[] row = copy.readFromCopy(); row != null; row = copy.readFromCopy()) {
       if (chunk.size() > 0 && chunk.size() + row.length > CHUNK_BYTES) {
-        out.addLines(layout, chunk.toString(UTF_8));
+        out.addLines(layout, decode(chunk.toByteArray(), encoding, layout));
         chunk.reset();
       }
       if (row.length > CHUNK_BYTES) {
         RowLimit.check(layout, row.length);
-        out.addLines(layout, new String(row, UTF_8));
+        out.addLines(layout, decode(row, encoding, layout));
       } else {
         chunk.writeBytes(row);
       }
     }
-    out.addLines(layout, chunk.toString(UTF_8));
+    out.addLines(layout, decode(chunk.toByteArray(), encoding, layout));
     return copy.getHandledRowCount();
+  }
+
+  private static String decode(byte[] lines, ServerEncoding encoding, Layout layout) {
+    try {
+      return encoding.decodeExactly(lines);
+    } catch (StrayBytesException e) {
+      throw e.in(layout);
+    }
   }
 
   /** The captured columns that are left, under their captured names. */

@@ -37,7 +37,7 @@ record TextForms(Map<String, String> forms) {
         SELECT indkey::text FROM pg_index WHERE indrelid = c.oid AND (indisprimary OR indisreplident) ORDER BY 1))
       FROM pg_class c WHERE oid = (SELECT min(attrelid) FROM own)
       UNION ALL
-      SELECT 'label ' || oid, enumlabel::text FROM pg_enum WHERE enumtypid = ANY (ARRAY(TABLE used))
+      SELECT 'label ' || oid, convert_to(enumlabel, 'SQL_ASCII')::text FROM pg_enum WHERE enumtypid = ANY (ARRAY(TABLE used))
       UNION ALL
       SELECT 'type ' || oid,
              ARRAY(SELECT atttypid FROM pg_attribute

@@ -1,11 +1,14 @@
 package io.tailrace.source.postgres.stream;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.tailrace.core.model.Position;
 import io.tailrace.core.runtime.Threads;
 import io.tailrace.core.source.PositionLostException;
 import io.tailrace.core.source.SourceMetrics;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.postgres.encoding.ServerEncoding;
 import io.tailrace.source.postgres.slot.Slot;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
@@ -20,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.replication.LogSequenceNumber;
 import org.postgresql.replication.PGReplicationStream;
+import org.postgresql.util.PSQLException;
 
 /**
  * A running replication stream. Threads of its own keep it alive while nobody reads, and end it
@@ -35,6 +39,7 @@ public final class Link {
   private final Slot slot;
   private final SourceMetrics metrics;
   private final Runnable disconnect;
+  private final ServerEncoding encoding;
   private final int sender;
 
   /** Two threads, because a status update can wait behind a read that only the probe will end. */
@@ -45,11 +50,13 @@ public final class Link {
 
   private Link(
       PGReplicationStream stream,
+      ServerEncoding encoding,
       Slot slot,
       Slot.State state,
       SourceMetrics metrics,
       Runnable disconnect) {
     this.stream = stream;
+    this.encoding = encoding;
     this.slot = slot;
     this.metrics = metrics;
     this.disconnect = disconnect;
@@ -73,8 +80,16 @@ public final class Link {
       SourceMetrics metrics,
       Runnable disconnect)
       throws SQLException {
+    ServerEncoding encoding = ServerEncoding.UTF8;
     try (Statement statement = replication.createStatement()) {
       statement.execute(SENDER_TIMEOUT);
+      // The server then converts nothing that the driver sends either, and would misread such a
+      // name.
+      if (ServerEncoding.isConvertedFor(replication)
+          && US_ASCII.newEncoder().canEncode(publication)) {
+        encoding = ServerEncoding.of(replication);
+        statement.execute("SET client_encoding = SQL_ASCII");
+      }
     }
     PGReplicationStream stream =
         replication
@@ -98,10 +113,15 @@ public final class Link {
                 () ->
                     new SQLException(
                         "The slot " + slot.name() + " moved as it was taken", "55006"));
-    Link link = new Link(stream, slot, state, metrics, disconnect);
+    Link link = new Link(stream, encoding, slot, state, metrics, disconnect);
     link.repeat(link::probe);
     link.repeat(link::sendStatus);
     return link;
+  }
+
+  /** Of the text in the messages. */
+  ServerEncoding encoding() {
+    return encoding;
   }
 
   /** The next message, or null if none arrives within about a millisecond. */
@@ -109,8 +129,11 @@ public final class Link {
     try {
       return stream.readPending();
     } catch (SQLException e) {
-      if (SqlStates.is(e, "42704", "58P01")) {
-        // The publication is missing as of a change, or the WAL is: no retry gets past either.
+      if (e instanceof PSQLException driver
+          && driver.getServerErrorMessage() != null
+          && !SqlStates.isTransient(e)) {
+        // Decoding sees the catalog as of each change, so no retry gets past what has failed it: a
+        // missing publication or WAL file, a row filter's error, a value too large to send.
         throw new PositionLostException(
             "the slot " + slot.name() + " cannot be read: " + SqlStates.message(e));
       }

@@ -1,8 +1,7 @@
 package io.tailrace.source.postgres.stream;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.tailrace.source.postgres.catalog.Relation;
+import io.tailrace.source.postgres.encoding.ServerEncoding;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
@@ -18,9 +17,9 @@ final class PgOutput {
 
   private PgOutput() {}
 
-  static Message decode(ByteBuffer in) {
+  static Message decode(ByteBuffer in, ServerEncoding encoding) {
     try {
-      return message(in);
+      return message(in, encoding);
     } catch (BufferUnderflowException e) {
       throw malformed("it ends too soon");
     }
@@ -34,19 +33,19 @@ final class PgOutput {
             + " restart the task.");
   }
 
-  private static Message message(ByteBuffer in) {
+  private static Message message(ByteBuffer in, ServerEncoding encoding) {
     byte type = in.get();
     return switch (type) {
       case 'B' ->
           new Message.Begin(
               in.getLong(), EPOCH.plus(in.getLong(), ChronoUnit.MICROS), unsigned(in));
       case 'C' -> COMMIT;
-      case 'R' -> new Message.Described(relation(in));
+      case 'R' -> new Message.Described(relation(in, encoding));
       case 'I' -> new Message.Insert(unsigned(in), tuple(in, "N"));
       case 'U' -> update(in);
       case 'D' -> new Message.Delete(unsigned(in), tuple(in, "KO"));
       case 'T' -> truncate(in);
-      case 'M' -> logical(in);
+      case 'M' -> logical(in, encoding);
       case 'O', 'Y' -> new Message.Unused();
       default -> throw malformed("it has the unknown type " + type);
     };
@@ -60,10 +59,10 @@ final class PgOutput {
         : new Message.Update(relation, first, tuple(in, "N"));
   }
 
-  private static Message logical(ByteBuffer in) {
+  private static Message logical(ByteBuffer in, ServerEncoding encoding) {
     boolean transactional = (in.get() & 1) != 0;
     in.getLong(); // Its own position.
-    String prefix = string(in);
+    String prefix = string(in, encoding);
     if (unsigned(in) != in.remaining()) {
       throw malformed("its content does not have the stated length");
     }
@@ -80,15 +79,15 @@ final class PgOutput {
     return new Message.Truncate(relations);
   }
 
-  private static Relation relation(ByteBuffer in) {
+  private static Relation relation(ByteBuffer in, ServerEncoding encoding) {
     long oid = unsigned(in);
-    String schema = string(in);
-    String name = string(in);
+    String schema = string(in, encoding);
+    String name = string(in, encoding);
     char identity = (char) in.get();
     List<Relation.Column> columns = new ArrayList<>();
     for (int left = in.getChar(); left > 0; left--) {
       boolean key = (in.get() & 1) != 0;
-      columns.add(new Relation.Column(string(in), unsigned(in), in.getInt(), key));
+      columns.add(new Relation.Column(string(in, encoding), unsigned(in), in.getInt(), key));
     }
     return new Relation(oid, schema, name, identity, List.copyOf(columns));
   }
@@ -105,12 +104,12 @@ final class PgOutput {
     return Integer.toUnsignedLong(in.getInt());
   }
 
-  private static String string(ByteBuffer in) {
+  private static String string(ByteBuffer in, ServerEncoding encoding) {
     int start = in.position();
     int length = 0;
     while (in.get() != 0) {
       length++;
     }
-    return new String(in.array(), in.arrayOffset() + start, length, UTF_8);
+    return encoding.decode(in.array(), in.arrayOffset() + start, length);
   }
 }

@@ -1,18 +1,25 @@
 package io.tailrace.source.postgres.stream;
 
+import io.tailrace.core.model.BrokenTableException;
+import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.RowLimit;
 import io.tailrace.core.source.Feed;
 import io.tailrace.source.postgres.catalog.Catalog;
 import io.tailrace.source.postgres.catalog.Relation;
 import io.tailrace.source.postgres.catalog.Route;
+import io.tailrace.source.postgres.encoding.ServerEncoding;
+import io.tailrace.source.postgres.encoding.StrayBytesException;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Remembers the stream's relations, and where the catalog says that each one's changes go. */
 final class Routes {
   private final Catalog catalog;
+  private final ServerEncoding encoding;
   private final Map<Long, Relation> relations = new HashMap<>();
   private final Map<Long, Bound> bound = new HashMap<>();
   private long version;
@@ -21,9 +28,11 @@ final class Routes {
   static final class Bound {
     final Route route;
     private final Relation relation;
+    private final ServerEncoding encoding;
     private final int[] positions;
 
-    private Bound(Relation relation, Route route) {
+    private Bound(Relation relation, Route route, ServerEncoding encoding) {
+      this.encoding = encoding;
       this.relation = relation;
       this.route = route;
       this.positions =
@@ -32,18 +41,49 @@ final class Routes {
               : new int[0];
     }
 
-    Row row(Tuple tuple) {
+    /**
+     * The fields of a layout.
+     *
+     * @throws BrokenTableException if the log cannot hold them
+     */
+    Row row(Layout layout, Tuple tuple) {
       if (tuple.width() != relation.columns().size()) {
         throw PgOutput.malformed("a row does not have the columns of " + relation.name());
       }
-      if (route instanceof Route.Rows rows) {
-        RowLimit.check(rows.layout(), tuple.length(positions));
+      RowLimit.check(layout, tuple.length(positions));
+      try {
+        return tuple.toRow(positions, encoding);
+      } catch (StrayBytesException e) {
+        throw e.in(layout);
       }
-      return tuple.toRow(positions);
+    }
+
+    /** The key's fields, and the others as not sent. Empty unless all of those can be read. */
+    Optional<Row> key(Layout layout, Tuple tuple) {
+      List<String> names = layout.names();
+      Row.Builder row = new Row.Builder();
+      try {
+        for (int i = 0; i < positions.length; i++) {
+          row.addField(
+              layout.key().contains(names.get(i))
+                  ? field(tuple, positions[i], layout)
+                  : Row.UNSENT);
+        }
+      } catch (BrokenTableException | StrayBytesException e) {
+        return Optional.empty();
+      }
+      return layout.key().isEmpty() ? Optional.empty() : Optional.of(row.build());
+    }
+
+    private String field(Tuple tuple, int position, Layout layout) {
+      int[] column = {position};
+      RowLimit.check(layout, tuple.length(column));
+      return tuple.toRow(column, encoding).text();
     }
   }
 
-  Routes(Catalog catalog) {
+  Routes(Catalog catalog, ServerEncoding encoding) {
+    this.encoding = encoding;
     this.catalog = catalog;
   }
 
@@ -66,8 +106,11 @@ final class Routes {
       if (relation == null) {
         throw PgOutput.malformed("it changes the table " + oid + ", which was not announced");
       }
-      known = new Bound(relation, catalog.relation(relation, feed));
+      known = new Bound(relation, catalog.relation(relation, feed), encoding);
       bound.put(oid, known);
+    }
+    if (known.route instanceof Route.Refused refused) {
+      feed.unreadable(refused.table(), refused.name(), refused.cause());
     }
     return known;
   }

@@ -1,5 +1,8 @@
 package io.tailrace.source.postgres.stream;
 
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
@@ -13,6 +16,8 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the stream's transactions into units. */
 public final class Transactions {
@@ -40,7 +45,7 @@ public final class Transactions {
     this.overlap = overlap;
     this.link = link;
     this.catalog = catalog;
-    this.routes = new Routes(catalog);
+    this.routes = new Routes(catalog, link.encoding());
   }
 
   public boolean isInTransaction() {
@@ -54,7 +59,7 @@ public final class Transactions {
     long heard = 0;
     for (ByteBuffer message = link.poll(); message != null; message = link.poll()) {
       heard++;
-      Message decoded = PgOutput.decode(message);
+      Message decoded = PgOutput.decode(message, link.encoding());
       if (overlap.admits(decoded, feed)) {
         dispatch(decoded, feed);
       } else if (decoded instanceof Message.Described described) {
@@ -79,12 +84,9 @@ public final class Transactions {
     if (message instanceof Message.Insert insert) {
       insert(insert, feed);
     } else if (message instanceof Message.Update update) {
-      update(update, feed);
+      updateOrDelete(update.relation(), update.old(), update.row(), feed);
     } else if (message instanceof Message.Delete delete) {
-      Routes.Bound table = routes.of(delete.relation(), feed);
-      if (table.route instanceof Route.Rows rows) {
-        feed.change(Change.of(Change.Operation.DELETE, rows.layout(), table.row(delete.old())));
-      }
+      updateOrDelete(delete.relation(), delete.old(), null, feed);
     } else if (message instanceof Message.Begin begin) {
       // Begin tells only where the commit record starts. One byte into it lies after all that
       // precedes the commit, and a stream that resumes there leaves exactly this transaction out.
@@ -108,32 +110,60 @@ public final class Transactions {
   private void insert(Message.Insert insert, Feed feed) throws SQLException {
     Routes.Bound table = routes.of(insert.relation(), feed);
     if (table.route instanceof Route.Events) {
-      catalog.described(insert.row().values(), feed);
+      catalog.described(insert.row().values(link.encoding()), feed);
     } else if (table.route instanceof Route.Rows rows) {
       Layout layout = rows.layout();
-      Row row = table.row(insert.row());
-      if (row.complete()) {
-        feed.change(Change.of(Change.Operation.INSERT, layout, row));
-      } else {
-        feed.invalidate(
-            Table.plain(layout.table(), layout.schema(), layout.name(), List.of(), List.of(), ""),
-            "a row entered the publication's filter without its out-of-line values");
+      try {
+        insert(layout, table.row(layout, insert.row()), feed);
+      } catch (BrokenTableException e) {
+        feed.unreadable(layout.table(), layout.label(), e.getMessage());
       }
     }
   }
 
-  private void update(Message.Update update, Feed feed) throws SQLException {
-    Routes.Bound table = routes.of(update.relation(), feed);
-    if (table.route instanceof Route.Rows rows) {
-      Tuple old = update.old();
-      Row row = table.row(update.row());
-      Row before = old == null ? null : table.row(old);
-      if (old != null && before != null && old.kind() == 'K') {
-        // An unchanged key that is stored out of line is only in the old one.
-        row = row.over(before);
-      }
-      feed.change(new Change(Change.Operation.UPDATE, rows.layout(), row, before));
+  private static void insert(Layout layout, Row row, Feed feed) {
+    if (row.complete()) {
+      feed.change(Change.of(Change.Operation.INSERT, layout, row));
+    } else if (!feed.brokenTables().contains(layout.table())) {
+      feed.invalidate(
+          Table.plain(layout.table(), layout.schema(), layout.name(), List.of(), List.of(), ""),
+          "a row entered the publication's filter without its out-of-line values");
     }
+  }
+
+  /** A delete has no new row. */
+  private void updateOrDelete(long relation, @Nullable Tuple old, @Nullable Tuple row, Feed feed)
+      throws SQLException {
+    Routes.Bound table = routes.of(relation, feed);
+    if (table.route instanceof Route.Rows rows) {
+      Layout layout = rows.layout();
+      try {
+        if (row == null) {
+          feed.change(
+              Change.of(Change.Operation.DELETE, layout, table.row(layout, requireNonNull(old))));
+        } else {
+          feed.change(update(table, layout, old, row));
+        }
+      } catch (BrokenTableException e) {
+        feed.unreadable(layout.table(), layout.label(), e.getMessage());
+        // In Debezium's format a copy removes no row, so a key that has gone must still be told.
+        Optional.ofNullable(old)
+            .flatMap(before -> table.key(layout, before))
+            .filter(key -> row == null || !table.key(layout, row).equals(Optional.of(key)))
+            .ifPresent(key -> feed.change(Change.of(Change.Operation.DELETE, layout, key)));
+      }
+    }
+  }
+
+  private static Change update(
+      Routes.Bound table, Layout layout, @Nullable Tuple old, Tuple tuple) {
+    Row row = table.row(layout, tuple);
+    Row before = old == null ? null : table.row(layout, old);
+    if (old != null && before != null && old.kind() == 'K') {
+      // An unchanged key that is stored out of line is only in the old one.
+      row = row.over(before);
+    }
+    return new Change(Change.Operation.UPDATE, layout, row, before);
   }
 
   private void truncate(Message.Truncate truncate, Feed feed) throws SQLException {

@@ -1,8 +1,7 @@
 package io.tailrace.source.postgres.stream;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.tailrace.core.model.Row;
+import io.tailrace.source.postgres.encoding.ServerEncoding;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +12,7 @@ final class Tuple {
   private static final int NULL = -1;
   private static final int UNCHANGED = -2;
 
-  /** Whether COPY escapes a byte. No byte of a longer UTF-8 sequence is one of them. */
+  /** Whether COPY escapes a byte. No byte of a longer character is one of them. */
   private static final boolean[] ESCAPED = new boolean[256];
 
   static {
@@ -64,10 +63,10 @@ final class Tuple {
     return spans.length / 2;
   }
 
-  List<@Nullable String> values() {
+  List<@Nullable String> values(ServerEncoding encoding) {
     List<@Nullable String> values = new ArrayList<>();
     for (int i = 0; i < spans.length; i += 2) {
-      values.add(spans[i + 1] < 0 ? null : new String(bytes, spans[i], spans[i + 1], UTF_8));
+      values.add(spans[i + 1] < 0 ? null : encoding.decode(bytes, spans[i], spans[i + 1]));
     }
     return values;
   }
@@ -83,7 +82,7 @@ final class Tuple {
   }
 
   /** The chosen columns. In an old key, which is never NULL, NULL means "not sent". */
-  Row toRow(int[] columns) {
+  Row toRow(int[] columns, ServerEncoding encoding) {
     int escapes = 0;
     for (int column : columns) {
       int start = spans[2 * column];
@@ -110,7 +109,7 @@ final class Tuple {
         end = escape(start, length, line, end);
       }
     }
-    return new Row(new String(line, UTF_8), columns.length);
+    return new Row(encoding.decodeExactly(line), columns.length);
   }
 
   private int escape(int start, int length, byte[] line, int from) {

@@ -54,7 +54,8 @@ END $$;
 CREATE OR REPLACE FUNCTION tailrace.source_send(event json) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   size CONSTANT int := 98304;
-  bytes bytea := convert_to(event::text, 'UTF8');
+  -- Unconverted, since one byte that UTF-8 lacks would cost the whole event. The space says so.
+  bytes bytea := convert_to(' ' || event::text, 'SQL_ASCII');
   key varbit := 'x' || encode(substr(tailrace.source_unseal((SELECT secret FROM tailrace.source_secret)), 5), 'hex');
   inner_key bytea := substr(varbit_send(key # ('x' || repeat('36', 64))::varbit), 5);
   outer_key bytea := substr(varbit_send(key # ('x' || repeat('5c', 64))::varbit), 5);

@@ -212,6 +212,8 @@ final class Capture implements AutoCloseable {
     } else if (entry instanceof Entry.Stale stale
         && described.get(stale.table()) instanceof Table table) {
       story.add("stale " + table.name());
+    } else if (entry instanceof Entry.Broken broken) {
+      story.add("broken " + broken.name());
     } else if (entry instanceof Entry.CopyRows rows) {
       rows.text().lines().forEach(row -> tell("row", rows.layout().name(), row));
     } else if (entry instanceof Entry.CopyEnd end) {

@@ -112,7 +112,7 @@ class IdentitiesTest {
 
       asRole("ALTER PUBLICATION other ADD TABLE late (id), nothing (id), p (id)");
       if (!triggers) {
-        capture.await("stale late");
+        capture.await("broken public.late");
       }
       assertThat(full()).isEmpty();
       assertThat(capture.published()).containsExactly("nothing");

@@ -2,6 +2,7 @@ package io.tailrace.source.postgres.catalog;
 
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.source.postgres.encoding.ServerEncoding;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -46,7 +47,10 @@ final class SentEvents {
   List<Event> read(List<Sent> stream) {
     try (Connection connection = database.connect()) {
       Messages messages =
-          new Messages(() -> Installation.key(connection), Visibility.of(connection).next());
+          new Messages(
+              () -> Installation.key(connection),
+              Visibility.of(connection).next(),
+              ServerEncoding.UTF8);
       List<Event> events = new ArrayList<>();
       long xid = 0;
       for (Sent sent : stream) {

@@ -1,10 +1,12 @@
 package io.tailrace.source.postgres.stream;
 
+import static io.tailrace.source.postgres.encoding.ServerEncoding.UTF8;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.core.model.Row;
 import io.tailrace.source.postgres.catalog.Relation;
+import io.tailrace.source.postgres.encoding.StrayBytesException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Arrays;
@@ -37,28 +39,28 @@ class PgOutputTest {
     ByteBuffer message = start('U').putInt(-1);
     tuple(tuple(message, 'O', old), 'N', row);
 
-    Message.Update update = (Message.Update) PgOutput.decode(sent(message));
+    Message.Update update = (Message.Update) decode(sent(message));
 
     assertThat(update.relation()).isEqualTo(4_294_967_295L);
-    assertThat(update.old().toRow(chosen)).isEqualTo(expected(old, chosen));
-    assertThat(update.row().toRow(chosen)).isEqualTo(expected(row, chosen));
+    assertThat(update.old().toRow(chosen, UTF8)).isEqualTo(expected(old, chosen));
+    assertThat(update.row().toRow(chosen, UTF8)).isEqualTo(expected(row, chosen));
   }
 
   @Test
   void inAnOldKeyNullMeansNotSent() {
     ByteBuffer message = tuple(start('D').putInt(1), 'K', Arrays.asList("7", null));
 
-    Message.Delete delete = (Message.Delete) PgOutput.decode(sent(message));
+    Message.Delete delete = (Message.Delete) decode(sent(message));
 
-    assertThat(delete.old().toRow(new int[] {0, 1}).text()).isEqualTo("7\t\\U");
+    assertThat(delete.old().toRow(new int[] {0, 1}, UTF8).text()).isEqualTo("7\t\\U");
   }
 
   @Test
   void theOtherMessagesGiveTheirFields() {
-    assertThat(PgOutput.decode(sent(begin())))
+    assertThat(decode(sent(begin())))
         .isEqualTo(new Message.Begin(9, Instant.parse("2000-01-01T00:00:01Z"), 4_294_967_294L));
-    assertThat(PgOutput.decode(sent(truncate()))).isEqualTo(new Message.Truncate(List.of(5L, 6L)));
-    assertThat(PgOutput.decode(sent(relation())))
+    assertThat(decode(sent(truncate()))).isEqualTo(new Message.Truncate(List.of(5L, 6L)));
+    assertThat(decode(sent(relation())))
         .isEqualTo(
             new Message.Described(
                 new Relation(5, "é", "t", 'd', List.of(new Relation.Column("id", 23, -1, true)))));
@@ -77,13 +79,19 @@ class PgOutputTest {
     message.limit(Math.max(0, message.limit() - random.nextInt(3)));
     int length = message.limit();
     try {
-      if (PgOutput.decode(message) instanceof Message.Insert read) {
-        Row row = read.row().toRow(IntStream.range(0, read.row().width()).toArray());
+      if (decode(message) instanceof Message.Insert read) {
+        Row row = read.row().toRow(IntStream.range(0, read.row().width()).toArray(), UTF8);
         assertThat(row.text().length()).isLessThanOrEqualTo(3 * length);
       }
+    } catch (StrayBytesException refused) {
+      assertThat(refused).hasMessageContaining("no UTF-8 equivalent");
     } catch (ConnectException refused) {
       assertThat(refused).hasMessageContaining("replication stream cannot be read");
     }
+  }
+
+  private static Message decode(ByteBuffer message) {
+    return PgOutput.decode(message, UTF8);
   }
 
   private static ByteBuffer begin() {
