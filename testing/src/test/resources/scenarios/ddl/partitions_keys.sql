@@ -21,3 +21,18 @@ DROP INDEX reading_id CASCADE;
 UPDATE reading SET n = n + 1;
 -- @equal
 -- @catalog
+-- @query
+CREATE INDEX first ON reading (n);
+CREATE INDEX second ON reading (n) WITH (fillfactor = 50);
+CREATE UNIQUE INDEX plain ON reading (id, n);
+ALTER TABLE reading ADD UNIQUE (id, n);
+CREATE TABLE reading_3 (LIKE reading);
+CREATE INDEX z ON reading_3 (n);
+CREATE INDEX y ON reading_3 (n);
+-- @query
+REINDEX INDEX CONCURRENTLY z;
+-- @query
+ALTER TABLE reading ATTACH PARTITION reading_3 FOR VALUES FROM (20) TO (30);
+-- @equal
+-- @query
+DROP INDEX first;

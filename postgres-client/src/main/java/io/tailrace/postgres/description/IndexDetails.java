@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
  * @param columns the attnums of its key columns, with 0 for an expression
  * @param options its storage options, each as {@code name=value}. The definition has them too, but
  *     for that of a primary key or a unique constraint. Its digest does not
- * @param comment the constraint's, if it has one
+ * @param parent the id of the partitioned index that it is attached to
+ * @param comment the constraint's, if it stands for one
+ * @param indexComment its own in that case
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record IndexDetails(
@@ -26,7 +28,9 @@ public record IndexDetails(
     List<Integer> columns,
     @JsonSetter(nulls = Nulls.AS_EMPTY) @JsonInclude(JsonInclude.Include.NON_EMPTY)
         List<String> options,
+    @Nullable String parent,
     @Nullable String comment,
+    @Nullable String indexComment,
     List<String> uses)
     implements Details {
 

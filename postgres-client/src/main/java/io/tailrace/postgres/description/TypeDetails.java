@@ -46,7 +46,8 @@ public record TypeDetails(
    *
    * @param operatorClass quoted and qualified; null for the subtype's default
    * @param difference the {@code subtype_diff} function's name
-   * @param multirange the name of the multirange type, unquoted, in the same schema
+   * @param multirange the name of the multirange type, unquoted
+   * @param multirangeSchema the id of its schema, if that is not the range's
    */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   public record Range(
@@ -54,5 +55,6 @@ public record TypeDetails(
       @Nullable CollationReference collation,
       @Nullable String operatorClass,
       @Nullable Expression difference,
-      String multirange) {}
+      String multirange,
+      @Nullable String multirangeSchema) {}
 }

@@ -1,6 +1,11 @@
 package io.tailrace.testing.ddl;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.core.log.Entry;
 import io.tailrace.testing.harness.Catalogs;
+import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -26,6 +31,35 @@ class WholeSchemaIT {
           "SELECT count(*) FROM pg_class WHERE relname ~ '_note_idx$'", String.valueOf(TABLES));
       mirror.awaitEqual();
       mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, "tables"));
+    }
+  }
+
+  @Test
+  void manyPartitionsComeAndGoInOneQueryWithoutACopy() {
+    int partitions = TABLES / 5;
+    try (DirectMirror mirror = new DirectMirror()) {
+      mirror.source.execute("CREATE TABLE p (id int PRIMARY KEY) PARTITION BY LIST (id)");
+      mirror.start().awaitEqual();
+
+      for (String step :
+          List.of(
+              "CREATE TABLE p# PARTITION OF p FOR VALUES IN (#); INSERT INTO p VALUES (#)",
+              "ALTER TABLE p DETACH PARTITION p#",
+              "ALTER TABLE p ATTACH PARTITION p# FOR VALUES IN (#, -#)")) {
+        mirror.source.execute(
+            IntStream.rangeClosed(1, partitions)
+                .mapToObj(i -> step.replace("#", "" + i))
+                .collect(Collectors.joining("; ", "DO $$ BEGIN EXECUTE '", "'; END $$")));
+        mirror.awaitStream();
+      }
+
+      mirror.awaitEqual();
+      mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, "tables"));
+      assertThat(mirror.copies()).containsOnly("mark");
+      assertThat(
+              mirror.entries(Entry.Describe.class).stream()
+                  .flatMap(it -> it.descriptions().stream()))
+          .hasSizeLessThan(10 * partitions);
     }
   }
 

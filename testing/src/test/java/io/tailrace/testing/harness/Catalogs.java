@@ -49,9 +49,10 @@ public final class Catalogs {
         LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
       WHERE relkind IN ('r', 'p', 'c')
       UNION ALL
-      SELECT concat_ws(' ', 'comment', indexrelid::regclass, description)
+      SELECT concat_ws(' ', 'comment', indexrelid::regclass, classoid::regclass, description)
       FROM relation JOIN pg_index ON indrelid = relation.oid AND indisvalid
-        JOIN pg_description ON objoid = indexrelid AND classoid = 'pg_class'::regclass
+        LEFT JOIN pg_constraint k ON conindid = indexrelid AND contype IN ('p', 'u', 'x')
+        JOIN pg_description ON (objoid, classoid) IN ((indexrelid, 'pg_class'::regclass), (k.oid, k.tableoid))
       WHERE relkind IN ('r', 'p')
       UNION ALL
       SELECT concat_ws(' ', 'sequence', name, seqtypid::regtype, seqstart, seqincrement, seqmin,

@@ -20,7 +20,10 @@ public final class Rules {
   private static final String QUERY =
       Catalogs.SCOPE
           + """
-          SELECT i.relname, concat_ws(' ', pg_get_indexdef(i.oid), pg_get_constraintdef(k.oid),
+          SELECT i.relname, concat_ws(' ',
+              -- Options stand in the order in which they were last set.
+              regexp_replace(concat_ws(' ', pg_get_indexdef(i.oid), pg_get_constraintdef(k.oid)), ' WITH [(][a-z0-9_]+=[^)]*[)]', '', 'g'),
+              ARRAY(SELECT unnest(i.reloptions) ORDER BY 1),
               (SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = i.oid)),
             relation.relkind = 'm'
           FROM relation JOIN pg_index ON indrelid = relation.oid AND indisvalid JOIN pg_class i ON i.oid = indexrelid

@@ -7,6 +7,7 @@ import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.testing.harness.Commands;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Positions;
+import io.tailrace.testing.harness.Rules;
 import io.tailrace.testing.harness.Servers;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,13 +15,15 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** A source with version 1 of the triggers, as its release installed them, needs no new copy. */
 class TriggerUpgradeIT {
-  private static final String FIRST_ROW = "SELECT xmin FROM t WHERE id = 0";
+  private static final String FIRST_ROW =
+      "SELECT xmin, ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = t.tableoid ORDER BY 1) FROM t WHERE id = 0";
   private static final String TABLES =
       "SELECT tablename FROM pg_tables WHERE schemaname = 'tailrace'";
 
@@ -36,7 +39,8 @@ class TriggerUpgradeIT {
         Files.readString(Path.of("src/test/resources/format-1/postgres-install.sql")),
         """
         CREATE ROLE %1$s LOGIN REPLICATION; GRANT CREATE ON DATABASE %2$s TO %1$s;
-        CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (0); ALTER TABLE t OWNER TO %1$s;
+        CREATE TABLE t (id int PRIMARY KEY WITH (fillfactor = 80), EXCLUDE (id WITH =) WITH (fillfactor = 70) WHERE (id > 0));
+        INSERT INTO t VALUES (0); ALTER TABLE t OWNER TO %1$s;
         CREATE PUBLICATION tailrace_%3$s FOR TABLE tailrace.source_events; ALTER PUBLICATION tailrace_%3$s OWNER TO %1$s
         """
             .formatted(role, source.name(), pipeline.topic()));
@@ -109,6 +113,7 @@ class TriggerUpgradeIT {
 
   private void awaitInPlace() {
     pipeline.awaitEqual();
+    Rules.assertEqual(source, pipeline.target(), "tables", Set.of());
     assertThat(pipeline.target().queryOne(FIRST_ROW)).isEqualTo(firstRow);
   }
 }

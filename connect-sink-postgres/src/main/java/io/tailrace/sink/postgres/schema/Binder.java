@@ -35,6 +35,7 @@ final class Binder {
 
   private final Naming naming;
   private final Map<Place, String> objects = new HashMap<>();
+  private final Map<Place, String> sequences = new HashMap<>();
   private final Map<String, String> extensionSchemas = new HashMap<>();
   private final Map<String, Map<String, Long>> labels = new HashMap<>();
   private final Map<String, String> columns = new HashMap<>();
@@ -87,6 +88,11 @@ final class Binder {
     objects.putIfAbsent(name, id);
   }
 
+  /** The same for a sequence, whose name a type or a function may have too. */
+  void sequence(Place name, String id) {
+    sequences.putIfAbsent(name, id);
+  }
+
   /** Takes the names in this schema that stand for nothing else to be an extension's members. */
   void extension(String schema, String id) {
     extensionSchemas.putIfAbsent(schema, id);
@@ -129,14 +135,16 @@ final class Binder {
     String value = value(constant);
     NameType names = type == null ? null : NameType.named(type).orElse(null);
     if (names != null) {
-      return (token.group("array") == null ? find(value) : Optional.<String>empty())
+      return (token.group("array") == null
+              ? find(sequences, value).or(() -> find(objects, value))
+              : Optional.<String>empty())
           .map(Template::nameLiteral)
           .orElseGet(() -> respelled(names, constant, token.group("array") != null));
     }
     if (type == null || token.group("array") != null) {
       return constant;
     }
-    return find(type)
+    return find(objects, type)
         .flatMap(
             id ->
                 Optional.ofNullable(labels.getOrDefault(id, Map.of()).get(value))
@@ -177,17 +185,17 @@ final class Binder {
         : "OPERATOR(" + Template.schemaOf(extension) + '.' + token.group("operator") + ')';
   }
 
-  private Optional<String> find(String qualified) {
+  private Optional<String> find(Map<Place, String> among, String qualified) {
     Matcher name = NAME.matcher(qualified);
-    return name.matches() ? find(name.group(1), name.group(2)) : Optional.empty();
+    return name.matches() ? find(among, name.group(1), name.group(2)) : Optional.empty();
   }
 
-  private Optional<String> find(String schema, String name) {
-    return Optional.ofNullable(objects.get(new Place(unquote(schema), unquote(name))));
+  private Optional<String> find(Map<Place, String> among, String schema, String name) {
+    return Optional.ofNullable(among.get(new Place(unquote(schema), unquote(name))));
   }
 
   private String qualified(String first, String second) {
-    Optional<String> object = find(first, second);
+    Optional<String> object = find(objects, first, second).or(() -> find(sequences, first, second));
     if (object.isPresent()) {
       return Template.name(object.get());
     }

@@ -141,6 +141,8 @@ final class Builder {
     Item item = node.want();
     switch (item.kind()) {
       case ENUM -> enums.create(node);
+      case INDEX_LINK -> new PartitionIndexes(graph, commands, teardown).align(node);
+      case MULTIRANGE -> Multiranges.find(graph, commands, node);
       case COMPOSITE -> {
         if (commands.any(node, Probes.TYPE)) {
           tables.adopt(node, Optional.empty());
@@ -160,6 +162,11 @@ final class Builder {
           violations.validate(node);
         } else if (found) {
           commands.change(node, script.alter().equals(script.create()) ? "" : script.alter());
+        } else if (item.kind() == Kind.SEQUENCE) {
+          spares.createSequence(node, () -> objects.create(node, script.create()));
+        } else if (node.details() instanceof IndexDetails) {
+          prepare(node);
+          IndexOptions.build(commands, node);
         } else {
           prepare(node);
           objects.create(node, script.create());
@@ -250,6 +257,11 @@ final class Builder {
    */
   private void attach(Node link) throws SQLException {
     boolean again = postponed.remove(link);
+    if (!again && new PartitionIndexes(graph, commands, teardown).dropShadowingKeys(link)) {
+      postponed.add(link);
+      graph.revisit(link);
+      return;
+    }
     boolean byNames = link.want().statements().create().contains(Draft.NAME_CAST);
     if (byNames) {
       names.catchUp();

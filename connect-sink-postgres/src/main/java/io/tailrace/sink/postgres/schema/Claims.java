@@ -97,9 +97,9 @@ final class Claims {
    */
   Optional<String> collisionOfOther(Node node, Place place) {
     Node holder = graph.at(place);
-    return node.item().kind().ownsItsName()
-            && holder != null
+    return holder != null
             && holder.wanted != null
+            && node.item().kind().clashesWith(holder.want().kind())
             && !sourceName(holder).equals(sourceName(node))
         ? Optional.of(COLLISION.formatted(place.label(), sourceName(holder)))
         : Optional.empty();

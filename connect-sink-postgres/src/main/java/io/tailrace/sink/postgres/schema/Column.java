@@ -1,7 +1,6 @@
 package io.tailrace.sink.postgres.schema;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,18 +34,9 @@ record Column(
   }
 
   boolean sameTypeAs(Column other) {
-    return (type.equals(other.type) || byRange(type).equals(byRange(other.type)))
+    return (type.equals(other.type)
+            || Multiranges.respell(type).equals(Multiranges.respell(other.type)))
         && collation.equals(other.collation);
-  }
-
-  /** A multirange is spelled as its range's schema and its own name, which may change. */
-  private static String byRange(String type) {
-    List<Template.Reference> references = Template.references(type);
-    boolean multirange =
-        references.size() == 1
-            && references.get(0).form() == Template.Form.SCHEMA
-            && references.get(0).id().startsWith("t");
-    return multirange ? references.get(0).text() + (type.endsWith("[]") ? "[]" : "") : type;
   }
 
   boolean sameAs(Column other) {

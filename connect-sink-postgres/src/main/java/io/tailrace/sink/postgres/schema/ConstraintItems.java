@@ -61,6 +61,8 @@ final class ConstraintItems {
             .using(index.definition().uses())
             .with(item.statements().withDigest(digest)),
         index.comment());
+    PartitionIndexes.addItem(draft, index);
+    draft.comment("index comment", "INDEX " + Template.name(draft.id()), index.indexComment());
   }
 
   /** The statement that makes a constraint of a unique index, if the source has done just that. */

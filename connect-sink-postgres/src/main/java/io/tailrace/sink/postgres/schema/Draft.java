@@ -9,6 +9,7 @@ import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.Expression;
 import io.tailrace.postgres.description.ExtensionDetails;
 import io.tailrace.postgres.description.SchemaDetails;
+import io.tailrace.postgres.description.SequenceDetails;
 import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.postgres.description.TypeReference;
@@ -187,12 +188,7 @@ final class Draft {
     if (type.id() == null) {
       return bind(type.sql(), uses);
     }
-    String name = Template.name(type.id());
-    if (type.multirange()
-        && details(type.id()) instanceof TypeDetails details
-        && details.range() != null) {
-      name = Template.schemaOf(type.id()) + '.' + Quote.name(name(details.range().multirange()));
-    }
+    String name = Template.name(type.multirange() ? Multiranges.id(type.id()) : type.id());
     return type.array() ? name + "[]" : name;
   }
 
@@ -283,6 +279,8 @@ final class Draft {
   private void bind(Binder binder, String object, Place name) {
     if (details(object) instanceof ExtensionDetails) {
       binder.extension(name.schema(), object);
+    } else if (details(object) instanceof SequenceDetails) {
+      binder.sequence(name, object);
     } else {
       binder.object(name, object);
     }

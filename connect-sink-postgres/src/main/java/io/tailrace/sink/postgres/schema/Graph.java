@@ -12,6 +12,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -36,6 +37,9 @@ final class Graph {
 
   /** For each id, the ids of the objects that it has owned. */
   private final Map<String, Set<String>> parts = new HashMap<>();
+
+  /** Those of them that make a default partition. */
+  private final Map<String, Set<String>> defaultLinks = new HashMap<>();
 
   private final Map<Place, String> holders = new HashMap<>();
   private final Set<String> extensions = new LinkedHashSet<>();
@@ -184,7 +188,7 @@ final class Graph {
 
   void clear() {
     unsaved.addAll(nodes.keySet());
-    Stream.of(nodes, dependents, linksUp, linksDown, names, parts, holders, waiting)
+    Stream.of(nodes, dependents, linksUp, linksDown, defaultLinks, names, parts, holders, waiting)
         .forEach(Map::clear);
     dirty.clear();
   }
@@ -275,6 +279,18 @@ final class Graph {
     return links(linksDown, table).toList();
   }
 
+  /** The default partition that the target has attached to this table. */
+  Optional<Node> defaultPartition(Node table) {
+    return links(defaultLinks, table)
+        .filter(link -> link.applied != null && isDefaultLink(link.have()))
+        .map(link -> node(requireNonNull(link.have().owner())))
+        .findAny();
+  }
+
+  private static boolean isDefaultLink(Item item) {
+    return item.kind() == Kind.LINK && item.statements().create().endsWith(" DEFAULT");
+  }
+
   private Stream<Node> links(Map<String, Set<String>> direction, Node table) {
     return existing(direction.getOrDefault(table.id, Set.of())).filter(it -> it.is(Kind.LINK));
   }
@@ -335,6 +351,9 @@ final class Graph {
       names.computeIfAbsent(item.name(), name -> new LinkedHashSet<>()).add(node.id);
     } else {
       parts.computeIfAbsent(item.owner(), id -> new LinkedHashSet<>()).add(node.id);
+    }
+    if (isDefaultLink(item)) {
+      defaultLinks.computeIfAbsent(item.uses().get(0), id -> new LinkedHashSet<>()).add(node.id);
     }
     for (String need : item.needs()) {
       dependents.computeIfAbsent(need, id -> new LinkedHashSet<>()).add(node.id);

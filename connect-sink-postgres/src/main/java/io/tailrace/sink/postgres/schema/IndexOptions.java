@@ -3,8 +3,11 @@ package io.tailrace.sink.postgres.schema;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.description.IndexDetails;
+import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -59,7 +62,7 @@ final class IndexOptions {
     String alter = "ALTER INDEX " + Template.name(draft.id());
     for (String option : index.options()) {
       Script script =
-          Script.setting(
+          Script.of(
                   alter + " SET (" + assignment(option) + ')',
                   alter + " RESET (" + Quote.name(name(option)) + ')')
               .unless(
@@ -70,6 +73,25 @@ final class IndexOptions {
           "option " + name(option),
           Item.partOf(draft.id(), Kind.INDEX_OPTION, script).using(List.of(index.table())));
     }
+  }
+
+  /** Builds an index. If the target refuses an option, their items set the others afterwards. */
+  static void build(Commands commands, Node index) throws SQLException {
+    String create = index.want().statements().create();
+    String bare = without(create);
+    if (!bare.equals(create)) {
+      Optional<SchemaException> failure = commands.attempt(() -> commands.change(index, create));
+      if (failure.isEmpty()) {
+        return;
+      }
+      if (!SqlStates.is(failure.get(), "22023")) {
+        throw failure.get();
+      }
+      commands.warn(
+          "The index %s is built without its options: %s"
+              .formatted(index.where().name(), failure.get().reason()));
+    }
+    commands.change(index, bare);
   }
 
   private static String name(String option) {

@@ -10,6 +10,7 @@ enum Kind {
   ENUM,
   COMPOSITE,
   RANGE,
+  MULTIRANGE,
   DOMAIN,
   FUNCTION,
   TABLE,
@@ -28,6 +29,8 @@ enum Kind {
   DOMAIN_CONSTRAINT,
   /** Makes its owner a partition or a child. It comes after the indexes that a parent looks for. */
   LINK,
+  /** Sees to it that a partition's index belongs to the right one of its parent's. */
+  INDEX_LINK,
   FOREIGN_KEY,
   TRIGGER,
   POLICY,
@@ -45,14 +48,31 @@ enum Kind {
     return this == VIEW || this == QUERY || this == POLICY;
   }
 
+  /** Whether it only says something more of an object, and costs nothing to make again. */
+  boolean annotation() {
+    return this == INDEX_LINK || this == INDEX_OPTION || this == COMMENT;
+  }
+
   boolean tableConstraint() {
     return this == KEY || this == CONSTRAINT || this == FOREIGN_KEY;
   }
 
-  /** Whether no other such object of its schema can have its name. */
+  /** Whether two objects of one schema cannot have the same name. A sequence has no type. */
+  boolean clashesWith(Kind other) {
+    return ownsItsName()
+        && other.ownsItsName()
+        && !(this == SEQUENCE && other.isBareType())
+        && !(other == SEQUENCE && isBareType());
+  }
+
+  private boolean isBareType() {
+    return this == ENUM || this == RANGE || this == MULTIRANGE || this == DOMAIN;
+  }
+
+  /** Whether it has a name among its schema's types or relations. */
   boolean ownsItsName() {
     return switch (this) {
-      case ENUM, COMPOSITE, RANGE, DOMAIN, TABLE, SEQUENCE, VIEW -> true;
+      case ENUM, COMPOSITE, RANGE, MULTIRANGE, DOMAIN, TABLE, SEQUENCE, VIEW -> true;
       default -> false;
     };
   }

@@ -141,6 +141,10 @@ final class LeftOut {
   /** Of the items that a description implies, these few can be missed by themselves. */
   private Optional<Omission> omission(Node node, String reason) {
     String owner = node.want().owner();
+    if (owner != null && node.is(Kind.INDEX_OPTION) && node.refusal != null) {
+      return Omission.of(owner, detailsOf(read(node, owner)), reason)
+          .map(index -> new Omission("index option", index.object(), index.suffix(), reason));
+    }
     if (owner != null && node.is(Kind.QUERY)) {
       return Omission.of(owner, detailsOf(read(node, owner)), reason);
     }

@@ -30,6 +30,13 @@ final class Probes {
       HAVING bool_and(level > 0 AND contype <> 'f')"""
           .formatted(oid(SELF));
 
+  /** Returns the names of the foreign keys that need an index. */
+  static final String FOREIGN_KEYS_ON_INDEX =
+      """
+      SELECT conname FROM pg_depend JOIN pg_constraint k ON k.tableoid = classid AND k.oid = objid
+      WHERE refclassid = 'pg_class'::regclass AND refobjid = %s AND contype = 'f'"""
+          .formatted(oid(SELF));
+
   private Probes() {}
 
   static String oid(String relation) {
@@ -39,6 +46,15 @@ final class Probes {
   /** Plain SQL, not a template. */
   static String oid(Place place) {
     return "to_regclass(" + Quote.literal(place.sql()) + ")";
+  }
+
+  /** Has a row if a schema has a type by the name of the object's own, or of its array type. */
+  static String namesakeType(String schema) {
+    return """
+        SELECT FROM pg_type t JOIN pg_type own ON own.oid IN (t.oid, t.typarray)
+          JOIN pg_type other ON other.typname = own.typname AND other.typnamespace = to_regnamespace(%s)
+        WHERE t.oid = to_regtype(%s)"""
+        .formatted(Quote.literal(Quote.name(schema)), nameLiteral(SELF));
   }
 
   static String relation(char relkind) {

@@ -145,11 +145,9 @@ final class Readiness {
   private Optional<Node> staleAround(Node link) {
     List<Node> read =
         new ArrayList<>(graph.subtree(graph.node(requireNonNull(link.want().owner()))));
-    for (Node sibling : graph.linksDown(graph.node(link.want().uses().get(0)))) {
-      if (sibling.applied != null && sibling.applied.statements().create().endsWith(" DEFAULT")) {
-        read.addAll(graph.subtree(graph.node(requireNonNull(sibling.applied.owner()))));
-      }
-    }
+    graph
+        .defaultPartition(graph.node(link.want().uses().get(0)))
+        .ifPresent(sibling -> read.addAll(graph.subtree(sibling)));
     return stale(read);
   }
 

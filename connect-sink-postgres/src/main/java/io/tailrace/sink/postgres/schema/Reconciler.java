@@ -192,13 +192,13 @@ final class Reconciler {
       Node old = gone.remove(role(item));
       if (old != null
           && (old.have().sameAs(item) || IndexOptions.areAllThatDiffers(graph, old.have(), item))
-          && graph.users(old).stream().allMatch(user -> old.id.equals(user.have().owner()))) {
-        // Its comment and its options are set again.
+          && graph.users(old).stream().allMatch(user -> user.have().kind().annotation())) {
         for (Node part : graph.users(old)) {
           teardown.undo(part);
         }
         graph.place(node, old.where());
-        graph.apply(node, item.movedTo(old.have().schema(), old.have().name()));
+        graph.apply(
+            node, old.have().sameAs(item) ? old.have() : old.have().with(item.statements()));
         node.violation = old.violation;
         graph.forget(old);
       }

@@ -3,7 +3,7 @@ package io.tailrace.sink.postgres.schema;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.postgres.Quote;
-import io.tailrace.postgres.description.TypeDetails;
+import io.tailrace.postgres.description.IndexDetails;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.Comparator;
@@ -17,11 +17,6 @@ import java.util.Set;
 
 /** Gives objects the names and schemas that they have on the source. Rows never hold this up. */
 final class Renamer {
-  private static final String MULTIRANGE =
-      """
-      SELECT nspname, typname FROM pg_range JOIN pg_type t ON t.oid = rngmultitypid
-        JOIN pg_namespace n ON n.oid = typnamespace WHERE rngtypid = to_regtype(%s)""";
-
   private final Graph graph;
   private final Commands commands;
   private final Store store;
@@ -102,6 +97,9 @@ final class Renamer {
         }
       }
     }
+    if (moves.size() > 1) {
+      parkTravellingParts(moves);
+    }
     Set<String> wantedNames = new HashSet<>();
     moves.values().forEach(place -> wantedNames.add(place.name()));
     for (Node node : moves.keySet()) {
@@ -124,32 +122,26 @@ final class Renamer {
         commands.guard(() -> move(node, move.getValue()));
       }
     }
-    for (Node node : nodes) {
-      if (node.applied != null
-          && !objects.isUsers(node)
-          && node.details() instanceof TypeDetails type
-          && type.range() != null) {
-        commands.guard(() -> moveMultirange(node, naming.name(type.range().multirange())));
-      }
-    }
   }
 
-  /** A multirange is no node. It is expected beside its range, which does not take it along. */
-  private void moveMultirange(Node range, String name) throws SQLException {
-    String schema = range.where().schema();
-    for (List<String> row :
-        commands.rows(MULTIRANGE.formatted(Quote.literal(range.where().sql())))) {
-      Place place = new Place(row.get(0), row.get(1));
-      if (!place.schema().equals(schema)) {
-        commands.change(range, "ALTER TYPE " + place.sql() + " SET SCHEMA " + Quote.name(schema));
+  /**
+   * A table takes its indexes and sequences along to another schema, where those of a table that is
+   * yet to move may have their names. So they are named last.
+   */
+  private void parkTravellingParts(Map<Node, Place> moves) throws SQLException {
+    for (Node table : List.copyOf(moves.keySet())) {
+      String schema = requireNonNull(moves.get(table)).schema();
+      if (table.where().schema().equals(schema)) {
+        continue;
       }
-      if (!place.name().equals(name)) {
-        commands.change(
-            range,
-            "ALTER TYPE "
-                + new Place(schema, place.name()).sql()
-                + " RENAME TO "
-                + Quote.name(name));
+      for (Node part : parts(table)) {
+        if (part.wanted != null
+            && (part.is(Kind.SEQUENCE) || part.details() instanceof IndexDetails)) {
+          String name = Objects.requireNonNullElse(moves.remove(part), part.where()).name();
+          String free = spares.choose(part, new Place(schema, name)).name();
+          moves.put(part, new Place(part.is(Kind.SEQUENCE) ? schema : "", free));
+          park(part);
+        }
       }
     }
   }
@@ -203,7 +195,9 @@ final class Renamer {
     Place start = node.where();
     try {
       if (!start.schema().equals(target.schema()) && !goesWithTable(node)) {
-        if (!start.name().equals(target.name())) {
+        // Array types are named by their history, which differs on the target.
+        if (!start.name().equals(target.name())
+            || commands.any(node, Probes.namesakeType(target.schema()))) {
           park(node);
         }
         avoidHeldNames(node, target.schema());
@@ -256,12 +250,21 @@ final class Renamer {
 
   /** A table takes its indexes and sequences along, and their names may be held where it goes. */
   private void avoidHeldNames(Node table, String schema) throws SQLException {
-    for (Node user : table.is(Kind.TABLE) ? graph.users(table) : List.<Node>of()) {
-      Node part = user.is(Kind.SETTING) ? graph.node(requireNonNull(user.have().owner())) : user;
-      if (part.applied != null && (table.id.equals(part.have().owner()) || goesWithTable(part))) {
-        rename(part, spares.choose(part, new Place(schema, part.where().name())).name());
-      }
+    for (Node part : parts(table)) {
+      rename(part, spares.choose(part, new Place(schema, part.where().name())).name());
     }
+  }
+
+  /** What goes wherever a table goes. */
+  private List<Node> parts(Node table) {
+    return (table.is(Kind.TABLE) ? graph.users(table) : List.<Node>of())
+        .stream()
+            .map(
+                user ->
+                    user.is(Kind.SETTING) ? graph.node(requireNonNull(user.have().owner())) : user)
+            .filter(part -> part.applied != null)
+            .filter(part -> table.id.equals(part.have().owner()) || goesWithTable(part))
+            .toList();
   }
 
   private void ownedSequencesFollow(Node table) {

@@ -1,5 +1,6 @@
 package io.tailrace.sink.postgres.schema;
 
+import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.ConstraintDetails;
 import io.tailrace.postgres.description.SequenceDetails;
 import java.sql.SQLException;
@@ -47,6 +48,23 @@ final class SpareNames {
     return table != null && table.wanted != null && table.applied == null && isHeld(node, place)
         ? Optional.of(table.id)
         : Optional.empty();
+  }
+
+  /** A sequence cannot be made under the name of a type, but it can be renamed to it. */
+  void createSequence(Node node, Commands.Step create) throws SQLException {
+    if (!commands.any(node, Probes.TYPE)) {
+      create.run();
+      return;
+    }
+    Place place = node.where();
+    graph.place(node, new Place(place.schema(), "tailrace_sequence_" + node.id));
+    try {
+      create.run();
+      commands.change(
+          node, "ALTER " + node.want().address() + " RENAME TO " + Quote.name(place.name()));
+    } finally {
+      graph.place(node, place);
+    }
   }
 
   private boolean isHeld(Node node, Place place) throws SQLException {

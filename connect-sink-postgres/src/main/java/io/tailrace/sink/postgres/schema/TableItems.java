@@ -23,11 +23,17 @@ final class TableItems {
       "Set ddl.mode=all if the source is as trusted as the target, or put a generated column into"
           + " columns.exclude; then run `tailrace resync` for the table.";
 
+  private static final String UNDER = "under ";
+
   private TableItems() {}
 
   /** Sources that have no ids for schemas go by their names. */
   static String schemaId(Table table) {
     return "schema " + table.schema();
+  }
+
+  static String linkId(String table, String parent) {
+    return table + ' ' + UNDER + parent;
   }
 
   static String keyDefinition(String table, List<Long> key) {
@@ -277,7 +283,7 @@ final class TableItems {
                 "ALTER TABLE " + above + " ATTACH PARTITION " + child + ' ' + bound,
                 "ALTER TABLE " + above + " DETACH PARTITION " + child);
     draft.add(
-        "under " + parent,
+        UNDER + parent,
         Item.partOf(draft.id(), Kind.LINK, script.unless(Probes.link(draft.id(), parent)))
             .using(List.of(parent)));
   }

@@ -6,6 +6,7 @@ import io.tailrace.postgres.SqlStates;
 import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -78,9 +79,27 @@ final class Teardown {
     }
     Node owner = graph.find(node.have().owner());
     if (owner == null || (owner.applied != null && !going.contains(owner))) {
+      for (Node key : foreignKeysOn(node)) {
+        undo(key, going);
+      }
       drop(node);
     }
     graph.forget(node);
+  }
+
+  /** A foreign key leans on the oldest unique index that fits, which need not be the source's. */
+  private List<Node> foreignKeysOn(Node index) throws SQLException {
+    Kind kind = index.have().kind();
+    if (kind != Kind.KEY && kind != Kind.CONSTRAINT && kind != Kind.INDEX) {
+      return List.of();
+    }
+    List<Node> keys =
+        graph.users(graph.node(requireNonNull(index.have().owner()))).stream()
+            .filter(user -> user.is(Kind.FOREIGN_KEY))
+            .toList();
+    List<String> leaning =
+        keys.isEmpty() ? List.of() : commands.values(index, Probes.FOREIGN_KEYS_ON_INDEX);
+    return keys.stream().filter(key -> leaning.contains(key.where().name())).toList();
   }
 
   private static boolean isPart(Node part, Node owner) {

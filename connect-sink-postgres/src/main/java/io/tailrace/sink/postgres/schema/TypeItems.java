@@ -166,11 +166,7 @@ final class TypeItems {
   private static Script range(Draft draft, TypeDetails type, TypeDetails.Range range) {
     StringJoiner options = new StringJoiner(", ", "RANGE (", ")");
     options.add("subtype = " + draft.type(range.subtype(), type.uses()));
-    options.add(
-        "multirange_type_name = "
-            + Template.schemaOf(SELF)
-            + '.'
-            + Quote.name(draft.name(range.multirange())));
+    options.add("multirange_type_name = " + Multiranges.add(draft, type, range));
     if (range.collation() != null) {
       options.add(draft.collation(range.collation()).replaceFirst("COLLATE", "collation ="));
     }

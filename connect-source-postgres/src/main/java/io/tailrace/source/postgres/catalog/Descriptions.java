@@ -183,6 +183,7 @@ final class Descriptions {
 
   private void addOther(Facts facts, ObjectNode json, Map<String, Facts> all) {
     visitShared(facts.uses(on -> true), all);
+    visitShared(json.findValuesAsText("multirangeSchema"), all);
     Details details =
         Details.of(new Description.Other(facts.id(), facts.kind(), json)).orElseThrow();
     keep(facts.id(), details);

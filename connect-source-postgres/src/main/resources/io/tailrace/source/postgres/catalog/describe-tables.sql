@@ -41,6 +41,9 @@ FROM wanted w JOIN pg_attrdef d ON w.prefix = 'd' AND d.oid = w.oid
 UNION ALL
 SELECT w.id, 'index', c.tableoid, c.oid, k.tableoid, k.oid, 0, c.relname, '{}', json_build_object(
   'table', i.indrelid, 'name', c.relname, 'columns', i.indkey[0:i.indnkeyatts - 1], 'options', coalesce(c.reloptions, '{}'),
+  'parent', (SELECT inhparent FROM pg_inherits WHERE c.relispartition AND inhrelid = c.oid LIMIT 1),
+  'indexComment', (SELECT description FROM pg_description
+                   WHERE k.oid IS NOT NULL AND objoid = c.oid AND classoid = c.tableoid AND objsubid = 0),
   'role', CASE k.contype WHEN 'p' THEN 'PRIMARY_KEY' WHEN 'u' THEN 'UNIQUE' WHEN 'x' THEN 'EXCLUSION'
     ELSE CASE WHEN i.indisunique THEN 'UNIQUE_INDEX' ELSE 'INDEX' END END,
   'definition', json_build_object(

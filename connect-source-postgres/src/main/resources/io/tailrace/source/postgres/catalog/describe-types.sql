@@ -15,7 +15,9 @@ SELECT w.id, 'collation', o.tableoid, o.oid, 0, 0, o.collnamespace, o.collname, 
     'rules', to_json(o) ->> 'collicurules', 'deterministic', o.collisdeterministic::text)))
 FROM wanted w JOIN pg_collation o ON w.prefix = 'o' AND o.oid = w.oid
 UNION ALL
-SELECT w.id, 'type', t.tableoid, t.oid, c.tableoid, c.oid, t.typnamespace, t.typname, k.parts, json_build_object(
+SELECT w.id, 'type', t.tableoid, t.oid, c.tableoid, c.oid, t.typnamespace, t.typname,
+  k.parts || ARRAY(SELECT 'n' || m.typnamespace FROM pg_range r JOIN pg_type m ON m.oid = r.rngmultitypid WHERE r.rngtypid = t.oid),
+  json_build_object(
   'schema', 'n' || t.typnamespace, 'name', t.typname,
   'labels', CASE WHEN t.typtype = 'e' THEN coalesce(e.labels, '[]') END, 'ranks', e.ranks,
   'attributes', CASE WHEN t.typtype = 'c' THEN ARRAY(
@@ -38,8 +40,8 @@ SELECT w.id, 'type', t.tableoid, t.oid, c.tableoid, c.oid, t.typnamespace, t.typ
                         WHERE oid = r.rngsubopc AND NOT opcdefault),
       'difference', (SELECT json_build_object('sql', format('%s.%I', pronamespace::regnamespace, proname),
                                               'tree', ':funcid ' || oid) FROM pg_proc WHERE oid = r.rngsubdiff),
-      'multirange', (SELECT typname FROM pg_type WHERE oid = r.rngmultitypid))
-    FROM pg_range r WHERE r.rngtypid = t.oid))
+      'multirange', m.typname, 'multirangeSchema', 'n' || nullif(m.typnamespace, t.typnamespace))
+    FROM pg_range r JOIN pg_type m ON m.oid = r.rngmultitypid WHERE r.rngtypid = t.oid))
 FROM wanted w JOIN pg_type t ON w.prefix = 't' AND t.oid = w.oid
   LEFT JOIN pg_class c ON c.oid = t.typrelid,
   LATERAL (SELECT json_agg(json_build_object('id', oid, 'name', enumlabel) ORDER BY enumsortorder) AS labels,

@@ -17,7 +17,8 @@ SELECT json_strip_nulls(json_build_object(
     'details', o.details, 'dependencies', coalesce(u.dependencies, '[]'), 'next', o.also || u.next,
     'comment', coalesce(
       (SELECT description FROM pg_description WHERE objoid = o.oid2 AND classoid = o.class2 AND objsubid = 0),
-      (SELECT description FROM pg_description WHERE objoid = o.oid AND classoid = o.class AND objsubid = 0)))) AS facts,
+      (SELECT description FROM pg_description WHERE objoid = o.oid AND classoid = o.class AND objsubid = 0
+         AND NOT (o.kind = 'index' AND o.oid2 IS NOT NULL))))) AS facts,
   o.also || u.next AS next
 FROM objects o, LATERAL (SELECT nullif((string_to_array(o.id, '/'))[2:], '{}') AS pieces) w, LATERAL (
   SELECT json_agg(u) AS dependencies,

@@ -47,6 +47,7 @@ BEGIN
         WHEN c.relkind = 'c' THEN 't' || c.reltype
         WHEN c.oid IS NOT NULL THEN c.oid::text
         WHEN k.oid IS NOT NULL THEN 't' || k.contypid
+        WHEN d.class = 'pg_type'::regclass THEN 't' || coalesce((SELECT rngtypid FROM pg_range WHERE rngmultitypid = d.objid), d.objid)
         ELSE (
           ${prefix}) || d.objid
       END AS id) named;

@@ -11,6 +11,9 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -180,6 +183,44 @@ class TriggersTest {
         .hasSize(10)
         .allMatch(event -> event.changed().size() == 2);
     assertThat(events()).allMatch(event -> event.changed().size() <= 2);
+  }
+
+  @Test
+  void manyPartitionsThatMoveInOneQueryAreEachDescribedOnce() throws SQLException {
+    int count = 20;
+    String query =
+        Stream.of(
+                "CREATE TABLE a# (LIKE parent); CREATE INDEX a#_n ON a# (n)",
+                "ALTER TABLE parent ATTACH PARTITION a# FOR VALUES IN (#)",
+                "CREATE TABLE b# PARTITION OF parent FOR VALUES IN (-#)",
+                "ALTER TABLE parent DETACH PARTITION a#; ALTER TABLE other ATTACH PARTITION a# FOR VALUES IN (#)")
+            .flatMap(
+                step -> IntStream.rangeClosed(1, count).mapToObj(i -> step.replace("#", "" + i)))
+            .collect(Collectors.joining("; "));
+    asRole(
+        "CREATE TABLE parent (n int, m int) PARTITION BY LIST (n); CREATE TABLE other (LIKE parent) PARTITION BY LIST (n)");
+    try (Connection connection =
+        DriverManager.getConnection(database.url() + "?preferQueryMode=simple", role, "")) {
+      Queries.execute(
+          connection,
+          query
+              + "; CREATE TABLE c PARTITION OF parent DEFAULT; ALTER TABLE parent ALTER m DROP DEFAULT");
+    }
+
+    List<Integer> sizes =
+        events().stream()
+            .filter(event -> event.command().equals("ALTER TABLE"))
+            .map(event -> event.changed().size())
+            .toList();
+    assertThat(sizes).hasSize(3 * count + 1);
+    // A transaction's first command on a table may be a DETACH, and takes some tables for
+    // candidates.
+    assertThat(sizes.subList(0, 3 * count).stream().filter(size -> size != 2))
+        .hasSizeLessThan(3)
+        .allMatch(size -> size < 8);
+    assertThat(sizes.get(3 * count))
+        .as("a command that reaches every partition")
+        .isGreaterThan(count + 1);
   }
 
   private List<Event> events() {

@@ -1,0 +1,104 @@
+package io.tailrace.sink.postgres.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.description.IndexDetails;
+import io.tailrace.postgres.description.IndexDetails.Role;
+import io.tailrace.postgres.description.TableDetails;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Each index of a parent takes the oldest of a partition's that fits, and no command detaches it
+ * again. Where several fit, the target's may take another than the source's did, and a drop would
+ * then take the wrong one along.
+ */
+record PartitionIndexes(Graph graph, Commands commands, Teardown teardown) {
+  private static final String TAKEN =
+      """
+      SELECT relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+      WHERE indrelid = %s AND (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid) = %s""";
+
+  static void addItem(Draft draft, IndexDetails index) {
+    if (index.parent() != null
+        && draft.details(index.table()) instanceof TableDetails table
+        && !table.parents().isEmpty()) {
+      draft.add(
+          "under " + index.parent(),
+          Item.partOf(draft.id(), Kind.INDEX_LINK, Script.of("", ""))
+              .using(
+                  List.of(
+                      index.parent(), TableItems.linkId(index.table(), table.parents().get(0)))));
+    }
+  }
+
+  /**
+   * A parent's plain unique index would take a constraint's that is older than the one meant for
+   * it. So such constraints are dropped, to be made again. Returns whether there were any.
+   */
+  boolean dropShadowingKeys(Node link) throws SQLException {
+    List<Node> indexes = indexes(graph.node(requireNonNull(link.want().owner())));
+    List<List<Integer>> plain =
+        indexes.stream()
+            .map(PartitionIndexes::details)
+            .filter(index -> index.role() == Role.UNIQUE_INDEX && index.parent() != null)
+            .map(IndexDetails::columns)
+            .toList();
+    List<Node> keys =
+        indexes.stream()
+            .filter(
+                it -> it.have().kind().tableConstraint() && plain.contains(details(it).columns()))
+            .toList();
+    for (Node key : keys) {
+      teardown.undo(key);
+    }
+    return !keys.isEmpty();
+  }
+
+  /** If the parent's index has taken a twin of the one that it should have, the two swap names. */
+  void align(Node link) throws SQLException {
+    Node index = graph.node(requireNonNull(link.want().owner()));
+    Node table = graph.node(requireNonNull(index.want().owner()));
+    String parent = link.want().uses().get(0);
+    List<String> taken =
+        commands.values(link, TAKEN.formatted(Probes.oid(table.id), Probes.oid(parent)));
+    Optional<Node> twin =
+        indexes(table).stream()
+            .filter(it -> taken.contains(it.where().name()) && !parent.equals(details(it).parent()))
+            .filter(it -> IndexOptions.areAllThatDiffers(graph, it.have(), index.have()))
+            .findAny();
+    if (twin.isPresent()) {
+      swap(index, twin.get(), table.where().schema());
+    }
+  }
+
+  private void swap(Node one, Node other, String schema) throws SQLException {
+    for (Node index : List.of(one, other)) {
+      for (Node user : graph.users(index)) {
+        teardown.undo(user);
+      }
+    }
+    String first = one.where().name();
+    String second = other.where().name();
+    for (Map.Entry<String, String> step : Columns.steps(Map.of(first, second, second, first))) {
+      commands.change(
+          one,
+          "ALTER INDEX %s RENAME TO %s"
+              .formatted(Quote.name(schema, step.getKey()), Quote.name(step.getValue())));
+    }
+  }
+
+  private List<Node> indexes(Node table) {
+    return graph.users(table).stream()
+        .filter(
+            part -> part.details() instanceof IndexDetails && table.id.equals(part.have().owner()))
+        .toList();
+  }
+
+  private static IndexDetails details(Node index) {
+    return (IndexDetails) requireNonNull(index.details());
+  }
+}
