@@ -170,7 +170,7 @@ public final class DirectMirror implements AutoCloseable {
   /** Moves frames until the assertion holds. A query that fails is tried again. */
   public void await(ThrowingRunnable assertion) {
     Pipeline.patiently()
-        .pollInterval(Duration.ofMillis(10))
+        .pollInterval((count, previous) -> Duration.ofMillis(Math.min(10L * count, 100)))
         .untilAsserted(
             () -> {
               move();

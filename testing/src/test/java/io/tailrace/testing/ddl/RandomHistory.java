@@ -45,6 +45,7 @@ final class RandomHistory {
           Map.entry("table", RELATIONS + "IN ('r', 'p')"),
           Map.entry("other", RELATIONS + "IN ('r', 'p') AND oid <> '{table}'::regclass"),
           Map.entry("partitioned", RELATIONS + "= 'p'"),
+          Map.entry("typed", RELATIONS + "IN ('r', 'p') AND reloftype <> 0"),
           Map.entry("view", RELATIONS + "= 'v'"),
           Map.entry("sequence", RELATIONS + "= 'S'"),
           Map.entry(
@@ -69,6 +70,7 @@ final class RandomHistory {
           Map.entry("enum", TYPES + "= 'e'"),
           Map.entry("domain", TYPES + "= 'd'"),
           Map.entry("composite", TYPES + "= 'c'"),
+          Map.entry("attribute", COLUMNS.replace("{table}", "{composite}")),
           Map.entry("ownType", TYPES + "IN ('e', 'd', 'c')"),
           Map.entry(
               "type",
@@ -170,6 +172,7 @@ final class RandomHistory {
       case "newTable" -> pick(List.of("t1", "t2", "t3", "t4", "t5", "t6", Quote.name("T 7")));
       case "newColumn" -> pick(List.of("a", "b", "c", "d", "id", Quote.name("Order")));
       case "newName" -> "x" + random.nextInt(8);
+      case "arrayName" -> '_' + pick(List.of("t1", "t2", "t3", "x0", "x1", "x2", "_x0"));
       case "newSchema" -> "s" + random.nextInt(2);
       case "constant" -> constant("'{type}'::regtype") + fill("::{type}");
       case "value" ->

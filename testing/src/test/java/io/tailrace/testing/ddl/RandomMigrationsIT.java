@@ -1,5 +1,6 @@
 package io.tailrace.testing.ddl;
 
+import io.tailrace.core.log.Entry;
 import io.tailrace.testing.harness.Catalogs;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -7,6 +8,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 import java.util.stream.LongStream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,10 +16,11 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Random histories of DDL and DML, with restarts of both tasks, end in equal catalogs and rows.
- * {@code -Dseeds=1-200,512} picks the histories. Even seeds run under {@code ddl.mode=all}.
+ * {@code -Dseeds=1-200,512} picks the histories, and {@code -Dtransactions=200} makes them long.
+ * Even seeds run under {@code ddl.mode=all}.
  */
 class RandomMigrationsIT {
-  private static final int TRANSACTIONS = 40;
+  private static final int TRANSACTIONS = Integer.getInteger("transactions", 40);
 
   static LongStream seeds() {
     return Arrays.stream(System.getProperty("seeds", "1,64,75,80").split(","))
@@ -42,23 +45,34 @@ class RandomMigrationsIT {
         mirror.start().awaitStream();
         for (int i = 0; i < TRANSACTIONS; i++) {
           history.transaction(1 + random.nextInt(5));
-          interfere(mirror, history, random);
+          interfere(mirror, mode, history, random);
         }
-        mirror.awaitEqual();
-        mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, mode));
+        awaitEqual(mirror, mode);
       } catch (AssertionError | RuntimeException e) {
         Path script = Path.of("target", "logs", "history-" + seed + ".sql");
         Files.writeString(script, history.script());
-        throw new AssertionError("Seed %d (%s): %s".formatted(seed, script, e.getMessage()), e);
+        Files.write(
+            script.resolveSibling("history-" + seed + ".log"),
+            mirror.entries(Entry.class).stream().map(Entry::toString).toList());
+        List<String> tables =
+            mirror.target.query("SELECT * FROM tailrace.table_status WHERE state <> 'live'");
+        throw new AssertionError(
+            "Seed %d (%s), not live %s: %s".formatted(seed, script, tables, e.getMessage()), e);
       }
     }
   }
 
-  private static void interfere(DirectMirror mirror, RandomHistory history, Random random) {
+  private static void awaitEqual(DirectMirror mirror, String mode) {
+    mirror.awaitEqual();
+    mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, mode));
+  }
+
+  private static void interfere(
+      DirectMirror mirror, String mode, RandomHistory history, Random random) {
     int dice = random.nextInt(40);
     if (dice < 5) {
-      history.note("@equal");
-      mirror.awaitEqual();
+      history.note("@catalog");
+      awaitEqual(mirror, mode);
     } else if (dice < 12) {
       history.note("the stream catches up");
       mirror.awaitStream();
