@@ -126,6 +126,14 @@ class SourceRemediesIT {
         "ALTER TABLE t ALTER id TYPE bigint");
     mirror.resync("public.t");
     Remedies.awaitMended(mirror);
+
+    if (Integer.parseInt(source.queryOne("SHOW server_version_num")) >= 180_000) {
+      source.execute("ALTER TABLE t ADD more int GENERATED ALWAYS AS (n + 1) VIRTUAL");
+      assertThatThrownBy(() -> source.execute("ALTER TABLE t ALTER more SET EXPRESSION AS (n + 2)"))
+          .hasMessageContaining("publication");
+      source.execute("ALTER TABLE t DROP more, ADD more int GENERATED ALWAYS AS (n + 2) VIRTUAL");
+      mirror.awaitEqual();
+    }
   }
 
   /**
