@@ -58,4 +58,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The target of {{ $labels.connector }} has refused {{ $value }} changes.
-          description: "`tailrace quarantine` lists them with their causes."
+          description: "`tailrace quarantine` lists them with their causes. Mend those, then add `--retry`."

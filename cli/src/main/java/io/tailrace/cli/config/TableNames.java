@@ -1,9 +1,13 @@
 package io.tailrace.cli.config;
 
+import static java.util.stream.Collectors.joining;
+
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.core.config.NamePattern;
 import io.tailrace.core.config.Selection;
+import io.tailrace.postgres.Quote;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
 
 /** Table names on the command line, which are written as in {@code tables.include}. */
@@ -13,6 +17,13 @@ public final class TableNames {
   /** Each argument is a name or a list of them. An empty one would stand for every table. */
   public static List<NamePattern> parse(List<String> arguments) {
     return arguments.stream().flatMap(argument -> parse(argument).stream()).toList();
+  }
+
+  /** The argument for a table that is known as {@code schema.table}, in a schema without a dot. */
+  public static String exactly(String label) {
+    return Stream.of(label.split("\\.", 2))
+        .map(part -> part.matches("[a-z_0-9]+") ? part : Quote.name(part))
+        .collect(joining("."));
   }
 
   private static List<NamePattern> parse(String argument) {

@@ -31,6 +31,11 @@ public final class Words {
     }
   }
 
+  /** As one word of a shell's command line. */
+  public static String forShell(String text) {
+    return text.matches("[\\w.,:=/-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
+  }
+
   /** Without line ends, or anything else that a terminal would act on. */
   public static String oneLine(String text) {
     return text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}\\x{202A}-\\x{202E}\\x{2066}-\\x{2069}]+", " ");

@@ -113,7 +113,7 @@ public record FollowedLog(
     troubles.addAll(breakages());
     if (deadLetters > 0) {
       troubles.add(
-          "Topic %s has %s in quarantine. See 'tailrace quarantine'."
+          "Topic %s has %s in quarantine. 'tailrace quarantine' lists the causes; once they are mended, add --retry."
               .formatted(topic, Words.count(deadLetters, "change")));
     }
     return troubles;

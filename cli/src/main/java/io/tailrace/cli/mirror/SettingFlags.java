@@ -48,11 +48,7 @@ final class SettingFlags {
     return new TreeMap<>(settings)
         .entrySet().stream()
             .map(setting -> Words.oneLine(setting.getKey() + "=" + setting.getValue()))
-            .map(text -> "--" + side + " " + (text.matches("[\\w.,:=/-]+") ? text : quote(text)))
+            .map(text -> "--" + side + " " + Words.forShell(text))
             .toList();
-  }
-
-  private static String quote(String text) {
-    return "'" + text.replace("'", "'\\''") + "'";
   }
 }

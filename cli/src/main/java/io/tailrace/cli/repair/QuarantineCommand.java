@@ -1,48 +1,34 @@
 package io.tailrace.cli.repair;
 
-import static java.util.stream.Collectors.joining;
-
-import com.fasterxml.jackson.databind.JsonNode;
 import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Words;
 import io.tailrace.cli.database.Database;
-import io.tailrace.core.model.Json;
+import io.tailrace.cli.mirror.WorkerOptions;
+import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.postgres.ConnectionUrl;
-import io.tailrace.postgres.Queries;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
+import java.time.Duration;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** Lists the target's dead letters. */
+/** Lists the target's dead letters, and has them tried again. */
 @Command(
     name = "quarantine",
     description = {
       "List the rows and schema changes that a target has refused under on.row.error=quarantine.",
-      "They are in its table tailrace.dead_letters. Mend the cause; then 'tailrace resync' of the table brings the rows over and clears them."
+      "They are in its table tailrace.dead_letters. Mend the cause, then give --retry."
     },
-    footer = "%nExit status: 0 there are none, 1 there are some, 2 could not tell.",
+    footer = "%nExit status: 0 none are left, 1 some are, 2 could not tell.",
     sortOptions = false)
 public final class QuarantineCommand implements Callable<Integer> {
-  private static final String OLDEST =
-      """
-      SELECT json_build_object('id', id, 'topic', log, 'time', date_trunc('second', quarantined_at),
-        'object', object, 'operation', operation, 'position', position, 'key', key, 'columns', columns,
-        'row', "row", 'old_row', old_row, 'statement', statement, 'sqlstate', sqlstate, 'cause', cause)
-      FROM tailrace.dead_letters ORDER BY id LIMIT ?
-      """;
-  private static final String COUNTS =
-      "SELECT object, count(*) FROM tailrace.dead_letters GROUP BY 1 ORDER BY 2 DESC, 1";
-
   @Parameters(paramLabel = "TARGET_URL", description = Database.URL_FORM)
   private String targetUrl;
 
@@ -56,58 +42,53 @@ public final class QuarantineCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print them as JSON, with the whole rows.")
   private boolean json;
 
-  @Spec private CommandSpec spec;
+  @Option(
+      names = "--retry",
+      description =
+          "First have the running sink try its schema changes again. With --connect or --state, also resync the tables that lack rows.")
+  private boolean retry;
 
-  /**
-   * @param counts how many each object has, listed or not
-   */
-  private record Quarantine(Map<String, Long> counts, List<JsonNode> changes) {}
+  @Mixin private WorkerOptions worker;
+
+  @Option(
+      names = "--wait",
+      paramLabel = "SECONDS",
+      defaultValue = "180",
+      description = "How long a retry may take (default: ${DEFAULT-VALUE}).")
+  private int seconds;
+
+  @Spec private CommandSpec spec;
 
   @Override
   public Integer call() throws SQLException {
     if (limit < 0) {
       throw new CommandException("--limit must be 0 or more.");
     }
-    Quarantine quarantine = read(Database.parse("target", targetUrl));
+    ConnectionUrl url = Database.parse("target", targetUrl);
     PrintWriter out = spec.commandLine().getOut();
-    if (json) {
-      out.println(Words.json(quarantine));
-    } else if (quarantine.counts().isEmpty()) {
-      out.println("Nothing is in quarantine.");
-    } else {
-      quarantine.changes().forEach(change -> print(change, out));
-      quarantine
-          .counts()
-          .forEach(
-              (object, count) ->
-                  out.println(
-                      Words.oneLine(object) + ": " + Words.count(count, "change") + " in all"));
-      out.println("Mend the cause, then have 'tailrace resync' copy the table again.");
-    }
-    return quarantine.counts().isEmpty() ? 0 : 1;
-  }
-
-  private Quarantine read(ConnectionUrl url) throws SQLException {
     try (Connection target = Database.open("target", url)) {
       if (!Database.hasSinkState(target)) {
         throw new CommandException("No sink has written to " + url + ". Give the target's URL.");
       }
-      Map<String, Long> counts = new LinkedHashMap<>();
-      Queries.list(target, COUNTS, row -> Map.entry(row.getString(1), row.getLong(2)))
-          .forEach(count -> counts.put(count.getKey(), count.getValue()));
-      return new Quarantine(
-          counts,
-          Queries.list(target, OLDEST, row -> Json.read(row.getString(1), JsonNode.class), limit));
+      Deadline deadline = Deadline.after(Duration.ofSeconds(seconds));
+      PrintWriter progress = json ? spec.commandLine().getErr() : out;
+      QuarantineRetry retries = new QuarantineRetry(target, deadline, progress);
+      if (retry) {
+        // Commands first: they may be the rows' cause, or turn out to need a copy themselves.
+        retries.retryCommands();
+        if (worker.isGiven()) {
+          ConnectClient connect = worker.client();
+          retries.copyTables(new Resync(connect, connect, deadline, progress));
+        }
+      }
+      Quarantine left = Quarantine.read(target, limit);
+      if (json) {
+        out.println(Words.json(left));
+      } else {
+        left.print(out);
+        retries.advice().forEach(line -> out.println(Words.oneLine(line)));
+      }
+      return left.counts().isEmpty() ? 0 : 1;
     }
-  }
-
-  private static void print(JsonNode change, PrintWriter out) {
-    out.println(
-        Words.oneLine(
-            Stream.of("time", "object", "operation", "key", "statement")
-                .filter(change::hasNonNull)
-                .map(field -> change.get(field).asText())
-                .collect(joining("  "))));
-    out.println("  " + Words.oneLine(change.get("cause").asText()));
   }
 }

@@ -148,6 +148,8 @@ final class LogSession implements AutoCloseable {
     boolean inUnit = lastAccepted >= follower.committed().nextOffset();
     if (!inUnit && System.nanoTime() - requireNonNull(sweptAt) > SWEEP_INTERVAL.toNanos()) {
       watch.during(this::sweep);
+    } else if (!inUnit && first == null) {
+      watch.during(() -> target.retryQuarantine(follower.committed()));
     }
     if (fault().isPresent()) {
       metrics.setActivity(Activity.FAULTY);

@@ -15,10 +15,12 @@ import io.tailrace.sink.postgres.schema.TargetTable;
 import io.tailrace.sink.postgres.state.ProgressStore;
 import io.tailrace.sink.postgres.write.Refusal;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,12 +28,20 @@ import org.slf4j.LoggerFactory;
 final class PostgresTarget implements Target {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresTarget.class);
 
+  /** How often it looks for an operator's request to retry, while anything is in quarantine. */
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(400);
+
   private final TargetSession session;
   private final String log;
   private final SinkConfig config;
   private final ProgressStore progress;
   private final LogMetrics metrics;
   private Workspace work;
+
+  /** The source's runs as of this session's last retry. A resync begins a new one. */
+  private @Nullable List<String> retriedIn;
+
+  private long polledAt = System.nanoTime();
 
   PostgresTarget(
       TargetSession session,
@@ -62,8 +72,20 @@ final class PostgresTarget implements Target {
   void resume(Progress stored) throws SQLException {
     work.position = stored.history() == null ? null : stored.history().position().toString();
     work.committed();
+    retryQuarantine(stored);
     metrics.setTables(work.tables.states().values());
     metrics.reached(stored);
+  }
+
+  /** Between transactions: retries once in each session and run, and whenever that is asked for. */
+  void retryQuarantine(Progress committed) throws SQLException {
+    boolean fresh = !committed.runs().equals(retriedIn);
+    retriedIn = committed.runs();
+    if (metrics.deadLetters() > 0
+        && (fresh || System.nanoTime() - polledAt > POLL_INTERVAL.toNanos())) {
+      work.retry(fresh);
+      polledAt = System.nanoTime();
+    }
   }
 
   @Override
@@ -174,7 +196,7 @@ final class PostgresTarget implements Target {
   public void endCopy(List<Table> tables) throws SQLException {
     for (Table table : tables) {
       name(table.id(), table.label());
-      work.deadLetters.endCopy(table, config.naming());
+      work.deadLetters.endCopy(table);
     }
     work.routes.alter(
         tables.stream().map(Table::id).toList(),
@@ -199,6 +221,7 @@ final class PostgresTarget implements Target {
     session.connection().commit();
     tables.forEach(this::warnIfBroken);
     work.committed();
+    retryQuarantine(reached);
     if (!tables.isEmpty()) {
       metrics.setTables(work.tables.states().values());
     }

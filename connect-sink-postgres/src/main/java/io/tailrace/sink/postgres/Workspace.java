@@ -45,6 +45,7 @@ final class Workspace {
   private final LogMetrics metrics;
   private final TargetSchema schema;
   private long countedAt = System.nanoTime();
+  private long reviewedVersion;
 
   /** Reads the log's state as last committed. */
   Workspace(TargetSession session, String log, SinkConfig config, LogMetrics metrics)
@@ -114,7 +115,7 @@ final class Workspace {
   /** Writes all that is held back. */
   void save(Map<String, TableState> states) throws SQLException {
     writer.flush();
-    schema.save();
+    saveSchema();
     names.requireAll();
     tables.save(states);
   }
@@ -125,7 +126,7 @@ final class Workspace {
     metrics.applied(counts);
     reportLetters();
     while (schema.committed()) {
-      schema.save();
+      saveSchema();
       connection.commit();
       reportLetters();
     }
@@ -134,11 +135,46 @@ final class Workspace {
     connection.commit();
   }
 
+  /**
+   * Between transactions: tries the quarantined commands again, and commits.
+   *
+   * @param unasked also if no operator has asked for it
+   */
+  void retry(boolean unasked) throws SQLException {
+    List<String> asked = deadLetters.awaitingRetry();
+    if (unasked || !asked.isEmpty()) {
+      deadLetters.clearOrphans();
+      routes.alter(
+          unused -> schema.retry(failure -> deadLetters.add(failure, position), this::isLive));
+      saveSchema();
+      connection.commit();
+      committed();
+      deadLetters.retried(asked);
+      metrics.setDeadLetters(deadLetters.stored());
+    }
+    connection.commit();
+  }
+
+  private boolean isLive(String table) {
+    TableState state = tables.states().get(table);
+    return state != null && state.phase() == TableState.Phase.LIVE;
+  }
+
+  private void saveSchema() throws SQLException {
+    if (reviewedVersion != schema.version()
+        && (metrics.deadLetters() > 0 || deadLetters.hasNew())) {
+      schema.reviewQuarantine();
+    }
+    reviewedVersion = schema.version();
+    schema.save();
+  }
+
   private void reportLetters() throws SQLException {
-    boolean due =
-        metrics.deadLetters() > 0 && System.nanoTime() - countedAt > RECOUNT_INTERVAL.toNanos();
-    metrics.setDeadLetters(metrics.deadLetters() + deadLetters.committed());
-    if (due) {
+    long before = metrics.deadLetters();
+    long after = before + deadLetters.committed();
+    metrics.setDeadLetters(after);
+    // At zero nobody looks at the letters, so that must not be an estimate.
+    if (before > 0 && (after <= 0 || System.nanoTime() - countedAt > RECOUNT_INTERVAL.toNanos())) {
       metrics.setDeadLetters(deadLetters.stored());
       countedAt = System.nanoTime();
     }

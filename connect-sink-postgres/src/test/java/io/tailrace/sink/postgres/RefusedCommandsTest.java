@@ -60,6 +60,17 @@ class RefusedCommandsTest {
     apply(quarantining, log);
     assertThat(target.query("TABLE orders")).containsExactly("1|null");
     assertThat(target.query(LETTERS)).containsExactly("ddl|table public.orders");
+
+    // A command that fails again stops no sink, and ids that start over do not lose it.
+    log.startOver();
+    log.copy(table("2", "public.orders", "id integer*"), "1");
+    apply(failing, log);
+    assertThat(target.query(LETTERS)).containsExactly("ddl|table public.orders");
+
+    target.execute("DROP VIEW notes");
+    apply(failing, log);
+    assertThat(target.query("TABLE orders")).containsExactly("1");
+    assertThat(target.query(LETTERS)).isEmpty();
   }
 
   @Test

@@ -9,6 +9,7 @@ import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.testing.harness.Commands;
 import io.tailrace.testing.harness.Pipeline;
+import io.tailrace.testing.harness.Servers;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -44,6 +45,7 @@ class RepairIT {
 
       quarantinesARow(pipeline);
       resyncsOneTable(pipeline);
+      retriesAsAPlainRole(pipeline);
       resyncsAfterALostPosition(pipeline);
       removes(pipeline, folder.resolve("source.json"));
     }
@@ -59,7 +61,12 @@ class RepairIT {
     pipeline.source().execute("INSERT INTO orders VALUES (1, 5), (2, 50)");
     pipeline.awaitRows("SELECT dead_letters FROM tailrace.status", List.of("1"));
     assertThat(Commands.expect(1, "quarantine", target))
-        .contains("table public.rest", "insert", "\"small\"", "1 change in all");
+        .contains(
+            "table public.rest",
+            "insert",
+            "\"small\"",
+            "1 change in all",
+            "resync --connect URL " + pipeline.topic() + " public.rest");
     JsonNode change =
         Json.read(Commands.expect(1, "quarantine", "--json", target), JsonNode.class)
             .at("/changes/0");
@@ -100,6 +107,34 @@ class RepairIT {
     assertThat(Commands.resync(1, pipeline, "public.typo")).contains("is named by public.typo.");
   }
 
+  private static void retriesAsAPlainRole(Pipeline pipeline) {
+    TestDatabase target = pipeline.target();
+    String role = Servers.uniqueName("operator");
+    String url = target.uri().replace("postgres@", role + "@");
+    String connect = "--connect=" + pipeline.worker().url();
+    target.execute(
+        "CREATE ROLE " + role + " LOGIN",
+        "CREATE VIEW mine AS TABLE other; DELETE FROM other WHERE id IN (2, 99)");
+    pipeline
+        .source()
+        .execute("UPDATE other SET id = 3 WHERE id = 2; ALTER TABLE other ALTER id TYPE bigint");
+    pipeline.awaitRows("SELECT dead_letters FROM tailrace.status", List.of("2"));
+
+    target.execute(grantsIn(Commands.expect(2, "status", "--target", url)));
+    assertThat(Commands.expect(1, "status", "--target", url))
+        .contains("2 changes in quarantine", "--retry");
+    target.execute(grantsIn(Commands.expect(2, "quarantine", "--retry", url)), "DROP VIEW mine");
+
+    assertThat(Commands.expect(0, "quarantine", "--retry", connect, url))
+        .containsSubsequence(
+            "Done: table public.other", "Copied: public.other", "Nothing is in quarantine.");
+    pipeline.awaitEqual();
+  }
+
+  private static String grantsIn(String message) {
+    return message.substring(message.indexOf("GRANT"));
+  }
+
   private static void resyncsAfterALostPosition(Pipeline pipeline) {
     pipeline.haltSource();
     awaitIdleSlot(pipeline);
@@ -136,9 +171,12 @@ class RepairIT {
         "CREATE PUBLICATION tailrace_theirs",
         "SELECT pg_create_logical_replication_slot('tailrace_second', 'pgoutput')");
     assertThat(Commands.expect(2, "remove", "--yes", source.uri())).contains("Several connectors");
+    source.execute("SELECT pg_create_logical_replication_slot('tailrace_third', 'pgoutput')");
+    Commands.expect(0, "remove", "--yes", "--slot", "tailrace_third", source.uri());
     assertThat(answering(" Yes\r\n", 0, "remove", config.toString())).endsWith("Removed.\n");
     assertThat(source.query(LEFT_BEHIND)).containsExactly("tailrace_second", "tailrace_theirs");
-    Commands.expect(0, "remove", "--yes", source.uri());
+    source.execute("SELECT pg_create_logical_replication_slot('tailrace_third', 'pgoutput')");
+    Commands.expect(0, "remove", "--yes", "--all", source.uri());
     assertThat(Commands.expect(0, "remove", source.uri()))
         .contains("No connector has left anything");
     assertThat(source.query(LEFT_BEHIND)).containsExactly("tailrace_theirs");

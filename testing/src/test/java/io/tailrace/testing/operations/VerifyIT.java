@@ -214,6 +214,12 @@ class VerifyIT {
         .contains(
             "Equal: 3 tables, 3 rows.", "leave out public.bare, public.it's ?, public.keyless.");
 
+    Path another =
+        Files.writeString(
+            folder.resolve("another.json"), Files.readString(config).replace("IT*", "t"));
+    assertThat(verify(2, "--config=" + config, "--config=" + another))
+        .contains("one pipeline at a time");
+
     target.execute("UPDATE shop.t SET _cdc_deleted = true WHERE id = 1");
     assertThat(verify(1, options)).contains("(id)=(1): only on the source");
   }
@@ -242,6 +248,8 @@ class VerifyIT {
   void honoursAnAdministratorsPublication() {
     source.execute("CREATE PUBLICATION theirs FOR TABLE t (id, note) WHERE (id > 1)");
     target.execute("DELETE FROM t WHERE id = 1; ALTER TABLE t DROP span, DROP n; DROP TABLE parts");
+    assertThat(verify(2, "--source=publication.name=typo"))
+        .contains("--source publication.name=NAME");
     assertThat(verify(0, "--source=publication.name=theirs")).contains("Equal: 1 table, 1 row.");
   }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.testing.harness.Catalogs;
+import io.tailrace.testing.harness.Commands;
 import io.tailrace.testing.harness.Databases;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Records;
@@ -41,6 +42,10 @@ class StoredFormatsIT {
       target.execute(Sample.read(Sample.TARGET));
       assertThat(target.query(LETTERS)).containsExactly("table public.notes|(id)=(2)");
       assertThat(target.queryOne("SELECT copying_tables FROM tailrace.status")).isEqualTo("1");
+      assertThat(Commands.expect(1, "status", "--target", target.uri()))
+          .contains("copying", "1 change in quarantine");
+      assertThat(Commands.expect(1, "quarantine", "--retry", target.uri()))
+          .contains("tailrace resync", "public.notes");
       String untouched = "SELECT xmin FROM shop.robot_visits";
       String version = target.queryOne(untouched);
 

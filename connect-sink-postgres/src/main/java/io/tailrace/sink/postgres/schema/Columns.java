@@ -27,6 +27,7 @@ final class Columns {
   private final Teardown teardown;
   private final Ownership ownership;
   private final UserObjects objects;
+  private final Letters letters;
   private final ValueNames names;
 
   Columns(
@@ -35,13 +36,15 @@ final class Columns {
       Teardown teardown,
       Ownership ownership,
       UserObjects objects,
-      ValueNames names) {
+      ValueNames names,
+      Letters letters) {
     this.names = names;
     this.graph = graph;
     this.commands = commands;
     this.teardown = teardown;
     this.ownership = ownership;
     this.objects = objects;
+    this.letters = letters;
   }
 
   /**
@@ -120,12 +123,17 @@ final class Columns {
           teardown.undo(user);
         }
       }
-      Actual actual = actual(node).get(column.name());
-      if (actual != null && !actual.inherited()) {
-        commands.guard(() -> drop(node, column));
-      }
+      dropIfThere(node, Pending.drop(node, column));
       graph.apply(node, node.have().with(node.have().members().without(column.id())));
     }
+  }
+
+  /** False if the drop is set aside. */
+  boolean dropIfThere(Node node, Pending drop) throws SQLException {
+    Actual actual = actual(node).get(drop.member().name());
+    return actual == null
+        || actual.inherited()
+        || commands.guard(drop, () -> drop(node, drop.member()));
   }
 
   /** A change that loses values reaches every table below a table, and every user of a type. */
@@ -249,9 +257,10 @@ final class Columns {
       }
       boolean done =
           commands.guard(
+              Pending.change(node, old, column),
               () -> {
                 if (old == null || there == null) {
-                  add(node, column, there, replacing);
+                  add(node, column, clearName(node, column, there, replacing), replacing);
                   return;
                 }
                 if (!commands.manages(node)) {
@@ -395,6 +404,37 @@ final class Columns {
       }
       commands.change(node, alter + " DROP " + name + ", ADD " + name + ' ' + column.definition());
     }
+  }
+
+  /**
+   * Drops a namesake of a new column that the target once refused to drop, and returns the column
+   * that is there then. Neither that nor filling the column may undo rows that came meanwhile.
+   */
+  private @Nullable Actual clearName(
+      Node node, Column column, @Nullable Actual there, boolean replacing) throws SQLException {
+    if (there == null || there.inherited()) {
+      return there;
+    }
+    boolean outdated = commands.manages(node) && letters.awaitsDrop(node, column.name());
+    if (!replacing
+        && (outdated || missing(node, column) != null)
+        && letters.isOvertaken(node, column)) {
+      throw new SchemaException(
+          NodeNames.label(graph, node),
+          "rows were written while its new column %s was in quarantine, so only a copy can tell that column's values. Run `tailrace resync` for the table."
+              .formatted(column.name()));
+    }
+    if (!outdated) {
+      return there;
+    }
+    Optional<SchemaException> failure = commands.attempt(() -> drop(node, column));
+    if (failure.isPresent()) {
+      throw new SchemaException(
+          NodeNames.label(graph, node),
+          "its new column %s has the name of one that cannot be dropped: %s. %s"
+              .formatted(column.name(), failure.get().reason(), Commands.remedy(failure.get())));
+    }
+    return null;
   }
 
   private void add(Node node, Column column, @Nullable Actual there, boolean replacing)

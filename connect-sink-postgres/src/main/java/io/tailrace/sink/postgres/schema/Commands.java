@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,13 +30,16 @@ final class Commands {
   private final TriggerGuard triggers;
   private final Calls calls;
   private final Set<String> warned = new HashSet<>();
+  private SchemaOptions.@Nullable Quarantine quarantine;
   private long count;
+  private int refusals;
   private @Nullable DatabaseLocale locale;
 
   Commands(Connection connection, Graph graph, SchemaOptions options) {
     this.connection = connection;
     this.graph = graph;
     this.options = options;
+    this.quarantine = options.quarantine();
     this.triggers = new TriggerGuard(connection);
     this.calls = new Calls(connection, graph, options);
   }
@@ -123,23 +127,47 @@ final class Commands {
 
   /** Runs a step whose failure stops the task or goes to the quarantine. True if it succeeded. */
   boolean guard(Step step) throws SQLException {
-    if (options.quarantine() == null) {
+    return guard(step, failure -> failure);
+  }
+
+  /** The same, for a step that the graph alone would not lead to again. */
+  boolean guard(Pending task, Step step) throws SQLException {
+    return guard(step, failure -> failure.leaving(task));
+  }
+
+  private boolean guard(Step step, UnaryOperator<SchemaException> letter) throws SQLException {
+    if (quarantine == null) {
       step.run();
       return true;
     }
     Optional<SchemaException> failure = attempt(step);
     if (failure.isPresent()) {
-      refuse(failure.get());
+      refuse(letter.apply(failure.get()));
     }
     return failure.isEmpty();
   }
 
   void refuse(SchemaException failure) throws SQLException {
-    SchemaOptions.Quarantine quarantine = options.quarantine();
     if (quarantine == null) {
       throw failure;
     }
+    refusals++;
     quarantine.accept(failure);
+  }
+
+  /** How many commands have been set aside. */
+  int refusals() {
+    return refusals;
+  }
+
+  /** Runs a step whose failures go to this quarantine, whatever the options say. */
+  void settingAside(SchemaOptions.Quarantine other, Step step) throws SQLException {
+    quarantine = other;
+    try {
+      step.run();
+    } finally {
+      quarantine = options.quarantine();
+    }
   }
 
   /** Makes logs that may create an object of this name take turns, until the transaction ends. */

@@ -1,5 +1,6 @@
 package io.tailrace.sink.postgres.schema;
 
+import io.tailrace.core.model.Json;
 import io.tailrace.postgres.SqlStates;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,7 @@ public final class SchemaException extends SQLException {
 
   private final String object;
   private final @Nullable String statement;
+  private @Nullable String pending;
 
   SchemaException(String object, String problem) {
     super("Cannot mirror " + object + ": " + problem, NOT_IN_PREREQUISITE_STATE);
@@ -50,6 +52,16 @@ public final class SchemaException extends SQLException {
     return getCause() instanceof SQLException cause
         ? SqlStates.message(cause)
         : String.valueOf(getMessage());
+  }
+
+  /** What a retry has to know beside the graph, as text to store; null if nothing. */
+  public @Nullable String pending() {
+    return pending;
+  }
+
+  SchemaException leaving(Pending task) {
+    pending = Json.write(task);
+    return this;
   }
 
   /** The command that failed, or null if none was tried. */

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * Issues all of the sink's DDL for one log, on the sink's connection and in its transaction. Rows
@@ -39,6 +40,8 @@ public final class TargetSchema {
   private final Suspects suspects;
   private final Obstacles obstacles;
   private final MissingObjects missing;
+  private final Letters letters;
+  private final Retries retries;
   private boolean optionsSaved;
   private long changes;
 
@@ -61,7 +64,8 @@ public final class TargetSchema {
     leftOut = new LeftOut(graph, store, options.mode());
     names = new ValueNames(connection, log, graph, commands, options, leftOut);
     graph.watch(names::changed);
-    columns = new Columns(graph, commands, teardown, ownership, objects, names);
+    letters = new Letters(connection, log, graph);
+    columns = new Columns(graph, commands, teardown, ownership, objects, names, letters);
     RowTypes rowTypes = new RowTypes(graph, commands, intake, teardown, columns, objects);
     tables = new Tables(graph, commands, claims, columns, ownership, objects);
     extensions = new Extensions(graph, commands, store, options);
@@ -113,6 +117,14 @@ public final class TargetSchema {
     copies =
         new Copies(
             graph, commands, store, teardown, columns, tables, reconciler, suspects, options);
+    retries =
+        new Retries(
+            graph,
+            commands,
+            letters,
+            intake,
+            reconciler,
+            new LateDrops(graph, commands, letters, teardown, columns, ownership));
   }
 
   /** Creates this class's tables in the schema {@code tailrace}, which must exist. */
@@ -204,6 +216,22 @@ public final class TargetSchema {
     return true;
   }
 
+  /**
+   * Between units: tries the commands in quarantine again. Those that fail again stay there, under
+   * any options.
+   *
+   * @param live whether a table takes the source's changes
+   */
+  public void retry(SchemaOptions.Quarantine quarantine, Predicate<String> live)
+      throws SQLException {
+    retries.run(quarantine, live, this::create);
+  }
+
+  /** Takes the commands out of quarantine that have succeeded since, or are no longer wanted. */
+  public void reviewQuarantine() throws SQLException {
+    retries.review(Set.of());
+  }
+
   /** Changes whenever a table or a copy may have changed its name, columns, key or indexes. */
   public long version() {
     return changes + commands.count();
@@ -228,6 +256,7 @@ public final class TargetSchema {
     if (!table.settled() && options.quarantine() == null) {
       reconciler.provideFor(table, NodeNames.label(graph, table));
     }
+    letters.beforeWriting(table);
     return commands.calls().target(table);
   }
 
@@ -248,6 +277,7 @@ public final class TargetSchema {
 
   /** Forgets every id. The target's objects stay, and are found again by their names. */
   public void startOver() throws SQLException {
+    reviewQuarantine();
     Map<Place, Node.Leftover> leftovers = new LinkedHashMap<>();
     List<Node> older = new ArrayList<>();
     for (Node node : graph.all()) {
@@ -389,6 +419,10 @@ public final class TargetSchema {
     copies.end(ending, position, fallback);
     reconciler.run();
     obstacles.requireNone(ending);
+    for (Node table : ending) {
+      letters.beforeWriting(table);
+    }
+    retries.review(Set.copyOf(ending));
   }
 
   public void discardCopy(String table) throws SQLException {

@@ -106,11 +106,18 @@ final class Teardown {
     return owner.id.equals(part.have().owner());
   }
 
-  private void drop(Node node) throws SQLException {
-    Item item = node.have();
+  /** The template that drops an item; empty if there is nothing to drop. */
+  static String statement(Item item) {
     Script script = item.script();
-    String statement =
-        script == null ? "DROP " + item.address().replaceFirst(" ", " IF EXISTS ") : script.drop();
+    return script == null
+        ? "DROP " + item.address().replaceFirst(" ", " IF EXISTS ")
+        : script.drop();
+  }
+
+  /** Drops this one object, and leaves the graph as it is. */
+  void drop(Node node) throws SQLException {
+    Item item = node.have();
+    String statement = statement(item);
     if (statement.isEmpty() || isShared(node)) {
       return;
     }
@@ -125,23 +132,33 @@ final class Teardown {
       Leftovers.setMade(graph, node, failure.isPresent());
       failure.ifPresent(it -> warnOfStay(node, it.reason()));
     } else if (item.kind() == Kind.TABLE) {
-      commands.guard(
-          () -> {
-            ownership.release(node);
-            commands.change(node, statement);
-          });
+      dropTable(node, statement);
     } else if (item.kind().tableConstraint()) {
-      commands.guard(() -> dropConstraint(node));
+      commands.guard(Pending.drop(node), () -> dropConstraint(node));
     } else if (item.kind() == Kind.NOT_NULL && softDeletes) {
       relax(node, statement);
     } else if (item.kind() == Kind.NOT_NULL) {
-      commands.guard(() -> dropNotNull(node));
+      commands.guard(Pending.drop(node), () -> dropNotNull(node));
     } else if (item.kind() == Kind.INDEX
         && node.doomed()
         && commands.any(node, Probes.ONLY_PARTITIONS_CONSTRAINTS)) {
-      commands.guard(() -> commands.change(node, statement + " CASCADE"));
+      commands.guard(Pending.drop(node), () -> commands.change(node, statement + " CASCADE"));
     } else {
-      commands.guard(() -> commands.change(node, statement));
+      commands.guard(Pending.drop(node), () -> commands.change(node, statement));
+    }
+  }
+
+  /** One that stays is remembered by its name, for a successor to bring in line. */
+  private void dropTable(Node table, String statement) throws SQLException {
+    boolean dropped =
+        commands.guard(
+            Pending.drop(table),
+            () -> {
+              ownership.release(table);
+              commands.change(table, statement);
+            });
+    if (!dropped) {
+      Leftovers.keep(graph, table.where(), Leftovers.of(graph, table));
     }
   }
 
@@ -166,7 +183,7 @@ final class Teardown {
       Optional<SchemaException> failure =
           commands.attempt(() -> commands.change(notNull, statement));
       if (failure.isPresent() && !SqlStates.is(failure.get(), "42P16", "42601")) {
-        commands.refuse(failure.get());
+        commands.refuse(failure.get().leaving(Pending.drop(notNull)));
       }
     }
   }

@@ -4,13 +4,13 @@ import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Table;
 import io.tailrace.postgres.Queries;
-import io.tailrace.sink.postgres.schema.Naming;
 import io.tailrace.sink.postgres.schema.SchemaException;
 import io.tailrace.sink.postgres.write.Refusal;
 import io.tailrace.sink.postgres.write.TruncateException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -68,25 +68,30 @@ public final class DeadLetters {
     count(object, refusal.reason());
   }
 
-  /** Stores a schema change that failed, unless it has failed before: each restart tries again. */
+  /** Stores a schema change that failed. One that has failed before keeps its letter. */
   public void add(SchemaException failure, @Nullable String position) throws SQLException {
     String cause = storable(String.valueOf(failure.getMessage()));
     int added =
         Queries.execute(
             connection,
             """
-            INSERT INTO tailrace.dead_letters (log, object, position, statement, sqlstate, cause, operation)
-            SELECT *, 'ddl' FROM (VALUES (?, ?, ?, ?, ?, ?)) v (log, object, at, statement, state, cause)
-            WHERE NOT EXISTS (
-              SELECT FROM tailrace.dead_letters d
-              WHERE d.log = v.log AND d.table_id IS NULL AND d.object = v.object AND d.cause = v.cause)
+            WITH v (log, object, at, statement, state, cause, pending) AS (VALUES (?, ?, ?, ?, ?, ?, ?)),
+            again AS (
+              UPDATE tailrace.dead_letters d
+              SET object = v.object, statement = v.statement, sqlstate = v.state, cause = v.cause
+              FROM v WHERE d.log = v.log AND d.operation = 'ddl'
+                AND (d.pending = v.pending OR d.object = v.object AND d.cause = v.cause)
+              RETURNING id)
+            INSERT INTO tailrace.dead_letters (log, object, position, statement, sqlstate, cause, pending, operation)
+            SELECT *, 'ddl' FROM v WHERE NOT EXISTS (SELECT FROM again)
             """,
             log,
             failure.object(),
             position,
             failure.statement(),
             failure.getSQLState(),
-            cause);
+            cause,
+            failure.pending());
     if (added > 0) {
       count(failure.object(), cause);
     }
@@ -113,7 +118,9 @@ public final class DeadLetters {
   /** The source's ids have lost their meaning, so from now on names say what a copy clears. */
   public void startOver() throws SQLException {
     Queries.execute(
-        connection, "UPDATE tailrace.dead_letters SET table_id = NULL WHERE log = ?", log);
+        connection,
+        "UPDATE tailrace.dead_letters SET table_id = NULL, pending = NULL WHERE log = ?",
+        log);
   }
 
   /** Stores a record that could not be made into a row. */
@@ -143,11 +150,8 @@ public final class DeadLetters {
             table);
   }
 
-  /**
-   * A copy replaces the table's rows and shape: only the letters of that copy still stand, and
-   * those of columns that could not be dropped, which count as the user's since.
-   */
-  public void endCopy(Table table, Naming naming) throws SQLException {
+  /** A copy replaces the table's rows: of their letters, only those of that copy still stand. */
+  public void endCopy(Table table) throws SQLException {
     cleared +=
         Queries.execute(
             connection,
@@ -156,15 +160,44 @@ public final class DeadLetters {
               UPDATE tailrace.dead_letters SET in_copy = false
               WHERE log = ? AND table_id = ? AND in_copy)
             DELETE FROM tailrace.dead_letters
-            WHERE log = ? AND NOT in_copy AND coalesce(statement, '') !~ ' DROP COLUMN ' AND (table_id = ?
-              OR table_id IS NULL AND object = CASE operation WHEN 'ddl' THEN ? ELSE ? END)
+            WHERE log = ? AND NOT in_copy AND operation <> 'ddl'
+              AND (table_id = ? OR table_id IS NULL AND object = ?)
             """,
             log,
             table.id(),
             log,
             table.id(),
-            objectOf(naming.schema(table.schema()) + '.' + naming.name(table.name())),
             objectOf(table.label()));
+  }
+
+  /** Deletes the letters of rows whose table the source has dropped. */
+  public void clearOrphans() throws SQLException {
+    Queries.execute(
+        connection,
+        """
+        DELETE FROM tailrace.dead_letters d WHERE log = ? AND table_id IS NOT NULL
+          AND NOT EXISTS (SELECT FROM tailrace.table_states t WHERE (t.log, t.id) = (d.log, d.table_id))
+        """,
+        log);
+  }
+
+  /** The ids of the letters that an operator wants tried again. */
+  public List<String> awaitingRetry() throws SQLException {
+    return Queries.texts(
+        connection, "SELECT id FROM tailrace.dead_letters WHERE log = ? AND retry", log);
+  }
+
+  /** Tells the operator that these have been tried. */
+  public void retried(List<String> ids) throws SQLException {
+    Queries.execute(
+        connection,
+        "UPDATE tailrace.dead_letters SET retry = false WHERE id = ANY (?::bigint[])",
+        (Object) ids.toArray(String[]::new));
+  }
+
+  /** Whether the open transaction has set anything aside. */
+  public boolean hasNew() {
+    return !unreported.isEmpty();
   }
 
   /** How many letters the log has. */

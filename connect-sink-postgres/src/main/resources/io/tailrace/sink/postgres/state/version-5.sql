@@ -60,3 +60,13 @@ CREATE TABLE tailrace.named_objects (
   PRIMARY KEY (log, catalog, id, variant));
 CREATE INDEX ON tailrace.named_objects (log, catalog, stored);
 CREATE INDEX ON tailrace.named_objects (log) WHERE state <> 'gone';
+
+ALTER TABLE tailrace.dead_letters
+  -- Of a command: what a retry has to know, in JSON that may spell a NUL.
+  ADD pending text,
+  -- Of a column's change: rows have gone to its table since.
+  ADD written boolean NOT NULL DEFAULT false,
+  -- An operator sets this, and the sink takes it back once it has tried again.
+  ADD retry boolean NOT NULL DEFAULT false;
+CREATE INDEX ON tailrace.dead_letters (log) WHERE operation = 'ddl';
+CREATE INDEX ON tailrace.dead_letters (log) WHERE retry;

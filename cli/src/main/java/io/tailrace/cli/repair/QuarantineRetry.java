@@ -1,0 +1,161 @@
+package io.tailrace.cli.repair;
+
+import static java.util.stream.Collectors.joining;
+
+import io.tailrace.cli.config.TableNames;
+import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Deadline;
+import io.tailrace.cli.control.Polling;
+import io.tailrace.cli.control.Words;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.SqlStates;
+import java.io.PrintWriter;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Has a target's quarantined changes tried again. Only a sink may run a command, since it keeps the
+ * record of the schema; and only a copy brings a row, since a newer state may have overtaken it.
+ */
+record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
+  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(200);
+
+  private static final String WITHOUT_TABLE =
+      "table_id IS NOT NULL AND NOT EXISTS (SELECT FROM tailrace.table_states t WHERE (t.log, t.id) = (d.log, d.table_id))";
+
+  private static final String FOR_SINKS = "(operation = 'ddl' OR " + WITHOUT_TABLE + ")";
+
+  private static final String COMMANDS =
+      "SELECT id, concat_ws('  ', object, statement) FROM tailrace.dead_letters WHERE operation = 'ddl' ORDER BY id";
+
+  /** By today's names. After the source has started over, a letter has only the name it had. */
+  private static final String TABLES =
+      """
+      SELECT DISTINCT d.log, coalesce(t.name, substr(object, length('table ') + 1))
+      FROM tailrace.dead_letters d JOIN tailrace.progress USING (log)
+        LEFT JOIN tailrace.table_states t ON (t.log, t.id) = (d.log, d.table_id)
+      WHERE NOT %s ORDER BY 1, 2
+      """
+          .formatted(FOR_SINKS);
+
+  /** Waits until the sinks have tried their commands, and names those that are done with. */
+  void retryCommands() throws SQLException {
+    Map<Long, String> before = commands();
+    if (!hasLetters(FOR_SINKS)) {
+      return;
+    }
+    ask();
+    List<String> silent;
+    while (!(silent =
+            Queries.texts(target, "SELECT DISTINCT log FROM tailrace.dead_letters WHERE retry"))
+        .isEmpty()) {
+      if (deadline.hasPassed()) {
+        throw new CommandException(
+            "No sink of topic %s has answered in time. The request stands; 'tailrace status' shows whether one runs."
+                .formatted(String.join(", ", silent)));
+      }
+      Polling.pause(BETWEEN_LOOKS);
+    }
+    before.keySet().removeAll(commands().keySet());
+    before.values().forEach(command -> out.println("Done: " + Words.oneLine(command)));
+  }
+
+  private void ask() throws SQLException {
+    List<String> unattended =
+        Queries.texts(
+            target,
+            "SELECT log FROM tailrace.status s WHERE NOT connected AND EXISTS (SELECT FROM tailrace.dead_letters d WHERE d.log = s.log AND %s)"
+                .formatted(FOR_SINKS));
+    if (!unattended.isEmpty()) {
+      throw new CommandException(
+          "No sink task is applying topic %s. Start it: it then tries its schema changes again."
+              .formatted(String.join(", ", unattended)));
+    }
+    try {
+      Queries.execute(target, "UPDATE tailrace.dead_letters d SET retry = true WHERE " + FOR_SINKS);
+    } catch (SQLException e) {
+      if (SqlStates.is(e, "42501")) {
+        throw new CommandException(
+            "This role cannot ask the sink for a retry. Run on the target: GRANT UPDATE (retry) ON tailrace.dead_letters TO %s;"
+                .formatted(Quote.name(target.getMetaData().getUserName())),
+            e);
+      } else if (SqlStates.is(e, "42703")) {
+        throw new CommandException(
+            "The target's sink is of a release that cannot retry. Upgrade the sink.", e);
+      }
+      throw e;
+    }
+  }
+
+  /** Has the tables copied that lack rows, and waits until the sinks have cleared their letters. */
+  void copyTables(Resync resync) throws SQLException {
+    for (Map.Entry<String, List<String>> log : tablesToCopy().entrySet()) {
+      String last =
+          Queries.texts(target, "SELECT coalesce(max(id), 0) FROM tailrace.dead_letters").get(0);
+      String older = "log = ? AND id <= ?::bigint AND NOT " + FOR_SINKS;
+      if (resync.run(log.getKey(), TableNames.parse(log.getValue())) == Outcome.TAKEN_UP) {
+        while (hasLetters(older, log.getKey(), last) && !deadline.hasPassed()) {
+          Polling.pause(BETWEEN_LOOKS);
+        }
+        if (!hasLetters(older, log.getKey(), last)) {
+          out.println("Copied: " + Words.oneLine(String.join(", ", log.getValue())));
+        }
+      }
+    }
+  }
+
+  /** What mends the letters that stand. */
+  List<String> advice() throws SQLException {
+    List<String> advice = new ArrayList<>();
+    if (hasLetters(FOR_SINKS)) {
+      advice.add(
+          "Mend the causes of the schema changes, then run 'tailrace quarantine --retry TARGET_URL'.");
+    }
+    tablesToCopy()
+        .forEach(
+            (topic, tables) ->
+                advice.add(
+                    "Rows come only by a new copy. Mend their causes, then run: tailrace resync --connect URL %s %s"
+                        .formatted(
+                            topic, tables.stream().map(Words::forShell).collect(joining(" ")))));
+    if (hasLetters("log NOT IN (SELECT log FROM tailrace.progress)")) {
+      advice.add(
+          "No copy clears change events. Mend their causes, have the tables sent again, and delete them from tailrace.dead_letters.");
+    }
+    return advice;
+  }
+
+  private Map<String, List<String>> tablesToCopy() throws SQLException {
+    Map<String, List<String>> tables = new LinkedHashMap<>();
+    Queries.list(
+            target,
+            TABLES,
+            row -> Map.entry(row.getString(1), TableNames.exactly(row.getString(2))))
+        .forEach(
+            table ->
+                tables
+                    .computeIfAbsent(table.getKey(), log -> new ArrayList<>())
+                    .add(table.getValue()));
+    return tables;
+  }
+
+  private Map<Long, String> commands() throws SQLException {
+    Map<Long, String> commands = new LinkedHashMap<>();
+    Queries.list(target, COMMANDS, row -> Map.entry(row.getLong(1), row.getString(2)))
+        .forEach(command -> commands.put(command.getKey(), command.getValue()));
+    return commands;
+  }
+
+  private boolean hasLetters(String condition, Object... parameters) throws SQLException {
+    return Queries.holds(
+        target,
+        "SELECT true FROM tailrace.dead_letters d WHERE " + condition + " LIMIT 1",
+        parameters);
+  }
+}

@@ -1,0 +1,166 @@
+package io.tailrace.sink.postgres.schema;
+
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tries the commands in quarantine again, and closes the letters of those that have succeeded or
+ * are no longer wanted. It leads the target to what is wanted now, and so replays nothing outdated.
+ */
+final class Retries {
+  private final Graph graph;
+  private final Commands commands;
+  private final Letters letters;
+  private final Intake intake;
+  private final Reconciler reconciler;
+  private final LateDrops drops;
+  private final LateColumns columns;
+
+  /** The nodes that each letter with nothing pending is about, found while they had its name. */
+  private final Map<Long, List<Node>> subjects = new HashMap<>();
+
+  /** Makes a table that is described exist. */
+  @FunctionalInterface
+  interface TableMaker {
+    void create(String id) throws SQLException;
+  }
+
+  Retries(
+      Graph graph,
+      Commands commands,
+      Letters letters,
+      Intake intake,
+      Reconciler reconciler,
+      LateDrops drops) {
+    this.intake = intake;
+    this.graph = graph;
+    this.commands = commands;
+    this.letters = letters;
+    this.reconciler = reconciler;
+    this.drops = drops;
+    this.columns = new LateColumns(graph, commands, letters);
+  }
+
+  /**
+   * @param live whether a table takes the source's changes, so that each row it lacks has a letter
+   */
+  void run(SchemaOptions.Quarantine quarantine, Predicate<String> live, TableMaker tables)
+      throws SQLException {
+    List<Letters.Letter> standing = letters.all();
+    if (standing.isEmpty()) {
+      return;
+    }
+    Map<String, Set<String>> causes = new HashMap<>();
+    commands.settingAside(
+        failure -> {
+          causes
+              .computeIfAbsent(failure.object(), object -> new HashSet<>())
+              .add(failure.getMessage());
+          quarantine.accept(failure);
+        },
+        () -> retry(standing, live, tables));
+    subjects.clear();
+    for (Letters.Letter letter : letters.all()) {
+      if (letter.pending() == null && !stands(letter, causes.get(letter.object()), live)) {
+        letters.remove(letter);
+      }
+    }
+    review(Set.of());
+  }
+
+  private void retry(List<Letters.Letter> standing, Predicate<String> live, TableMaker tables)
+      throws SQLException {
+    for (Letters.Letter letter : standing) {
+      if (letter.pending() != null && !letter.is(Pending.Action.CHANGE_COLUMN)) {
+        drops.retry(letter);
+      }
+    }
+    if (standing.stream().anyMatch(letter -> letter.object().startsWith("column "))) {
+      // A generated column is refused as its description is taken in.
+      intake.retake();
+    }
+    graph.all().stream().filter(Retries::isUnfinished).forEach(graph::revisit);
+    reconciler.run();
+    for (Node node : graph.all()) {
+      if (isMissingTable(node) && live.test(node.id)) {
+        tables.create(node.id);
+      }
+    }
+  }
+
+  /**
+   * Whether a letter has just failed again, or could not be tried.
+   *
+   * @param causes why its object has just failed; null if it has not
+   */
+  private boolean stands(
+      Letters.Letter letter, @Nullable Set<String> causes, Predicate<String> live) {
+    if (causes != null) {
+      return causes.contains(letter.cause());
+    }
+    return subjectsOf(letter).stream()
+        .anyMatch(node -> !isMissingTable(node) || live.test(node.id));
+  }
+
+  /**
+   * Closes letters, and tries nothing.
+   *
+   * @param copied the tables whose rows have just been replaced
+   */
+  void review(Set<Node> copied) throws SQLException {
+    for (Letters.Letter letter : letters.all()) {
+      if (letter.is(Pending.Action.CHANGE_COLUMN)) {
+        columns.review(letter, copied);
+      } else if (letter.pending() != null) {
+        drops.review(letter);
+      } else {
+        List<Node> nodes = subjectsOf(letter);
+        if (!nodes.isEmpty()
+            && nodes.stream()
+                .allMatch(node -> !isUnfinished(node) || isBrokenBySource(node, copied))) {
+          letters.remove(letter);
+        }
+      }
+    }
+  }
+
+  private List<Node> subjectsOf(Letters.Letter letter) {
+    return subjects.computeIfAbsent(
+        letter.id(),
+        id ->
+            graph.all().stream()
+                .filter(
+                    node ->
+                        isUnfinished(node) && NodeNames.label(graph, node).equals(letter.object()))
+                .toList());
+  }
+
+  /** Rows that break a constraint just after their copy are the source's. */
+  private boolean isBrokenBySource(Node node, Set<Node> copied) {
+    Node table = node.violation == null ? null : graph.find(node.want().owner());
+    return table != null && !Collections.disjoint(graph.subtree(table), copied);
+  }
+
+  private static boolean isMissingTable(Node node) {
+    return node.is(Kind.TABLE) && node.holdsRows() && node.applied == null;
+  }
+
+  /** What is left out is listed elsewhere. A sequence may have to stay in its table's schema. */
+  private static boolean isUnfinished(Node node) {
+    return node.wanted != null
+        && node.refusal == null
+        && !(node.settled()
+            && node.violation == null
+            && (node.want().name().isEmpty() || node.want().name().equals(node.have().name()))
+            && (node.is(Kind.SEQUENCE)
+                || Objects.equals(node.want().schema(), node.have().schema())));
+  }
+}
