@@ -51,10 +51,7 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
       return;
     }
     ask();
-    List<String> silent;
-    while (!(silent =
-            Queries.texts(target, "SELECT DISTINCT log FROM tailrace.dead_letters WHERE retry"))
-        .isEmpty()) {
+    for (List<String> silent = unanswered(); !silent.isEmpty(); silent = unanswered()) {
       if (deadline.hasPassed()) {
         throw new CommandException(
             "No sink of topic %s has answered in time. The request stands; 'tailrace status' shows whether one runs."
@@ -64,6 +61,10 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
     }
     before.keySet().removeAll(commands().keySet());
     before.values().forEach(command -> out.println("Done: " + Words.oneLine(command)));
+  }
+
+  private List<String> unanswered() throws SQLException {
+    return Queries.texts(target, "SELECT DISTINCT log FROM tailrace.dead_letters WHERE retry");
   }
 
   private void ask() throws SQLException {

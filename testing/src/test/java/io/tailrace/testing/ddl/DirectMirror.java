@@ -150,7 +150,7 @@ public final class DirectMirror implements AutoCloseable {
     sinkTask.open(List.of(new TopicPartition(topic, 0)));
   }
 
-  private void stopSink() {
+  void stopSink() {
     if (sinkTask != null) {
       sinkTask.stop();
       sinkTask = null;

@@ -113,6 +113,12 @@ class QuarantineRetryIT {
     source.execute("UPDATE added SET v = 8");
     mirror.awaitStream();
 
+    mirror.stopSink();
+    mirror.awaitRows("SELECT connected FROM tailrace.status", "f");
+    assertThat(retry(2)).contains("No sink task", "Start it");
+    mirror.restartSink();
+    mirror.awaitStream();
+
     assertThat(retry(1))
         .contains(" public.added public.again public.cut public.rounded public.twice\n");
     assertThat(

@@ -37,12 +37,13 @@ class ExistingRowsIT {
         "SELECT indexname FROM pg_indexes WHERE tablename = 'users' ORDER BY 1",
         List.of("users_mail_key_mirror", "users_pkey_mirror"));
 
-    source.execute(
-        "CREATE TABLE audit (word text); INSERT INTO audit VALUES ('x')", "DROP TABLE audit");
+    source.execute("CREATE TABLE audit (word text); INSERT INTO audit VALUES ('x')");
     awaitRefusalOf("public.audit");
     assertThat(target.query("TABLE audit")).containsExactly("mine");
     target.execute("DELETE FROM audit");
     restart();
+    pipeline.awaitRows("TABLE audit", List.of("x"));
+    source.execute("DROP TABLE audit");
     pipeline.awaitRows("SELECT to_regclass('audit')", List.of("null"));
 
     Commands.resync(0, pipeline);

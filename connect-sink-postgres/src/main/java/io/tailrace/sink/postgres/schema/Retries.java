@@ -1,5 +1,6 @@
 package io.tailrace.sink.postgres.schema;
 
+import io.tailrace.core.model.Table;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.HashMap;
@@ -50,7 +51,7 @@ final class Retries {
   }
 
   /**
-   * @param live whether a table takes the source's changes, so that each row it lacks has a letter
+   * @param live whether a table takes the source's changes
    */
   void run(SchemaOptions.Quarantine quarantine, Predicate<String> live, TableMaker tables)
       throws SQLException {
@@ -89,9 +90,19 @@ final class Retries {
     }
     graph.all().stream().filter(Retries::isUnfinished).forEach(graph::revisit);
     reconciler.run();
+    Set<Node> refused = new HashSet<>();
+    standing.stream()
+        .filter(letter -> letter.pending() == null)
+        .map(this::subjectsOf)
+        .forEach(refused::addAll);
     for (Node node : graph.all()) {
-      if (isMissingTable(node) && live.test(node.id)) {
-        tables.create(node.id);
+      if (isMissingTable(node) && live.test(node.id) && node.source instanceof Table table) {
+        // Only one that was refused when it was new and empty has a letter for each of its rows.
+        if (refused.contains(node)) {
+          tables.create(node.id);
+        } else {
+          letters.requireCopy(table, "The target lacks the table. Run `tailrace resync` for it.");
+        }
       }
     }
   }
