@@ -4,8 +4,14 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** All that the source has within its selection and does not carry. It replaces the last one. */
-public record Uncarried(List<Entry> entries) implements Details {
+/**
+ * All that the source has within its selection and does not carry. It replaces the last one.
+ *
+ * @param carried the ids of the selected tables, so that no other is waited for. Null unless a
+ *     table's values may name objects
+ */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record Uncarried(List<Entry> entries, @Nullable List<String> carried) implements Details {
 
   /** The id under which it is described. */
   public static final String ID = "uncarried";

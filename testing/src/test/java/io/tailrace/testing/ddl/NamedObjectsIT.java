@@ -156,7 +156,8 @@ class NamedObjectsIT {
         CREATE TABLE e_acl (id int PRIMARY KEY, v aclitem[]); INSERT INTO e_acl VALUES (1, '{%1$s=r/postgres}');
         CREATE TABLE f_tree AS SELECT ev_action AS v FROM pg_rewrite WHERE ev_class = 'brief'::regclass;
         CREATE TABLE g_overloaded (id int PRIMARY KEY, v regproc);
-        CREATE TABLE h_letters (id int PRIMARY KEY, v text); INSERT INTO h_letters VALUES (1, chr(8364))"""
+        CREATE TABLE h_letters (id int PRIMARY KEY, v text); INSERT INTO h_letters VALUES (1, chr(8364));
+        CREATE TABLE waiting (id int PRIMARY KEY, v regclass); INSERT INTO waiting VALUES (1, 'f_tree')"""
             .formatted(role));
     mirror.sourceSetting("tables.exclude", "public.secret").start();
     mirror.awaitBroken(
@@ -183,12 +184,12 @@ class NamedObjectsIT {
             cause -> assertThat(cause).contains("<U+20AC>", "LATIN1"));
 
     mirror.target.execute("CREATE ROLE " + role, "CREATE UNLOGGED TABLE cache (id int)");
-    mirror.source.execute(
-        "DROP TABLE f_tree; UPDATE g_overloaded SET v = 'now'; UPDATE h_letters SET v = 'EUR'");
+    mirror.source.execute("UPDATE g_overloaded SET v = 'now'; UPDATE h_letters SET v = 'EUR'");
     mirror.sinkSetting("ddl.mode", "all").restartSink();
-    mirror.sourceSetting("columns.exclude", "public.c_excluded.v").resync("public.*");
-    mirror.awaitRows("SELECT name FROM tailrace.table_status WHERE state <> 'live'");
-    mirror.source.execute("ALTER TABLE c_excluded DROP v; DROP TABLE secret");
+    mirror.sourceSetting("tables.exclude", "public.secret, public.f_tree");
+    mirror.sourceSetting("columns.exclude", "public.c_excluded.v").resync("public.*_*");
+    assertThat(mirror.awaitBroken("public.waiting").get(0)).contains("column v", "public.f_tree");
+    mirror.source.execute("ALTER TABLE c_excluded DROP v; DROP TABLE secret, f_tree, waiting");
     mirror.awaitEqual();
 
     mirror.sinkSetting("ddl.mode", "tables").restartSink();

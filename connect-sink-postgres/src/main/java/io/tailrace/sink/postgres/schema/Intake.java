@@ -122,6 +122,10 @@ final class Intake {
   private Node remember(Description description) {
     Node node = graph.node(description.id());
     node.describe(description);
+    node.unselected = false;
+    if (node.details() instanceof Uncarried it && it.carried() != null) {
+      select(Set.copyOf(it.carried()));
+    }
     Place name = sourceName(node.details());
     if (name != null) {
       node.sourceNames =
@@ -132,6 +136,15 @@ final class Intake {
     }
     graph.touch(node);
     return node;
+  }
+
+  private void select(Set<String> carried) {
+    for (Node table : graph.all()) {
+      if (table.source instanceof Table && table.unselected == carried.contains(table.id)) {
+        table.unselected = !table.unselected;
+        graph.touch(table);
+      }
+    }
   }
 
   /** The id of its schema and its name, for an object that texts can name. */

@@ -26,7 +26,7 @@ record Misnomers(Graph graph, Referents referents, DdlMode mode) {
         table,
         column,
         referents.label(referent),
-        "which the target is not given (see tailrace.left_out). "
+        "which is not carried. "
             + (code && mode == DdlMode.TABLES ? "Set ddl.mode=all, create" : "Create")
             + " it on the target,");
   }

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives each object that a value names the oid that stands for it in the log's rows, and keeps that
@@ -193,11 +194,18 @@ final class NamedObjects {
     boolean coming =
         node.wanted != null
             && !leftOut.isHopeless(node.id)
+            && !isUnselected(node.id)
+            && !isUnselected(node.want().owner())
             && (node.applied == null || (own == 0 && node.is(Kind.TABLE)));
     if (coming) {
       return Optional.of(State.AWAITED);
     }
     return own == 0 ? Optional.empty() : Optional.of(State.PRESENT);
+  }
+
+  private boolean isUnselected(@Nullable String id) {
+    Node node = graph.find(id);
+    return node != null && node.unselected;
   }
 
   private Optional<Node> described(Referent referent) {

@@ -61,6 +61,10 @@ final class Node {
   @JsonInclude(JsonInclude.Include.NON_NULL)
   @Nullable List<String> revoked;
 
+  /** Of a table: it has left the selection, so no copy will bring it. */
+  @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+  boolean unselected;
+
   /** Of a materialized view: the target has given it up, for the sake of its row type. */
   @JsonInclude(JsonInclude.Include.NON_DEFAULT)
   boolean hollow;

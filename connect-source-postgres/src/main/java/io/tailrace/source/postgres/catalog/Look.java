@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,7 +99,14 @@ record Look(
               .toList();
       news.add(new Census(ids).describe(Census.ID));
     }
-    news.add(uncarried.describe(Uncarried.ID));
+    List<String> selected =
+        known.tablesThatName().isEmpty()
+            ? null
+            : Stream.of(feed.finished(), feed.owing(), feed.brokenTables())
+                .flatMap(Set::stream)
+                .sorted()
+                .toList();
+    news.add(new Uncarried(uncarried.entries(), selected).describe(Uncarried.ID));
     known.describe(feed, news);
     if (!triggers) {
       // Only so can a later run tell that a table was dropped while it owed a copy.

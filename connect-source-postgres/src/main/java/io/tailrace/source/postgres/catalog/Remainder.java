@@ -50,7 +50,7 @@ record Remainder(CatalogSettings settings, Descriptions described) {
             new Entry(
                 it.id(), it.kind(), StrayBytes.show(it.name()), StrayBytes.show(it.reason())));
     entries.sort(Comparator.comparing(Entry::name).thenComparing(Entry::kind));
-    return new Uncarried(entries);
+    return new Uncarried(entries, null);
   }
 
   private Optional<Entry> table(Item item) {
