@@ -132,6 +132,35 @@ class QuarantineRetryIT {
     Catalogs.assertEqual(source, target, "all");
   }
 
+  @Test
+  void aPartitionedTableFollowsAsAWhole() {
+    source.execute(
+        "CREATE TABLE p (id int, gone int, v numeric(6, 1)) PARTITION BY LIST (id); CREATE INDEX byid ON p (id)",
+        "CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1); CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2)",
+        "CREATE TABLE p3 PARTITION OF p FOR VALUES IN (3); INSERT INTO p VALUES (1, 1, 1), (2, 2, 2), (3, 3, 3)");
+    mirror.start().awaitEqual();
+    mirror.await(() -> Catalogs.assertEqual(source, target, "all"));
+    target.execute(
+        "CREATE SCHEMA mine; CREATE VIEW mine.v AS SELECT p.gone, p.v, p3.id FROM p, p3",
+        "CREATE SEQUENCE taken");
+    source.execute(
+        "ALTER TABLE p DROP gone",
+        "DROP TABLE p3; ALTER INDEX byid RENAME TO taken",
+        "ALTER TABLE p ALTER v TYPE numeric(6, 3)",
+        "INSERT INTO p VALUES (2, 2.345)");
+    mirror.awaitStream();
+    retry(1);
+
+    target.execute("DROP SCHEMA mine CASCADE; DROP SEQUENCE taken");
+    assertThat(retry(1))
+        .contains(" public.p1 public.p2\n")
+        .doesNotContain("Mend the causes of the schema");
+    resync("public.p");
+    mirror.awaitRows(LETTERS);
+    mirror.awaitEqual();
+    Catalogs.assertEqual(source, target, "all");
+  }
+
   private String retry(int status) {
     return Commands.expect(status, "quarantine", "--retry", "--wait=30", target.uri());
   }
