@@ -39,11 +39,14 @@ class BrokenRulesIT {
         CREATE TABLE game_1 PARTITION OF game FOR VALUES IN (1); CREATE TABLE game_2 PARTITION OF game FOR VALUES IN (2);
         CREATE TABLE visit (id int PRIMARY KEY CHECK (here(id)), n int CHECK (here(n)) CHECK (n > 0), g given,
           m int CHECK (here(m)));
+        CREATE TABLE cup (id int CONSTRAINT fit CHECK (fits(id)), team int CONSTRAINT fk REFERENCES team) PARTITION BY LIST (id);
+        CREATE TABLE final (id int CONSTRAINT fit CHECK (fits(id)), team int CONSTRAINT fk REFERENCES team);
         CREATE TABLE audit (n int);
         CREATE FUNCTION audited(n int) RETURNS bool LANGUAGE sql AS 'INSERT INTO audit VALUES (n) RETURNING true';
         CREATE TABLE watched (n int PRIMARY KEY CHECK (audited(n)))""",
         UNCHECKED
             + "INSERT INTO player VALUES (1, 404, 1, 1), (2, NULL, 2, 2); INSERT INTO game VALUES (1, 404), (2, NULL)",
+        "INSERT INTO final VALUES (1, 404)",
         """
         CREATE OR REPLACE FUNCTION fits(n int) RETURNS bool IMMUTABLE RETURN n <> 1;
         CREATE OR REPLACE FUNCTION bucket(n int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN 0; END'""");
@@ -56,8 +59,14 @@ class BrokenRulesIT {
                 "fitting.fitting_check",
                 "game.game_id_check",
                 "game.game_league_fkey",
+                "cup.fit",
+                "cup.fk",
                 "watched.watched_n_check"));
     mirror.start().awaitEqual();
+    mirror.source.execute("ALTER TABLE cup ATTACH PARTITION final DEFAULT");
+    awaitListed(listed);
+    mirror.source.execute("ALTER TABLE cup DETACH PARTITION final");
+    listed.replaceAll(name -> name.replace("cup.", "final."));
     awaitListed(listed);
     assertThat(mirror.target.query(UNVALIDATED))
         .contains("player_team_fkey", "player_n_check", "game_id_check");
@@ -75,7 +84,7 @@ class BrokenRulesIT {
     mirror.source.execute(
         """
         CREATE OR REPLACE FUNCTION bucket(n int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN n; END';
-        DROP TABLE game, visit, watched; DROP DOMAIN given; UPDATE player SET team = NULL, n = 3, d = 3""",
+        DROP TABLE game, cup, final, visit, watched; DROP DOMAIN given; UPDATE player SET team = NULL, n = 3, d = 3""",
         "ALTER TABLE player ADD token uuid DEFAULT gen_random_uuid()");
     mirror.awaitEqual();
     awaitListed(List.of());

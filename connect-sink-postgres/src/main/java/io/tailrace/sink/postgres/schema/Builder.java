@@ -280,7 +280,7 @@ final class Builder {
               .formatted(failure.get().reason()));
     }
     if (again || !SqlStates.is(failure.get(), "42P16")) {
-      if (suspects.makeWayFor(link, failure.get())) {
+      while (failure.isPresent() && suspects.makeWayFor(link, failure.get())) {
         failure = commands.attempt(() -> make(link));
       }
       if (failure.isPresent()) {

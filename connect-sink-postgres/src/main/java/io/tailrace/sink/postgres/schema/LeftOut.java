@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres.schema;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.postgres.description.Details;
+import io.tailrace.postgres.description.IndexDetails;
 import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.postgres.description.Uncarried;
@@ -112,7 +113,11 @@ final class LeftOut {
   private String nameOfNeed(Node reader, String id, @Nullable Node need) {
     Optional<String> name = Optional.empty();
     if (need != null && need.source != null) {
-      name = Optional.of(name(reader, new Omission("", id, "", "")));
+      Omission needed =
+          need.details() instanceof IndexDetails index
+              ? new Omission("", index.table(), '.' + index.name(), "")
+              : new Omission("", id, "", "");
+      name = Optional.of(name(reader, needed));
     } else if (detailsOf(read(reader, Uncarried.ID)) instanceof Uncarried uncarried) {
       name =
           uncarried.entries().stream().filter(it -> id.equals(it.id())).map(Entry::name).findAny();

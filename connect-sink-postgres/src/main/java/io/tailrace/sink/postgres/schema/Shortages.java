@@ -20,11 +20,11 @@ import java.util.regex.Pattern;
 final class Shortages {
   /** A name that stands for nothing, or for something other than on the source. */
   private static final String[] UNRESOLVED = {
-    "42883", "42704", "42P01", "3F000", "42846", "42725", "42804", "42809", "42P13", "42P17"
+    "42883", "42704", "42P01", "3F000", "42846", "42725", "42804", "42P13", "42P17"
   };
 
   /** Syntax, a feature, an option, a locale or a library that the server does not have. */
-  private static final String[] UNSUPPORTED = {"42601", "0A000", "22023", "58P01"};
+  private static final String[] UNSUPPORTED = {"42601", "42809", "0A000", "22023", "58P01"};
 
   private static final Pattern FOR_SUPERUSERS =
       Pattern.compile(" LEAKPROOF| SUPPORT |\n SET |\n LANGUAGE (?!sql\n|plpgsql\n)");

@@ -36,6 +36,7 @@ final class Suspects implements Rules {
   private final Graph graph;
   private final Commands commands;
   private final Teardown teardown;
+  private final Readiness readiness;
   private final Shortages shortages;
   private final UserObjects objects;
 
@@ -45,10 +46,16 @@ final class Suspects implements Rules {
   private final Set<Node> lifted = new HashSet<>();
 
   Suspects(
-      Graph graph, Commands commands, Teardown teardown, Shortages shortages, UserObjects objects) {
+      Graph graph,
+      Commands commands,
+      Teardown teardown,
+      Readiness readiness,
+      Shortages shortages,
+      UserObjects objects) {
     this.graph = graph;
     this.commands = commands;
     this.teardown = teardown;
+    this.readiness = readiness;
     this.shortages = shortages;
     this.objects = objects;
   }
@@ -135,12 +142,35 @@ final class Suspects implements Rules {
   private List<Node> among(Collection<Node> code) throws SQLException {
     List<Node> suspects = new ArrayList<>();
     for (Node node : code) {
-      if (node.applied != null && mayRefuseRows(graph, node) && isSources(node)) {
+      if (mayRefuseRows(graph, node)
+          && (node.applied != null || takeOver(node))
+          && isSources(node)) {
         suspects.add(node);
       }
     }
     suspects.sort(Comparator.comparingInt(graph::depth));
     return suspects;
+  }
+
+  /**
+   * A rule that waits for its table's rows may be there already: from a former parent, or from
+   * before the source started over.
+   */
+  private boolean takeOver(Node rule) throws SQLException {
+    if (rule.details() == null || rule.refusal != null || readiness.missing(rule).isPresent()) {
+      return false;
+    }
+    graph.place(rule, new Place("", rule.want().name()));
+    if (!commands.any(rule, rule.want().statements().exists())) {
+      rule.place = null;
+      return false;
+    }
+    graph.apply(rule, rule.want());
+    if (rule.is(Kind.CONSTRAINT) && rule.details() instanceof ConstraintDetails) {
+      rule.violation = Violations.unvalidated("rows may break it");
+      graph.revisit(rule);
+    }
+    return true;
   }
 
   /** A table's check is taken over by its name, so the user's may stand in the source's place. */

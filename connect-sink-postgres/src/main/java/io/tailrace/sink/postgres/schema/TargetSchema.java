@@ -77,7 +77,7 @@ public final class TargetSchema {
     missing = new MissingObjects(connection, log, graph);
     Shortages shortages = new Shortages(graph, commands);
     violations = new Violations(graph, commands, shortages);
-    suspects = new Suspects(graph, commands, teardown, shortages, objects);
+    suspects = new Suspects(graph, commands, teardown, readiness, shortages, objects);
     reconciler =
         new Reconciler(
             graph,

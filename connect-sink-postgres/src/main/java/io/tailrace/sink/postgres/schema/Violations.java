@@ -90,7 +90,7 @@ final class Violations {
 
   /** Keeps a constraint as NOT VALID, or else leaves it out. */
   void concede(Node node, SchemaException failure) throws SQLException {
-    commands.calls().awaitNames(node);
+    awaitChange(node);
     if (SqlStates.is(failure, "42", "3F", "0A") && !SqlStates.is(failure, "42P17")) {
       shortages.leaveOut(node, failure.reason());
       return;
@@ -103,8 +103,21 @@ final class Violations {
       return;
     }
     graph.apply(node, node.want());
-    node.violation = reason + ", so it is NOT VALID on the target until its table is copied again";
+    node.violation = unvalidated(reason);
     commands.warn("Did not validate " + NodeNames.label(graph, node) + ": " + reason);
+  }
+
+  /** The rows that break a rule may leave with their partition. */
+  private void awaitChange(Node rule) throws SQLException {
+    commands.calls().awaitNames(rule);
+    graph.subtree(graph.node(requireNonNull(rule.want().owner()))).stream()
+        .flatMap(table -> graph.linksDown(table).stream())
+        .filter(link -> link.applied != null)
+        .forEach(link -> graph.waitFor(rule, link.id));
+  }
+
+  static String unvalidated(String reason) {
+    return reason + ", so it is NOT VALID on the target until its table is copied again";
   }
 
   /** Before PostgreSQL 18, a partitioned table can have no such foreign key. */
@@ -132,7 +145,7 @@ final class Violations {
       constraint.violation = null;
       graph.touch(constraint);
     } else {
-      commands.calls().awaitNames(constraint);
+      awaitChange(constraint);
     }
   }
 }

@@ -205,6 +205,15 @@ final class Commands {
       }
       boolean renumbered =
           known.table(id).filter(was -> Namings.reinterprets(was, outline)).isPresent();
+      int depth = outline.standing().lineage().size();
+      if (known.table(id).filter(was -> was.standing().lineage().size() > depth).isPresent()) {
+        // A constraint that it has only inherited for a while comes back unchanged, under its old
+        // id.
+        Objects.requireNonNull(facts.get(id))
+            .details()
+            .path("parts")
+            .forEach(part -> known.resend(part.asText()));
+      }
       known.remember(outline);
       if (feed.brokenTables().contains(id)) {
         // Whether the command has mended it is for the next look to say.

@@ -125,6 +125,10 @@ final class Known {
     sent.replaceAll((id, digest) -> ids.test(id) ? "" : digest);
   }
 
+  void resend(String id) {
+    sent.replace(id, "");
+  }
+
   /** Gives the feed those descriptions that are news, as one step. */
   void describe(Feed feed, List<Description> descriptions) {
     List<Description> news = descriptions.stream().filter(this::isNews).toList();
