@@ -100,7 +100,9 @@ class GeneratedColumnsIT {
             .source()
             .execute(
                 "CREATE TABLE %1$s (n int PRIMARY KEY, v text, %2$s STORED); INSERT INTO %1$s VALUES (1, 'ÄÖ')"
-                    .formatted(column.split(" ")[0], column.replace("#", "GENERATED ALWAYS AS")));
+                    .formatted(
+                        column.substring(0, column.indexOf(' ')),
+                        column.replace("#", "GENERATED ALWAYS AS")));
       }
       String tables =
           "SELECT substr(name, 8) FROM tailrace.table_status WHERE state = ? ORDER BY 1";
