@@ -35,6 +35,11 @@ public final class Detours {
    */
   public boolean plan(Exception failure, LogPoint at) {
     if (failure instanceof TableException trouble && exclude(trouble, at)) {
+      for (Throwable more : trouble.getSuppressed()) {
+        if (more instanceof TableException other) {
+          exclude(other, at);
+        }
+      }
       return true;
     }
     // The last resort, since the drops and renames in between are lost too.

@@ -73,6 +73,11 @@ public final class Lookahead {
     }
 
     @Override
+    public void beginCopy(Table table) {
+      detours.supersede(table.id(), follower.point());
+    }
+
+    @Override
     public void discardCopy(String table) {
       detours.supersede(table, follower.point());
     }
@@ -99,9 +104,6 @@ public final class Lookahead {
 
     @Override
     public void truncate(List<String> tables) {}
-
-    @Override
-    public void beginCopy(Table table) {}
 
     @Override
     public void copyRows(Layout layout, String lines) {}

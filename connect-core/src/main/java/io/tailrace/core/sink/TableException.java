@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A failure that concerns only some tables, and that would come again. The rest of the log can be
- * applied without them: see {@link Detours}.
+ * applied without them: see {@link Detours}. It may carry more of its kind as suppressed
+ * exceptions.
  */
 public final class TableException extends SQLException {
   private static final String NOT_IN_PREREQUISITE_STATE = "55000";

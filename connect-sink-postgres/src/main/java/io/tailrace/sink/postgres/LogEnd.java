@@ -16,6 +16,9 @@ final class LogEnd {
    */
   private static final Duration PATIENCE = Duration.ofSeconds(2);
 
+  /** A backlog has pauses too, however impatient the task is told to be. */
+  private static final Duration FETCH = Duration.ofMillis(300);
+
   /** Connect seeks between two polls, and a fetch that was under way comes first. */
   private static final Duration SEEK = Duration.ofMillis(1500);
 
@@ -28,7 +31,8 @@ final class LogEnd {
   /** The inbox has just been rewound. */
   LogEnd(Inbox inbox, Duration faultTimeout) {
     this.inbox = inbox;
-    this.patience = Collections.min(List.of(faultTimeout, PATIENCE));
+    this.patience =
+        Collections.max(List.of(FETCH, Collections.min(List.of(faultTimeout, PATIENCE))));
     this.silence = patience.plus(SEEK);
   }
 

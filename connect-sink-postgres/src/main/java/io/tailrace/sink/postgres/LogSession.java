@@ -5,18 +5,22 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.core.sink.Detours;
 import io.tailrace.core.sink.Follower;
 import io.tailrace.core.sink.Progress;
+import io.tailrace.core.sink.TableState;
 import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.Inbox.Delivery;
 import io.tailrace.sink.postgres.LogMetrics.Activity;
 import io.tailrace.sink.postgres.schema.DdlMode;
+import io.tailrace.sink.postgres.schema.TableFailures;
 import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.state.Claim;
 import io.tailrace.sink.postgres.state.ProgressStore;
+import io.tailrace.sink.postgres.state.TableStates;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -59,6 +63,10 @@ final class LogSession implements AutoCloseable {
 
   private long lastAccepted = -1;
   private @Nullable Long sweptAt;
+  private @Nullable Standing audited;
+
+  /** All that an audit's outcome depends on, but for the target's catalog. */
+  private record Standing(long offset, Map<String, TableState> tables) {}
 
   private LogSession(
       TargetSession session,
@@ -95,8 +103,13 @@ final class LogSession implements AutoCloseable {
     return new LogSession(session, claim, config, inbox, metrics, detours);
   }
 
-  /** Does what waited for the last commit, and asks for the records that the target lacks. */
-  void resume() throws SQLException {
+  /**
+   * Does what waited for the last commit, and asks for the records that the target lacks.
+   *
+   * @param audit first look for all that somebody may have dropped on the target
+   */
+  void resume(boolean audit) throws SQLException {
+    audited = audit ? standing() : null;
     // That work may have been cut off by a crash, and may take hours.
     watch.during(this::sweep);
     long offset = follower.committed().nextOffset();
@@ -112,7 +125,11 @@ final class LogSession implements AutoCloseable {
   }
 
   private void sweep() throws SQLException {
-    follower.breakTables(target.forgetMissing());
+    Map<String, String> lost = target.forgetMissing();
+    if (sweptAt == null && audited != null) {
+      target.audit();
+    }
+    follower.breakTables(lost);
     target.resume(follower.committed());
     sweptAt = System.nanoTime();
   }
@@ -172,15 +189,22 @@ final class LogSession implements AutoCloseable {
       throws SQLException, InterruptedException {
     connection.rollback();
     return hasLostTables()
+        || (TableFailures.missesObject(failure) && managesSchema() && !standing().equals(audited))
         || new Recovery(connection, topic, progress, inbox, metrics, config.faultTimeout())
             .plan(detours, failure, follower.point());
   }
 
   /** A new session sweeps first, and that finds nothing twice. */
   private boolean hasLostTables() throws SQLException {
-    return sweptAt != null
-        && config.ddlMode() != DdlMode.NONE
-        && TargetSchema.lacksTables(connection, topic);
+    return sweptAt != null && managesSchema() && TargetSchema.lacksTables(connection, topic);
+  }
+
+  private boolean managesSchema() {
+    return config.ddlMode() != DdlMode.NONE;
+  }
+
+  private Standing standing() throws SQLException {
+    return new Standing(progress.load().nextOffset(), TableStates.load(connection, topic).states());
   }
 
   private Optional<String> fault() {

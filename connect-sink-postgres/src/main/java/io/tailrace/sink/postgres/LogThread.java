@@ -4,6 +4,7 @@ import io.tailrace.core.sink.Detours;
 import io.tailrace.core.sink.Progress;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.LogMetrics.Activity;
+import io.tailrace.sink.postgres.schema.TableFailures;
 import io.tailrace.sink.postgres.state.Claim;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -24,6 +25,7 @@ final class LogThread {
   private final Inbox inbox = new Inbox();
   private final Detours detours = new Detours();
   private final SessionThread thread;
+  private boolean auditDue;
 
   LogThread(String topic, SinkConfig config, SinkMetrics taskMetrics) {
     this.topic = topic;
@@ -66,7 +68,8 @@ final class LogThread {
   private void follow(TargetSession session) throws SQLException, InterruptedException {
     try (LogSession log = LogSession.open(session, claim, config, inbox, metrics, detours)) {
       try {
-        log.resume();
+        log.resume(auditDue);
+        auditDue = false;
         while (!thread.isStopping() && log.overdueFault().isEmpty()) {
           if (log.applyNext()) {
             thread.progressed();
@@ -77,6 +80,7 @@ final class LogThread {
         if (passing || thread.isStopping() || !log.findWayPast(failure, detours)) {
           throw failure;
         }
+        auditDue = TableFailures.missesObject(failure);
         suspend();
         return;
       }

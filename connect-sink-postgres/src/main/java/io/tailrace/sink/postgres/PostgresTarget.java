@@ -68,6 +68,16 @@ final class PostgresTarget implements Target {
     return work.routes.forgetMissing();
   }
 
+  /** Forgets whatever else others have dropped, so that it is made anew. */
+  void audit() throws SQLException {
+    work.routes.alter(schema -> schema.forgetOthers(this::awaitsCopy));
+  }
+
+  private boolean awaitsCopy(String table) {
+    TableState state = work.tables.states().get(table);
+    return state != null && state.phase() != TableState.Phase.LIVE && state.position() == null;
+  }
+
   /** Does what waited for the last commit. */
   void resume(Progress stored) throws SQLException {
     work.position = stored.history() == null ? null : stored.history().position().toString();

@@ -126,6 +126,15 @@ class PassingOverTest {
   }
 
   @Test
+  void aColumnWithASystemColumnsNameBreaksItsTable() {
+    log.copy(table("4", "public.tiles", "id integer*", "xmin real"), "1|0");
+    log.unit(insert(VISITS, "cart"));
+
+    assertThat(failure(settings, log)).contains("public.tiles", "xmin", "system column");
+    assertThat(target.query("TABLE visits")).hasSize(2);
+  }
+
+  @Test
   void aResyncOfAllTablesGetsPastWhatConcernsNone() {
     log.records.add("not a frame");
     log.unit(insert(VISITS, "cart"));

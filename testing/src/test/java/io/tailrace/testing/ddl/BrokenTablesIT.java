@@ -3,6 +3,7 @@ package io.tailrace.testing.ddl;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.testing.harness.Catalogs;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -153,5 +154,97 @@ class BrokenTablesIT {
     mirror.resync("shop.*");
     mirror.awaitEqual();
     mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, "all"));
+  }
+
+  @Test
+  void aResyncBringsBackTypesColumnsSequencesAndKeys() {
+    mirror.source.execute(
+        """
+        CREATE TYPE state AS ENUM ('new'); CREATE TABLE a (id int PRIMARY KEY, s state DEFAULT 'new');
+        CREATE TABLE b (id serial PRIMARY KEY, n int); CREATE INDEX old_name ON b (n);
+        CREATE TABLE p (id int PRIMARY KEY) PARTITION BY LIST (id); CREATE TABLE p1 PARTITION OF p DEFAULT;
+        CREATE TABLE r (p int REFERENCES p); CREATE INDEX unnoticed ON r (p);
+        INSERT INTO a VALUES (1); INSERT INTO b (n) VALUES (1); INSERT INTO p VALUES (1)""");
+    mirror.sinkSetting("ddl.mode", "all").start().awaitEqual();
+    mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, "all"));
+
+    mirror.target.execute(
+        "DROP TYPE state CASCADE; DROP SEQUENCE b_id_seq CASCADE; DROP INDEX old_name",
+        "ALTER TABLE b DROP CONSTRAINT b_pkey; DROP TABLE p1 CASCADE");
+    mirror.source.execute(
+        "ALTER TABLE a ALTER s DROP DEFAULT; ALTER INDEX old_name RENAME TO new_name");
+    mirror.resync("public.a, public.b, public.p");
+    mirror.awaitEqual();
+    mirror.target.execute("DROP INDEX unnoticed");
+    mirror.resync("public.r");
+
+    mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, "all"));
+  }
+
+  @Test
+  void whatABrokenTableHasKeptHoldsUpNoOther() {
+    mirror.source.execute(
+        """
+        CREATE EXTENSION lo;
+        CREATE TABLE p (id int) PARTITION BY LIST (id); CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);
+        CREATE TABLE parent (id int); CREATE TABLE child (x text) INHERITS (parent);
+        CREATE TABLE pair (a int, b int); CREATE TABLE pairs (v pair); CREATE TABLE moved (id serial PRIMARY KEY);
+        CREATE TABLE part (a int); CREATE TABLE parts (v part);
+        INSERT INTO p VALUES (1); INSERT INTO child VALUES (1, '2'); INSERT INTO pairs VALUES ((1, 2))""");
+    mirror.sinkSetting("name.case", "lower").start().awaitEqual();
+
+    mirror.source.execute(
+        "ALTER TABLE p ADD \"XMIN\" int",
+        "ALTER TABLE p DETACH PARTITION p1; ALTER TABLE p DROP \"XMIN\"",
+        "CREATE TABLE p2 PARTITION OF p FOR VALUES IN (1); INSERT INTO p VALUES (1)",
+        "ALTER TABLE child ADD l lo; ALTER TABLE moved ADD l lo; ALTER TABLE part ADD l lo",
+        "ALTER TABLE child ALTER x TYPE int USING x::int",
+        "ALTER TABLE parent ADD x int; INSERT INTO parent VALUES (3, 4)",
+        "ALTER TABLE part DROP l, ADD b int; INSERT INTO parts VALUES ((5, 6))",
+        "ALTER TABLE pair DROP a, ADD \"B\" int; INSERT INTO pairs VALUES ((3, 4))",
+        "CREATE TYPE \"T\" AS (a int, \"A\" int); CREATE TABLE of_t (v \"T\")",
+        "CREATE TYPE \"E\" AS ENUM (); CREATE TABLE e (); CREATE INDEX \"I\" ON p2 (id)",
+        "CREATE TABLE i (); CREATE INDEX \"Parts\" ON p2 (id)");
+    mirror.awaitRows("SELECT * FROM p, ONLY parent, parts", "1|3|4|(5,6)");
+    String[] broken =
+        Stream.of("child", "e", "i", "moved", "of_t", "p1", "pair", "pairs", "part")
+            .map(name -> "public." + name)
+            .toArray(String[]::new);
+    mirror.awaitBroken(broken);
+    assertThat(mirror.target.query("SELECT (v).b FROM pairs")).containsExactly("2");
+
+    mirror.source.execute(
+        "DROP TABLE e, i, of_t; DROP INDEX \"I\", \"Parts\"; DROP TYPE \"E\", \"T\"",
+        "ALTER TABLE pair RENAME \"B\" TO c; ALTER TABLE p1 DROP \"XMIN\"");
+    mirror.awaitStream();
+    mirror.stopSource();
+    mirror.store(null);
+    mirror.source.execute(
+        "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = current_database()");
+    mirror.resync("");
+    mirror.awaitStream();
+    mirror.awaitBroken("public.child", "public.moved");
+    mirror.source.execute(
+        "DROP TABLE child; ALTER TABLE moved RENAME TO renamed; ALTER TABLE renamed DROP l");
+    mirror.resync("public.renamed");
+
+    mirror.awaitEqual();
+    assertThat(mirror.target.queryOne("SELECT to_regclass('child'), to_regclass('moved')"))
+        .isEqualTo("null|null");
+  }
+
+  @Test
+  void aPartitionedTableWithoutPartitionsStopsNothing() {
+    mirror.source.execute(
+        """
+        CREATE EXTENSION pg_trgm; CREATE FUNCTION mine(int) RETURNS int IMMUTABLE RETURN $1;
+        ALTER EXTENSION pg_trgm ADD FUNCTION mine; CREATE TABLE p (id int) PARTITION BY LIST (id)""");
+    mirror.start().awaitEqual();
+
+    mirror.source.execute("ALTER TABLE p ADD twin int GENERATED ALWAYS AS (mine(id)) STORED");
+    mirror.awaitStream();
+    mirror.source.execute("ALTER TABLE p DROP twin; CREATE TABLE p1 PARTITION OF p DEFAULT");
+
+    mirror.awaitEqual();
   }
 }

@@ -340,7 +340,10 @@ final class Builder {
       violations.concede(node, failure);
       return;
     }
-    Optional<String> shortage = shortages.explain(node, failure);
+    Optional<String> shortage =
+        SqlStates.is(failure, "42P07") && node.place != null
+            ? claims.collisionOfRelation(node, NodeNames.qualified(graph, node))
+            : shortages.explain(node, failure);
     if (shortage.isPresent()) {
       shortages.leaveOut(node, shortage.get());
     } else {
@@ -384,6 +387,8 @@ final class Builder {
         graph.apply(node, before);
         refuse(node, failure.get());
       }
+    } else if (item.kind() == Kind.TABLE && TableFailures.below(graph, node).isEmpty()) {
+      tables.reshapeEmpty(node, extensions.objectionTo(node, NodeNames.label(graph, node)));
     } else if (item.kind().relation()) {
       extensions.requireHarmless(node, NodeNames.label(graph, node));
       columns.reshape(node, replacing);

@@ -2,6 +2,7 @@ package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.core.model.Table;
 import io.tailrace.core.sink.TableException;
+import io.tailrace.postgres.description.IndexDetails;
 import java.sql.SQLException;
 import java.util.Optional;
 
@@ -84,7 +85,7 @@ final class Claims {
     Node holder = place == null ? null : graph.at(place);
     return holder != null
             && holder.wanted != null
-            && holder.is(Kind.TABLE)
+            && holder.want().kind().clashesWith(Kind.TABLE)
             && table.is(Kind.TABLE)
             && !sourceName(holder).equals(sourceName(table))
             && NodeNames.destination(graph, holder).equals(Optional.ofNullable(place))
@@ -105,6 +106,35 @@ final class Claims {
         : Optional.empty();
   }
 
+  /**
+   * Why a table or an index could not be made, if another has its name because names are folded. It
+   * reads the whole graph, so it is for after a failure.
+   */
+  Optional<String> collisionOfRelation(Node node, Place place) {
+    return graph.all().stream()
+        .filter(other -> !other.equals(node) && other.applied != null && other.wanted != null)
+        .filter(
+            other ->
+                other.details() instanceof IndexDetails
+                    || other.is(Kind.TABLE)
+                    || other.is(Kind.SEQUENCE)
+                    || other.is(Kind.VIEW))
+        .filter(other -> NodeNames.qualified(graph, other).equals(place))
+        .filter(
+            other ->
+                !spelling(other).equals(spelling(node))
+                    && spelling(other).equalsIgnoreCase(spelling(node)))
+        .findAny()
+        .map(other -> COLLISION.formatted(place.label(), spelling(other)));
+  }
+
+  private static String spelling(Node node) {
+    if (node.details() instanceof IndexDetails index) {
+      return index.name();
+    }
+    return node.sourceNames.isEmpty() ? "" : node.sourceNames.get(0).name();
+  }
+
   private String sourceName(Node node) {
     if (node.source instanceof Table described) {
       return described.label();
@@ -116,11 +146,15 @@ final class Claims {
   }
 
   private TableException collision(Node table, Place place, Node holder) {
+    return collision(table, COLLISION.formatted(place.label(), sourceName(holder)));
+  }
+
+  TableException collision(Node table, String problem) {
     return TableFailures.broken(
         graph,
         table,
         "table " + sourceName(table),
-        COLLISION.formatted(place.label(), sourceName(holder))
+        problem
             + ". Rename one of the two, map its schema to another, or stop folding names to lower"
             + " case; then run `tailrace resync` for it.");
   }

@@ -182,14 +182,16 @@ final class Columns {
         });
     // Rows go by name, so a column that kept its old one cannot be set aside.
     for (Map.Entry<String, String> step : steps(own)) {
-      commands.change(
-          node,
+      String rename =
           "ALTER %s RENAME %s %s TO %s"
               .formatted(
                   node.have().address(),
                   word(node),
                   Quote.name(step.getKey()),
-                  Quote.name(step.getValue())));
+                  Quote.name(step.getValue()));
+      if (!tryWithStale(node, () -> commands.change(node, rename))) {
+        commands.change(node, rename);
+      }
     }
     renamed(graph, node, renames);
   }
@@ -255,28 +257,44 @@ final class Columns {
       if (old != null && !old.sameTypeAs(column)) {
         makeWay(node, column, replacing);
       }
-      boolean done =
-          commands.guard(
-              Pending.change(node, old, column),
-              () -> {
-                if (old == null || there == null) {
-                  add(node, column, clearName(node, column, there, replacing), replacing);
-                  return;
-                }
-                if (!commands.manages(node)) {
-                  requireExact(node, column, there);
-                }
-                if (!old.sameTypeAs(column) && !there.inherited()) {
-                  retype(node, column, replacing);
-                }
-                if (column.generated() && !formula(old).equals(formula(column))) {
-                  regenerate(node, column, there);
-                }
-              });
-      if (done) {
+      Commands.Step change =
+          () -> {
+            if (old == null || there == null) {
+              add(node, column, clearName(node, column, there, replacing), replacing);
+              return;
+            }
+            if (!commands.manages(node)) {
+              requireExact(node, column, there);
+            }
+            if (!old.sameTypeAs(column) && !there.inherited()) {
+              retype(node, column, replacing);
+            }
+            if (column.generated() && !formula(old).equals(formula(column))) {
+              regenerate(node, column, there);
+            }
+          };
+      if (tryWithStale(node, change) || commands.guard(Pending.change(node, old, column), change)) {
         graph.apply(node, node.have().with(node.have().members().with(column)));
       }
     }
+  }
+
+  /**
+   * Tries a change that reaches tables with stale rows and columns, and returns whether it is done.
+   * If it fails, they leave the family until they are copied.
+   */
+  private boolean tryWithStale(Node table, Commands.Step change) throws SQLException {
+    List<Node> links = teardown.staleLinks(table);
+    if (links.isEmpty()) {
+      return false;
+    }
+    if (commands.attempt(change).isEmpty()) {
+      return true;
+    }
+    for (Node link : links) {
+      teardown.undo(link);
+    }
+    return false;
   }
 
   /** Without the schemas of its operators, which the first release's templates hold as text. */

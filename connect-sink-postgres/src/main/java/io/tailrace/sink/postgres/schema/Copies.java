@@ -147,12 +147,8 @@ final class Copies {
       if (member.applied == null || member.wanted == null || member.settled()) {
         continue;
       }
-      for (Node relative : graph.subtree(member)) {
-        if (relative.stale() && relative.applied != null) {
-          for (Node link : graph.linksUp(relative)) {
-            teardown.undo(link);
-          }
-        }
+      for (Node link : teardown.staleLinks(member)) {
+        teardown.undo(link);
       }
     }
   }

@@ -178,6 +178,21 @@ final class Intake {
       node.omissions = Omission.of(node.id, node.details(), node.defect).stream().toList();
       graph.touch(node);
       followName(node);
+      leaveParents(node);
+    }
+  }
+
+  /** A table that stays as it was still gives up its bound, since another may take that. */
+  private void leaveParents(Node node) {
+    if (node.details() instanceof TableDetails table) {
+      for (Node link : graph.linksUp(node)) {
+        Item item = link.wanted;
+        if (item != null
+            && !(table.parents().containsAll(item.uses())
+                && (table.bound() == null || item.statements().create().endsWith(table.bound())))) {
+          graph.want(link, null);
+        }
+      }
     }
   }
 
@@ -209,6 +224,12 @@ final class Intake {
       RowTypeItems.amend(draft, node, graph.isUsedAsType(node));
     }
     Map<String, Item> items = draft.items();
+    Item main = items.get(node.id);
+    if (main != null && main.kind() == Kind.COMPOSITE && main.members().repeatsName()) {
+      throw Draft.defect(
+          "type " + draft.label(node.id),
+          "two of its attributes collide on the target. Rename one, then run `tailrace resync` for the tables that use it.");
+    }
     if (options.mode() == DdlMode.NONE) {
       // Only what rows are written to is followed, and that only by name.
       items

@@ -55,7 +55,7 @@ record LateDrops(
   }
 
   private boolean dropTable(Pending drop) throws SQLException {
-    if (!isOurs(drop.place())) {
+    if (!ownership.isOurs(drop.place())) {
       return true;
     }
     Node table =
@@ -77,7 +77,7 @@ record LateDrops(
     Pending drop = letter.task();
     Node table = drop.table(graph).orElse(null);
     if (table == null) {
-      if (!isOurs(drop.place())) {
+      if (!ownership.isOurs(drop.place())) {
         return true;
       }
       table = ghost("", tableAt(drop.place()), drop.place());
@@ -137,11 +137,6 @@ record LateDrops(
 
   private Optional<Item> applied(String id) {
     return Optional.ofNullable(graph.find(id)).map(node -> node.applied);
-  }
-
-  /** False if the user has dropped the table, or put one of their own in its place. */
-  private boolean isOurs(Place table) throws SQLException {
-    return !commands.rows("SELECT WHERE " + ownership.owns(Probes.oid(table))).isEmpty();
   }
 
   /** It counts as partitioned, so that any partition with the user's rows is spared. */

@@ -41,6 +41,11 @@ final class Leftovers {
     graph.touch(node);
   }
 
+  static boolean exists(Graph graph, Place place) {
+    Node node = graph.find(id(place));
+    return node != null && node.leftover != null;
+  }
+
   static Optional<Node.Leftover> take(Graph graph, Place place) {
     Node node = graph.find(id(place));
     if (node == null) {

@@ -2,10 +2,14 @@ package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.core.model.Table;
 import io.tailrace.core.sink.TableException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Deque;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Tells from the graph alone why a described table cannot be mirrored. */
@@ -13,13 +17,16 @@ record Obstacles(Graph graph, Readiness readiness, Claims claims) {
 
   /** A sentence with the remedy. A partition cannot do without the tables above it. */
   Optional<String> of(Node table) {
-    return lineage(table).flatMap(member -> own(member).stream()).findFirst();
+    return lineage(table)
+        .flatMap(member -> own(member).stream())
+        .findFirst()
+        .or(() -> outdatedTypes(table).flatMap(type -> ofType(table, type).stream()).findFirst());
   }
 
   /** Has what the target has refused this table tried again, and returns whether there is any. */
   boolean retry(Node table) {
     List<Node> refused =
-        lineage(table)
+        Stream.concat(lineage(table), outdatedTypes(table))
             .flatMap(member -> Stream.concat(Stream.of(member), lack(member).stream()))
             .filter(node -> node.refusal != null)
             .toList();
@@ -33,6 +40,7 @@ record Obstacles(Graph graph, Readiness readiness, Claims claims) {
 
   /** Fails if any of these nodes is, or lies above, a live table that can no longer follow. */
   void requireNone(Collection<Node> nodes) throws TableException {
+    List<TableException> found = new ArrayList<>();
     for (Node node : nodes) {
       boolean needed = node.live || node.defect != null || node.refusal != null;
       Optional<String> obstacle = needed ? of(node) : Optional.empty();
@@ -40,9 +48,14 @@ record Obstacles(Graph graph, Readiness readiness, Claims claims) {
         List<String> live = new ArrayList<>(TableFailures.below(graph, node));
         live.removeIf(id -> !graph.node(id).live || of(graph.node(id)).isEmpty());
         if (!live.isEmpty()) {
-          throw TableException.broken(live, obstacle.get(), null);
+          found.add(TableException.broken(live, obstacle.get(), null));
         }
       }
+    }
+    if (!found.isEmpty()) {
+      // All at once, since each failure costs a new session.
+      found.stream().skip(1).forEach(found.get(0)::addSuppressed);
+      throw found.get(0);
     }
   }
 
@@ -51,19 +64,43 @@ record Obstacles(Graph graph, Readiness readiness, Claims claims) {
         .filter(member -> member.equals(table) || !(member.source instanceof Table));
   }
 
+  /** The composite and row types in its columns that the target has in an earlier shape. */
+  private Stream<Node> outdatedTypes(Node table) {
+    Set<Node> types = new LinkedHashSet<>();
+    Deque<Node> open = new ArrayDeque<>(table.wanted == null ? List.of() : List.of(table));
+    while (!open.isEmpty()) {
+      TableCode.needs(graph, open.remove()).stream()
+          .filter(need -> need.item().kind().usesTypes() && types.add(need))
+          .forEach(open::add);
+    }
+    return types.stream()
+        .filter(type -> type.applied != null && type.applied.kind().relation())
+        .filter(type -> type.defect != null || !type.settled());
+  }
+
+  /** Such a type takes its values by position, so they would land in the wrong fields. */
+  private Optional<String> ofType(Node table, Node type) {
+    return Optional.ofNullable(type.defect)
+        .or(() -> lack(type).map(need -> whyLacking(type, need)))
+        .map(
+            cause ->
+                TableFailures.message(
+                    NodeNames.label(graph, table),
+                    "it holds values of %s, so resync it too when that is mended. %s"
+                        .formatted(NodeNames.label(graph, type), cause)));
+  }
+
+  private String whyLacking(Node node, Node need) {
+    return TableFailures.message(NodeNames.label(graph, node), whyNeeded(graph, need));
+  }
+
   private Optional<String> own(Node table) {
     Node schema = table.wanted == null ? null : graph.find(table.want().schema());
     return Stream.of(table.defect, table.refusal, schema == null ? null : schema.defect)
         .flatMap(Stream::ofNullable)
         .findFirst()
         .or(() -> claims.rival(table))
-        .or(
-            () ->
-                lack(table)
-                    .map(
-                        need ->
-                            TableFailures.message(
-                                NodeNames.label(graph, table), whyNeeded(graph, need))));
+        .or(() -> lack(table).map(need -> whyLacking(table, need)));
   }
 
   /** What the table needs, and will not get by waiting. */

@@ -151,7 +151,7 @@ final class Ownership {
     Place old = table.where();
     graph.place(table, place);
     take(table);
-    if (isTable(old, owns("c.oid"))) {
+    if (isOurs(old)) {
       String columns =
           table.have().members().columns().stream()
               .map(column -> Quote.name(column.name()))
@@ -218,6 +218,10 @@ final class Ownership {
     return commands.rows(OTHERS.formatted(oid(root), owns("c.oid"))).stream()
         .map(row -> new Other(row.get(0), row.get(1), row.get(2).equals("t")))
         .toList();
+  }
+
+  boolean isOurs(Place place) throws SQLException {
+    return isTable(place, owns("c.oid"));
   }
 
   private boolean isOthers(Place place) throws SQLException {

@@ -104,7 +104,10 @@ final class Readiness {
     if (item.kind() == Kind.TABLE) {
       // The rows that are arriving for one member of a family need the new shape now.
       // One that is still to be attached has that shape of its own, and can wait outside.
-      return node.applied == null || graph.attached(node).stream().anyMatch(table -> table.live)
+      // So do the rows of another table that hold values of its row type.
+      return node.applied == null
+              || graph.attached(node).stream().anyMatch(table -> table.live)
+              || (graph.isUsedAsType(node) && !retypes(node))
           ? Optional.empty()
           : stale(graph.subtree(node));
     }

@@ -144,7 +144,11 @@ final class Reconciler {
           && node.applied.kind().compareTo(Kind.TABLE) >= 0
           && !(owner != null && owner.doomed())
           && teardown.holder(node).isEmpty()) {
-        teardown.undo(node);
+        try {
+          teardown.undo(node);
+        } catch (SQLException e) {
+          throw node.is(Kind.TABLE) ? e : TableFailures.of(graph, node, e);
+        }
       }
     }
     for (Node node : relations(changed)) {

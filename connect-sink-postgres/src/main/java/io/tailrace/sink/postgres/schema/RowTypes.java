@@ -86,6 +86,8 @@ record RowTypes(
       for (Node type : types) {
         if (RowTypeItems.isOnDemand(type)) {
           intake.translate(type);
+        } else if (type.is(Kind.TABLE) && !type.settled()) {
+          graph.revisit(type);
         }
       }
     }

@@ -26,6 +26,10 @@ record Shape(List<Column> columns, List<Long> key, String partitioning) {
     return columns.stream().filter(column -> column.name().equals(name)).findAny();
   }
 
+  boolean repeatsName() {
+    return columns.stream().map(Column::name).distinct().count() < columns.size();
+  }
+
   List<String> keyNames() {
     return key.stream().flatMap(id -> column(id).stream()).map(Column::name).toList();
   }

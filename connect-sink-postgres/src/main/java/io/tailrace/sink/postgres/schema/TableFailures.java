@@ -6,6 +6,8 @@ import io.tailrace.postgres.SqlStates;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Puts a failure down to the tables that it concerns, so that the others need not stop for it. */
 public final class TableFailures {
@@ -16,6 +18,8 @@ public final class TableFailures {
   private static final String[] UNFIT = {
     "42883", "42704", "42P17", "42P22", "42601", "54011", "22P05"
   };
+
+  private static final String[] UNDEFINED = {"42P01", "42703", "42704", "42883", "3F000"};
 
   private TableFailures() {}
 
@@ -48,6 +52,12 @@ public final class TableFailures {
 
   static String message(String label, String problem) {
     return "Cannot mirror " + label + ": " + problem;
+  }
+
+  /** Whether the target may have failed for lack of something that the sink had made there. */
+  public static boolean missesObject(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        .anyMatch(it -> it instanceof SQLException error && SqlStates.is(error, UNDEFINED));
   }
 
   static boolean isUnfit(SQLException failure) {

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,9 @@ final class TableItems {
           + " columns.exclude; then run `tailrace resync` for the table.";
 
   private static final String UNDER = "under ";
+
+  private static final Set<String> SYSTEM_COLUMNS =
+      Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
 
   private TableItems() {}
 
@@ -169,6 +173,12 @@ final class TableItems {
     }
     Map<String, Long> ids = new HashMap<>();
     for (Column column : columns) {
+      if (SYSTEM_COLUMNS.contains(column.name())) {
+        throw Draft.defect(
+            "table " + label,
+            "its column %s has the name of a system column on the target. Rename or exclude it, then run `tailrace resync` for the table."
+                .formatted(column.name()));
+      }
       if (ids.put(column.name(), column.id()) != null) {
         throw Draft.defect(
             "table " + label,

@@ -6,6 +6,7 @@ import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -88,6 +89,48 @@ final class Tables {
     }
   }
 
+  /**
+   * Changes a partitioned table that has no partition which could be broken in its stead. If it
+   * cannot be mirrored, it stays as it was, and the partitions to come are broken.
+   */
+  void reshapeEmpty(Node table, Optional<String> objection) throws SQLException {
+    Optional<String> refusal = objection;
+    if (refusal.isEmpty()) {
+      Item before = table.have();
+      Optional<SchemaException> failure = commands.attempt(() -> columns.reshape(table, false));
+      if (failure.isPresent() && !TableFailures.isUnfit(failure.get())) {
+        throw failure.get();
+      }
+      failure.ifPresent(unused -> graph.apply(table, before));
+      refusal = failure.map(TableFailures::whyUnfit);
+    }
+    if (refusal.isPresent()) {
+      table.refusal = refusal.get();
+      graph.touch(table);
+    }
+  }
+
+  /**
+   * Takes over what the sink had made of a broken table before the source started over. No copy
+   * will do so for now, and its drops and renames must reach it meanwhile.
+   */
+  void reclaim(Node broken) throws SQLException {
+    for (Node table :
+        graph.ancestry(broken).stream()
+            .filter(it -> it.wanted != null && it.applied == null)
+            .sorted(Comparator.comparingInt(graph::depth))
+            .toList()) {
+      Optional<Place> place = NodeNames.destination(graph, table);
+      if (place.isPresent()
+          && commands.manages(table)
+          && graph.at(place.get()) == null
+          && Leftovers.exists(graph, place.get())
+          && ownership.isOurs(place.get())) {
+        find(table);
+      }
+    }
+  }
+
   void create(Node node) throws SQLException {
     Shape shape = node.want().members();
     commands.change(
@@ -135,6 +178,10 @@ final class Tables {
       return false;
     }
     if (!kind.contains("p") && !(kind.contains("r") && table.holdsRows())) {
+      Optional<String> collision = claims.collisionOfRelation(table, place);
+      if (collision.isPresent() && table.holdsRows()) {
+        throw claims.collision(table, collision.get());
+      }
       throw new SchemaException(
           NodeNames.label(graph, table),
           "the target has another kind of object by that name. Rename or drop it, then restart"
@@ -209,6 +256,10 @@ final class Tables {
   }
 
   private boolean isSameType(Node node, Column column, String type) throws SQLException {
+    if (Template.references(column.type()).stream()
+        .anyMatch(it -> graph.node(it.id()).place == null)) {
+      return false;
+    }
     String wanted = NodeNames.render(graph, node, column.type());
     // Both are spelled by format_type, but for the quotes around the names that the sink spells.
     return wanted.replace("\"", "").equals(type.replace("\"", ""));

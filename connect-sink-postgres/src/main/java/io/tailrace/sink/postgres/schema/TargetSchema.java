@@ -74,7 +74,7 @@ public final class TargetSchema {
 
     Readiness readiness = new Readiness(graph, enums.uncommitted());
     obstacles = new Obstacles(graph, readiness, claims);
-    missing = new MissingObjects(connection, log, graph);
+    missing = new MissingObjects(connection, log, graph, columns);
     Shortages shortages = new Shortages(graph, commands);
     violations = new Violations(graph, commands, shortages);
     suspects = new Suspects(graph, commands, teardown, readiness, shortages, objects);
@@ -166,9 +166,20 @@ public final class TargetSchema {
    * ids of those that were live, with why they are broken.
    */
   public Map<String, String> forgetMissing() throws SQLException {
-    Map<String, String> lost = options.mode() == DdlMode.NONE ? Map.of() : missing.forget();
+    Map<String, String> lost = options.mode() == DdlMode.NONE ? Map.of() : missing.forgetTables();
     changes += lost.size();
     return lost;
+  }
+
+  /**
+   * Forgets whatever else somebody has dropped on the target.
+   *
+   * @param awaitsCopy whether nothing but a copy revives a table
+   */
+  public void forgetOthers(Predicate<String> awaitsCopy) throws SQLException {
+    if (options.mode() != DdlMode.NONE) {
+      missing.forgetOthers(awaitsCopy);
+    }
   }
 
   /** Why a described table cannot be mirrored, once what it lacked has been tried again. */
@@ -181,7 +192,11 @@ public final class TargetSchema {
     if (obstacles.retry(table)) {
       reconciler.run(Kind.COPY, Set.of());
     }
-    return obstacles.of(table);
+    Optional<String> obstacle = obstacles.of(table);
+    if (obstacle.isPresent()) {
+      tables.reclaim(table);
+    }
+    return obstacle;
   }
 
   /** Writes what has changed in the state; to be called before each commit. */
@@ -415,6 +430,9 @@ public final class TargetSchema {
     for (Table table : descriptions) {
       copies.reshape(table, intake.copyOf(table));
       ending.add(described(table.id()));
+    }
+    if (options.mode() != DdlMode.NONE) {
+      missing.forgetAround(ending);
     }
     copies.end(ending, position, fallback);
     reconciler.run();

@@ -102,6 +102,15 @@ final class Teardown {
     return keys.stream().filter(key -> leaning.contains(key.where().name())).toList();
   }
 
+  /** The links by which tables with stale rows hang below this one. */
+  List<Node> staleLinks(Node table) {
+    return graph.subtree(table).stream()
+        .filter(member -> !member.equals(table) && member.stale())
+        .flatMap(member -> graph.linksUp(member).stream())
+        .filter(link -> link.applied != null)
+        .toList();
+  }
+
   private static boolean isPart(Node part, Node owner) {
     return owner.id.equals(part.have().owner());
   }

@@ -3,9 +3,10 @@ ALTER TABLE tailrace.table_states ADD cause text;
 -- The tables that a log has put on the target, and that are no longer there under their names.
 CREATE VIEW tailrace.missing_tables AS
 SELECT log, id,
-  format('The table %s.%s was dropped or renamed on the target. `tailrace resync` makes it anew.',
-    schema_name, name) AS cause
-FROM tailrace.objects o
+  format('The table %s.%s was dropped or renamed on the target. %s', schema_name, name,
+    CASE settings ->> 'ddl.mode' WHEN 'none' THEN 'Create it, and run `tailrace resync` for it.'
+      ELSE '`tailrace resync` makes it anew.' END) AS cause
+FROM tailrace.objects o LEFT JOIN tailrace.progress USING (log)
 WHERE kind = 'table' AND NOT EXISTS (
   SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
   WHERE nspname = o.schema_name::name AND relname = o.name::name AND relkind IN ('r', 'p'));
