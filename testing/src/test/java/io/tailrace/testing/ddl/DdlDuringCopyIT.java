@@ -62,6 +62,15 @@ class DdlDuringCopyIT {
   }
 
   @Test
+  void aTypeMayComeAndGoBeforeTheCopyHasHeardOfIt() {
+    migrate(
+        """
+        CREATE TYPE mood AS ENUM ('calm'); ALTER TABLE big ADD mood mood;
+        UPDATE big SET mood = 'calm' WHERE id = 1;
+        ALTER TABLE big DROP mood; DROP TYPE mood""");
+  }
+
+  @Test
   void changesThatWentByADroppedColumnStillArrive() {
     migrate(
         """

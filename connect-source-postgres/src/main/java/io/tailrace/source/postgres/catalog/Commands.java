@@ -32,6 +32,7 @@ final class Commands {
   private final Known known;
   private final Namings namings;
   private final Edits edits = new Edits();
+  private final FormerTypes formerTypes = new FormerTypes();
 
   /** Commands that this sees ran before the connector came to know the catalog. */
   private final Visibility opened;
@@ -95,6 +96,11 @@ final class Commands {
   }
 
   private void finish(Feed feed, List<Description> descriptions) {
+    if (!dropped.isEmpty()) {
+      for (String id : formerTypes.usersOf(dropped.stream().map(Description::id).toList(), feed)) {
+        known.invalidate(feed, id, "a type that it had has been dropped");
+      }
+    }
     for (String id : rewritten.keySet()) {
       if (Known.has(feed, id)) {
         known.invalidate(feed, id, "a command rewrote its rows");
@@ -214,6 +220,7 @@ final class Commands {
             .path("parts")
             .forEach(part -> known.resend(part.asText()));
       }
+      known.table(id).ifPresent(former -> formerTypes.note(former, feed));
       known.remember(outline);
       if (feed.brokenTables().contains(id)) {
         // Whether the command has mended it is for the next look to say.

@@ -49,7 +49,11 @@ record Facts(
       long type,
       boolean array,
       boolean multirange,
-      boolean trusted) {}
+      boolean trusted) {
+    boolean isCollation() {
+      return id != null && id.startsWith("o");
+    }
+  }
 
   /** Reads the facts about objects and all that they use. */
   static List<Facts> read(Connection connection, Collection<String> ids) throws SQLException {

@@ -276,7 +276,8 @@ final class TableDescriber {
   private Set<String> types() {
     Set<String> types = new TreeSet<>();
     Deque<String> todo =
-        new ArrayDeque<>(facts.uses(on -> on.type() != 0 && !hidden.contains(on.from())));
+        new ArrayDeque<>(
+            facts.uses(on -> (on.type() != 0 || on.isCollation()) && !hidden.contains(on.from())));
     while (!todo.isEmpty()) {
       String id = todo.pop();
       Facts type = all.get(id);
