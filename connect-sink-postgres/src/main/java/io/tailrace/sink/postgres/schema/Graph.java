@@ -279,6 +279,11 @@ final class Graph {
     return links(linksDown, table).toList();
   }
 
+  /** Whether a table has, or has had since the graph was loaded, a parent or a child. */
+  boolean hasHadLinks(Node table) {
+    return linksUp.containsKey(table.id) || linksDown.containsKey(table.id);
+  }
+
   /** The default partition that the target has attached to this table. */
   Optional<Node> defaultPartition(Node table) {
     return links(defaultLinks, table)

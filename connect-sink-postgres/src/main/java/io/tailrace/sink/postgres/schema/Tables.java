@@ -43,9 +43,7 @@ final class Tables {
 
   /** Whether a table can have no index or constraint but those that the sink knows of. */
   boolean isBare(Node table) {
-    return made.contains(table)
-        && graph.linksUp(table).isEmpty()
-        && graph.linksDown(table).isEmpty();
+    return made.contains(table) && !graph.hasHadLinks(table);
   }
 
   void committed() {
