@@ -176,7 +176,7 @@ final class LifeCycle {
     findings.throwErrors();
     Reason reason = resyncing ? Reason.RESYNC : lost ? Reason.POSITION_LOST : Reason.START;
     RunPlan plan = RunPlan.of(source, context.config(), origin, stored, first, reason);
-    Tables tables = new Tables(context.spool());
+    Tables tables = new Tables(context.spool(), RunPlan.routingRoots(source, context.config()));
     plan.finished().forEach(tables::finish);
     plan.owing().forEach(table -> tables.owe(table, origin.position(), origin.position()));
     plan.broken().forEach(table -> tables.markBroken(table, Breakage.INHERITED));

@@ -33,6 +33,7 @@ final class Run implements Feed {
   private static final Logger LOG = LoggerFactory.getLogger(Run.class);
 
   private final Tables tables;
+  private final RoutedFamilies families;
   private final Journal journal;
   private final Copier copier;
   private final Breaker breaker;
@@ -46,6 +47,7 @@ final class Run implements Feed {
 
   Run(Tables tables, Journal journal, Copier copier, Breaker breaker, SourceMetrics metrics) {
     this.tables = tables;
+    this.families = new RoutedFamilies(tables);
     this.journal = journal;
     this.copier = copier;
     this.breaker = breaker;
@@ -76,6 +78,7 @@ final class Run implements Feed {
       copy.held.add(change, unit);
       journal.supersede(new Entry.Write(change));
     } else if (tables.fingerprint(table) != null) {
+      families.written(table);
       journal.write(new Entry.Write(change));
     } else {
       return;
@@ -85,6 +88,9 @@ final class Run implements Feed {
 
   @Override
   public void truncate(List<Layout> emptied) {
+    copyAgain(
+        families.partlyAmong(emptied.stream().map(Layout::table).toList()),
+        "some of them were truncated");
     List<Layout> finished = new ArrayList<>();
     for (Layout layout : emptied) {
       Copy copy = tables.copy(layout.table());
@@ -118,6 +124,7 @@ final class Run implements Feed {
     if (descriptions.isEmpty()) {
       return;
     }
+    copyAgain(families.regroupedBy(descriptions), "a partition was attached, detached or dropped");
     Entry.Begin unit = journal.unit();
     if (unit == null) {
       for (Description description : descriptions) {
@@ -155,22 +162,49 @@ final class Run implements Feed {
   public void created(Table table) {
     openUnit();
     // The catalog at the run's start is ahead of the stream, so a copy may be owed already.
-    if (tables.copy(table.id()) == null
-        && tables.fingerprint(table.id()) == null
-        && tables.breakage(table.id()) == null) {
+    if (tables.copy(table.id()) != null
+        || tables.fingerprint(table.id()) != null
+        || tables.breakage(table.id()) != null) {
+      return;
+    }
+    if (families.admit(table)) {
       remember(table.id());
       tables.finish(table.id(), table.fingerprint());
       journal.write(new Entry.Create(table.id()));
+    } else {
+      invalidate(table, "rows of the other partitions may belong in it on the target");
     }
   }
 
   @Override
   public void invalidate(Table table, String reason) {
-    Entry.Begin unit = journal.unit();
     Copy earlier = tables.copy(table.id());
     if (earlier == null || earlier.batch != null) {
       LOG.info("Copying the table {} because {}", table.label(), reason);
     }
+    copyAgain(families.relatives(table), table.label() + " is copied");
+    owe(table);
+  }
+
+  /**
+   * Until a snapshot describes these finished tables, no more than id and fingerprint is needed.
+   */
+  private void copyAgain(Set<String> partitions, String reason) {
+    if (!partitions.isEmpty()) {
+      LOG.info(
+          "Copying {} partition(s), whose rows the target routes through their parent, because {}",
+          partitions.size(),
+          reason);
+    }
+    for (String id : partitions) {
+      String fingerprint = requireNonNull(tables.fingerprint(id));
+      owe(Table.plain(id, "oid", id, List.of(), List.of(), fingerprint));
+    }
+  }
+
+  private void owe(Table table) {
+    Entry.Begin unit = journal.unit();
+    Copy earlier = tables.copy(table.id());
     remember(table.id());
     Copy copy = tables.owe(table, unit == null ? position() : unit.position(), position());
     if (unit != null && earlier != null && earlier.batch != null && !earlier.batch.isAnnounced()) {
@@ -217,6 +251,9 @@ final class Run implements Feed {
 
   @Override
   public void forget(String table) {
+    Set<String> rest = families.partlyAmong(List.of(table));
+    rest.remove(table);
+    copyAgain(rest, "another has left the selection");
     remember(table);
     boolean broken = tables.breakage(table) != null;
     if (tables.remove(table)) {
@@ -296,6 +333,7 @@ final class Run implements Feed {
             }
           });
       undo.clear();
+      families.unitAborted();
       copier.unitAborted(position());
       voided.forEach(id -> journal.write(new Entry.Stale(id)));
     }

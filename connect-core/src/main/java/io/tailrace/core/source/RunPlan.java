@@ -7,13 +7,16 @@ import io.tailrace.core.log.Writer;
 import io.tailrace.core.model.Table;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -69,6 +72,7 @@ record RunPlan(
       }
     }
 
+    oweWholeFamilies(routingRoots(source, config), before, origin.tables(), finished, owing);
     Map<String, String> notes = new HashMap<>(stored == null ? Map.of() : stored.notes());
     notes.compute(OUTPUT, (key, earlier) -> output);
     // A resync of all tables must still stand after a restart, until the position is confirmed.
@@ -91,6 +95,45 @@ record RunPlan(
             List.copyOf(finished.keySet()),
             new Writer(config.name(), source.identity().address(), reason));
     return new RunPlan(start, finished, owing, kept, broken, notes);
+  }
+
+  /** Only a log's sink routes rows. */
+  static Function<String, Optional<String>> routingRoots(Source source, SourceConfig config) {
+    return config.outputFormat() == SourceConfig.OutputFormat.LOG
+        ? source::routingRoot
+        : fingerprint -> Optional.empty();
+  }
+
+  /** See {@link RoutedFamilies}. A table counts under the root it had, and the one it has now. */
+  private static void oweWholeFamilies(
+      Function<String, Optional<String>> rootOf,
+      Map<String, String> before,
+      List<Table> tables,
+      Map<String, String> finished,
+      List<Table> owing) {
+    Set<String> torn = new HashSet<>();
+    while (true) {
+      before.forEach(
+          (id, fingerprint) -> {
+            if (!finished.containsKey(id)) {
+              rootOf.apply(fingerprint).ifPresent(torn::add);
+            }
+          });
+      owing.forEach(table -> rootOf.apply(table.fingerprint()).ifPresent(torn::add));
+      List<Table> relatives =
+          tables.stream()
+              .filter(
+                  table ->
+                      Optional.ofNullable(finished.get(table.id()))
+                          .flatMap(rootOf)
+                          .filter(torn::contains)
+                          .isPresent())
+              .toList();
+      relatives.forEach(table -> finished.remove(table.id()));
+      if (!owing.addAll(relatives)) {
+        return;
+      }
+    }
   }
 
   private static boolean isNamed(Source source, Table table, List<NamePattern> patterns) {

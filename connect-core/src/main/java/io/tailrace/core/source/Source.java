@@ -80,6 +80,14 @@ public interface Source {
     return stored.equals(now.fingerprint());
   }
 
+  /**
+   * The id of the table through which a target must route the rows of the partition with this
+   * fingerprint, if they belong to other partitions there. All under one root are copied together.
+   */
+  default Optional<String> routingRoot(String fingerprint) {
+    return Optional.empty();
+  }
+
   /** Whether an operator's pattern means a table of the origin. */
   default boolean isNamedBy(Table table, NamePattern pattern) {
     return pattern.matches(table.schema(), table.name());

@@ -5,10 +5,14 @@ import io.tailrace.core.model.Table;
 import io.tailrace.core.spool.Spool;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +22,8 @@ final class Tables {
   static final int MOST = 20_000;
 
   private final Spool spool;
+  private final Function<String, Optional<String>> roots;
+  private final Map<String, Set<String>> byRoot = new HashMap<>();
   private final TreeMap<String, String> finished = new TreeMap<>();
   private final Map<String, Copy> owing = new LinkedHashMap<>();
   private final Map<String, Breakage> broken = new TreeMap<>();
@@ -27,8 +33,21 @@ final class Tables {
   private @Nullable Position retain;
   private @Nullable String brokenIds;
 
-  Tables(Spool spool) {
+  /**
+   * @param roots gives the {@link Source#routingRoot} for a fingerprint
+   */
+  Tables(Spool spool, Function<String, Optional<String>> roots) {
     this.spool = spool;
+    this.roots = roots;
+  }
+
+  Optional<String> rootOf(String fingerprint) {
+    return roots.apply(fingerprint);
+  }
+
+  /** The finished tables with this routing root: a live view. */
+  Set<String> finishedUnder(String root) {
+    return Collections.unmodifiableSet(byRoot.getOrDefault(root, Set.of()));
   }
 
   @Nullable String fingerprint(String table) {
@@ -67,6 +86,8 @@ final class Tables {
   void finish(String table, String fingerprint) {
     makeRoomFor(table);
     finished.put(table, fingerprint);
+    rootOf(fingerprint)
+        .ifPresent(root -> byRoot.computeIfAbsent(root, first -> new LinkedHashSet<>()).add(table));
     fingerprints = null;
   }
 
@@ -97,7 +118,9 @@ final class Tables {
 
   /** Returns whether the table was known. */
   boolean remove(String table) {
-    if (finished.remove(table) != null) {
+    String fingerprint = finished.remove(table);
+    if (fingerprint != null) {
+      rootOf(fingerprint).ifPresent(root -> leave(root, table));
       fingerprints = null;
       return true;
     }
@@ -111,6 +134,11 @@ final class Tables {
       retain = null;
     }
     return copy != null;
+  }
+
+  private void leave(String root, String table) {
+    byRoot.computeIfPresent(
+        root, (same, rest) -> rest.remove(table) && rest.isEmpty() ? null : rest);
   }
 
   Map<String, String> fingerprints() {

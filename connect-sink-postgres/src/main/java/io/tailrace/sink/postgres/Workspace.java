@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -79,6 +80,11 @@ final class Workspace {
 
   void refuse(Refusal refusal) throws SQLException {
     List<String> table = List.of(refusal.change().layout().table());
+    Optional<TableException> misplaced =
+        schema.misplacement(table.get(0), refusal.table(), refusal.cause());
+    if (misplaced.isPresent()) {
+      throw misplaced.get();
+    }
     if (refusal.breaksTable()) {
       throw TableException.broken(table, refusal.whyBroken(), refusal.cause());
     } else if (!quarantines) {
@@ -89,6 +95,7 @@ final class Workspace {
 
   /** Empties tables together. If that fails under quarantine, each fares by itself. */
   void truncate(List<String> ids) throws SQLException {
+    routes.alter(ids, unused -> schema.requireWholeFamilies(ids));
     List<TargetTable> emptied = new ArrayList<>();
     for (String id : ids) {
       TargetTable table = routes.live(id);

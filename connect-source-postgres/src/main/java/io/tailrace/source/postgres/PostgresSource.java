@@ -14,6 +14,7 @@ import io.tailrace.core.source.Source;
 import io.tailrace.core.source.SourceMetrics;
 import io.tailrace.postgres.Limits;
 import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.postgres.catalog.Catalog;
 import io.tailrace.source.postgres.catalog.Warnings;
 import io.tailrace.source.postgres.copy.ExportedSnapshot;
 import java.sql.Connection;
@@ -97,6 +98,11 @@ final class PostgresSource implements Source {
   @Override
   public boolean stillFinished(String stored, Table now) {
     return requireNonNull(attachment).catalog().stillFinished(stored, now);
+  }
+
+  @Override
+  public Optional<String> routingRoot(String fingerprint) {
+    return Catalog.routingRoot(fingerprint);
   }
 
   @Override

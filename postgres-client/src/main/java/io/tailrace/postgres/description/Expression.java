@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param digest changes with the meaning, but not when something that the text names is renamed
  * @param allowed it runs no code that a source role could have written or chosen freely
  * @param uses the ids of what the text names
- * @param locale of a column's expression: what a database must share with the source to compute the
- *     same; null if nothing
+ * @param locale of a column's expression or a partition key: what a database must share with the
+ *     source to compute the same; null if nothing
  */
 public record Expression(
     String sql,

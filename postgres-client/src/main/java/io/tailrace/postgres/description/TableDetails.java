@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param parents the ids of the selected tables that it inherits from, or is a partition of
  * @param bound of a partition: {@code FOR VALUES ...} or {@code DEFAULT}; constants only
  * @param partitionKey of a partitioned table: what follows {@code PARTITION BY}
+ * @param routingRoot the id of the table, this one or one above it, through which rows must be
+ *     routed, because they belong to other partitions in another database; else null
  * @param parts the ids of all of its indexes, constraints, triggers and policies: any other is
  *     gone. Changing a column's type, and REINDEX CONCURRENTLY, give a part a new id unannounced
  */
@@ -23,6 +25,7 @@ public record TableDetails(
     List<String> parents,
     @Nullable String bound,
     @Nullable Expression partitionKey,
+    @Nullable String routingRoot,
     List<String> parts,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean rowSecurity,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean forceRowSecurity,

@@ -279,6 +279,11 @@ final class Builder {
           "its bound names relations, and the target refuses it: %s. Give the target what it names, and run `tailrace resync` for the table. Or drop or exclude the table."
               .formatted(failure.get().reason()));
     }
+    Optional<String> misplaced = new Misplacements(graph, commands).ofLink(link, failure.get());
+    if (misplaced.isPresent()) {
+      shortages.leaveOut(link, misplaced.get());
+      return;
+    }
     if (again || !SqlStates.is(failure.get(), "42P16")) {
       while (failure.isPresent() && suspects.makeWayFor(link, failure.get())) {
         failure = commands.attempt(() -> make(link));

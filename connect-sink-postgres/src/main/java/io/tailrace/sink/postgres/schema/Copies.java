@@ -1,15 +1,19 @@
 package io.tailrace.sink.postgres.schema;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tailrace.core.model.Table;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.ConstraintDetails;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * The tables in which copies are loaded, and how they come to replace the rows of the real ones.
@@ -25,6 +29,7 @@ final class Copies {
   private final Tables tables;
   private final Reconciler reconciler;
   private final Suspects suspects;
+  private final PartitionRouting routing;
   private final SchemaOptions options;
 
   Copies(
@@ -36,6 +41,7 @@ final class Copies {
       Tables tables,
       Reconciler reconciler,
       Suspects suspects,
+      PartitionRouting routing,
       SchemaOptions options) {
     this.graph = graph;
     this.commands = commands;
@@ -45,6 +51,7 @@ final class Copies {
     this.tables = tables;
     this.reconciler = reconciler;
     this.suspects = suspects;
+    this.routing = routing;
     this.options = options;
   }
 
@@ -110,6 +117,7 @@ final class Copies {
   void end(List<Node> ending, String position, RowTransfer fallback) throws SQLException {
     Map<Node, Swap> swaps = new LinkedHashMap<>();
     Set<Node> replacing = new HashSet<>();
+    routing.requireWholeFamilies(ending);
     for (Node table : ending) {
       reconciler.provideFor(table, NodeNames.label(graph, table));
       commands.calls().requireSameValues(table);
@@ -118,8 +126,17 @@ final class Copies {
           columns.forgetMissing(member);
         }
         Swap swap = new Swap(commands, columns, options, table, position);
-        swap.clear();
+        if (isRouted(table) && commands.manages(table) && routing.root(table).isEmpty()) {
+          // It is about to be attached, and here its tombstones belong to other partitions.
+          swap.purge();
+        } else {
+          swap.clear();
+        }
         swaps.put(table, swap);
+      } else if (isRouted(table)) {
+        tables.create(table);
+        tables.setNotNull(table);
+        swaps.put(table, new Swap(commands, columns, options, table, position));
       } else {
         promote(table);
       }
@@ -134,11 +151,35 @@ final class Copies {
     liftUnvalidatedChecks(replacing);
     replacing.forEach(graph::revisit);
     reconciler.run(Kind.COPY, replacing);
-    for (Map.Entry<Node, Swap> swap : swaps.entrySet()) {
-      swap.getValue().fill(of(swap.getKey().id), suspects, fallback);
-      discard(swap.getKey().id);
+    fill(swaps, table -> !isRouted(table), fallback);
+    if (ending.stream().anyMatch(Copies::isRouted)) {
+      // Rows can be routed only once every partition is attached.
+      replacing.forEach(table -> graph.linksUp(table).forEach(graph::revisit));
+      reconciler.run(Kind.LINK, Set.of());
+      liftUnvalidatedChecks(replacing);
+      fill(swaps, Copies::isRouted, fallback);
     }
     suspects.copied(ending);
+  }
+
+  private void fill(Map<Node, Swap> swaps, Predicate<Node> chosen, RowTransfer fallback)
+      throws SQLException {
+    List<Node> filled = swaps.keySet().stream().filter(chosen).toList();
+    Map<Place, List<Swap.Load>> byDestination = new LinkedHashMap<>();
+    for (Node table : filled) {
+      Swap.Load load = requireNonNull(swaps.get(table)).load(of(table.id), routing.target(table));
+      byDestination.computeIfAbsent(load.destination(), first -> new ArrayList<>()).add(load);
+    }
+    for (List<Swap.Load> loads : byDestination.values()) {
+      Swap.fill(loads, suspects, fallback);
+    }
+    for (Node table : filled) {
+      discard(table.id);
+    }
+  }
+
+  private static boolean isRouted(Node table) {
+    return PartitionRouting.rootId(table).isPresent();
   }
 
   /** A family changes shape as one, so a member whose rows cannot follow yet has to leave it. */
@@ -163,6 +204,27 @@ final class Copies {
           teardown.undo(part);
         }
       }
+      for (Node part : graph.wanters(member)) {
+        if (part.applied == null
+            && member.applied != null
+            && commands.manages(member)
+            && part.is(Kind.CONSTRAINT)
+            && part.details() instanceof ConstraintDetails check
+            && !check.valid()) {
+          dropOnceInherited(member, part.want().name());
+        }
+      }
+    }
+  }
+
+  /** A detached partition keeps its parent's checks, before the graph has them as its own. */
+  private void dropOnceInherited(Node table, String check) throws SQLException {
+    String own =
+        "SELECT FROM pg_constraint WHERE conrelid = %s AND conname = %s AND contype = 'c' AND coninhcount = 0 AND NOT convalidated"
+            .formatted(Probes.oid(table.where()), Quote.literal(check));
+    if (!commands.rows(own).isEmpty()) {
+      commands.run(
+          table, "ALTER TABLE " + table.where().sql() + " DROP CONSTRAINT " + Quote.name(check));
     }
   }
 

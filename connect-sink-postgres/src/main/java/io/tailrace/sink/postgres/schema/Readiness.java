@@ -11,12 +11,15 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Tells what an item has to wait for before it can be built or changed. */
 final class Readiness {
   /** What an item waits for if it may name an enum label that the open transaction has added. */
   static final String COMMIT = "the commit";
+
+  private static final Pattern HASH_BOUND = Pattern.compile(", remainder \\d+\\)$");
 
   private final Graph graph;
   private final Set<String> uncommittedEnums;
@@ -170,7 +173,8 @@ final class Readiness {
       return Optional.empty();
     }
     Set<String> named = new HashSet<>(node.want().needs());
-    if (node.is(Kind.LINK)) {
+    // A hash partition's bound names no label, and rows may be routed to it at once.
+    if (node.is(Kind.LINK) && !HASH_BOUND.matcher(node.want().statements().create()).find()) {
       named.addAll(graph.node(node.want().uses().get(0)).want().needs());
     }
     return Collections.disjoint(named, uncommittedEnums) ? Optional.empty() : Optional.of(COMMIT);

@@ -137,6 +137,7 @@ final class Reconciler {
     carryOver(changed);
     List<Node> outdated =
         changed.stream().filter(Reconciler::mustGo).sorted(teardown.order).toList();
+    PartitionRouting.requireNoLiveRelatives(graph, outdated);
     for (Node node : outdated) {
       Node owner = node.applied == null ? null : graph.find(node.applied.owner());
       // A table that goes takes its parts along.

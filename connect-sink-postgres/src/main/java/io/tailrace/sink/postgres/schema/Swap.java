@@ -6,6 +6,7 @@ import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Table;
 import io.tailrace.postgres.Quote;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +38,25 @@ final class Swap {
     this.rows = commands.ownRows(table.where());
   }
 
+  /**
+   * A copy on its way into its table.
+   *
+   * @param copied the names of the copy's columns
+   * @param values the copy's value for each column of the table, by quoted name
+   * @param written those of the values that the table does not generate
+   */
+  record Load(
+      Swap swap,
+      Node copy,
+      TargetTable target,
+      Set<String> copied,
+      Map<String, String> values,
+      Map<String, String> written) {
+    Place destination() {
+      return new Place(target.destination().schema(), target.destination().name());
+    }
+  }
+
   /** Removes every row. */
   void empty() throws SQLException {
     commands.write(
@@ -54,8 +74,40 @@ final class Swap {
     }
   }
 
-  /** Fills the table, which now has its wanted shape. */
-  void fill(Node copy, Suspects suspects, RowTransfer fallback) throws SQLException {
+  /** Removes tombstones too. */
+  void purge() throws SQLException {
+    commands.write(table, "DELETE FROM " + rows);
+  }
+
+  /**
+   * Fills tables that now have their wanted shape, and whose rows have one destination: a table by
+   * itself, or the partitions under a routing root.
+   */
+  static void fill(List<Load> loads, Suspects suspects, RowTransfer fallback) throws SQLException {
+    Swap first = loads.get(0).swap();
+    if (first.soft) {
+      first.removeReplaced(loads);
+      for (Load load : loads) {
+        load.swap().empty();
+      }
+    }
+    for (Load load : loads) {
+      load.swap().add(load, suspects, fallback);
+    }
+  }
+
+  private void add(Load load, Suspects suspects, RowTransfer fallback) throws SQLException {
+    Optional<SchemaException> failure = commands.attempt(() -> insert(load));
+    if (failure.isPresent() && suspects.makeWayForRows(table, failure.get())) {
+      failure = commands.attempt(() -> insert(load));
+    }
+    if (failure.isPresent()) {
+      transfer(load, fallback);
+    }
+  }
+
+  /** Pairs the table's columns with those of its copy. */
+  Load load(Node copy, TargetTable destination) throws SQLException {
     Map<String, Columns.Actual> target = columns.actual(table);
     Map<String, Columns.Actual> source = columns.actual(copy);
     Map<String, String> values = new LinkedHashMap<>();
@@ -79,62 +131,72 @@ final class Swap {
         }
       }
     }
-    String copied = copy.where().sql() + " c";
-    if (soft) {
+    return new Load(this, copy, destination, source.keySet(), values, written);
+  }
+
+  /** Removes the rows that a copy has again, in one pass however many partitions there are. */
+  private void removeReplaced(List<Load> loads) throws SQLException {
+    Map<String, List<String>> copiesByImage = new LinkedHashMap<>();
+    for (Load load : loads) {
+      Map<String, String> compared = load.swap().identifying(load);
+      String stored =
+          compared.keySet().stream().map(name -> "t." + name).collect(Collectors.joining(", "));
+      copiesByImage
+          .computeIfAbsent(stored, first -> new ArrayList<>())
+          .add(
+              "SELECT ROW(%s)::text FROM %s c"
+                  .formatted(String.join(", ", compared.values()), load.copy().where().sql()));
+    }
+    String all = commands.ownRows(loads.get(0).destination());
+    for (Map.Entry<String, List<String>> copies : copiesByImage.entrySet()) {
+      // Text forms compare whatever the type, and whichever schema holds its operators.
       commands.write(
           table,
-          "DELETE FROM %s t WHERE EXISTS (SELECT FROM %s WHERE %s)"
-              .formatted(rows, copied, sameRow(values, written)));
-      empty();
-    }
-    Optional<SchemaException> failure = commands.attempt(() -> insert(written, copied));
-    if (failure.isPresent() && suspects.makeWayForRows(table, failure.get())) {
-      failure = commands.attempt(() -> insert(written, copied));
-    }
-    if (failure.isPresent()) {
-      transfer(copy, source.keySet(), fallback);
+          "DELETE FROM %s t WHERE ROW(%s)::text IN (%s)"
+              .formatted(all, copies.getKey(), String.join(" UNION ALL ", copies.getValue())));
     }
   }
 
-  private void insert(Map<String, String> written, String copied) throws SQLException {
+  private void insert(Load load) throws SQLException {
+    Map<String, String> written = load.written();
     String names = written.isEmpty() ? "" : " (" + String.join(", ", written.keySet()) + ")";
     commands.write(
         table,
-        "INSERT INTO %s%s OVERRIDING SYSTEM VALUE SELECT %s FROM %s"
-            .formatted(table.where().sql(), names, String.join(", ", written.values()), copied));
+        "INSERT INTO %s%s OVERRIDING SYSTEM VALUE SELECT %s FROM %s c"
+            .formatted(
+                load.destination().sql(),
+                names,
+                String.join(", ", written.values()),
+                load.copy().where().sql()));
   }
 
-  private void transfer(Node copy, Set<String> copied, RowTransfer fallback) throws SQLException {
+  private void transfer(Load load, RowTransfer fallback) throws SQLException {
     Table described = (Table) requireNonNull(table.source);
     List<Layout.Field> fields =
         table.want().members().columns().stream()
-            .filter(column -> copied.contains(column.name()))
+            .filter(column -> load.copied().contains(column.name()))
             .filter(column -> !Tombstones.COLUMNS.contains(column))
             .map(column -> new Layout.Field(column.name(), "text"))
             .toList();
-    TargetTable target = commands.calls().target(table);
+    TargetTable target = load.target();
     Layout layout =
         new Layout(table.id, described.schema(), described.name(), fields, target.key(), false);
     fallback.transfer(
-        "SELECT " + Quote.names(layout.names()) + " FROM " + copy.where().sql(), layout, target);
+        "SELECT " + Quote.names(layout.names()) + " FROM " + load.copy().where().sql(),
+        layout,
+        target);
   }
 
-  /** Text forms compare whatever the type, and whichever schema holds its operators. */
-  private String sameRow(Map<String, String> values, Map<String, String> written) {
+  /** The values that tell one row from another. */
+  private Map<String, String> identifying(Load load) {
     List<String> key = table.want().members().keyNames().stream().map(Quote::name).toList();
-    Map<String, String> compared = new LinkedHashMap<>(key.isEmpty() ? written : values);
+    Map<String, String> compared =
+        new LinkedHashMap<>(key.isEmpty() ? load.written() : load.values());
     if (key.isEmpty()) {
       Tombstones.COLUMNS.forEach(column -> compared.remove(Quote.name(column.name())));
     } else {
       compared.keySet().retainAll(key);
     }
-    return sameText(compared);
-  }
-
-  private static String sameText(Map<String, String> values) {
-    return "ROW(%s)::text = ROW(%s)::text"
-        .formatted(
-            values.keySet().stream().map(name -> "t." + name).collect(Collectors.joining(", ")),
-            String.join(", ", values.values()));
+    return compared;
   }
 }

@@ -2,6 +2,7 @@ package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.TableException;
 import io.tailrace.postgres.description.IndexDetails;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -29,6 +30,7 @@ public final class TargetSchema {
   private final Columns columns;
   private final Tables tables;
   private final Reconciler reconciler;
+  private final PartitionRouting routing;
   private final Copies copies;
   private final Ownership ownership;
   private final Extensions extensions;
@@ -114,9 +116,19 @@ public final class TargetSchema {
             ownership,
             extensions,
             rowTypes);
+    routing = new PartitionRouting(graph, commands, options.naming());
     copies =
         new Copies(
-            graph, commands, store, teardown, columns, tables, reconciler, suspects, options);
+            graph,
+            commands,
+            store,
+            teardown,
+            columns,
+            tables,
+            reconciler,
+            suspects,
+            routing,
+            options);
     retries =
         new Retries(
             graph,
@@ -272,7 +284,21 @@ public final class TargetSchema {
       reconciler.provideFor(table, NodeNames.label(graph, table));
     }
     letters.beforeWriting(table);
-    return commands.calls().target(table);
+    return routing.target(table);
+  }
+
+  /** The failure that breaks a table, if a row was refused for being in another partition here. */
+  public Optional<TableException> misplacement(String id, TargetTable written, SQLException cause)
+      throws SQLException {
+    Node table = graph.find(id);
+    return table == null
+        ? Optional.empty()
+        : new Misplacements(graph, commands).ofRow(table, written, cause);
+  }
+
+  /** Precedes emptying these tables: a family whose rows are routed can only be emptied whole. */
+  public void requireWholeFamilies(List<String> ids) throws SQLException {
+    routing.requireWholeFamilies(ids.stream().map(graph::node).toList());
   }
 
   /** What rows must pass through on their way to the writer. */

@@ -76,7 +76,11 @@ public final class TriggerGuard {
       return;
     }
     Object names =
-        tables.stream().map(it -> Quote.name(it.schema(), it.name())).toArray(String[]::new);
+        tables.stream()
+            .map(TargetTable::destination)
+            .distinct()
+            .map(it -> Quote.name(it.schema(), it.name()))
+            .toArray(String[]::new);
     record Actor(String table, String label) {}
     List<Actor> actors =
         Queries.list(

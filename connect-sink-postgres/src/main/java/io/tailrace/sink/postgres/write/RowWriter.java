@@ -197,7 +197,7 @@ public final class RowWriter {
     if (bound != null) {
       flush();
     }
-    Optional<Destination> found = Destination.read(connection, table);
+    Optional<Destination> found = Destination.read(connection, table.destination());
     try {
       Binding binding =
           Binding.of(found.orElseThrow(() -> missing(table)), table.key(), layout, options);

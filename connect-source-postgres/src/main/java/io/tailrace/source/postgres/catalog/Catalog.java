@@ -172,6 +172,11 @@ public final class Catalog implements AutoCloseable {
         .isPresent();
   }
 
+  /** The id of the table through which the rows of one with this fingerprint must be routed. */
+  public static Optional<String> routingRoot(String fingerprint) {
+    return Optional.ofNullable(Shape.parse(fingerprint).routingRoot());
+  }
+
   /** Whether event triggers report schema changes to this connector. */
   public boolean followsTriggers() {
     return opened().sentry() == null;

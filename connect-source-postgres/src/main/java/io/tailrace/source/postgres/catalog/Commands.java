@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -152,6 +153,7 @@ final class Commands {
         }
       }
       types(descriptions.illegible().removed());
+      detachedBranch();
       Predicate<String> passes = id -> told.contains(id) && isCurrent(descriptions.subject(id));
       Map<String, String> names = new HashMap<>(descriptions.names());
       names.keySet().removeIf(passes.negate());
@@ -283,6 +285,32 @@ final class Commands {
       } else if (feed.finished().contains(id) || !opened.sees(event.xid())) {
         known.forget(feed, id);
       }
+    }
+
+    /**
+     * When a partitioned table is detached, the event has it and its former parent, but not its own
+     * partitions, whose rows leave a routed family with it.
+     */
+    private void detachedBranch() {
+      List<Standing> changed =
+          event.changed().stream()
+              .map(facts::get)
+              .filter(table -> table != null && table.isPartitioned())
+              .map(Facts::standing)
+              .toList();
+      if (changed.stream().map(Standing::root).distinct().count() < 2) {
+        return;
+      }
+      Set<String> roots = new HashSet<>();
+      changed.forEach(table -> new Routing(facts).root(table).ifPresent(roots::add));
+      Set<String> members = new TreeSet<>(feed.owing());
+      members.addAll(feed.finished());
+      members.removeIf(
+          id -> known.shape(feed, id).map(Shape::routingRoot).filter(roots::contains).isEmpty());
+      members.forEach(id -> known.invalidate(feed, id, "a partition of its family was detached"));
+      // The snapshot will describe them, so the last description is news if they are attached
+      // again.
+      known.resend(members::contains);
     }
 
     /** A copy reads values in the text that their types have at that moment. */

@@ -65,6 +65,22 @@ record Locales(DatabaseLocale locale, Map<Long, Function> functions) {
         .map(aspect -> new DatabaseLocale.Need(aspect, locale));
   }
 
+  /** Texts hash by their bytes, and lie in ranges by their order. See describe-tables.sql. */
+  Optional<DatabaseLocale.Need> needOfPartitionKey(
+      String sql, String tree, List<Facts.Dependency> dependencies) {
+    // The strategy, then each part's column, each part's class and each part's collation.
+    List<String> head = List.of(tree.split(" \\(", 2)[0].split(" ", -1));
+    List<String> collations = head.subList(head.size() - head.size() / 3, head.size());
+    boolean hashed = tree.startsWith("h") && !collations.stream().allMatch(NO_COLLATION::equals);
+    return Stream.of(
+            when(tree.startsWith("r") && collations.contains(DEFAULT_COLLATION), Aspect.ORDER),
+            when(hashed, Aspect.ENCODING),
+            need(sql, tree, dependencies).map(DatabaseLocale.Need::aspect))
+        .flatMap(Optional::stream)
+        .max(Comparator.naturalOrder())
+        .map(aspect -> new DatabaseLocale.Need(aspect, locale));
+  }
+
   private Optional<Aspect> aspect(MatchResult call, String sql) {
     long oid = Long.parseLong(call.group(1));
     String collation = call.group(2);

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A table's fingerprint, in parts that answer different questions. Offsets store it: six digests of
- * four characters, the traces in eight, and then each skipped position after a dot.
+ * four characters, the traces in eight, each skipped position after a dot, and the routing root
+ * after ".p".
  *
  * @param scope what is carried of the table: its entry in the publication, and excluded columns
  * @param wire its columns as a Relation message gives them
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param stamp changes whenever a column is altered, even to what it was
  * @param traces null in the first release's fingerprints, and then taken to be unchanged
  * @param skipped the positions in a tuple that are not carried
+ * @param routingRoot see {@link Routing}
  */
 record Shape(
     String scope,
@@ -34,10 +36,14 @@ record Shape(
     String file,
     String stamp,
     @Nullable Traces traces,
-    List<Integer> skipped) {
+    List<Integer> skipped,
+    @Nullable String routingRoot) {
 
   private static final Pattern TEXT =
-      Pattern.compile("([^.]{4})".repeat(6) + "(?:([^.]{4})([^.]{3})([0-9a-z]))?((?:\\.\\d+)*)");
+      Pattern.compile(
+          "([^.]{4})".repeat(6)
+              + "(?:([^.]{4})([^.]{3})([0-9a-z]))?((?:\\.\\d+)*)"
+              + "(?:\\.p(\\d+))?");
 
   /** Integers and numeric, the floats, and the texts: within each, a cast follows no setting. */
   private static final List<Set<Long>> FAMILIES =
@@ -74,7 +80,7 @@ record Shape(
   static Shape parse(String text) {
     Matcher parts = TEXT.matcher(text);
     if (!parts.matches()) {
-      return new Shape("", "", "", "", "", "", null, List.of());
+      return new Shape("", "", "", "", "", "", null, List.of(), null);
     }
     return new Shape(
         parts.group(1),
@@ -87,7 +93,8 @@ record Shape(
             ? null
             : new Traces(
                 parts.group(7), parts.group(8), Integer.parseInt(parts.group(9), Traces.RADIX)),
-        Arrays.stream(parts.group(10).split("\\.", -1)).skip(1).map(Integer::valueOf).toList());
+        Arrays.stream(parts.group(10).split("\\.", -1)).skip(1).map(Integer::valueOf).toList(),
+        parts.group(11));
   }
 
   static Shape of(Table table) {
@@ -124,7 +131,8 @@ record Shape(
   String text() {
     return String.join("", scope, wire, families, rules, file, stamp)
         + (traces == null ? "" : traces.text())
-        + skipped.stream().map(position -> "." + position).collect(Collectors.joining());
+        + skipped.stream().map(position -> "." + position).collect(Collectors.joining())
+        + (routingRoot == null ? "" : ".p" + routingRoot);
   }
 
   boolean hasColumnsOf(Shape other) {
@@ -152,7 +160,8 @@ record Shape(
         traces == null
             ? null
             : new Traces(traces.entry, Traces.toast(storage.toast()), traces.dropped),
-        skipped);
+        skipped,
+        routingRoot);
   }
 
   /** Whether a command may have written the rows anew, with their values or with others. */

@@ -181,6 +181,7 @@ final class TableDescriber {
             ? WITHHELD_BOUND
             : whole.bound(),
         whole.partitionKey(),
+        new Routing(all).root(standing).orElse(null),
         whole.parts().stream()
             .filter(
                 id -> all.containsKey(id) && (!readsHidden(all.get(id)) || isWithheld(all.get(id))))
@@ -245,7 +246,8 @@ final class TableDescriber {
                 entry,
                 facts.details().path("toast").asLong(),
                 facts.details().path("width").asInt() - columns.size()),
-        IntStream.range(0, sent.size()).filter(i -> !isCarried(sent.get(i))).boxed().toList());
+        IntStream.range(0, sent.size()).filter(i -> !isCarried(sent.get(i))).boxed().toList(),
+        details.routingRoot());
   }
 
   private String rules() {

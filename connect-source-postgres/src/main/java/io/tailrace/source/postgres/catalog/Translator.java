@@ -3,6 +3,7 @@ package io.tailrace.source.postgres.catalog;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tailrace.core.model.Json;
+import io.tailrace.postgres.description.DatabaseLocale;
 import io.tailrace.postgres.description.Expression;
 import java.util.Optional;
 
@@ -30,9 +31,7 @@ record Translator(Allowlist allowlist) {
               Allowlist.digest((node.path("traits").asText() + ' ' + tree).strip()),
               allowlist.allows(tree, facts.dependencies()),
               facts.uses(on -> on.from() == 0 && !isOwnTable(facts, on)),
-              facts.kind().equals("default")
-                  ? allowlist.locales().need(sql, tree, facts.dependencies()).orElse(null)
-                  : null);
+              need(facts, sql, tree).orElse(null));
       ((ObjectNode) node).removeAll().setAll((ObjectNode) Json.toTree(expression));
     }
     for (JsonNode node : details.findParents("modifier")) {
@@ -56,6 +55,15 @@ record Translator(Allowlist allowlist) {
     details.put("comment", facts.comment());
     details.set("uses", Json.toTree(facts.uses(on -> !isOnlyForExpression(facts, on))));
     return Optional.of(details);
+  }
+
+  private Optional<DatabaseLocale.Need> need(Facts facts, String sql, String tree) {
+    if (facts.isPartitioned()) {
+      return allowlist.locales().needOfPartitionKey(sql, tree, facts.dependencies());
+    }
+    return facts.kind().equals("default")
+        ? allowlist.locales().need(sql, tree, facts.dependencies())
+        : Optional.empty();
   }
 
   private static boolean isOwnTable(Facts facts, Facts.Dependency on) {
