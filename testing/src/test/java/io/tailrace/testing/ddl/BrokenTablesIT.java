@@ -204,6 +204,8 @@ class BrokenTablesIT {
         "ALTER TABLE pair DROP a, ADD \"B\" int; INSERT INTO pairs VALUES ((3, 4))",
         "CREATE TYPE \"T\" AS (a int, \"A\" int); CREATE TABLE of_t (v \"T\")",
         "CREATE TYPE \"E\" AS ENUM (); CREATE TABLE e (); CREATE INDEX \"I\" ON p2 (id)",
+        "CREATE TYPE f AS ENUM ()",
+        "ALTER TYPE f RENAME TO \"Pair\"",
         "CREATE TABLE i (); CREATE INDEX \"Parts\" ON p2 (id)");
     mirror.awaitRows("SELECT * FROM p, ONLY parent, parts", "1|3|4|(5,6)");
     String[] broken =
@@ -214,7 +216,7 @@ class BrokenTablesIT {
     assertThat(mirror.target.query("SELECT (v).b FROM pairs")).containsExactly("2");
 
     mirror.source.execute(
-        "DROP TABLE e, i, of_t; DROP INDEX \"I\", \"Parts\"; DROP TYPE \"E\", \"T\"",
+        "DROP TABLE e, i, of_t; DROP INDEX \"I\", \"Parts\"; DROP TYPE \"E\", \"T\", \"Pair\"",
         "ALTER TABLE pair RENAME \"B\" TO c; ALTER TABLE p1 DROP \"XMIN\"");
     mirror.awaitStream();
     mirror.stopSource();
@@ -231,6 +233,31 @@ class BrokenTablesIT {
     mirror.awaitEqual();
     assertThat(mirror.target.queryOne("SELECT to_regclass('child'), to_regclass('moved')"))
         .isEqualTo("null|null");
+  }
+
+  @Test
+  void aForeignKeyWithABrokenTableHoldsUpNoOther() {
+    mirror.source.execute(
+        """
+        CREATE TABLE p (id int PRIMARY KEY) PARTITION BY LIST (id);
+        CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1); CREATE TABLE p2 PARTITION OF p DEFAULT;
+        CREATE TABLE broken (id int PRIMARY KEY, p int REFERENCES p); CREATE TABLE below (b int REFERENCES broken);
+        INSERT INTO p VALUES (1), (2); INSERT INTO broken VALUES (1, 1)""");
+    mirror.sinkSetting("ddl.mode", "all").start().awaitEqual();
+    mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, "all"));
+
+    mirror.source.execute(
+        "CREATE EXTENSION lo; ALTER TABLE broken ADD l lo",
+        "UPDATE broken SET id = 2, p = 2; INSERT INTO below VALUES (2)",
+        "ALTER TABLE below ALTER b TYPE bigint",
+        "ALTER TABLE p DETACH PARTITION p1");
+    mirror.awaitStream();
+    mirror.awaitBroken("public.broken");
+
+    mirror.target.execute("CREATE EXTENSION lo");
+    mirror.resync("public.broken");
+    mirror.awaitEqual();
+    mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, "all"));
   }
 
   @Test

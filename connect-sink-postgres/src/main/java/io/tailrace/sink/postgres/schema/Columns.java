@@ -321,7 +321,9 @@ final class Columns {
             user.is(Kind.SETTING)
                 && user.applied != null
                 && own.filter(it -> user.have().mentions(table.id, it.id())).isPresent();
-        if (isDefault || ((replacing || partitionsLeave) && user.is(Kind.FOREIGN_KEY))) {
+        if (isDefault
+            || ((replacing || partitionsLeave) && user.is(Kind.FOREIGN_KEY))
+            || teardown.isStaleKey(user)) {
           teardown.undo(user);
         }
       }

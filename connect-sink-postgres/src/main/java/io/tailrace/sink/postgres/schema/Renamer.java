@@ -118,6 +118,12 @@ final class Renamer {
         ownership.makeWay(node, move.getValue());
         // Rows go by name, so a table that kept its old one cannot be set aside.
         move(node, move.getValue());
+      } else if (claims.collisionOfOther(node, move.getValue()).isPresent()) {
+        park(node);
+        commands.warn(
+            "Another of the source's objects has the name %s on the target, so %s is kept as %s"
+                .formatted(
+                    move.getValue().label(), NodeNames.label(graph, node), node.where().label()));
       } else {
         commands.guard(() -> move(node, move.getValue()));
       }

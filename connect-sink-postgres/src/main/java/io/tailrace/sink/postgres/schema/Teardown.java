@@ -152,9 +152,37 @@ final class Teardown {
         && node.doomed()
         && commands.any(node, Probes.ONLY_PARTITIONS_CONSTRAINTS)) {
       commands.guard(Pending.drop(node), () -> commands.change(node, statement + " CASCADE"));
-    } else {
+    } else if (item.kind() != Kind.LINK || !tryDetach(node, statement)) {
       commands.guard(Pending.drop(node), () -> commands.change(node, statement));
     }
+  }
+
+  /**
+   * A partition cannot leave while rows refer to it, and rows on either side may be stale. Returns
+   * whether it has left; if not, the foreign keys to its parents no longer stand in the way.
+   */
+  private boolean tryDetach(Node link, String statement) throws SQLException {
+    if (commands.attempt(() -> commands.change(link, statement)).isEmpty()) {
+      return true;
+    }
+    List<Node> keys =
+        graph.ancestry(graph.node(link.have().uses().get(0))).stream()
+            .flatMap(parent -> graph.users(parent).stream())
+            .filter(this::isStaleKey)
+            .toList();
+    for (Node key : keys) {
+      undo(key);
+    }
+    return false;
+  }
+
+  /** Whether it is a foreign key that stale rows would fail if it were checked again. */
+  boolean isStaleKey(Node node) {
+    return node.applied != null
+        && node.is(Kind.FOREIGN_KEY)
+        && TableCode.needs(graph, node).stream()
+            .flatMap(table -> graph.subtree(table).stream())
+            .anyMatch(Node::stale);
   }
 
   /** One that stays is remembered by its name, for a successor to bring in line. */
