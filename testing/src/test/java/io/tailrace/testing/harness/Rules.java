@@ -3,9 +3,11 @@ package io.tailrace.testing.harness;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.testing.TestDatabase;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -41,7 +43,14 @@ public final class Rules {
           WHERE contype IN ('c', 'f') AND (relkind IN ('r', 'p') OR type.oid IS NOT NULL)
           """;
 
+  private static final String NOT_VALID = " NOT VALID";
+
   private record Rule(String name, String definition, boolean code) {
+    Rule valid() {
+      return new Rule(
+          name, definition.substring(0, definition.length() - NOT_VALID.length()), code);
+    }
+
     @Override
     public String toString() {
       return definition;
@@ -60,7 +69,14 @@ public final class Rules {
       TestDatabase source, TestDatabase target, String ddlMode, Set<String> differing) {
     List<Rule> expected =
         read(source).stream().filter(rule -> ddlMode.equals("all") || !rule.code()).toList();
-    List<Rule> actual = read(target);
+    Set<String> wanted = new HashSet<>();
+    expected.stream()
+        .filter(it -> !differing.contains(it.name()))
+        .forEach(it -> wanted.add(it.definition() + NOT_VALID));
+    List<Rule> actual =
+        read(target).stream()
+            .map(it -> wanted.contains(it.definition()) && isBroken(target, it) ? it.valid() : it)
+            .toList();
     List<Rule> missing = without(expected, actual);
     assertThat(
             Stream.of(missing, without(actual, expected))
@@ -70,6 +86,25 @@ public final class Rules {
     assertThat(missing.stream().map(Rule::name))
         .as("those that are expected to differ")
         .containsAll(expected.stream().map(Rule::name).filter(differing::contains).toList());
+  }
+
+  /** A constraint that the rows break can be no more than NOT VALID, whatever the source says. */
+  private static boolean isBroken(TestDatabase target, Rule rule) {
+    String validation =
+        """
+        SELECT format('ALTER TABLE %s VALIDATE CONSTRAINT %I', conrelid::regclass, conname) FROM pg_constraint
+        WHERE conname = ? AND starts_with(?, conrelid::regclass || ' ')""";
+    try (Connection connection = Databases.pinned(target);
+        Statement statement = connection.createStatement()) {
+      // Closing rolls it back.
+      connection.setAutoCommit(false);
+      for (String sql : Queries.texts(connection, validation, rule.name(), rule.definition())) {
+        statement.execute(sql);
+      }
+      return false;
+    } catch (SQLException e) {
+      return SqlStates.is(e, "23");
+    }
   }
 
   private static List<Rule> without(List<Rule> rules, List<Rule> others) {
