@@ -58,6 +58,7 @@ class UnqualifiedNamesIT {
         """
         INSERT INTO contact SELECT n, '555-1' || n * 100, NULL, 'eu' FROM generate_series(2, 200) n;
         UPDATE contact SET phone = '555-0199' WHERE id = 1; DELETE FROM contact WHERE id = 2;
+        ALTER TABLE contact ADD CHECK (inlined(phone) <> ''); ALTER TABLE contact ALTER phone SET NOT NULL;
         UPDATE call SET phone = '55-50100'; ALTER TABLE contact ADD CHECK (is_phone(phone || id));
         CREATE TABLE call_one PARTITION OF call FOR VALUES IN ('1'); INSERT INTO call VALUES ('-1')""",
         "SET search_path = aside; INSERT INTO size VALUES (2)",

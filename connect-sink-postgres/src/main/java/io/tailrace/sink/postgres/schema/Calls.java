@@ -24,12 +24,15 @@ final class Calls {
       EnumSet.of(
           Kind.TABLE,
           Kind.COPY,
+          Kind.NOT_NULL,
           Kind.KEY,
           Kind.CONSTRAINT,
           Kind.INDEX,
           Kind.DOMAIN_CONSTRAINT,
           Kind.LINK,
-          Kind.FOREIGN_KEY);
+          Kind.INDEX_LINK,
+          Kind.FOREIGN_KEY,
+          Kind.TRIGGER);
 
   private static final String BUILTINS =
       """
