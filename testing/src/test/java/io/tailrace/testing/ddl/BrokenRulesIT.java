@@ -113,6 +113,32 @@ class BrokenRulesIT {
   }
 
   @Test
+  void rowsThatAReplacedFunctionPutsInAnotherPartitionBreakOnlyTheirTable() {
+    String function =
+        "CREATE OR REPLACE FUNCTION shard(n int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN %s; END'";
+    mirror.source.execute(
+        function.formatted("n"),
+        """
+        CREATE TABLE t (n int) PARTITION BY LIST (shard(n)); CREATE TABLE t_1 PARTITION OF t FOR VALUES IN (1);
+        CREATE TABLE t_rest PARTITION OF t DEFAULT; INSERT INTO t VALUES (1), (5)""",
+        function.formatted("n + 1"));
+    mirror
+        .start()
+        .await(
+            () ->
+                assertThat(
+                        mirror.target.query(
+                            "SELECT cause FROM tailrace.table_status WHERE state = 'broken'"))
+                    .isNotEmpty()
+                    .allMatch(cause -> cause.contains("UPDATE of the whole table")));
+    mirror.awaitStream();
+
+    mirror.source.execute("UPDATE t SET n = n");
+    mirror.resync("public.t");
+    mirror.awaitEqual();
+  }
+
+  @Test
   void driftAndTheUsersOwnConstraintsStopTheTask() {
     mirror.source.execute(
         """

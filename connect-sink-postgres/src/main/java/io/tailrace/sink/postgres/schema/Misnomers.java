@@ -54,6 +54,14 @@ record Misnomers(Graph graph, Referents referents, DdlMode mode) {
             .formatted(column));
   }
 
+  /** For rows that a bound or a check refuses once they have their objects' new oids. */
+  TableException unfit(Node table, String refusal) {
+    return broken(
+        table,
+        "an object that its rows name has come or gone, and they no longer fit: %s. Change those rows; then run"
+            .formatted(refusal));
+  }
+
   private TableException refused(Node table, String column, String value, String problem) {
     return broken(
         table,
@@ -64,7 +72,7 @@ record Misnomers(Graph graph, Referents referents, DdlMode mode) {
   private TableException broken(Node table, String cause) {
     String id = table.is(Kind.COPY) ? Copies.tableOf(table) : table.id;
     return TableException.broken(
-        List.of(id),
+        table.is(Kind.COPY) || table.holdsRows() ? List.of(id) : TableFailures.below(graph, table),
         "Cannot mirror table %s: %s `tailrace resync` for the table. Or drop or exclude the table."
             .formatted(NodeNames.sourceLabel(graph, id), cause),
         null);

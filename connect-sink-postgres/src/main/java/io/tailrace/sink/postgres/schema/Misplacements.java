@@ -6,6 +6,7 @@ import io.tailrace.core.sink.TableException;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.description.DatabaseLocale;
 import io.tailrace.postgres.description.Expression;
+import io.tailrace.postgres.description.FunctionDetails;
 import io.tailrace.postgres.description.TableDetails;
 import java.sql.SQLException;
 import java.util.List;
@@ -120,6 +121,13 @@ record Misplacements(Graph graph, Commands commands) {
                 .formatted(refusal, need.source().definition()));
       }
     }
+    if (graph.ancestry(table).stream().anyMatch(this::callsFunction)) {
+      return Optional.of(
+          ("its partition key calls a function that puts a row elsewhere than the source has it: %s."
+                  + " Move such rows on the source, with an UPDATE of the whole table that changes no value;"
+                  + " then run `tailrace resync` for the table.")
+              .formatted(refusal));
+    }
     return byKey
         ? Optional.of(
             "the target hashes or sorts its partition key differently: %s. Leave the table out with tables.exclude."
@@ -132,6 +140,14 @@ record Misplacements(Graph graph, Commands commands) {
         TableFailures.below(graph, table),
         TableFailures.message(NodeNames.label(graph, table), why),
         failure);
+  }
+
+  /** It may have been replaced since the source's rows were placed. */
+  private boolean callsFunction(Node table) {
+    return key(table).stream()
+        .flatMap(key -> key.uses().stream())
+        .map(graph::find)
+        .anyMatch(used -> used != null && used.details() instanceof FunctionDetails);
   }
 
   private static boolean isHashed(Node table) {

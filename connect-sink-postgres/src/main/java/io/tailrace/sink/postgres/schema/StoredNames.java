@@ -1,7 +1,9 @@
 package io.tailrace.sink.postgres.schema;
 
+import io.tailrace.postgres.InlinedFunctions;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.schema.OidLedger.Entry;
 import io.tailrace.sink.postgres.schema.ValueForms.Holder;
 import java.sql.Connection;
@@ -12,13 +14,20 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Finds given oids in the rows of a log's tables and copies, however deep in a value they lie. */
 record StoredNames(
-    Connection connection, Graph graph, Commands commands, ValueForms forms, Misnomers misnomers) {
+    Connection connection,
+    Graph graph,
+    Commands commands,
+    PartitionRouting routing,
+    ValueForms forms,
+    Misnomers misnomers) {
   private static final int FETCHED_VALUES = 1000;
   private static final int MOST_CHARACTERS = 4 << 20;
 
@@ -50,24 +59,35 @@ record StoredNames(
       return;
     }
     Map<NameType, Map<String, Entry>> texts = texts(entries);
+    for (Node table : holders(stale)) {
+      for (Map.Entry<String, Holder> column : forms.columns(table).entrySet()) {
+        if (column.getValue().form().types().anyMatch(texts::containsKey)) {
+          rewrite(
+              table,
+              column.getKey(),
+              column.getValue(),
+              (type, name) -> {
+                Entry entry = texts.getOrDefault(type, Map.of()).get(name);
+                return entry == null ? name : finding.found(table, column.getKey(), entry);
+              });
+        }
+      }
+    }
+  }
+
+  /** A new oid may move a row to another partition, so a routed family counts as one table. */
+  private Set<Node> holders(boolean stale) throws SQLException {
+    Set<Node> holders = new LinkedHashSet<>();
     for (Node table : graph.all()) {
       if (table.applied != null
           && table.holdsRows()
           && (stale || table.live || table.is(Kind.COPY))) {
-        for (Map.Entry<String, Holder> column : forms.columns(table).entrySet()) {
-          if (column.getValue().form().types().anyMatch(texts::containsKey)) {
-            rewrite(
-                table,
-                column.getKey(),
-                column.getValue(),
-                (type, name) -> {
-                  Entry entry = texts.getOrDefault(type, Map.of()).get(name);
-                  return entry == null ? name : finding.found(table, column.getKey(), entry);
-                });
-          }
-        }
+        boolean routed = table.is(Kind.TABLE) && routing.root(table).isPresent();
+        Node root = routed ? graph.node(PartitionRouting.rootId(table).orElseThrow()) : table;
+        holders.add(root.applied == null ? table : root);
       }
     }
+    return holders;
   }
 
   /** How the target writes each entry's oid now, as a value of each type that can hold it. */
@@ -92,6 +112,7 @@ record StoredNames(
       Node table, String column, Holder holder, ValueForm.Rewriter<SQLException> rewriter)
       throws SQLException {
     String rows = commands.ownRows(table.where());
+    InlinedFunctions.plan(connection, table.where().sql(), table.holdsRows());
     String text = "t." + Quote.name(column) + "::text COLLATE \"C\"";
     // The cast from text to regclass takes no oid.
     String update =
@@ -126,7 +147,11 @@ record StoredNames(
   private void flush(Node table, String update, Collection<String> pairs, String where)
       throws SQLException {
     if (!pairs.isEmpty()) {
-      commands.write(table, pairs.stream().collect(Collectors.joining(", ", update, where)));
+      try {
+        commands.write(table, pairs.stream().collect(Collectors.joining(", ", update, where)));
+      } catch (SchemaException e) {
+        throw SqlStates.is(e, "23514") ? misnomers.unfit(table, Suspects.headline(e)) : e;
+      }
       pairs.clear();
     }
   }

@@ -65,7 +65,13 @@ public final class ValueNames {
             commands,
             new OidLedger(connection, log),
             referents,
-            new StoredNames(connection, graph, commands, forms, misnomers),
+            new StoredNames(
+                connection,
+                graph,
+                commands,
+                new PartitionRouting(graph, commands, naming),
+                forms,
+                misnomers),
             leftOut);
   }
 
