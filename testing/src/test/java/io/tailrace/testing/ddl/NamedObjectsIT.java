@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.testing.harness.Catalogs;
 import io.tailrace.testing.harness.Servers;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -12,6 +15,9 @@ import org.junit.jupiter.api.Test;
 class NamedObjectsIT {
   private static final String DANGLING =
       "SELECT count(*) FROM audit WHERE subject NOT IN (SELECT oid FROM pg_class)";
+
+  private static final String SWAP =
+      "ALTER TABLE zone RENAME TO swapping; ALTER TABLE yard RENAME TO zone; ALTER TABLE swapping RENAME TO yard";
 
   @AutoClose private final DirectMirror mirror = new DirectMirror();
 
@@ -118,6 +124,54 @@ class NamedObjectsIT {
   }
 
   @Test
+  void onlyANameThatTheRowsHoldCostsACopy() throws SQLException {
+    mirror.source.execute(
+        """
+        CREATE TABLE zone (id int PRIMARY KEY); CREATE TABLE yard (id int PRIMARY KEY); CREATE TABLE staging (id int);
+        CREATE TABLE audit (id int PRIMARY KEY, subject regclass, filler text);
+        INSERT INTO audit SELECT n, 'zone', repeat('staging ', 125) FROM generate_series(1, 12000) n;
+        CREATE TABLE recent (subject regclass)""");
+    mirror.start().await(() -> assertThat(mirror.copies()).contains("audit"));
+    mirror.source.execute("ALTER TABLE staging RENAME TO staged", "DROP TABLE staged");
+    mirror.awaitEqual();
+
+    try (Connection writer = mirror.source.connect();
+        Statement statement = writer.createStatement()) {
+      writer.setAutoCommit(false);
+      statement.execute(
+          "INSERT INTO recent VALUES ('zone'); INSERT INTO audit VALUES (0, 'audit')");
+      mirror.source.execute(SWAP);
+      writer.commit();
+    }
+    mirror.awaitEqual();
+    assertThat(mirror.copies()).containsOnlyOnce("audit");
+  }
+
+  @Test
+  void rowsMoveBetweenPartitionsWithTheirOidsOrBreakTheirTable() {
+    mirror.source.execute(
+        """
+        CREATE TABLE zone (id int); CREATE TABLE listed (subject regclass CHECK (subject::text ~ '[a-z]'));
+        INSERT INTO listed VALUES ('zone');
+        CREATE TABLE hashed (subject regclass PRIMARY KEY) PARTITION BY HASH (subject);
+        CREATE TABLE hashed_0 PARTITION OF hashed FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+        CREATE TABLE hashed_1 PARTITION OF hashed FOR VALUES WITH (MODULUS 2, REMAINDER 1)""");
+    mirror.sinkSetting("ddl.mode", "all").start().awaitEqual();
+    for (int i = 0; i < 10; i++) {
+      mirror.source.execute(
+          "CREATE TABLE late_%1$s AS SELECT 1 AS id; INSERT INTO hashed VALUES ('late_%1$s')"
+              .formatted(i));
+    }
+    mirror.awaitRows("SELECT count(*) FROM hashed JOIN pg_class ON oid = subject", "10");
+
+    mirror.source.execute("DROP TABLE zone");
+    assertThat(mirror.awaitBroken("public.listed").get(0)).contains("Change those rows");
+    mirror.source.execute("UPDATE listed SET subject = 'listed'; TRUNCATE hashed");
+    mirror.resync("public.listed");
+    mirror.awaitEqual();
+  }
+
+  @Test
   void withoutEventTriggersALateNameCostsACopy() {
     String role = Servers.uniqueName("plain");
     mirror.source.execute(
@@ -132,6 +186,8 @@ class NamedObjectsIT {
         ALTER TABLE zone RENAME TO yard; CREATE TABLE zone (id int PRIMARY KEY);
         INSERT INTO audit VALUES (2, 'zone');
         CREATE OR REPLACE VIEW brief AS SELECT 1 AS a, 2 AS b; INSERT INTO report VALUES (1, (3, 4))""");
+    mirror.awaitEqual();
+    mirror.source.execute(SWAP + "; INSERT INTO audit VALUES (3, 'zone'); " + SWAP);
     mirror.awaitEqual();
   }
 

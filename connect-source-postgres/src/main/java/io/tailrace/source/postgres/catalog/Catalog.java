@@ -5,7 +5,9 @@ import io.tailrace.core.config.Matches;
 import io.tailrace.core.config.NamePattern;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.runtime.Threads;
 import io.tailrace.core.source.Feed;
@@ -19,6 +21,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -186,6 +189,7 @@ public final class Catalog implements AutoCloseable {
   public void begin(long xid, Position firstChange, Position end, Feed feed) throws SQLException {
     start(feed);
     respellings.begin(firstChange, end);
+    namings.begin(firstChange, end);
     rechecks.begin(xid);
     opened().messages().begin(xid);
     Sentry sentry = opened().sentry();
@@ -216,6 +220,16 @@ public final class Catalog implements AutoCloseable {
     }
     respellings.relation(id, feed);
     return routes.route(relation, feed);
+  }
+
+  /** What must see each row of a route before the feed does. */
+  public Consumer<Row> watch(Route route, Feed feed) {
+    return route instanceof Route.Rows rows ? namings.watch(rows.layout(), feed) : row -> {};
+  }
+
+  /** From any thread: takes note of whole lines that a copy has read, before the feed gets them. */
+  public void copied(Layout layout, String lines) {
+    namings.copied(layout, lines);
   }
 
   /** Moves whenever routes must be asked for again. */
@@ -263,10 +277,11 @@ public final class Catalog implements AutoCloseable {
       if (followsTriggers()) {
         respellings.compare(look, feed);
       }
-      namings.compare(look, feed, followsTriggers());
+      namings.compare(look, feed, followsTriggers(), streamLine);
       look.apply(feed, known, settings, followsTriggers(), inherited);
       inherited.clear();
     }
+    namings.settle(feed);
     copying = !feed.owing().isEmpty();
     sequences.passOn(feed, known);
   }
@@ -327,6 +342,7 @@ public final class Catalog implements AutoCloseable {
       }
     }
     wasAway = false;
+    namings.start(feed);
   }
 
   private void report(Findings findings, Line line) throws SQLException {

@@ -155,9 +155,11 @@ final class Commands {
       types(descriptions.illegible().removed());
       detachedBranch();
       Predicate<String> passes = id -> told.contains(id) && isCurrent(descriptions.subject(id));
-      Map<String, String> names = new HashMap<>(descriptions.names());
+      Map<String, Namings.Name> names = new HashMap<>(descriptions.names());
       names.keySet().removeIf(passes.negate());
-      namings.follow(names, dropped.stream().map(Description::id).toList(), feed);
+      boolean unknown =
+          opened.sees(event.xid()) && (!dropped.isEmpty() || event.command().startsWith("ALTER"));
+      namings.follow(names, dropped.stream().map(Description::id).toList(), unknown, feed);
       finish(feed, descriptions.all().stream().filter(it -> passes.test(it.id())).toList());
       created.forEach(feed::created);
     }

@@ -42,7 +42,7 @@ final class Descriptions {
   private final Map<String, String> owners = new HashMap<>();
   private final Map<String, Long> increments = new HashMap<>();
   private final Map<String, String> spellings = new HashMap<>();
-  private final Map<String, String> names = new HashMap<>();
+  private final Map<String, Namings.Name> names = new HashMap<>();
   private final List<FunctionDetails> callers = new ArrayList<>();
   private final Set<String> visited = new HashSet<>();
   private final Illegible illegible = new Illegible(described, owners);
@@ -111,7 +111,7 @@ final class Descriptions {
   }
 
   /** For the objects among them that a value can name, what changes when they are renamed. */
-  Map<String, String> names() {
+  Map<String, Namings.Name> names() {
     return names;
   }
 
@@ -145,7 +145,7 @@ final class Descriptions {
     if (has(id) && !UNNAMED.contains(facts.kind())) {
       // A column's sequence changes its schema with the table, and is not described for that.
       String schema = facts.owner().isPresent() ? "" : facts.details().path("schema").asText();
-      names.put(id, schema + ' ' + facts.details().path("name").asText());
+      names.put(id, new Namings.Name(schema, facts.details().path("name").asText()));
     }
   }
 

@@ -81,9 +81,7 @@ public final class ExportedSnapshot implements Snapshot {
   @Override
   public List<Part> parts(Table table) throws SQLException {
     return readers.onTable(
-        table,
-        connection ->
-            TableScan.plan(readers, connection, table, catalog.rowFilter(connection, table.id())));
+        table, connection -> TableScan.plan(readers, catalog, connection, table));
   }
 
   @Override

@@ -8,6 +8,7 @@ import io.tailrace.core.source.Snapshot;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.postgres.catalog.Catalog;
 import io.tailrace.source.postgres.encoding.ServerEncoding;
 import io.tailrace.source.postgres.encoding.StrayBytesException;
 import java.io.ByteArrayOutputStream;
@@ -47,14 +48,21 @@ final class TableScan {
       """;
 
   private final Readers readers;
+  private final Catalog catalog;
   private final Table table;
   private final Optional<String> filter;
   private final TextForms forms;
   private final Layout whole;
 
   private TableScan(
-      Readers readers, Table table, Optional<String> filter, TextForms forms, List<String> key) {
+      Readers readers,
+      Catalog catalog,
+      Table table,
+      Optional<String> filter,
+      TextForms forms,
+      List<String> key) {
     this.readers = readers;
+    this.catalog = catalog;
     this.table = table;
     this.filter = filter;
     this.forms = forms;
@@ -63,11 +71,15 @@ final class TableScan {
 
   /** The size is read after the snapshot was taken, so every row that it sees lies within. */
   static List<Snapshot.Part> plan(
-      Readers readers, Connection inSnapshot, Table table, Optional<String> filter)
-      throws SQLException {
+      Readers readers, Catalog catalog, Connection inSnapshot, Table table) throws SQLException {
     TableScan scan =
         new TableScan(
-            readers, table, filter, TextForms.read(inSnapshot, table), key(inSnapshot, table));
+            readers,
+            catalog,
+            table,
+            catalog.rowFilter(inSnapshot, table.id()),
+            TextForms.read(inSnapshot, table),
+            key(inSnapshot, table));
     try (PreparedStatement query = inSnapshot.prepareStatement(SIZE)) {
       query.setString(1, table.id());
       ResultSet size = query.executeQuery();
@@ -149,9 +161,11 @@ final class TableScan {
     return copy.getHandledRowCount();
   }
 
-  private static String decode(byte[] lines, ServerEncoding encoding, Layout layout) {
+  private String decode(byte[] bytes, ServerEncoding encoding, Layout layout) {
     try {
-      return encoding.decodeExactly(lines);
+      String lines = encoding.decodeExactly(bytes);
+      catalog.copied(layout, lines);
+      return lines;
     } catch (StrayBytesException e) {
       throw e.in(layout);
     }

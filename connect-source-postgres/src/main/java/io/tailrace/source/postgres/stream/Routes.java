@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** Remembers the stream's relations, and where the catalog says that each one's changes go. */
 final class Routes {
@@ -30,8 +31,10 @@ final class Routes {
     private final Relation relation;
     private final ServerEncoding encoding;
     private final int[] positions;
+    private final Consumer<Row> watch;
 
-    private Bound(Relation relation, Route route, ServerEncoding encoding) {
+    private Bound(Relation relation, Route route, ServerEncoding encoding, Consumer<Row> watch) {
+      this.watch = watch;
       this.encoding = encoding;
       this.relation = relation;
       this.route = route;
@@ -52,7 +55,9 @@ final class Routes {
       }
       RowLimit.check(layout, tuple.length(positions));
       try {
-        return tuple.toRow(positions, encoding);
+        Row row = tuple.toRow(positions, encoding);
+        watch.accept(row);
+        return row;
       } catch (StrayBytesException e) {
         throw e.in(layout);
       }
@@ -106,7 +111,8 @@ final class Routes {
       if (relation == null) {
         throw PgOutput.malformed("it changes the table " + oid + ", which was not announced");
       }
-      known = new Bound(relation, catalog.relation(relation, feed), encoding);
+      Route route = catalog.relation(relation, feed);
+      known = new Bound(relation, route, encoding, catalog.watch(route, feed));
       bound.put(oid, known);
     }
     if (known.route instanceof Route.Refused refused) {
