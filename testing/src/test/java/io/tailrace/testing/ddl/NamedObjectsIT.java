@@ -166,6 +166,7 @@ class NamedObjectsIT {
 
     mirror.source.execute("DROP TABLE zone");
     assertThat(mirror.awaitBroken("public.listed").get(0)).contains("Change those rows");
+    mirror.awaitStream();
     mirror.source.execute("UPDATE listed SET subject = 'listed'; TRUNCATE hashed");
     mirror.resync("public.listed");
     mirror.awaitEqual();

@@ -146,13 +146,21 @@ record StoredNames(
 
   private void flush(Node table, String update, Collection<String> pairs, String where)
       throws SQLException {
-    if (!pairs.isEmpty()) {
-      try {
-        commands.write(table, pairs.stream().collect(Collectors.joining(", ", update, where)));
-      } catch (SchemaException e) {
-        throw SqlStates.is(e, "23514") ? misnomers.unfit(table, Suspects.headline(e)) : e;
-      }
-      pairs.clear();
+    if (pairs.isEmpty()) {
+      return;
+    }
+    String sql = pairs.stream().collect(Collectors.joining(", ", update, where));
+    pairs.clear();
+    SchemaException failure = commands.attempt(() -> commands.write(table, sql)).orElse(null);
+    if (failure == null) {
+      return;
+    }
+    if (!SqlStates.is(failure, "23514")) {
+      throw failure;
+    }
+    // Stale rows may keep the old oid, since a copy will replace them.
+    if (graph.subtree(table).stream().anyMatch(it -> it.live && it.holdsRows())) {
+      throw misnomers.unfit(table, Suspects.headline(failure));
     }
   }
 }
