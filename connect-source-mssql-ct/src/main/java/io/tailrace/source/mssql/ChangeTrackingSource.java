@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
+import io.tailrace.core.runtime.Limit;
 import io.tailrace.core.runtime.Pool;
 import io.tailrace.core.source.Feed;
 import io.tailrace.core.source.Origin;
@@ -295,6 +296,11 @@ final class ChangeTrackingSource implements Source {
   @Override
   public boolean isTransient(SQLException failure) {
     return !sessions.isClosed() && Errors.isTransient(failure);
+  }
+
+  @Override
+  public Optional<Limit> limit(SQLException failure) {
+    return Errors.limit(failure);
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.tailrace.core.model.Position;
 import io.tailrace.core.source.SourceMetricsMXBean;
 import io.tailrace.testing.mssql.standin.Behaviour;
 import io.tailrace.testing.mssql.standin.Interference;
+import io.tailrace.testing.source.Downstream;
 import io.tailrace.testing.source.LocalTask;
 import java.util.List;
 import java.util.Map;
@@ -266,6 +267,7 @@ class TaskIT {
               Interference.error(1205),
               Interference.error(40613),
               Interference.error(983),
+              Interference.error(9001),
               Interference.disconnect());
       for (RuntimeException fault : faults) {
         failNextWindow(fault);
@@ -277,6 +279,32 @@ class TaskIT {
 
       failNextWindow(Interference.error(1105));
       assertThatThrownBy(() -> task.pollUntil(() -> false)).hasMessageContaining("Error 1105");
+    }
+  }
+
+  @ParameterizedTest(name = "after {0} rows")
+  @ValueSource(ints = {0, 1})
+  void anErrorThatEndsEverySessionIsNamed(int sent) {
+    Map<String, String> settings = Map.of("output.format", "debezium", "fault.timeout.ms", "0");
+    Downstream downstream = new Downstream();
+    source.execute("INSERT INTO t (id, v) VALUES (0, 'a')");
+    SourceOffset stored;
+    try (LocalTask task = source.task(settings)) {
+      task.onRecord(downstream);
+      stored = task.pollUntilCopied(1);
+      source.interfere(
+          (sql, rows) -> {
+            if (rows == sent && sql.contains("t.[v] FROM") && sql.contains("CHANGETABLE")) {
+              throw Interference.error(824);
+            }
+          });
+      source.execute("INSERT INTO t (id, v) VALUES (1, 'b'), (2, 'c')");
+      assertThatThrownBy(() -> task.pollUntil(() -> false))
+          .hasMessageContainingAll("Error 824", "error log", "restart the task");
+    }
+    source.interfere(Interference.NONE);
+    try (LocalTask task = source.task(settings, stored)) {
+      downstream.await(task, "t", "0|a", "1|b", "2|c");
     }
   }
 

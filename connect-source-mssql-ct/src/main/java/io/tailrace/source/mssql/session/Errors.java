@@ -1,10 +1,13 @@
 package io.tailrace.source.mssql.session;
 
+import com.microsoft.sqlserver.jdbc.SQLServerError;
 import com.microsoft.sqlserver.jdbc.SQLServerException;
+import io.tailrace.core.runtime.Limit;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.sql.SQLTransientException;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 
 /** SQL Server's error numbers, by what they call for. */
@@ -32,9 +35,26 @@ public final class Errors {
   /** Higher ones are of the server's resources or hardware. */
   private static final int HIGHEST_USER_SEVERITY = 16;
 
+  /** From here on, an error ends its session. */
+  private static final int LOWEST_FATAL_SEVERITY = 20;
+
+  private static final Limit FATAL =
+      new Limit("Repair what SQL Server's error log names", Limit.Patience.USUAL);
+
   private Errors() {}
 
   public static boolean isTransient(SQLException failure) {
+    return passes(failure) || limit(failure).isPresent();
+  }
+
+  /** An error that ends the session may come of a failover, or of a damaged page. */
+  public static Optional<Limit> limit(SQLException failure) {
+    return severity(failure)
+        .filter(severity -> severity >= LOWEST_FATAL_SEVERITY && !passes(failure))
+        .map(fatal -> FATAL);
+  }
+
+  private static boolean passes(SQLException failure) {
     int number = failure.getErrorCode();
     if (number == 0) {
       return failure instanceof SQLTransientException
@@ -47,10 +67,15 @@ public final class Errors {
 
   /** Whether the server refused the statement itself, or a value that it came across. */
   public static boolean isOfStatement(SQLException failure) {
-    return !isTransient(failure)
-        && failure instanceof SQLServerException server
-        && server.getSQLServerError() != null
-        && server.getSQLServerError().getErrorSeverity() <= HIGHEST_USER_SEVERITY;
+    return !passes(failure)
+        && severity(failure).filter(severity -> severity <= HIGHEST_USER_SEVERITY).isPresent();
+  }
+
+  /** Empty for an error of the driver's own. */
+  private static Optional<Integer> severity(SQLException failure) {
+    return failure instanceof SQLServerException server
+        ? Optional.ofNullable(server.getSQLServerError()).map(SQLServerError::getErrorSeverity)
+        : Optional.empty();
   }
 
   static boolean isCancellation(SQLException failure) {

@@ -94,7 +94,9 @@ public final class Session implements AutoCloseable {
           more = rows.next();
         }
       } finally {
-        if (more) {
+        // After a fatal error the driver has closed it, and a complaint of that would hide the
+        // error.
+        if (more && !connection.isClosed()) {
           // Closing alone would read the rest of the result.
           statement.cancel();
         }

@@ -19,9 +19,14 @@ final class SqlError extends RuntimeException {
     return number;
   }
 
-  /** 1105 is a full filegroup. */
+  /** 1105 is a full filegroup, 9001 a log that is not available, and 824 a damaged page. */
   int severity() {
-    return number == 1105 ? 17 : 16;
+    return switch (number) {
+      case 1105 -> 17;
+      case 9001 -> 21;
+      case 824 -> 24;
+      default -> 16;
+    };
   }
 
   /** Whether the server rolls the open transaction back on this error. */
