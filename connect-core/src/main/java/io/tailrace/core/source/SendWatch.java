@@ -74,6 +74,8 @@ final class SendWatch implements Encoder.Output {
 
       @Override
       public Iterator<SourceRecord> iterator() {
+        // A refusal may have come during the poll.
+        check(null);
         return new Sending(records.iterator());
       }
     };
