@@ -2,14 +2,20 @@ package io.tailrace.testing.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.postgres.Queries;
 import io.tailrace.source.postgres.catalog.Installation;
 import io.tailrace.testing.ddl.DirectMirror;
 import io.tailrace.testing.harness.Servers;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -60,6 +66,30 @@ class BrokenAtSourceIT {
     asApp("ALTER TABLE listed ADD PRIMARY KEY (id); INSERT INTO listed VALUES (2)");
     asApp("DROP TABLE excluded, unlogged");
     mirror.sourceSetting("tables.exclude", "").restartSource();
+    Remedies.awaitMended(mirror);
+  }
+
+  @Test
+  void aLockThatAFunctionWaitsForBreaksNothing() throws SQLException {
+    mirror.source.execute(
+        """
+        CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1);
+        CREATE FUNCTION zero() RETURNS int IMMUTABLE LANGUAGE plpgsql SET lock_timeout = 300
+          AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN 0; END';
+        CREATE INDEX ON t ((id + zero()))
+        """);
+    Set<String> waits = new HashSet<>();
+    try (Connection other = mirror.source.connect()) {
+      Queries.execute(other, "SELECT pg_advisory_lock(1)");
+      mirror.start();
+      mirror.await(
+          () -> {
+            waits.addAll(
+                mirror.source.query(
+                    "SELECT waitstart FROM pg_locks WHERE objid = 1 AND waitstart IS NOT NULL"));
+            assertThat(waits).as("the copy tries again").hasSizeGreaterThan(1);
+          });
+    }
     Remedies.awaitMended(mirror);
   }
 

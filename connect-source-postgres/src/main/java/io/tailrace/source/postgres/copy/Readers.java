@@ -76,11 +76,7 @@ final class Readers {
           try {
             return work.on(connection);
           } catch (PSQLException e) {
-            ServerErrorMessage error = e.getServerErrorMessage();
-            // An error with a context is from a user's function, which may give it any SQLSTATE.
-            if (error == null
-                || connection.isClosed()
-                || (SqlStates.isTransient(e) && error.getWhere() == null)) {
+            if (connection.isClosed() || mayPass(e)) {
               throw e;
             }
             throw new BrokenTableException(
@@ -89,6 +85,18 @@ final class Readers {
                     .formatted(table.label(), StrayBytes.shorten(SqlStates.message(e))));
           }
         });
+  }
+
+  /**
+   * An error with a context is from a user's function, which may give it any SQLSTATE. Only a real
+   * wait for a lock is then another session's doing.
+   */
+  private static boolean mayPass(PSQLException failure) {
+    ServerErrorMessage error = failure.getServerErrorMessage();
+    return error == null
+        || (SqlStates.isTransient(failure) && error.getWhere() == null)
+        || (SqlStates.is(failure, "55P03") && "ProcessInterrupts".equals(error.getRoutine()))
+        || "DeadLockReport".equals(error.getRoutine());
   }
 
   /** Does the work on the database as it is now. */
