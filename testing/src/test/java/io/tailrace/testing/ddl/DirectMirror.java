@@ -82,6 +82,17 @@ public final class DirectMirror implements AutoCloseable {
     return this;
   }
 
+  public Map<String, String> sinkConfig() {
+    return Map.copyOf(sinkConfig);
+  }
+
+  /** Removes a key from both configs. */
+  public DirectMirror without(String key) {
+    sourceConfig.remove(key);
+    sinkConfig.remove(key);
+    return this;
+  }
+
   public DirectMirror start() {
     restartSource();
     restartSink();
@@ -124,6 +135,13 @@ public final class DirectMirror implements AutoCloseable {
   /** Stores an offset, as an abandoned task may long after it was made. */
   void store(@Nullable Map<String, ?> late) {
     offset = late;
+  }
+
+  /** Appends the log's first frame once more, as a task may that has since been replaced. */
+  void resendFirstFrame() {
+    SinkRecord first = frames.get(0);
+    frames.add(
+        new SinkRecord(topic, 0, null, null, first.valueSchema(), first.value(), frames.size()));
   }
 
   public void stopSource() {

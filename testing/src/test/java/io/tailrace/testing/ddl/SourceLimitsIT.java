@@ -74,6 +74,25 @@ class SourceLimitsIT {
   }
 
   @Test
+  void aLogThatOnlyAReplacedTaskWritesIsNamed() {
+    try (DirectMirror mirror = new DirectMirror()) {
+      mirror.source.execute("CREATE TABLE t (n int); INSERT INTO t VALUES (1)");
+      mirror.sinkSetting("fault.timeout.ms", "0").start().awaitEqual();
+      mirror.restartSource();
+      mirror.awaitEqual();
+      mirror.stopSource();
+      mirror.resendFirstFrame();
+
+      assertThat(mirror.awaitFailure()).contains("a later one has replaced", "tailrace resync");
+
+      mirror.source.execute("UPDATE t SET n = 2");
+      mirror.resync("");
+      mirror.sinkSetting("fault.timeout.ms", "60000").restartSink();
+      mirror.awaitEqual();
+    }
+  }
+
+  @Test
   void anOffsetOfALaterReleaseCanBeReset() {
     try (DirectMirror mirror = new DirectMirror()) {
       mirror.source.execute("CREATE TABLE t (n int); INSERT INTO t VALUES (1)");

@@ -8,6 +8,7 @@ import io.tailrace.core.model.Position;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.source.postgres.PostgresSourceTask;
+import io.tailrace.testing.ddl.DirectMirror;
 import io.tailrace.testing.harness.Servers;
 import io.tailrace.testing.source.LocalTask;
 import java.sql.Connection;
@@ -91,6 +92,21 @@ class SourceEventsIT {
       task.pollUntil(() -> !events.isEmpty());
     }
     assertThat(events).containsExactly("c Struct{id=1}");
+  }
+
+  @Test
+  void aKeyThatTheFormatCannotHoldGoesIntoALog() {
+    try (DirectMirror mirror = new DirectMirror()) {
+      mirror.source.execute(
+          "CREATE TABLE odd (id numeric PRIMARY KEY); INSERT INTO odd VALUES ('NaN')");
+      Map<String, String> asEvents = new HashMap<>(mirror.sourceConfig());
+      asEvents.putAll(Map.of("output.format", "debezium", "slot.name", mirror.source.name()));
+      try (LocalTask task = new LocalTask(new PostgresSourceTask(), asEvents, null)) {
+        assertThatThrownBy(() -> task.pollUntil(() -> false))
+            .hasMessageContaining("output.format=log with a new topic.prefix");
+      }
+      mirror.sourceSetting("output.format", "log").start().awaitEqual();
+    }
   }
 
   private LocalTask start(@Nullable SourceOffset from) {

@@ -10,6 +10,7 @@ import java.util.Map;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.config.ConfigResource;
+import org.jspecify.annotations.Nullable;
 
 /** Takes a pipeline through each setting for which Kafka refuses frames, and its remedy. */
 record TopicLimits(Pipeline pipeline) {
@@ -46,13 +47,18 @@ record TopicLimits(Pipeline pipeline) {
 
   /** The task then learns nothing of a refusal, and the command reads Kafka's words. */
   void meetWithoutMetrics() {
-    set("max.message.bytes", "100000");
     pipeline.haltSource();
     pipeline.sourceSetting("producer.override.metric.reporters", "").startSource();
-    pipeline.source().execute(LARGE);
-    pipeline.resumeSource();
-    assertThat(status()).contains("the server will accept. Raise the topic's max.message.bytes");
-    set("max.message.bytes", "1048588");
+    alter(topic(), "max.message.bytes", null);
+    try {
+      setBrokersLimit("100000");
+      pipeline.source().execute(LARGE);
+      pipeline.resumeSource();
+      assertThat(status())
+          .contains("the server will accept. Raise the topic's", "the broker's message.max.bytes");
+    } finally {
+      setBrokersLimit("1048588");
+    }
     mend();
     compactLater();
   }
@@ -76,9 +82,30 @@ record TopicLimits(Pipeline pipeline) {
   }
 
   private void set(String key, String value) {
-    ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, pipeline.topic());
-    AlterConfigOp change = new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET);
-    Servers.join(Servers.admin().incrementalAlterConfigs(Map.of(topic, List.of(change))).all());
+    alter(topic(), key, value);
+    awaitSetting(key, value);
+  }
+
+  private void setBrokersLimit(String bytes) {
+    alter(new ConfigResource(ConfigResource.Type.BROKER, ""), "message.max.bytes", bytes);
+    awaitSetting("max.message.bytes", bytes);
+  }
+
+  private ConfigResource topic() {
+    return new ConfigResource(ConfigResource.Type.TOPIC, pipeline.topic());
+  }
+
+  /** Without a value, the key takes its default again. */
+  private static void alter(ConfigResource resource, String key, @Nullable String value) {
+    AlterConfigOp change =
+        new AlterConfigOp(
+            new ConfigEntry(key, value),
+            value == null ? AlterConfigOp.OpType.DELETE : AlterConfigOp.OpType.SET);
+    Servers.join(Servers.admin().incrementalAlterConfigs(Map.of(resource, List.of(change))).all());
+  }
+
+  private void awaitSetting(String key, String value) {
+    ConfigResource topic = topic();
     Pipeline.patiently()
         .ignoreExceptions()
         .until(

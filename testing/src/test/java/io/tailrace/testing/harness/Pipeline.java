@@ -92,7 +92,6 @@ public final class Pipeline implements AutoCloseable {
     return this;
   }
 
-  /** Takes effect at the next {@link #start} or {@link #startSink}. */
   /** Has a PostgreSQL source log in as a role that may not install event triggers. */
   public Pipeline withoutEventTriggers() {
     String role = Servers.uniqueName("plain");
@@ -100,6 +99,7 @@ public final class Pipeline implements AutoCloseable {
     return sourceSetting("connection.user", role);
   }
 
+  /** Takes effect at the next {@link #start} or {@link #startSink}. */
   public Pipeline sinkSetting(String key, String value) {
     sinkConfig.put(key, value);
     return this;

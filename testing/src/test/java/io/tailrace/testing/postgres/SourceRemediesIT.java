@@ -4,26 +4,36 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.core.config.Findings;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.sink.postgres.PostgresSinkConnector;
 import io.tailrace.source.postgres.PostgresSourceConnector;
 import io.tailrace.source.postgres.catalog.Installation;
 import io.tailrace.testing.ddl.DirectMirror;
 import io.tailrace.testing.ddl.Warnings;
 import io.tailrace.testing.harness.OwnServer;
+import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
 import io.tailrace.testing.standin.Pooler;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Each way to stop a source, with the remedy that its message or the docs give. */
 class SourceRemediesIT {
+  private static final String PASSWORD = "open-sesame";
+
   @AutoClose private final DirectMirror mirror = new DirectMirror();
   private final TestDatabase source = mirror.source;
 
@@ -87,6 +97,96 @@ class SourceRemediesIT {
     mirror.await(() -> source.execute("ALTER TABLE keyless SET UNLOGGED"));
     source.execute("ALTER TABLE keyless SET LOGGED");
     mirror.awaitEqual();
+  }
+
+  @Test
+  void wrongLoginsAndRefusedKeys() {
+    source.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
+    mirror.sourceSetting("connection.user", roleWithPassword(source));
+    mirror.sinkSetting("connection.user", roleWithPassword(mirror.target));
+    mirror
+        .sourceSetting("connection.password", "wrong")
+        .sinkSetting("connection.password", "wrong");
+    mirror
+        .sourceSetting("column.mask.with.8.chars", "*.t.v")
+        .sinkSetting("tables.exclude", "public.u");
+    assertThat(errors()).contains("column.mask.with.8.chars: ", "tables.exclude: ");
+    mirror.without("column.mask.with.8.chars").without("tables.exclude");
+    mirror.sourceSetting("errors.tolerance", "all");
+    assertThat(errors()).contains("errors.tolerance=all", "Remove the setting");
+
+    mirror.without("errors.tolerance");
+    // The servers reload their rules a moment later.
+    Pipeline.patiently()
+        .untilAsserted(
+            () ->
+                assertThat(errors().lines())
+                    .hasSize(2)
+                    .allMatch(it -> it.startsWith("connection.password")));
+
+    mirror
+        .sourceSetting("connection.password", PASSWORD)
+        .sinkSetting("connection.password", PASSWORD);
+    mirror.sourceSetting("connection.url", source.url() + "_gone");
+    mirror.sinkSetting("connection.url", mirror.target.url() + "?colour=red");
+    assertThat(errors().lines()).hasSize(2).allMatch(it -> it.startsWith("connection.url"));
+
+    mirror
+        .sourceSetting("connection.url", source.url())
+        .sinkSetting("connection.url", mirror.target.url());
+    assertThat(errors()).isEmpty();
+    mirror.start().awaitEqual();
+  }
+
+  @Test
+  void whatARoleWithoutTriggersOrOwnershipMustMind() throws SQLException {
+    String cdc = Servers.uniqueName("cdc");
+    source.execute(
+        """
+        CREATE ROLE %1$s LOGIN REPLICATION IN ROLE pg_read_all_data; GRANT CREATE ON DATABASE %2$s TO %1$s;
+        CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL); INSERT INTO t VALUES (1, 1);
+        CREATE UNIQUE INDEX first ON t (n); CREATE UNIQUE INDEX second ON t (n);
+        ALTER TABLE t OWNER TO %1$s; ALTER TABLE marks.mark OWNER TO %1$s;
+        CREATE TABLE theirs (id int PRIMARY KEY); INSERT INTO theirs VALUES (1)
+        """
+            .formatted(cdc, source.name()));
+    mirror.sourceSetting("connection.user", cdc).start();
+    assertThat(mirror.awaitBroken("public.theirs").get(0))
+        .contains("name an administrator's publication", "`tailrace resync` for all tables");
+    mirror.awaitRows("TABLE t", "1|1");
+    mirror.stopSource();
+
+    String update = "UPDATE t SET n = n + 1";
+    String dropKey = "ALTER TABLE t DROP CONSTRAINT t_pkey; ";
+    assertThatThrownBy(() -> source.execute(dropKey + update))
+        .hasMessageContaining("replica identity");
+    source.execute("ALTER TABLE t REPLICA IDENTITY FULL", dropKey + update);
+
+    source.execute("ALTER TABLE t REPLICA IDENTITY USING INDEX first");
+    leaveDropWaiting("first");
+    assertThatThrownBy(() -> source.execute(update)).hasMessageContaining("replica identity");
+    source.execute("ALTER TABLE t REPLICA IDENTITY USING INDEX second", update);
+    source.execute("ALTER TABLE t REPLICA IDENTITY FULL");
+    leaveDropWaiting("second");
+    source.execute(update, "DROP INDEX first, second");
+    mirror.restartSource();
+    mirror.awaitRows("TABLE t", "1|4");
+
+    // The publication is younger than changes that the slot still holds.
+    mirror.stopSource();
+    source.execute(update, "CREATE PUBLICATION export FOR TABLE t, theirs, marks.mark");
+    mirror.sourceSetting("publication.name", "export").resync("");
+    Remedies.awaitMended(mirror);
+  }
+
+  /** Leaves the index as it is while a concurrent drop waits for a reader. */
+  private void leaveDropWaiting(String index) throws SQLException {
+    try (Connection reader = source.connect()) {
+      Queries.execute(reader, "BEGIN; SELECT FROM t");
+      assertThatThrownBy(
+              () -> source.execute("SET lock_timeout = 200", "DROP INDEX CONCURRENTLY " + index))
+          .hasMessageContaining("lock timeout");
+    }
   }
 
   @Test
@@ -157,6 +257,32 @@ class SourceRemediesIT {
       server.start();
       small.start().awaitEqual();
     }
+  }
+
+  /** The server goes on trusting all other roles. */
+  private static String roleWithPassword(TestDatabase database) {
+    String role = Servers.uniqueName("guarded");
+    String rules =
+        "host all %s all scram-sha-256\n".formatted(role)
+            + database.queryOne("SELECT pg_read_file(current_setting('hba_file'))");
+    database.execute(
+        "CREATE ROLE %s LOGIN SUPERUSER PASSWORD '%s'".formatted(role, PASSWORD),
+        "COPY (SELECT string_to_table(%s, chr(10))) TO %s"
+            .formatted(
+                Quote.literal(rules.replace('\t', ' ')),
+                Quote.literal(database.queryOne("SHOW hba_file"))),
+        "SELECT pg_reload_conf()");
+    return role;
+  }
+
+  /** Those of both configs, each on a line that begins with its key. */
+  private String errors() {
+    return Stream.concat(
+            findings().stream(),
+            new PostgresSinkConnector().check(mirror.sinkConfig()).all().stream())
+        .filter(Findings.Finding::error)
+        .map(finding -> finding.key() + ": " + finding.message())
+        .collect(Collectors.joining("\n"));
   }
 
   private String stop() {

@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
@@ -138,6 +139,32 @@ class EventRemediesTest {
     DATABASE.execute("DELETE FROM t");
     apply(List.of(topic.event(null, "r", "null", "{'v':" + good + "}")));
     assertThat(DATABASE.query("TABLE t")).containsExactly(row);
+  }
+
+  @Test
+  void soAreRecordsWithAmbiguousBytesWithoutTheirKeyOrUnwrapped() throws SQLException {
+    DATABASE.execute("CREATE TABLE t (id int PRIMARY KEY, v bytea)");
+    List<Layout.Field> fields =
+        List.of(new Layout.Field("id", "integer"), new Layout.Field("v", "bytea"));
+    Layout layout = new Layout("t", "public", "t", fields, List.of("id"), false);
+    Change good = Change.of(Change.Operation.INSERT, layout, Row.of("1", "\\xabcd"));
+    Map<String, Supplier<SinkRecord>> refused =
+        Map.of(
+            "binary.handling.mode=bytes",
+                () -> topic.event("{'id':1}", "c", "null", "{'id':1,'v':'abcd'}"),
+            "Give the source's table that primary key",
+                () -> topic.event(null, "d", "{'id':null,'v':null}", "null"),
+            "Give the source's table a primary key", () -> topic.event(null, "d", "null", "null"),
+            "remove transformations that unwrap",
+                () -> topic.json("{'id':1}", "{'id':1,'v':null}"));
+    for (Map.Entry<String, Supplier<SinkRecord>> bad : refused.entrySet()) {
+      assertThatThrownBy(() -> apply(List.of(bad.getValue().get())))
+          .hasMessageContainingAll(bad.getKey(), "move its offsets to the topic's end");
+
+      DATABASE.execute("DELETE FROM t");
+      apply(topic.encode(good));
+      assertThat(DATABASE.query("SELECT id, encode(v, 'hex') FROM t")).containsExactly("1|abcd");
+    }
   }
 
   private void assertMended(List<SinkRecord> records, String named, String remedy)

@@ -36,7 +36,7 @@ class OwnersTest {
   @BeforeEach
   void createTable() {
     DATABASE.execute(
-        "DROP SCHEMA IF EXISTS public, tailrace CASCADE; CREATE SCHEMA public",
+        "DROP SCHEMA IF EXISTS public, tailrace, apart CASCADE; CREATE SCHEMA public",
         "CREATE TABLE t (id int PRIMARY KEY)");
   }
 
@@ -56,6 +56,23 @@ class OwnersTest {
     runRemedy(refusal);
     apply(event(shop, "b", "c", 2));
     assertThat(rows()).containsExactly("1", "2");
+  }
+
+  @Test
+  void aRouterOrAMappingKeepsTopicsApart() throws SQLException {
+    DATABASE.execute(
+        "CREATE TABLE crm_t (LIKE t INCLUDING ALL); CREATE SCHEMA apart; CREATE TABLE apart.t (LIKE t INCLUDING ALL)");
+    apply(event(shop, "a", "c", 1));
+    SinkRecord second = event(crm, "b", "c", 2);
+    SinkRecord third = event(new Topic("erp.public.t", 0), "c", "c", 3);
+    assertThatThrownBy(() -> apply(second))
+        .hasMessageContaining("Keep them apart with a RegexRouter");
+    assertThatThrownBy(() -> apply(third)).hasMessageContaining("schema.mapping");
+
+    apply(routed(second, "crm_t"));
+    settings.put("schema.mapping", "public:apart");
+    apply(third);
+    assertThat(DATABASE.query("SELECT * FROM t, crm_t, apart.t other")).containsExactly("1|2|3");
   }
 
   @Test

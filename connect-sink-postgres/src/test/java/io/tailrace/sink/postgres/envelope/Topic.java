@@ -66,7 +66,7 @@ final class Topic {
   SinkRecord event(@Nullable String key, String op, String before, String after) {
     return json(
         key,
-        "{'op':'%s','before':%s,'after':%s,'source':{'schema':'public','table':'t'}}"
+        "{'op':'%s','before':%s,'after':%s,'source':{'db':'shop','schema':'public','table':'t'}}"
             .formatted(op, before, after));
   }
 

@@ -144,12 +144,14 @@ final class Checks {
             .filter(table -> Publication.canIdentify(table.standing(), settings.keyless())),
         (names, first) ->
             ("The role does not own %s, so it cannot publish it. Run GRANT %s TO %s, list the table"
-                    + " in tables.exclude, or name an administrator's publication in %s.")
+                    + " in tables.exclude, or name an administrator's publication in %s%s.")
                 .formatted(
                     names,
                     Quote.name(first.rights().owner()),
                     role,
-                    CatalogSettings.PUBLICATION_KEY));
+                    CatalogSettings.PUBLICATION_KEY,
+                    // Before 18, a slot cannot be read through a publication younger than its WAL.
+                    breaksTables ? " and run `tailrace resync` for all tables" : ""));
     String key = CatalogSettings.KEYLESS_KEY;
     if (settings.keyless() == Keyless.SKIP) {
       warning(
