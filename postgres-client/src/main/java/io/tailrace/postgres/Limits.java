@@ -33,7 +33,7 @@ public final class Limits {
   private static final Limit READ_ONLY =
       new Limit(
           "Connect to a primary, with default_transaction_read_only off for the role and the database",
-          USUAL);
+          LONG);
   private static final Limit CANCELLED =
       new Limit("Exempt the role from whatever cancels its statements", USUAL);
   private static final Limit OTHER = new Limit("Remove the cause", LONG);

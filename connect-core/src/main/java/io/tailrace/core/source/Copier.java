@@ -170,6 +170,7 @@ final class Copier {
       schedule(current);
       current.deliver(reading, piece);
       context.metrics().copied(piece.rows());
+      pause.progressed();
       if (reading.copy.copiedAt != null) {
         pause.reset();
       }

@@ -68,6 +68,11 @@ final class Pause {
         failure);
   }
 
+  /** Some work has succeeded, so the failures so far were no limit that stays. */
+  void progressed() {
+    streak.reset();
+  }
+
   void reset() {
     backoff.reset();
     streak.reset();

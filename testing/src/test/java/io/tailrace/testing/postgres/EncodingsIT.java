@@ -123,6 +123,27 @@ class EncodingsIT {
   }
 
   @Test
+  void aNameThatOutgrowsItsTypeInUtf8BreaksItsTableInsteadOfBeingCut() {
+    try (DirectMirror mirror = new DirectMirror(database("LATIN1"))) {
+      mirror.source.execute(
+          """
+          CREATE TABLE copied (n name); INSERT INTO copied VALUES (repeat('é', 63));
+          CREATE TABLE streamed (n name[]); INSERT INTO streamed VALUES (ARRAY[repeat('é', 31), 'NULL', NULL, ''])""");
+      mirror
+          .start()
+          .awaitRows("SELECT length(n[1]), n[2:] FROM streamed", "31|{\"NULL\",NULL,\"\"}");
+      mirror.source.execute("INSERT INTO streamed VALUES (ARRAY[repeat('é', 32)])");
+      assertThat(mirror.awaitBroken("public.copied", "public.streamed"))
+          .allSatisfy(cause -> assertThat(cause).contains("column n", "Make the column text"));
+
+      mirror.source.execute(
+          "ALTER TABLE copied ALTER n TYPE text; ALTER TABLE streamed ALTER n TYPE text[]");
+      mirror.resync("public.*");
+      Remedies.awaitMended(mirror);
+    }
+  }
+
+  @Test
   void inDebeziumsFormatTheTaskStopsAndAResyncGetsPastTheRow() {
     try (TestDatabase source = database("SQL_ASCII")) {
       source.execute(

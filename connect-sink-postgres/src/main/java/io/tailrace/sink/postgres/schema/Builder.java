@@ -25,12 +25,12 @@ final class Builder {
   private final Extensions extensions;
   private final Privileges privileges;
   private final RowTypes rowTypes;
-  private final ValueNames names;
+  private final Links links;
   private final Shortages shortages;
   private final Violations violations;
   private final Suspects suspects;
 
-  /** The indexes and links that have failed once, and get a second try. */
+  /** The indexes that have failed once, and get a second try. */
   private final Set<Node> postponed = new HashSet<>();
 
   Builder(
@@ -46,11 +46,11 @@ final class Builder {
       Extensions extensions,
       Privileges privileges,
       RowTypes rowTypes,
-      ValueNames names,
+      Links links,
       Shortages shortages,
       Violations violations,
       Suspects suspects) {
-    this.names = names;
+    this.links = links;
     this.rowTypes = rowTypes;
     this.graph = graph;
     this.commands = commands;
@@ -118,7 +118,7 @@ final class Builder {
           refuse(node, failure.get());
         }
       } else if (item.kind() == Kind.LINK) {
-        attach(node);
+        links.attach(node, () -> make(node));
       } else {
         commands.guard(() -> make(node));
       }
@@ -191,7 +191,7 @@ final class Builder {
     } else if (node.is(Kind.QUERY)) {
       objects.requireOurs(graph.node(requireNonNull(node.want().owner())));
     } else if (node.is(Kind.LINK)) {
-      inheritChecks(node);
+      links.inheritChecks(node);
     } else if (node.is(Kind.CONSTRAINT) && node.want().name().contains("_not_null")) {
       yieldName(node);
     } else if (node.is(Kind.KEY)) {
@@ -208,20 +208,6 @@ final class Builder {
           "ALTER TABLE %s RENAME CONSTRAINT %s TO %s"
               .formatted(
                   Template.name(table), Template.bare(SELF), Quote.name("not_null_" + check.id)));
-    }
-  }
-
-  /** A child must have its parent's checks first, and the source does not describe those. */
-  private void inheritChecks(Node link) throws SQLException {
-    String child = requireNonNull(link.want().owner());
-    String lacking =
-        """
-        SELECT format('%%I %%s', conname, pg_get_constraintdef(oid)) FROM pg_constraint p
-        WHERE conrelid = %s AND contype = 'c' AND NOT connoinherit AND NOT EXISTS (
-          SELECT FROM pg_constraint c WHERE c.conrelid = %s AND c.conname = p.conname)"""
-            .formatted(Probes.oid(link.want().uses().get(0)), Probes.oid(child));
-    for (String check : commands.values(link, lacking)) {
-      commands.change(link, "ALTER TABLE " + Template.name(child) + " ADD CONSTRAINT " + check);
     }
   }
 
@@ -249,57 +235,6 @@ final class Builder {
     } else {
       refuse(node, failure.get());
     }
-  }
-
-  /**
-   * Each index of a parent takes the oldest of a new partition's that fits. If a plain unique one
-   * takes the key's, none is left for the parent's key; so the partition's key is made the newest.
-   */
-  private void attach(Node link) throws SQLException {
-    boolean again = postponed.remove(link);
-    if (!again && new PartitionIndexes(graph, commands, teardown).dropShadowingKeys(link)) {
-      postponed.add(link);
-      graph.revisit(link);
-      return;
-    }
-    boolean byNames = link.want().statements().create().contains(Draft.NAME_CAST);
-    if (byNames) {
-      names.catchUp();
-    }
-    Optional<SchemaException> failure = commands.attempt(() -> make(link));
-    if (failure.isEmpty()) {
-      return;
-    }
-    if (byNames && SqlStates.is(failure.get(), "42P01", "3F000", "42P17", "23514")) {
-      Node partition = graph.node(requireNonNull(link.want().owner()));
-      throw TableFailures.broken(
-          graph,
-          partition,
-          NodeNames.label(graph, partition),
-          "its bound names relations, and the target refuses it: %s. Give the target what it names, and run `tailrace resync` for the table. Or drop or exclude the table."
-              .formatted(failure.get().reason()));
-    }
-    Optional<String> misplaced = new Misplacements(graph, commands).ofLink(link, failure.get());
-    if (misplaced.isPresent()) {
-      shortages.leaveOut(link, misplaced.get());
-      return;
-    }
-    if (again || !SqlStates.is(failure.get(), "42P16")) {
-      while (failure.isPresent() && suspects.makeWayFor(link, failure.get())) {
-        failure = commands.attempt(() -> make(link));
-      }
-      if (failure.isPresent()) {
-        commands.refuse(failure.get());
-      }
-      return;
-    }
-    for (Node part : graph.users(graph.node(requireNonNull(link.want().owner())))) {
-      if (part.is(Kind.KEY)) {
-        teardown.undo(part);
-      }
-    }
-    postponed.add(link);
-    graph.revisit(link);
   }
 
   /** Why the target must go without an object, although its statement might well succeed. */

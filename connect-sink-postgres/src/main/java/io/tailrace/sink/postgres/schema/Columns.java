@@ -4,7 +4,6 @@ import static io.tailrace.sink.postgres.schema.Template.SELF;
 
 import io.tailrace.postgres.Quote;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -166,73 +165,6 @@ final class Columns {
             .isPresent();
   }
 
-  void rename(Node node) throws SQLException {
-    Map<Column, String> renames = renames(node);
-    if (renames.isEmpty()) {
-      return;
-    }
-    Map<String, Actual> before = actual(node);
-    Map<String, String> own = new LinkedHashMap<>();
-    renames.forEach(
-        (column, name) -> {
-          Actual actual = before.get(column.name());
-          if (actual != null && !actual.inherited()) {
-            own.put(column.name(), name);
-          }
-        });
-    // Rows go by name, so a column that kept its old one cannot be set aside.
-    for (Map.Entry<String, String> step : steps(own)) {
-      String rename =
-          "ALTER %s RENAME %s %s TO %s"
-              .formatted(
-                  node.have().address(),
-                  word(node),
-                  Quote.name(step.getKey()),
-                  Quote.name(step.getValue()));
-      if (!tryWithStale(node, () -> commands.change(node, rename))) {
-        commands.change(node, rename);
-      }
-    }
-    renamed(graph, node, renames);
-  }
-
-  /** The new name of each applied member that has one. */
-  static Map<Column, String> renames(Node node) {
-    Map<Column, String> renames = new LinkedHashMap<>();
-    for (Column column : node.have().members().columns()) {
-      node.want()
-          .members()
-          .column(column.id())
-          .filter(wanted -> !wanted.name().equals(column.name()))
-          .ifPresent(wanted -> renames.put(column, wanted.name()));
-    }
-    return renames;
-  }
-
-  static void renamed(Graph graph, Node node, Map<Column, String> renames) {
-    Shape shape = node.have().members();
-    for (Map.Entry<Column, String> rename : renames.entrySet()) {
-      shape = shape.with(rename.getKey().named(rename.getValue()));
-    }
-    graph.apply(node, node.have().with(shape));
-  }
-
-  /** Renames in an order that works, through a spare name where one takes the name of another. */
-  static List<Map.Entry<String, String>> steps(Map<String, String> renames) {
-    List<Map.Entry<String, String>> first = new ArrayList<>();
-    List<Map.Entry<String, String>> second = new ArrayList<>();
-    renames.forEach(
-        (from, to) -> {
-          String via = renames.containsKey(to) ? "tailrace_renaming_" + first.size() : to;
-          first.add(Map.entry(from, via));
-          if (!via.equals(to)) {
-            second.add(Map.entry(via, to));
-          }
-        });
-    first.addAll(second);
-    return first;
-  }
-
   /**
    * Changes types and adds columns.
    *
@@ -283,7 +215,7 @@ final class Columns {
    * Tries a change that reaches tables with stale rows and columns, and returns whether it is done.
    * If it fails, they leave the family until they are copied.
    */
-  private boolean tryWithStale(Node table, Commands.Step change) throws SQLException {
+  boolean tryWithStale(Node table, Commands.Step change) throws SQLException {
     List<Node> links = teardown.staleLinks(table);
     if (links.isEmpty()) {
       return false;
@@ -511,7 +443,7 @@ final class Columns {
         .orElse(null);
   }
 
-  private static String word(Node node) {
+  static String word(Node node) {
     return node.have().address().startsWith("TYPE") ? "ATTRIBUTE" : "COLUMN";
   }
 }

@@ -55,10 +55,10 @@ final class Enums {
       teardown.undo(node);
       return;
     }
-    Map<Column, String> renames = Columns.renames(node);
+    Map<Column, String> renames = ColumnRenames.renames(node);
     Map<String, String> names = new LinkedHashMap<>();
     renames.forEach((label, name) -> names.put(label.name(), name));
-    for (Map.Entry<String, String> step : Columns.steps(names)) {
+    for (Map.Entry<String, String> step : ColumnRenames.steps(names)) {
       objects.requireOurs(node);
       commands.change(
           node,

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.postgres.Quote;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -18,6 +19,26 @@ import java.util.Set;
  */
 final class Leftovers {
   private Leftovers() {}
+
+  /** Empties the graph but for what goes by name, and drops the copies. */
+  static void replaceAll(Graph graph, Commands commands) throws SQLException {
+    Map<Place, Node.Leftover> leftovers = new LinkedHashMap<>();
+    List<Node> older = new ArrayList<>();
+    for (Node node : graph.all()) {
+      if (node.leftover != null) {
+        older.add(node);
+      } else if (node.applied != null && node.is(Kind.TABLE)) {
+        leftovers.put(node.where(), of(graph, node));
+      } else if (node.applied != null && node.is(Kind.COPY)) {
+        commands.run(node, "DROP TABLE IF EXISTS " + node.where().sql());
+      } else if (node.applied != null && node.applied.owner() == null && !node.preexisting) {
+        older.add(setMade(graph, node, true));
+      }
+    }
+    graph.clear();
+    older.forEach(graph::restore);
+    leftovers.forEach((place, leftover) -> keep(graph, place, leftover));
+  }
 
   static Node.Leftover of(Graph graph, Node table) {
     Map<String, String> parts = new LinkedHashMap<>();

@@ -43,6 +43,8 @@ record Misnomers(Graph graph, Referents referents, DdlMode mode) {
           case REGPROC, REGOPER ->
               "which names no single object on the target. Create it there if it is missing,";
           case RANGE -> "a range of oids, which the target orders in another way. Drop the column,";
+          case NAME ->
+              "which has more than 63 bytes in the target's encoding. Make the column text,";
           default -> "which the target lacks. Select it on the source, create it on the target,";
         });
   }

@@ -21,7 +21,9 @@ enum NameType {
   /** It names two roles, and has no text in which an oid could stand. */
   ACLITEM("", "#"),
   /** A range over one of the others. Its bounds are ordered by oids that the target lacks. */
-  RANGE("", "#");
+  RANGE("", "#"),
+  /** No oid, but the target would silently cut a value that its encoding makes too long. */
+  NAME("", "#");
 
   private final String catalog;
   private final String prefix;
@@ -32,7 +34,9 @@ enum NameType {
   }
 
   static Optional<NameType> named(String sql) {
-    return Arrays.stream(values()).filter(it -> it != RANGE && it.sql().equals(sql)).findAny();
+    return Arrays.stream(values())
+        .filter(it -> it != RANGE && it != NAME && it.sql().equals(sql))
+        .findAny();
   }
 
   /** The first of the types whose oids are those of a catalog. */

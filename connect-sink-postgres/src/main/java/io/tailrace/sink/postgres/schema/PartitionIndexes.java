@@ -83,7 +83,8 @@ record PartitionIndexes(Graph graph, Commands commands, Teardown teardown) {
     }
     String first = one.where().name();
     String second = other.where().name();
-    for (Map.Entry<String, String> step : Columns.steps(Map.of(first, second, second, first))) {
+    for (Map.Entry<String, String> step :
+        ColumnRenames.steps(Map.of(first, second, second, first))) {
       commands.change(
           one,
           "ALTER INDEX %s RENAME TO %s"

@@ -27,6 +27,7 @@ final class Reconciler {
   private final Teardown teardown;
   private final Renamer renamer;
   private final Columns columns;
+  private final ColumnRenames columnRenames;
   private final Readiness readiness;
   private final Builder builder;
   private final Ownership ownership;
@@ -41,6 +42,7 @@ final class Reconciler {
       Teardown teardown,
       Renamer renamer,
       Columns columns,
+      ColumnRenames columnRenames,
       Readiness readiness,
       Builder builder,
       Ownership ownership,
@@ -51,6 +53,7 @@ final class Reconciler {
     this.teardown = teardown;
     this.renamer = renamer;
     this.columns = columns;
+    this.columnRenames = columnRenames;
     this.readiness = readiness;
     this.builder = builder;
     this.ownership = ownership;
@@ -229,7 +232,7 @@ final class Reconciler {
     moving.removeIf(node -> node.wanted == null || node.applied == null);
     renamer.move(moving);
     for (Node node : relations(changed)) {
-      columns.rename(node);
+      columnRenames.rename(node);
     }
   }
 

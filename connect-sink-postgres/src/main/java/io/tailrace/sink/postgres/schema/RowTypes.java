@@ -56,7 +56,7 @@ record RowTypes(
         renames.put(present.get(i), wanted.get(i).name());
       }
     }
-    for (Map.Entry<String, String> step : Columns.steps(renames)) {
+    for (Map.Entry<String, String> step : ColumnRenames.steps(renames)) {
       commands.change(
           view,
           "ALTER VIEW %s RENAME %s TO %s"

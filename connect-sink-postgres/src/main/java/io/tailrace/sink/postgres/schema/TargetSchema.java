@@ -7,7 +7,6 @@ import io.tailrace.postgres.description.IndexDetails;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -95,6 +94,7 @@ public final class TargetSchema {
                 extensions,
                 options.naming()),
             columns,
+            new ColumnRenames(graph, commands, columns),
             readiness,
             new Builder(
                 graph,
@@ -109,7 +109,7 @@ public final class TargetSchema {
                 extensions,
                 privileges,
                 rowTypes,
-                names,
+                new Links(graph, commands, teardown, names, shortages, suspects),
                 shortages,
                 violations,
                 suspects),
@@ -319,24 +319,9 @@ public final class TargetSchema {
   /** Forgets every id. The target's objects stay, and are found again by their names. */
   public void startOver() throws SQLException {
     reviewQuarantine();
-    Map<Place, Node.Leftover> leftovers = new LinkedHashMap<>();
-    List<Node> older = new ArrayList<>();
-    for (Node node : graph.all()) {
-      if (node.leftover != null) {
-        older.add(node);
-      } else if (node.applied != null && node.is(Kind.TABLE)) {
-        leftovers.put(node.where(), Leftovers.of(graph, node));
-      } else if (node.applied != null && node.is(Kind.COPY)) {
-        commands.run(node, "DROP TABLE IF EXISTS " + node.where().sql());
-      } else if (node.applied != null && node.applied.owner() == null && !node.preexisting) {
-        older.add(Leftovers.setMade(graph, node, true));
-      }
-    }
-    graph.clear();
+    Leftovers.replaceAll(graph, commands);
     reconciler.forgetAll();
     names.startOver();
-    older.forEach(graph::restore);
-    leftovers.forEach((place, leftover) -> Leftovers.keep(graph, place, leftover));
     changes++;
   }
 

@@ -17,6 +17,10 @@ sealed interface ValueForm {
 
   Stream<NameType> types();
 
+  default boolean holdsOids() {
+    return types().anyMatch(type -> type != NameType.NAME);
+  }
+
   /** The whole value is a name. */
   record Name(NameType type) implements ValueForm {
     @Override

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 
 /** Reads from the target's catalog which columns hold names of objects, and where. */
 final class ValueForms {
-  private static final Pattern NAME_TYPE = Pattern.compile("\\b(reg[a-z]+|aclitem)\\b");
+  private static final Pattern NAME_TYPE = Pattern.compile("\\b(reg[a-z]+|aclitem|name)\\b");
 
   private static final String TYPE =
       """
@@ -97,6 +97,9 @@ final class ValueForms {
 
   private Optional<ValueForm> read(List<String> type) throws SQLException {
     String kind = type.get(1);
+    if (type.get(0).equals(NameType.NAME.sql())) {
+      return Optional.of(new ValueForm.Name(NameType.NAME));
+    }
     if (kind.equals("b") || type.get(2).isEmpty()) {
       return NameType.named(type.get(0)).map(ValueForm.Name::new);
     }
@@ -111,7 +114,8 @@ final class ValueForms {
       case "a" -> parts.get(0).map(ValueForm.Array::new);
       case "c" -> Optional.of(new ValueForm.Composite(parts));
       case "d" -> parts.get(0);
-      default -> Optional.of(new ValueForm.Name(NameType.RANGE));
+      default ->
+          parts.get(0).filter(ValueForm::holdsOids).map(it -> new ValueForm.Name(NameType.RANGE));
     };
   }
 }

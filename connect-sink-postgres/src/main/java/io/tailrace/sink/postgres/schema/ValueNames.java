@@ -1,5 +1,7 @@
 package io.tailrace.sink.postgres.schema;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
@@ -26,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ValueNames {
   private static final Pattern OID = Pattern.compile("[1-9]\\d*");
+  private static final int LONGEST_NAME = 63;
   private static final int MOST_CACHED = 50_000;
 
   private final Connection connection;
@@ -122,9 +125,13 @@ public final class ValueNames {
 
   /** A cast between numbers and names keeps the oids, which mean other objects here. */
   void requireSameMeaning(Node table, Column before, Column after) throws SQLException {
-    if (table.live && forms.of(table, before).isPresent() != forms.of(table, after).isPresent()) {
+    if (table.live && holdsOids(table, before) != holdsOids(table, after)) {
       throw misnomers.reinterpreted(table, after.name());
     }
+  }
+
+  private boolean holdsOids(Node table, Column column) throws SQLException {
+    return forms.of(table, column).filter(ValueForm::holdsOids).isPresent();
   }
 
   /** Gives rows the oids that a partition's bound is about to be checked against. */
@@ -221,6 +228,13 @@ public final class ValueNames {
 
   private String resolve(Node table, String column, NameType type, String text)
       throws SQLException {
+    if (type == NameType.NAME) {
+      return fitsName(text)
+          ? text
+          : lookUp(type, text)
+              .filter(text::equals)
+              .orElseThrow(() -> misnomers.unknown(table, column, type, text));
+    }
     List<Referent> found =
         OID.matcher(text).matches()
             ? List.of(new Referent(type.catalog(), type.prefix() + text, ""))
@@ -242,8 +256,12 @@ public final class ValueNames {
         .orElseThrow(() -> misnomers.unknown(table, column, type, text));
   }
 
+  private static boolean fitsName(String text) {
+    return text.getBytes(UTF_8).length <= LONGEST_NAME;
+  }
+
   private Optional<String> lookUp(NameType type, String name) throws SQLException {
-    String query = "SELECT ?::text::" + type.sql() + (type == NameType.ACLITEM ? "" : "::oid");
+    String query = "SELECT ?::text::" + type.sql() + (type.catalog().isEmpty() ? "" : "::oid");
     Savepoint savepoint = connection.setSavepoint();
     Optional<String> found;
     try {
