@@ -1,6 +1,7 @@
 package io.tailrace.sink.postgres.schema;
 
 import static io.tailrace.sink.postgres.schema.Template.SELF;
+import static java.util.Objects.requireNonNull;
 
 import io.tailrace.postgres.Quote;
 import java.sql.SQLException;
@@ -188,6 +189,8 @@ final class Columns {
       }
       if (old != null && !old.sameTypeAs(column)) {
         makeWay(node, column, replacing);
+      } else if (there == null && node.holdsRows() && commands.manages(node)) {
+        keepChildrensOrder(node, column);
       }
       Commands.Step change =
           () -> {
@@ -239,6 +242,28 @@ final class Columns {
     return wanted.stream()
         .sorted(Comparator.comparing(it -> node.have().members().column(it.id()).isEmpty()))
         .toList();
+  }
+
+  /** A child that is still to get an earlier column leaves its parent, and adds both by itself. */
+  private void keepChildrensOrder(Node parent, Column added) throws SQLException {
+    for (Node link : graph.linksDown(parent)) {
+      Node child = graph.node(requireNonNull(link.item().owner()));
+      if (graph.attached(child).stream().anyMatch(table -> lacksOwnBefore(table, parent, added))) {
+        teardown.undo(link);
+      }
+    }
+  }
+
+  private static boolean lacksOwnBefore(Node table, Node parent, Column added) {
+    if (table.applied == null
+        || table.wanted == null
+        || table.want().members().column(added.name()).isEmpty()) {
+      return false;
+    }
+    return table.want().members().columns().stream()
+        .takeWhile(column -> !column.name().equals(added.name()))
+        .filter(column -> parent.have().members().column(column.name()).isEmpty())
+        .anyMatch(column -> table.have().members().column(column.id()).isEmpty());
   }
 
   /** Takes down what PostgreSQL would try to carry over to the new type, and might fail to. */
