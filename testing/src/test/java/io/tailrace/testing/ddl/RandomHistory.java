@@ -26,6 +26,10 @@ import java.util.regex.Pattern;
  */
 final class RandomHistory {
   private static final Path COMMANDS = Path.of("src/test/resources/ddl/commands.txt");
+  private static final String UNIQUE_UNDER_KEY =
+      """
+      SELECT true FROM pg_constraint c JOIN pg_constraint p ON p.oid = c.conparentid
+      WHERE c.contype = 'u' AND p.contype = 'p'""";
   private static final Pattern WORD = Pattern.compile("\\{(\\w+)}");
   private static final String OWN = "::regnamespace::text ~ '^(public|s\\d)$'";
   private static final String RELATIONS =
@@ -141,6 +145,9 @@ final class RandomHistory {
       statement.setEscapeProcessing(false);
       String sql = fill(command);
       statement.execute(sql);
+      if (sql.contains("PRIMARY KEY") && Queries.holds(connection, UNIQUE_UNDER_KEY)) {
+        throw new SQLException("The target would have a key beside it, as documented");
+      }
       script.append(sql).append(";\n");
       return true;
     } catch (SQLException | NoSuchElementException refused) {

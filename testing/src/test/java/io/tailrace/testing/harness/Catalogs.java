@@ -44,7 +44,9 @@ public final class Catalogs {
       UNION ALL
       SELECT concat_ws(' ', 'column', name, attname, format_type(atttypid, atttypmod),
         nullif(attcollation, 0)::regcollation, CASE WHEN attnotnull THEN 'not null' END,
-        attidentity, attgenerated, pg_get_expr(adbin, adrelid), col_description(attrelid, attnum))
+        -- Attaching a partitioned table passes no identity on to its partitions.
+        CASE WHEN (SELECT count(*) FROM pg_partition_ancestors(attrelid)) < 3 THEN attidentity END,
+        attgenerated, pg_get_expr(adbin, adrelid), col_description(attrelid, attnum))
       FROM relation JOIN pg_attribute ON attrelid = relation.oid AND attnum > 0 AND NOT attisdropped
         LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
       WHERE relkind IN ('r', 'p', 'c')

@@ -33,6 +33,9 @@ final class Builder {
   /** The indexes that have failed once, and get a second try. */
   private final Set<Node> postponed = new HashSet<>();
 
+  /** The indexes that were made anew for their parents' sake, which happens once. */
+  private final Set<Node> rebuilt = new HashSet<>();
+
   Builder(
       Graph graph,
       Commands commands,
@@ -141,7 +144,7 @@ final class Builder {
     Item item = node.want();
     switch (item.kind()) {
       case ENUM -> enums.create(node);
-      case INDEX_LINK -> new PartitionIndexes(graph, commands, teardown).align(node);
+      case INDEX_LINK -> new PartitionIndexes(graph, commands, teardown).align(node, rebuilt::add);
       case MULTIRANGE -> Multiranges.find(graph, commands, node);
       case COMPOSITE -> {
         if (commands.any(node, Probes.TYPE)) {

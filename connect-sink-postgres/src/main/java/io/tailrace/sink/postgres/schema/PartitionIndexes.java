@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * Each index of a parent takes the oldest of a partition's that fits, and no command detaches it
@@ -58,8 +59,12 @@ record PartitionIndexes(Graph graph, Commands commands, Teardown teardown) {
     return !keys.isEmpty();
   }
 
-  /** If the parent's index has taken a twin of the one that it should have, the two swap names. */
-  void align(Node link) throws SQLException {
+  /**
+   * If the parent's index has taken a twin of the one that it should have, the two swap names.
+   *
+   * @param mayRebuild whether an index may be made anew, if the twins differ in more than options
+   */
+  void align(Node link, Predicate<Node> mayRebuild) throws SQLException {
     Node index = graph.node(requireNonNull(link.want().owner()));
     Node table = graph.node(requireNonNull(index.want().owner()));
     String parent = link.want().uses().get(0);
@@ -68,11 +73,29 @@ record PartitionIndexes(Graph graph, Commands commands, Teardown teardown) {
     Optional<Node> twin =
         indexes(table).stream()
             .filter(it -> taken.contains(it.where().name()) && !parent.equals(details(it).parent()))
-            .filter(it -> IndexOptions.areAllThatDiffers(graph, it.have(), index.have()))
             .findAny();
-    if (twin.isPresent()) {
-      swap(index, twin.get(), table.where().schema());
+    if (twin.isEmpty()) {
+      return;
     }
+    if (IndexOptions.areAllThatDiffers(graph, twin.get().have(), index.have())) {
+      swap(index, twin.get(), table.where().schema());
+    } else if (index.is(Kind.INDEX) && twin.get().is(Kind.INDEX) && canLeave(table)) {
+      // They differ in their operator classes' options. The older becomes the newer.
+      String isOlder =
+          "SELECT WHERE %s::oid < %s::oid"
+              .formatted(Probes.oid(index.id), Probes.oid(twin.get().id));
+      Node older = commands.any(link, isOlder) ? index : twin.get();
+      if (mayRebuild.test(older)) {
+        teardown.undo(older);
+      }
+    }
+  }
+
+  /** Rows that refer to a partition's keep it from being detached. */
+  private boolean canLeave(Node partition) {
+    return graph.ancestry(partition).stream()
+        .flatMap(table -> graph.users(table).stream())
+        .noneMatch(user -> user.is(Kind.FOREIGN_KEY));
   }
 
   private void swap(Node one, Node other, String schema) throws SQLException {

@@ -37,6 +37,9 @@ final class Probes {
       WHERE refclassid = 'pg_class'::regclass AND refobjid = %s AND contype = 'f'"""
           .formatted(oid(SELF));
 
+  /** Has a row if an index is part of one on a partitioned table. */
+  static final String ATTACHED_INDEX = "SELECT FROM pg_inherits WHERE inhrelid = " + oid(SELF);
+
   private Probes() {}
 
   static String oid(String relation) {

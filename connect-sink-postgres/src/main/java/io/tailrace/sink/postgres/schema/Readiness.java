@@ -160,8 +160,19 @@ final class Readiness {
   private Optional<Node> staleUser(Node type, Set<Node> seen) {
     return graph.users(type).stream()
         .filter(user -> user.have().kind().compareTo(Kind.COPY) <= 0 && seen.add(user))
-        .flatMap(user -> (user.stale() ? Optional.of(user) : staleUser(user, seen)).stream())
+        .flatMap(
+            user ->
+                (user.stale() || isGivingUp(user, type) ? Optional.of(user) : staleUser(user, seen))
+                    .stream())
         .findFirst();
+  }
+
+  /** At the end of its copy a table is live before its column has got another type. */
+  private static boolean isGivingUp(Node user, Node type) {
+    return user.is(Kind.TABLE)
+        && user.wanted != null
+        && !user.settled()
+        && !user.want().needs().contains(type.id);
   }
 
   private static Optional<Node> stale(Collection<Node> tables) {

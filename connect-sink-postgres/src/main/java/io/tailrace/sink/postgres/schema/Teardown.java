@@ -70,6 +70,7 @@ final class Teardown {
     if (node.applied == null || !going.add(node)) {
       return;
     }
+    stripIfInherited(node, going);
     for (Node user : graph.users(node).stream().sorted(order).toList()) {
       Node child = user.is(Kind.LINK) ? graph.find(user.item().owner()) : null;
       if (child != null && child.doomed()) {
@@ -82,9 +83,35 @@ final class Teardown {
       for (Node key : foreignKeysOn(node)) {
         undo(key, going);
       }
+      for (Node link : linksThatHold(node)) {
+        undo(link, going);
+      }
       drop(node);
     }
     graph.forget(node);
+  }
+
+  /** A partition's key stays while its parent's does, but not with its options and comments. */
+  private void stripIfInherited(Node key, Set<Node> going) throws SQLException {
+    Node table = key.have().kind().tableConstraint() ? graph.find(key.have().owner()) : null;
+    if (table == null || going.contains(table) || graph.linksUp(table).isEmpty()) {
+      return;
+    }
+    for (Node part : graph.users(key)) {
+      if (part.have().kind().annotation() && key.id.equals(part.have().owner())) {
+        // It may have gone with its parent's already.
+        commands.attempt(() -> commands.change(part, statement(part.have())));
+      }
+    }
+  }
+
+  /** A partition's index cannot go while it is part of its parent's, so the partition leaves. */
+  private List<Node> linksThatHold(Node index) throws SQLException {
+    List<Node> links =
+        index.have().kind() == Kind.INDEX
+            ? graph.linksUp(graph.node(requireNonNull(index.have().owner())))
+            : List.of();
+    return links.isEmpty() || !commands.any(index, Probes.ATTACHED_INDEX) ? List.of() : links;
   }
 
   /** A foreign key leans on the oldest unique index that fits, which need not be the source's. */
