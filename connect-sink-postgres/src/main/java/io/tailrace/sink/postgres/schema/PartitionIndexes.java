@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -41,7 +42,8 @@ record PartitionIndexes(Graph graph, Commands commands, Teardown teardown) {
    * it. So such constraints are dropped, to be made again. Returns whether there were any.
    */
   boolean dropShadowingKeys(Node link) throws SQLException {
-    List<Node> indexes = indexes(graph.node(requireNonNull(link.want().owner())));
+    Node partition = graph.node(requireNonNull(link.want().owner()));
+    List<Node> indexes = indexes(partition);
     List<List<Integer>> plain =
         indexes.stream()
             .map(PartitionIndexes::details)
@@ -55,6 +57,14 @@ record PartitionIndexes(Graph graph, Commands commands, Teardown teardown) {
             .toList();
     for (Node key : keys) {
       teardown.undo(key);
+    }
+    // Each has taken one of every partition below along, and which one is the target's choice.
+    for (Node table : keys.isEmpty() ? Set.<Node>of() : graph.attached(partition)) {
+      for (Node index : indexes(table)) {
+        if (index.applied != null && !commands.any(index, Probes.index(table.id))) {
+          teardown.undo(index);
+        }
+      }
     }
     return !keys.isEmpty();
   }
