@@ -286,7 +286,10 @@ public final class Catalog implements AutoCloseable {
     sequences.passOn(feed, known);
   }
 
-  /** The tables that are carried among these, with what they use, as a snapshot sees them. */
+  /**
+   * The tables that are carried among these, with what they use, as a snapshot sees them. One that
+   * has changed since may be missing.
+   */
   public List<Description> describe(Connection inSnapshot, Position position, Set<String> tables)
       throws SQLException {
     Reader reader = opened().reader();
@@ -297,7 +300,7 @@ public final class Catalog implements AutoCloseable {
       long round = looks.outdate();
       looks.fromSnapshot(Look.take(inSnapshot, reader), position, round);
     }
-    return reader.read(inSnapshot, new TreeSet<>(tables)).all();
+    return reader.readCoherent(inSnapshot, new TreeSet<>(tables));
   }
 
   /** Waits until the feed has heard of all that must precede what {@link #describe} returned. */

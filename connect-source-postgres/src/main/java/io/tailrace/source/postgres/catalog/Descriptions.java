@@ -17,6 +17,8 @@ import io.tailrace.postgres.description.PolicyDetails;
 import io.tailrace.postgres.description.SearchPaths;
 import io.tailrace.postgres.description.SequenceDetails;
 import io.tailrace.postgres.description.TableDetails;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -25,6 +27,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Descriptions that are closed under dependency, each after what it uses where that can be. */
@@ -46,6 +49,7 @@ final class Descriptions {
   private final List<FunctionDetails> callers = new ArrayList<>();
   private final Set<String> visited = new HashSet<>();
   private final Illegible illegible = new Illegible(described, owners);
+  private final NameUses nameUses = new NameUses();
   private boolean hasStrayBytes;
 
   Descriptions(CatalogSettings settings, Allowlist allowlist) {
@@ -57,6 +61,7 @@ final class Descriptions {
   Descriptions add(Collection<String> roots, List<Facts> facts) {
     Map<String, Facts> all = new HashMap<>();
     facts.forEach(one -> all.put(one.id(), one));
+    facts.forEach(nameUses::add);
     roots.forEach(id -> visit(id, all));
     hasStrayBytes |= facts.stream().anyMatch(Illegible::is);
     return this;
@@ -89,6 +94,14 @@ final class Descriptions {
 
   List<Description> all() {
     return List.copyOf(described.values());
+  }
+
+  /** The ids of those whose texts may have names from after the snapshot that they were read in. */
+  Set<String> aheadOf(Connection inSnapshot) throws SQLException {
+    Set<String> ahead = nameUses.aheadOf(inSnapshot);
+    return described.keySet().stream()
+        .filter(id -> ahead.contains(subject(id)))
+        .collect(Collectors.toSet());
   }
 
   boolean has(String id) {

@@ -1,11 +1,13 @@
 package io.tailrace.source.postgres.catalog;
 
+import io.tailrace.core.model.Description;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.description.SearchPaths;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Reads descriptions from the catalog as a transaction sees it. It waits only a moment for a lock,
@@ -38,6 +40,14 @@ record Reader(CatalogSettings settings, Allowlist allowlist) {
               .toList();
     }
     return descriptions.legible();
+  }
+
+  /** The same, without the objects that could only be described in newer names than their own. */
+  List<Description> readCoherent(Connection connection, Collection<String> roots)
+      throws SQLException {
+    Descriptions descriptions = read(connection, roots);
+    Set<String> ahead = descriptions.aheadOf(connection);
+    return descriptions.all().stream().filter(one -> !ahead.contains(one.id())).toList();
   }
 
   private void read(Connection connection, Collection<String> roots, Descriptions descriptions)

@@ -17,11 +17,14 @@ import io.tailrace.source.postgres.PostgresSourceTask;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
@@ -39,10 +42,17 @@ import org.jspecify.annotations.Nullable;
 final class Capture implements AutoCloseable {
   private static final AtomicInteger NAMES = new AtomicInteger();
 
+  private static final String PUBLISHED_IDS =
+      "SELECT format('%I.%I', schemaname, tablename)::regclass::oid FROM pg_publication_tables WHERE pubname = ?";
+
   private final TestDatabase database;
   private final Map<String, String> config = new HashMap<>();
   private final List<String> story = new ArrayList<>();
   private final Map<String, Description> described = new HashMap<>();
+
+  /** By id, since a table may be stale before it is described, and renamed before it is copied. */
+  private final Set<String> stale = new HashSet<>();
+
   private final StringBuilder text = new StringBuilder();
   private final EntryReader reader = new EntryReader();
   private @Nullable PostgresSourceTask task;
@@ -79,6 +89,7 @@ final class Capture implements AutoCloseable {
   Capture start() {
     close();
     story.clear();
+    stale.clear();
     reader.reset();
     task = new PostgresSourceTask();
     task.initialize(new StoredOffset(offset));
@@ -179,13 +190,7 @@ final class Capture implements AutoCloseable {
     await("copy " + probe);
     return until(
         "no copy is owed",
-        () ->
-            story.stream()
-                .filter(line -> line.startsWith("stale "))
-                .map(line -> line.substring(6))
-                .allMatch(
-                    name ->
-                        story.lastIndexOf("copy " + name) > story.lastIndexOf("stale " + name)));
+        () -> Collections.disjoint(stale, database.query(PUBLISHED_IDS, slot())));
   }
 
   private void read(SourceRecord record) {
@@ -209,15 +214,19 @@ final class Capture implements AutoCloseable {
       describe.descriptions().forEach(this::tell);
     } else if (entry instanceof Entry.Create create) {
       story.add("create " + name(create.table()));
-    } else if (entry instanceof Entry.Stale stale
-        && described.get(stale.table()) instanceof Table table) {
-      story.add("stale " + table.name());
+    } else if (entry instanceof Entry.Stale stop) {
+      stale.add(stop.table());
+      if (described.get(stop.table()) instanceof Table table) {
+        story.add("stale " + table.name());
+      }
     } else if (entry instanceof Entry.Broken broken) {
+      stale.remove(broken.table());
       story.add("broken " + broken.name());
     } else if (entry instanceof Entry.CopyRows rows) {
       rows.text().lines().forEach(row -> tell("row", rows.layout().name(), row));
     } else if (entry instanceof Entry.CopyEnd end) {
       end.tables().forEach(table -> story.add("copy " + table.name()));
+      end.tables().forEach(table -> stale.remove(table.id()));
     } else if (entry instanceof Entry.Write write) {
       Change change = write.change();
       tell(
