@@ -139,6 +139,19 @@ class BrokenRulesIT {
   }
 
   @Test
+  void aNewCheckThatHoldsOnlyUnderItsSessionsSettingsStopsNothing() {
+    mirror.source.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, \"Bytes\" bytea, f float8); INSERT INTO t VALUES (1, 'a', 1 / 3.0)");
+    mirror.start().awaitEqual();
+    mirror.source.execute(
+        "SET bytea_output = escape; SET extra_float_digits = -10",
+        "ALTER TABLE t ADD CONSTRAINT plain CHECK (\"Bytes\"::text = 'a'), ADD CONSTRAINT short CHECK (length(f::text) < 9)",
+        "INSERT INTO t VALUES (2, 'a', 2 / 3.0)");
+    mirror.awaitEqual();
+    awaitListed(List.of("t.plain", "t.short"));
+  }
+
+  @Test
   void driftAndTheUsersOwnConstraintsStopTheTask() {
     mirror.source.execute(
         """

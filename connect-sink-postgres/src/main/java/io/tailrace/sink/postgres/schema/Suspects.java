@@ -189,6 +189,16 @@ final class Suspects implements Rules {
     return commands.values(rule, definition).stream().allMatch(it -> constants(it).equals(sources));
   }
 
+  /** The names and keywords in a definition, without their quotes. */
+  static Set<String> words(String sql) {
+    return TOKEN
+        .matcher(sql)
+        .results()
+        .filter(it -> it.group(1) == null)
+        .map(it -> it.group().replace("\"", ""))
+        .collect(Collectors.toSet());
+  }
+
   /** What stays the same when a definition is parsed again, under any names. */
   private static Set<String> constants(String sql) {
     return TOKEN

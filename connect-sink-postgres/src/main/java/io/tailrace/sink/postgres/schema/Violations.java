@@ -7,11 +7,13 @@ import io.tailrace.core.model.Description;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.description.ConstraintDetails;
 import io.tailrace.postgres.description.Details;
+import io.tailrace.postgres.description.TableDetails;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * Decides what becomes of a constraint or an index that cannot be built on the rows. A source may
@@ -20,6 +22,10 @@ import java.util.Set;
  */
 final class Violations {
   private static final String NOT_VALID = " NOT VALID";
+
+  /** Types whose order and text depend on no locale and no session's setting. */
+  private static final Pattern PORTABLE =
+      Pattern.compile("smallint|integer|bigint|numeric(\\(.*\\))?|boolean|uuid");
 
   private final Graph graph;
   private final Commands commands;
@@ -49,7 +55,7 @@ final class Violations {
           && Details.of(description).orElse(null) instanceof ConstraintDetails added
           && isLiveAndAlone(added.owner())
           && (added.references() == null
-              ? Suspects.isPure(added)
+              ? Suspects.isPure(added) && readsOnlyPortableColumns(added)
               : isLiveAndAlone(added.references()))
           && graph.parts(graph.node(added.owner())).stream()
               .noneMatch(
@@ -59,6 +65,15 @@ final class Violations {
         proven.add(description.id());
       }
     }
+  }
+
+  /** Any other check may pass a row on the source, and refuse the same row here. */
+  private boolean readsOnlyPortableColumns(ConstraintDetails check) {
+    Set<String> words = Suspects.words(check.definition().sql());
+    return graph.node(check.owner()).details() instanceof TableDetails table
+        && table.columns().stream()
+            .filter(column -> words.contains(column.name()))
+            .allMatch(column -> PORTABLE.matcher(column.type().sql()).matches());
   }
 
   /** The rows may now change. */
