@@ -30,6 +30,13 @@ final class Sequences {
       FROM unnest(?::oid[]) id, pg_sequence_last_value(id) value
       """;
 
+  /** One that has been dropped since the look is not among them: no grant would help. */
+  private static final String UNREADABLE =
+      """
+      SELECT oid FROM pg_class WHERE oid = ANY (?::oid[])
+        AND NOT (has_table_privilege(oid, 'SELECT') AND has_schema_privilege(relnamespace, 'USAGE'))
+      """;
+
   private final Pace calledPace = new Pace(Duration.ZERO, 50, Duration.ofSeconds(5));
   private final Pace uncalledPace = new Pace(Duration.ZERO, 300, Duration.ofMinutes(2));
   private final Pace idlePace = new Pace(Duration.ofSeconds(3), 500, Duration.ofMinutes(1));
@@ -50,20 +57,15 @@ final class Sequences {
   /** From now on reads the sequences that a look describes, and passes on every value once. */
   void follow(Connection connection, Look look) throws SQLException {
     Map<String, Long> increments = look.descriptions().increments();
-    String sql =
-        """
-        SELECT oid FROM pg_class WHERE oid = ANY (?::oid[])
-          AND has_table_privilege(oid, 'SELECT') AND has_schema_privilege(relnamespace, 'USAGE')
-        """;
-    Set<String> readable = Set.copyOf(Sql.column(connection, sql, increments.keySet()));
+    Set<String> unreadable = Set.copyOf(Sql.column(connection, UNREADABLE, increments.keySet()));
     List<Item> refused = new ArrayList<>();
     carried = new HashMap<>();
     for (Item item : look.items()) {
       Long increment = increments.get(item.id());
-      if (increment != null && readable.contains(item.id())) {
-        carried.put(item.id(), new Carried(item.quoted(), increment));
-      } else if (increment != null) {
+      if (unreadable.contains(item.id())) {
         refused.add(item);
+      } else if (increment != null) {
+        carried.put(item.id(), new Carried(item.quoted(), increment));
       }
     }
     if (!refused.isEmpty()) {
