@@ -51,6 +51,10 @@ public record Table(
         id, schema, name, columns, key, fingerprint, id, JsonNodeFactory.instance.objectNode());
   }
 
+  public Table withDetails(JsonNode other) {
+    return new Table(id, schema, name, columns, key, fingerprint, family, other);
+  }
+
   /** The layout of rows that have every column, and are found by the primary key. */
   public Layout layout() {
     List<Layout.Field> fields =

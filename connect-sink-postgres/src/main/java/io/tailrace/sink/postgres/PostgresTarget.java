@@ -70,12 +70,7 @@ final class PostgresTarget implements Target {
 
   /** Forgets whatever else others have dropped, so that it is made anew. */
   void audit() throws SQLException {
-    work.routes.alter(schema -> schema.forgetOthers(this::awaitsCopy));
-  }
-
-  private boolean awaitsCopy(String table) {
-    TableState state = work.tables.states().get(table);
-    return state != null && state.phase() != TableState.Phase.LIVE && state.position() == null;
+    work.routes.alter(schema -> schema.forgetOthers(work.tables::awaitsCopy));
   }
 
   /** Does what waited for the last commit. */

@@ -152,7 +152,7 @@ final class Workspace {
     if (unasked || !asked.isEmpty()) {
       deadLetters.clearOrphans();
       routes.alter(
-          unused -> schema.retry(failure -> deadLetters.add(failure, position), this::isLive));
+          unused -> schema.retry(failure -> deadLetters.add(failure, position), tables::isLive));
       saveSchema();
       connection.commit();
       committed();
@@ -160,11 +160,6 @@ final class Workspace {
       metrics.setDeadLetters(deadLetters.stored());
     }
     connection.commit();
-  }
-
-  private boolean isLive(String table) {
-    TableState state = tables.states().get(table);
-    return state != null && state.phase() == TableState.Phase.LIVE;
   }
 
   private void saveSchema() throws SQLException {

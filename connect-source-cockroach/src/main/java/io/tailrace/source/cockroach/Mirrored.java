@@ -48,13 +48,12 @@ record Mirrored(
   record Named(String id, String schema, String name) {}
 
   static Mirrored of(Catalog catalog) {
+    return of(catalog, VacatedNames.NONE);
+  }
+
+  private static Mirrored of(Catalog catalog, VacatedNames vacated) {
     return new Mirrored(
-        catalog.time(),
-        catalog.tables(),
-        Map.of(),
-        catalog.refusals(),
-        Set.of(),
-        VacatedNames.NONE);
+        catalog.time(), catalog.tables(), Map.of(), catalog.refusals(), Set.of(), vacated);
   }
 
   /**
@@ -116,13 +115,7 @@ record Mirrored(
 
   /** After a unit that ends at the time of this look. */
   Mirrored joining(Catalog catalog) {
-    return new Mirrored(
-        catalog.time(),
-        catalog.tables(),
-        Map.of(),
-        catalog.refusals(),
-        Set.of(),
-        vacated.after(tables(), catalog));
+    return of(catalog, vacated.after(tables(), catalog));
   }
 
   Mirrored without(Collection<SourceTable> tables) {

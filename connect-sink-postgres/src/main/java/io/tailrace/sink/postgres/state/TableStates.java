@@ -72,6 +72,17 @@ public final class TableStates {
     return Collections.unmodifiableMap(states);
   }
 
+  public boolean isLive(String id) {
+    TableState state = states.get(id);
+    return state != null && state.phase() == Phase.LIVE;
+  }
+
+  /** Whether nothing but a copy can make the table live. */
+  public boolean awaitsCopy(String id) {
+    TableState state = states.get(id);
+    return state != null && state.phase() != Phase.LIVE && state.position() == null;
+  }
+
   /** The table's name at the source, or its id if it was never described. */
   public String name(String id) {
     return names.getOrDefault(id, id);

@@ -22,14 +22,11 @@ public final class ForeignValue extends SQLException {
   /** No server writes such a text for a built-in type, so the row is damaged. */
   private static final String[] MALFORMED = {"22P02", "22021"};
 
-  private static final int LONGEST_VALUE = 60;
-
   private final String problem;
 
   private ForeignValue(String column, String value, SQLException cause) {
     super(SqlStates.message(cause), cause.getSQLState(), cause);
-    String shown =
-        value.length() <= LONGEST_VALUE ? value : value.substring(0, LONGEST_VALUE) + "...";
+    String shown = Refusal.shown(value);
     boolean encoding = SqlStates.is(cause, UNTRANSLATABLE);
     this.problem =
         "its column %s holds the value %s, which the target cannot take: %s. %s the rows that hold it, or put the column into columns.exclude"

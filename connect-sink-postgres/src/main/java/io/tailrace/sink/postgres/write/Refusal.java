@@ -83,7 +83,7 @@ public record Refusal(
     for (String name : key) {
       int at = names.indexOf(name);
       String field = at >= 0 && at < fields.length ? fields[at] : "?";
-      values.add(field.equals(Row.NULL) ? "NULL" : shorten(field, LONGEST_VALUE));
+      values.add(field.equals(Row.NULL) ? "NULL" : shown(field));
     }
     return values.toString();
   }
@@ -101,6 +101,11 @@ public record Refusal(
       return "Give the target's table the source's columns and types";
     }
     return "Change the type, constraint or trigger of the target that refuses the row";
+  }
+
+  /** As much of a value as a message shows. */
+  static String shown(String value) {
+    return shorten(value, LONGEST_VALUE);
   }
 
   private static String shorten(String text, int length) {

@@ -218,15 +218,7 @@ final class Illegible {
 
   private static Description with(Description description, JsonNode details) {
     return description instanceof Table table
-        ? new Table(
-            table.id(),
-            table.schema(),
-            table.name(),
-            table.columns(),
-            table.key(),
-            table.fingerprint(),
-            table.family(),
-            details)
+        ? table.withDetails(details)
         : new Description.Other(
             description.id(), ((Description.Other) description).kind(), details);
   }

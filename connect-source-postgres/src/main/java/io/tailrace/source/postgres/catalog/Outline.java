@@ -14,16 +14,7 @@ import java.util.Set;
 record Outline(Table table, Standing standing, Set<String> types, boolean namesObjects) {
 
   Outline {
-    table =
-        new Table(
-            table.id(),
-            table.schema(),
-            table.name(),
-            table.columns(),
-            table.key(),
-            table.fingerprint(),
-            table.family(),
-            JsonNodeFactory.instance.objectNode());
+    table = table.withDetails(JsonNodeFactory.instance.objectNode());
   }
 
   Shape shape() {
