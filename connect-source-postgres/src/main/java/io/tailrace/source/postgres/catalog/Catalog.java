@@ -49,6 +49,7 @@ public final class Catalog implements AutoCloseable {
   private final Respellings respellings = new Respellings(known);
   private final Namings namings = new Namings(known);
   private final Looks looks = new Looks();
+  private final Retakes retakes = new Retakes();
   private final Warnings warnings;
   private final Sequences sequences;
   private final Routes routes;
@@ -298,7 +299,11 @@ public final class Catalog implements AutoCloseable {
     // if their rows may name any.
     if (opened().sentry() != null || known.mayName(tables)) {
       long round = looks.outdate();
-      looks.fromSnapshot(Look.take(inSnapshot, reader), position, round);
+      Look look = Look.take(inSnapshot, reader);
+      if (!followsTriggers()) {
+        retakes.check(look, inSnapshot);
+      }
+      looks.fromSnapshot(look, position, round);
     }
     return reader.readCoherent(inSnapshot, new TreeSet<>(tables));
   }

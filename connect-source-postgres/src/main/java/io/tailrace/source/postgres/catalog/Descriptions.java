@@ -78,6 +78,12 @@ final class Descriptions {
     return taken;
   }
 
+  /** Notes what their bodies name, and returns the ids among it that are still to be added. */
+  List<String> called(Collection<String> callees) {
+    callees.forEach(nameUses::addCallee);
+    return callees.stream().filter(id -> !has(id)).toList();
+  }
+
   /** After the last {@link #add}: takes out what the log cannot hold. */
   Descriptions legible() {
     if (hasStrayBytes) {
@@ -202,6 +208,7 @@ final class Descriptions {
     keep(facts.id(), details);
     if (details instanceof FunctionDetails function && !"trigger".equals(function.result())) {
       callers.add(function);
+      nameUses.addCaller(facts.id());
     }
     if (details instanceof SequenceDetails sequence) {
       increments.put(facts.id(), sequence.increment());

@@ -4,7 +4,6 @@ import io.tailrace.core.config.Findings;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.source.Feed;
 import io.tailrace.postgres.description.Census;
-import io.tailrace.postgres.description.Kind;
 import io.tailrace.postgres.description.Uncarried;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -22,13 +21,11 @@ import org.jspecify.annotations.Nullable;
  * The catalog as one snapshot saw it.
  *
  * @param items every object, selected or not
- * @param ahead the ids of the descriptions whose texts may have names from after the snapshot
  */
 record Look(
     Visibility snapshot,
     List<Item> items,
     Descriptions descriptions,
-    Set<String> ahead,
     Uncarried uncarried,
     Causes causes,
     Findings findings) {
@@ -42,10 +39,9 @@ record Look(
     List<String> roots =
         items.stream().filter(item -> item.isRoot(reader.settings())).map(Item::id).toList();
     Descriptions descriptions = reader.read(connection, roots);
-    Set<String> ahead = descriptions.aheadOf(connection);
     Uncarried uncarried = new Remainder(reader.settings(), descriptions).read(connection, items);
     descriptions.illegible().causes().forEach(causes::add);
-    return new Look(snapshot, items, descriptions, ahead, uncarried, causes, findings);
+    return new Look(snapshot, items, descriptions, uncarried, causes, findings);
   }
 
   /**
@@ -91,8 +87,7 @@ record Look(
     for (Description description : descriptions.all()) {
       String id = description.id();
       if (!known.isNewerThan(snapshot, id)
-          && !known.isNewerThan(snapshot, descriptions.subject(id))
-          && !mayMisnameColumns(description)) {
+          && !known.isNewerThan(snapshot, descriptions.subject(id))) {
         news.add(description);
       }
     }
@@ -120,17 +115,6 @@ record Look(
       feed.list(carried);
     }
     known.prune(snapshot, existing.keySet());
-  }
-
-  /**
-   * Such a definition waits for the look that the change will cause. Other objects cannot, since a
-   * table that is about to be copied may need a name that they have given up.
-   */
-  boolean mayMisnameColumns(Description description) {
-    String id = description.id();
-    return ahead.contains(id)
-        && description instanceof Description.Other other
-        && (!descriptions.subject(id).equals(id) || other.kind().equals(Kind.VIEW.label()));
   }
 
   /** Whether a table of the feed's has left the selection, or the publication without a cause. */

@@ -19,6 +19,9 @@ import java.util.Set;
 final class NameUses {
   private static final String SUPERSEDED = Sql.query("superseded");
 
+  /** Stands for all that bodies name. The catalog does not say which function needs which. */
+  private static final String CALLEES = "callees";
+
   /** For each object, those that depend on it. */
   private final Map<String, List<String>> dependents = new HashMap<>();
 
@@ -28,6 +31,14 @@ final class NameUses {
   void add(Facts facts) {
     facts.uses(on -> true).forEach(used -> link(dependents, used, facts.id()));
     facts.next().forEach(next -> link(wholes, next, facts.id()));
+  }
+
+  void addCaller(String function) {
+    link(wholes, CALLEES, function);
+  }
+
+  void addCallee(String id) {
+    link(wholes, id, CALLEES);
   }
 
   private static void link(Map<String, List<String>> links, String from, String to) {

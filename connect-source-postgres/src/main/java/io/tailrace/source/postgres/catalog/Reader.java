@@ -8,12 +8,16 @@ import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Reads descriptions from the catalog as a transaction sees it. It waits only a moment for a lock,
  * and keeps none. Losing a race with a schema change is a transient failure.
  */
 record Reader(CatalogSettings settings, Allowlist allowlist) {
+  private static final Logger LOG = LoggerFactory.getLogger(Reader.class);
   private static final int BATCH = 250;
 
   /** Describes objects from facts that were read elsewhere. */
@@ -35,9 +39,8 @@ record Reader(CatalogSettings settings, Allowlist allowlist) {
     while (!next.isEmpty()) {
       read(connection, next, descriptions);
       next =
-          Callees.of(connection, descriptions.takeCallers(), paths, settings.selection()).stream()
-              .filter(id -> !descriptions.has(id))
-              .toList();
+          descriptions.called(
+              Callees.of(connection, descriptions.takeCallers(), paths, settings.selection()));
     }
     return descriptions.legible();
   }
@@ -47,6 +50,10 @@ record Reader(CatalogSettings settings, Allowlist allowlist) {
       throws SQLException {
     Descriptions descriptions = read(connection, roots);
     Set<String> ahead = descriptions.aheadOf(connection);
+    descriptions.outlines().values().stream()
+        .map(Outline::table)
+        .filter(table -> ahead.contains(table.id()))
+        .forEach(table -> LOG.info("The table {} has changed since the snapshot", table.label()));
     return descriptions.all().stream().filter(one -> !ahead.contains(one.id())).toList();
   }
 
@@ -64,7 +71,7 @@ record Reader(CatalogSettings settings, Allowlist allowlist) {
         add(descriptions, batch, Facts.read(connection, batch));
       } catch (SQLException e) {
         throw SqlStates.is(e, "XX000", "42P01", "42703", "42704", "42883", "3F000")
-            ? new SQLException("The source's schema changed while it was read", "40001", e)
+            ? overtaken(e)
             : e;
       } finally {
         if (!connection.isClosed()) {
@@ -72,6 +79,10 @@ record Reader(CatalogSettings settings, Allowlist allowlist) {
         }
       }
     }
+  }
+
+  static SQLException overtaken(@Nullable SQLException cause) {
+    return new SQLException("The source's schema changed while it was read", "40001", cause);
   }
 
   /** Does some work in a transaction that sees one state of the catalog. */

@@ -31,6 +31,7 @@ final class Watcher implements Runnable {
   private final MatchKeeper matches;
   private final Sequences sequences;
   private final Looks looks;
+  private final Retakes retakes = new Retakes();
   private final Pace pollPace = new Pace(SECOND, 0, SECOND);
   private final Pace digestPace = new Pace(Duration.ZERO, 100, LONGEST_REST);
   private final Pace publishPace = new Pace(Duration.ZERO, 10, LONGEST_REST);
@@ -38,6 +39,7 @@ final class Watcher implements Runnable {
   private volatile @Nullable Exception failure;
   private @Nullable Visibility lastSnapshot;
   private String lastDigest = "";
+  private boolean started;
   private boolean digestDue;
   private boolean unsettled;
 
@@ -76,6 +78,7 @@ final class Watcher implements Runnable {
 
   @Override
   public void run() {
+    started = true;
     try {
       while (true) {
         Thread.sleep(TICK.toMillis());
@@ -158,10 +161,19 @@ final class Watcher implements Runnable {
     }
     publish(connection);
     takeDigest(connection);
-    Look look = Reader.consistently(connection, () -> Look.take(connection, reader));
+    Look look = Reader.consistently(connection, () -> take(connection));
     publication.refusals().forEach(look.causes()::addRefusal);
     sequences.follow(connection, look);
     looks.fromWatcher(look, Head.mark(connection), round);
+    return look;
+  }
+
+  private Look take(Connection inSnapshot) throws SQLException {
+    Look look = Look.take(inSnapshot, reader);
+    // A start would begin anew each time, and so never run out of retakes.
+    if (started && !(registered && installation.reports())) {
+      retakes.check(look, inSnapshot);
+    }
     return look;
   }
 }

@@ -5,7 +5,10 @@ WITH schemas AS MATERIALIZED (SELECT oid, xmax FROM pg_namespace WHERE xmax <> '
 named(id, class, oid, xmax, schema) AS NOT MATERIALIZED (
   SELECT 'n' || oid, tableoid, oid, xmax, 0::oid FROM pg_namespace
   UNION ALL
-  SELECT CASE relkind WHEN 'c' THEN 't' || reltype ELSE oid::text END, tableoid, oid, xmax, relnamespace FROM pg_class
+  -- A relation's row type is renamed with it, and outlasts a TRUNCATE or a GRANT.
+  SELECT CASE c.relkind WHEN 'c' THEN 't' || c.reltype ELSE c.oid::text END, c.tableoid, c.oid,
+    coalesce(t.xmax, c.xmax), c.relnamespace
+  FROM pg_class c LEFT JOIN pg_type t ON t.oid = c.reltype WHERE c.reltype <> 0 OR c.relkind = 'S'
   UNION ALL
   SELECT CASE c.relkind WHEN 'c' THEN 't' || c.reltype ELSE c.oid::text END, c.tableoid, c.oid, a.xmax, 0
   FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid

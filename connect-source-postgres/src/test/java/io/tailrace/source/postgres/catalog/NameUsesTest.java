@@ -1,6 +1,7 @@
 package io.tailrace.source.postgres.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Table;
@@ -9,6 +10,7 @@ import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -21,6 +23,10 @@ class NameUsesTest {
       CREATE TYPE mood AS ENUM ('sad'); CREATE TYPE tone AS ENUM ('low'); CREATE TYPE pair AS (x int);
       CREATE DOMAIN feeling AS mood DEFAULT 'sad';
       CREATE FUNCTION one() RETURNS int IMMUTABLE RETURN 1;
+      CREATE FUNCTION callee() RETURNS int IMMUTABLE RETURN 1;
+      CREATE FUNCTION caller() RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN callee(); END';
+      CREATE TABLE by_callee (n int CHECK (n > caller()));
+      CREATE TABLE renamed (id int PRIMARY KEY); CREATE TABLE by_table (id int REFERENCES renamed);
       CREATE SEQUENCE counter; CREATE COLLATION plain FROM "C";
       CREATE TABLE swapped (a int, b int); CREATE UNIQUE INDEX ON swapped (a);
       CREATE TABLE there_and_back (a int CHECK (a > 0));
@@ -63,6 +69,9 @@ class NameUsesTest {
                     "ALTER TYPE tone RENAME TO pitch",
                     "ALTER TYPE pair RENAME ATTRIBUTE x TO y",
                     "ALTER FUNCTION one RENAME TO uno",
+                    "ALTER FUNCTION callee COST 5",
+                    "ALTER TABLE renamed RENAME TO otherwise",
+                    "GRANT SELECT ON untouched TO PUBLIC",
                     "ALTER SEQUENCE counter RENAME TO tally",
                     "ALTER COLLATION plain RENAME TO simple",
                     "BEGIN; ALTER TABLE rolled_back RENAME a TO b; ROLLBACK");
@@ -77,26 +86,27 @@ class NameUsesTest {
   }
 
   @Test
-  void aLookKeepsBackOnlyDefinitionsThatMayNameTheWrongColumn() throws SQLException {
-    database.execute("CREATE TABLE t (a int, b int); CREATE TABLE other (a int PRIMARY KEY)");
+  void aLookThatARenameOvertookIsTakenAgainButNotForEver() throws SQLException {
+    database.execute("CREATE TABLE t (c0 int PRIMARY KEY)");
     try (Capture capture = new Capture(database);
         Connection connection = database.connect()) {
       capture.start().close();
-      database.execute("CREATE INDEX i ON t (a); CREATE VIEW v AS SELECT a FROM t");
       Reader reader = new Reader(capture.settings().catalog(), Allowlist.read(connection));
-      Look look =
-          Reader.consistently(
-              connection,
-              () -> {
-                Queries.execute(connection, "SELECT 1");
-                database.execute("ALTER TABLE t RENAME a TO c; ALTER TABLE t RENAME b TO a");
-                return Look.take(connection, reader);
-              });
-      assertThat(look.descriptions().all())
-          .filteredOn(look::mayMisnameColumns)
-          .extracting(Description::id)
-          .containsExactlyInAnyOrderElementsOf(
-              database.query("SELECT unnest('{i,v}'::regclass[])::oid"));
+      Retakes retakes = new Retakes();
+      List<Boolean> taken = new ArrayList<>();
+      for (int i = 0; i < 8; i++) {
+        String meanwhile =
+            i == 0 ? "TRUNCATE t" : "ALTER TABLE t RENAME c%d TO c%d".formatted(i - 1, i);
+        Sql.Work<Boolean> look =
+            () -> {
+              Queries.execute(connection, "SELECT 1");
+              database.execute(meanwhile);
+              Look overtaken = Look.take(connection, reader);
+              return catchThrowable(() -> retakes.check(overtaken, connection)) == null;
+            };
+        taken.add(Reader.consistently(connection, look));
+      }
+      assertThat(taken).containsExactly(true, false, false, false, false, false, true, false);
     }
   }
 
