@@ -110,7 +110,7 @@ public record FollowedLog(
     if (gap != null) {
       troubles.add(gap + " Run 'tailrace resync'.");
     }
-    troubles.addAll(breakages());
+    troubles.addAll(breakages(name -> true));
     if (deadLetters > 0) {
       troubles.add(
           "Topic %s has %s in quarantine. 'tailrace quarantine' lists the causes; once they are mended, add --retry."
@@ -119,15 +119,18 @@ public record FollowedLog(
     return troubles;
   }
 
-  /** Each broken table with its cause, and then what mends them. */
-  public List<String> breakages() {
+  /** Each broken table among these with its cause, and then what mends them. */
+  public List<String> breakages(Predicate<String> among) {
     List<String> lines = new ArrayList<>();
     List<String> missing = new ArrayList<>();
     tables.forEach(
         (name, table) -> {
-          if (table.isBroken() && table.cause() != null) {
+          if (!table.isBroken() || !among.test(name)) {
+            return;
+          }
+          if (table.cause() != null) {
             lines.add(name + " is broken: " + table.cause());
-          } else if (table.isBroken()) {
+          } else {
             missing.add(name);
           }
         });

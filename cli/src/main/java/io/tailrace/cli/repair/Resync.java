@@ -32,7 +32,7 @@ record Resync(ConnectClient connect, ConnectClient sinks, Deadline deadline, Pri
    */
   int run(String name, List<NamePattern> tables) {
     Deployed source = find(name);
-    List<SinkWatch> watches = watchSinks(source);
+    List<SinkWatch> watches = watchSinks(source, new NamedTables(tables));
     Optional<ConnectorStatus> before = connect.status(source.name());
     ResyncRequest request = ResyncRequest.submit(connect, source, tables);
     say(
@@ -93,11 +93,11 @@ record Resync(ConnectClient connect, ConnectClient sinks, Deadline deadline, Pri
     return connectors.stream().map(Deployed::name).collect(joining(", "));
   }
 
-  private List<SinkWatch> watchSinks(Deployed source) {
+  private List<SinkWatch> watchSinks(Deployed source, NamedTables tables) {
     List<String> written = source.writesEvents() ? connect.topics(source.name()) : List.of();
     return Deployed.readAll(sinks).stream()
         .filter(sink -> sink.readsFrom(source, written))
-        .map(sink -> new SinkWatch(sinks, sink, source, out))
+        .map(sink -> new SinkWatch(sinks, sink, source, tables, out))
         .toList();
   }
 

@@ -29,7 +29,7 @@ import picocli.CommandLine.Spec;
       "The target keeps a table's old rows until the new ones are all there. This mends rows that differ, broken tables, quarantined changes and, for all tables, a lost position. A failed source, and failed sinks of its topic, are restarted."
     },
     footer =
-        "%nExit status: 0 every sink has begun the copy, 1 a name matched no table or a table is broken, 2 not taken up.",
+        "%nExit status: 0 every sink has begun the copy, 1 a name matched no table or one that may be named is broken, 2 not taken up.",
     sortOptions = false)
 public final class ResyncCommand implements Callable<Integer> {
 

@@ -14,11 +14,13 @@ import io.tailrace.cli.rest.ConnectorStatus;
 import io.tailrace.core.log.Mark;
 import java.io.PrintWriter;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,7 @@ final class SinkWatch {
   private final ConnectClient connect;
   private final Deployed sink;
   private final Deployed source;
+  private final NamedTables tables;
   private final PrintWriter out;
   private final Optional<String> halted;
   private final Set<String> failures = new HashSet<>();
@@ -40,10 +43,12 @@ final class SinkWatch {
   private @Nullable Deadline enough;
   private Outcome atTimeout;
 
-  SinkWatch(ConnectClient connect, Deployed sink, Deployed source, PrintWriter out) {
+  SinkWatch(
+      ConnectClient connect, Deployed sink, Deployed source, NamedTables tables, PrintWriter out) {
     this.connect = connect;
     this.sink = sink;
     this.source = source;
+    this.tables = tables;
     this.out = out;
     this.halted = connect.status(sink.name()).flatMap(ConnectorStatus::halt);
     this.atTimeout = notYet("it has not been looked at");
@@ -110,20 +115,24 @@ final class SinkWatch {
     boolean copying = log.count(TableProgress::isCopying) > 0;
     boolean waiting = receipt.owesCopies() && log.count(TableProgress::awaitsCopy) > 0;
     boolean copied = log.count(TableProgress::isLive) > receipt.offset().finished().size();
-    List<String> broken = log.breakages();
+    Predicate<String> named = tables.in(log, receipt.owesCopies());
+    List<String> broken = log.breakages(named);
     if (receipt.owesCopies() && !copying && !copied && broken.isEmpty()) {
       return await("no copy has begun");
     }
-    List<String> notes =
-        log.deadLetters() == 0 || copying || waiting
-            ? List.of()
-            : List.of(
-                "%s has %s in quarantine. See 'tailrace quarantine'."
-                    .formatted(sink, Words.count(log.deadLetters(), "change")));
+    List<String> lines = new ArrayList<>(broken);
+    List<String> others = log.breakages(named.negate());
+    if (!others.isEmpty()) {
+      lines.add(sink + " has broken tables that were not named, and fails if they stay so.");
+      lines.addAll(others);
+    }
+    if (broken.isEmpty() && log.deadLetters() > 0 && !copying && !waiting) {
+      lines.add(
+          "%s has %s in quarantine. See 'tailrace quarantine'."
+              .formatted(sink, Words.count(log.deadLetters(), "change")));
+    }
     return settle(
-        broken.isEmpty()
-            ? new Outcome(Outcome.TAKEN_UP, notes)
-            : new Outcome(Outcome.FOUND, broken),
+        new Outcome(broken.isEmpty() ? Outcome.TAKEN_UP : Outcome.FOUND, lines),
         !copying && !waiting);
   }
 

@@ -43,7 +43,7 @@ final class Plan {
   private final Set<Mismatch> mismatches = new LinkedHashSet<>();
 
   /** A difference that the catalogs show. */
-  record Mismatch(@Nullable String topic, String table, String text) {}
+  record Mismatch(@Nullable String topic, String table, String text, List<Remedy> remedies) {}
 
   private Plan(Sides sides) {
     this.sides = sides;
@@ -99,7 +99,13 @@ final class Plan {
         scopes.all().stream()
             .filter(scope -> scope.wouldTake(target.name()))
             .findFirst()
-            .ifPresent(scope -> add(scope, target.name(), "the table is only on the target"));
+            .ifPresent(
+                scope ->
+                    add(
+                        scope,
+                        target.name(),
+                        "the table is only on the target",
+                        Remedy.DROP_TABLE));
       }
     }
   }
@@ -112,7 +118,11 @@ final class Plan {
         if (scope != null
             && !foreign.contains(part.name())
             && sources.stream().noneMatch(source -> isPart(scope, source, part.name(), ancestor))) {
-          add(scope, part.name(), "it is part of " + ancestor + " only on the target");
+          add(
+              scope,
+              part.name(),
+              "it is part of " + ancestor + " only on the target",
+              Remedy.DETACH);
         }
       }
     }
@@ -167,7 +177,7 @@ final class Plan {
     tables.add(name.toString());
     Shape target = targets.get(name.on(scope.naming()));
     if (target == null) {
-      add(scope, name, "the target has no table " + name.on(scope.naming()));
+      add(scope, name, "the target has no table " + name.on(scope.naming()), Remedy.RESYNC);
       return;
     }
     matched.put(target.name(), scope);
@@ -224,11 +234,21 @@ final class Plan {
     Set<Name> strangers = new LinkedHashSet<>(target.ancestors());
     for (Name ancestor : source.ancestors()) {
       if (!strangers.remove(ancestor.on(scope.naming())) && selected.contains(ancestor)) {
-        add(scope, source.name(), "it is part of " + ancestor + " only on the source");
+        add(
+            scope,
+            source.name(),
+            "it is part of " + ancestor + " only on the source",
+            Remedy.ATTACH,
+            Remedy.RESYNC);
       }
     }
     strangers.forEach(
-        ancestor -> add(scope, source.name(), "it is part of " + ancestor + " only on the target"));
+        ancestor ->
+            add(
+                scope,
+                source.name(),
+                "it is part of " + ancestor + " only on the target",
+                Remedy.DETACH));
   }
 
   /** Returns the target's column for each of the source's whose values can be compared. */
@@ -244,13 +264,19 @@ final class Plan {
       }
       Column other = target.column(targetName).orElse(null);
       if (other == null) {
-        add(scope, source.name(), "the column " + column.name() + " is only on the source");
+        add(
+            scope,
+            source.name(),
+            "the column " + column.name() + " is only on the source",
+            Remedy.RESYNC);
       } else if (!isSameType(scope.naming(), column, other)) {
         add(
             scope,
             source.name(),
             "the column %s is %s on the source and %s on the target"
-                .formatted(column.name(), column.type(), other.type()));
+                .formatted(column.name(), column.type(), other.type()),
+            Remedy.RETYPE,
+            Remedy.RESYNC);
       } else {
         shared.put(
             NameValues.ofSource(column, scope.naming()),
@@ -259,7 +285,11 @@ final class Plan {
     }
     for (Column column : target.columns()) {
       if (!explained.contains(column.name())) {
-        add(scope, source.name(), "the column " + column.name() + " is only on the target");
+        add(
+            scope,
+            source.name(),
+            "the column " + column.name() + " is only on the target",
+            Remedy.DROP_COLUMN);
       }
     }
     return shared;
@@ -284,8 +314,8 @@ final class Plan {
         : List.of();
   }
 
-  private void add(Scope scope, Name table, String text) {
+  private void add(Scope scope, Name table, String text, Remedy... remedies) {
     tables.add(table.toString());
-    mismatches.add(new Mismatch(scope.topic(), table.toString(), text));
+    mismatches.add(new Mismatch(scope.topic(), table.toString(), text, List.of(remedies)));
   }
 }

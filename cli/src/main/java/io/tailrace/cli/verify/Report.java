@@ -2,11 +2,14 @@ package io.tailrace.cli.verify;
 
 import io.tailrace.cli.control.Words;
 import io.tailrace.cli.verify.TableReport.Result;
+import io.tailrace.core.config.NameList;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The outcome, in the form that {@code --json} prints.
@@ -15,6 +18,8 @@ import java.util.stream.Collectors;
  * @param notes what a reader should know before trusting or mending it
  */
 record Report(Verdict result, List<Result> tables, long leftOut, List<String> notes) {
+  private static final int TABLES_NAMED = 10;
+
   static Report of(List<Result> tables, long leftOut, List<String> notes) {
     return new Report(
         tables.stream().map(Result::result).max(Comparator.naturalOrder()).orElse(Verdict.EQUAL),
@@ -34,12 +39,24 @@ record Report(Verdict result, List<Result> tables, long leftOut, List<String> no
                   .formatted(
                       all, Words.count(tables.stream().mapToLong(Result::rows).sum(), "row"));
           case DIFFERENT ->
-              "Different: %d of %s. 'tailrace resync' copies a table again."
+              "Different: %d of %s. To mend that, in this order:"
                   .formatted(count(Verdict.DIFFERENT), all);
           case UNKNOWN ->
               "Could not tell for %d of %s. If the target is behind, try a longer --wait."
                   .formatted(count(Verdict.UNKNOWN), all);
         });
+    if (result == Verdict.DIFFERENT) {
+      Stream.of(Remedy.values()).flatMap(remedy -> advice(remedy).stream()).forEach(out::println);
+    }
+  }
+
+  private Optional<String> advice(Remedy remedy) {
+    List<String> names =
+        tables.stream().filter(it -> it.remedies().contains(remedy)).map(Result::table).toList();
+    return names.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            "  " + Words.oneLine(remedy.words() + ": " + NameList.some(names, TABLES_NAMED)));
   }
 
   /** A few lines for each table that is not equal. */

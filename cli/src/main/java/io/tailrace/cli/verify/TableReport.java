@@ -3,6 +3,7 @@ package io.tailrace.cli.verify;
 import io.tailrace.postgres.SqlStates;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -17,6 +18,7 @@ final class TableReport {
   private final Set<String> doubts = new LinkedHashSet<>();
   private final Map<List<String>, RowDifference> differing = new HashMap<>();
   private final List<RowDifference> undecided = new ArrayList<>();
+  private final Set<Remedy> remedies = EnumSet.noneOf(Remedy.class);
   private long rows;
   private boolean truncated;
   private boolean redefined;
@@ -35,7 +37,8 @@ final class TableReport {
       List<RowDifference> differing,
       List<String> doubts,
       List<RowDifference> undecided,
-      boolean truncated) {}
+      boolean truncated,
+      List<Remedy> remedies) {}
 
   TableReport(String table, int limit) {
     this.table = table;
@@ -46,7 +49,8 @@ final class TableReport {
     rows += count;
   }
 
-  void mismatch(String text) {
+  void mismatch(String text, List<Remedy> steps) {
+    remedies.addAll(steps);
     mismatches.add(text);
   }
 
@@ -55,6 +59,7 @@ final class TableReport {
   }
 
   void differs(List<String> key, Sides.Query<RowDifference> row) throws SQLException {
+    remedies.add(Remedy.RESYNC);
     if (differing.size() < limit) {
       differing.put(key, row.run());
     } else {
@@ -108,6 +113,7 @@ final class TableReport {
         differing.values().stream().sorted(RowDifference.ORDER).toList(),
         List.copyOf(doubts),
         undecided.stream().sorted(RowDifference.ORDER).toList(),
-        truncated);
+        truncated,
+        List.copyOf(remedies));
   }
 }

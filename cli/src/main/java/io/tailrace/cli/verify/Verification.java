@@ -81,7 +81,11 @@ public final class Verification {
     Map<String, String> broken = scopes.broken();
     broken.keySet().retainAll(plan.tables());
     broken.forEach(
-        (table, cause) -> report(table).mismatch("it is broken, and takes no changes: " + cause));
+        (table, cause) ->
+            report(table)
+                .mismatch(
+                    "it is broken, and takes no changes: " + cause,
+                    List.of(Remedy.MEND, Remedy.RESYNC)));
     done.addAll(broken.keySet());
     for (Mismatch mismatch : plan.mismatches()) {
       if (!done.contains(mismatch.table())) {
@@ -94,7 +98,7 @@ public final class Verification {
 
   private void judge(Mismatch mismatch, @Nullable String doubt) {
     if (doubt == null) {
-      report(mismatch.table()).mismatch(mismatch.text());
+      report(mismatch.table()).mismatch(mismatch.text(), mismatch.remedies());
     } else {
       report(mismatch.table()).doubt(mismatch.text() + ", but " + doubt);
     }

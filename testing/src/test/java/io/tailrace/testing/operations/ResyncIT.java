@@ -35,6 +35,7 @@ class ResyncIT {
     // From here on, a broken table is not to fail the task.
     pipeline.sinkSetting("fault.timeout.ms", "600000").startSink();
     droppedTables();
+    whatVerifyFinds();
     aTableThatBreaksAgain();
     aSinkThatDoesNotGetThere();
   }
@@ -65,9 +66,10 @@ class ResyncIT {
         .containsPattern("public.b +broken")
         .containsPattern("! public.c is broken: .* dropped");
     assertThat(Commands.expect(1, "verify", "--wait=600", source.uri(), target.uri()))
-        .contains("public.b: different\n  it is broken");
-    assertThat(Commands.resync(1, pipeline, "public.b"))
-        .contains("public.c is broken")
+        .containsSubsequence(
+            "public.b: different\n  it is broken", "Mend the cause", "resync': public.b, public.c");
+    assertThat(Commands.resync(0, pipeline, "public.b"))
+        .containsSubsequence("were not named", "public.c is broken", "The copy has begun")
         .doesNotContain("public.b is broken");
     Commands.resync(0, pipeline, "public.c");
     pipeline.awaitEqual();
@@ -107,6 +109,48 @@ class ResyncIT {
     pipeline.connect().restart(pipeline.sinkName());
     pipeline.awaitRecovery(pipeline.sinkName());
     pipeline.awaitEqual();
+  }
+
+  private void whatVerifyFinds() {
+    target.execute("CREATE TABLE taken (id int PRIMARY KEY, n bigint, own text)");
+    source.execute(
+        TABLE.formatted("taken"),
+        "CREATE TABLE p (id int PRIMARY KEY) PARTITION BY LIST (id)",
+        "CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1); INSERT INTO p VALUES (1)");
+    pipeline.awaitRows("SELECT count(*) FROM taken, p", List.of("2"));
+    pipeline.awaitRows("SELECT FROM tailrace.table_status WHERE state <> 'live'", List.of());
+    target.execute(
+        "UPDATE a SET n = -1; ALTER TABLE b DROP n",
+        "CREATE TABLE stray (); ALTER TABLE c INHERIT stray",
+        "ALTER TABLE p DETACH PARTITION p1");
+
+    assertThat(verify(1))
+        .endsWith(
+            """
+            Different: 6 of 7 tables. To mend that, in this order:
+              On the target, detach from the parents that only the target gives: public.c
+              Drop on the target, or leave out with --tables: public.stray
+              Drop the columns that only the target has: public.taken
+              On the target, give the columns the source's types: public.taken
+              On the target, attach to the parents that the source gives: public.p1
+              Run 'tailrace resync': public.a, public.b, public.p1, public.taken
+            """);
+    target.execute(
+        "ALTER TABLE c NO INHERIT stray",
+        "ALTER TABLE taken DROP own, ALTER n TYPE int",
+        "ALTER TABLE p ATTACH PARTITION p1 FOR VALUES IN (1)");
+    Commands.resync(0, pipeline, "public.a", "public.b", "public.p1", "public.taken");
+    pipeline.awaitRows(
+        "SELECT count(*) FROM a, b WHERE least(a.n, b.n) >= 0 AND b.n IS NOT NULL", List.of("4"));
+    verify(0, "--tables=public.a,public.b,public.c,public.p,public.taken");
+    target.execute("DROP TABLE stray");
+    verify(0);
+  }
+
+  private String verify(int status, String... options) {
+    Stream<String> command = Stream.of("verify", "--wait=0", source.uri(), target.uri());
+    return Commands.expect(
+        status, Stream.concat(command, Stream.of(options)).toArray(String[]::new));
   }
 
   private void aTableThatBreaksAgain() {

@@ -265,6 +265,7 @@ class VerifyIT {
     assertThat(table.get("table").asText()).isEqualTo("public.t");
     assertThat(table.get("differing")).hasSize(1);
     assertThat(table.at("/differing/0/columns/note/target").asText()).isEqualTo("'é'");
+    assertThat(table.at("/remedies/0").asText()).isEqualTo("Run 'tailrace resync'");
     assertThat(table.get("truncated").asBoolean()).isTrue();
   }
 
