@@ -18,6 +18,8 @@ import org.junit.jupiter.api.Test;
 /** A table that cannot be mirrored is broken until its remedy, and the others flow. */
 class BrokenTablesIT {
   private static final String MASKED = " ADD pin int MASKED WITH (FUNCTION = 'default()')";
+  private static final String ENCRYPTED =
+      " ADD pin int ENCRYPTED WITH (COLUMN_ENCRYPTION_KEY = cek, ENCRYPTION_TYPE = RANDOMIZED, ALGORITHM = 'AEAD_AES_256_CBC_HMAC_SHA_256')";
   private static final String NUL = "N'a' + NCHAR(0) + N'b'";
 
   @AutoClose private final Mirror mirror = Mirror.of(SourceDatabase.create());
@@ -72,7 +74,7 @@ class BrokenTablesIT {
 
   @Test
   void aCauseThatOnlyReadingShowsEndsWithItsRemedyAndAResync() {
-    create("ok", "text", "denied", "failing", "tenants");
+    create("ok", "text", "denied", "failing", "tenants", "sealed");
     source.createTracked("keyed", "k nvarchar(9) PRIMARY KEY");
     source.createTracked("excluded", "k nvarchar(9) PRIMARY KEY");
     filter("tenants", "@id > 0");
@@ -113,15 +115,19 @@ class BrokenTablesIT {
     assertThat(causes.get("dbo.keyed")).contains("change the key, or exclude the table");
     assertThat(causes.get("dbo.failing")).contains("Error 8134", "columns.exclude");
     assertThat(causes.get("dbo.tenants")).contains("key 0, that the login cannot see");
+    source.execute("ALTER TABLE sealed" + ENCRYPTED, "UPDATE sealed SET v = 'new'");
+    assertThat(pipeline.awaitBroken("dbo.sealed"))
+        .contains("dbo.sealed.pin is encrypted", "Add it to columns.exclude");
 
     pipeline.haltSource();
     run(causes.get("dbo.denied"), "GRANT SELECT");
     source.execute(
         "UPDATE text SET v = 'ab'", "UPDATE fresh SET v = 'ab'", "UPDATE keyed SET k = 'c'");
     pipeline.sourceSetting("tables.exclude", "dbo.excluded");
-    pipeline.sourceSetting("columns.exclude", "dbo.failing.v").startSource();
+    pipeline.sourceSetting("columns.exclude", "dbo.failing.v, dbo.sealed.pin").startSource();
     pipeline.resumeSource();
     pipeline.awaitRows("SELECT * FROM dbo.failing, dbo.keyed, dbo.fresh", List.of("1|c|c|1|ab"));
+    pipeline.awaitRows("TABLE dbo.sealed", List.of("1|new"));
     // A copy would only lack the hidden row, so no restart makes one unasked.
     BrokenCauses.await(pipeline, "dbo.tenants");
 
@@ -130,7 +136,10 @@ class BrokenTablesIT {
     Commands.resync(0, pipeline, "dbo.tenants");
     BrokenCauses.await(pipeline);
     // What is excluded goes on both sides, so that the rest can be compared.
-    source.execute("DROP TABLE excluded", "ALTER TABLE failing DROP COLUMN v");
+    source.execute(
+        "DROP TABLE excluded",
+        "ALTER TABLE failing DROP COLUMN v",
+        "ALTER TABLE sealed DROP COLUMN pin");
     pipeline.target().execute("DROP TABLE dbo.excluded");
     mirror.awaitEqual();
   }

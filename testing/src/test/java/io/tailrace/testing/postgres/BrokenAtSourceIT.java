@@ -56,6 +56,12 @@ class BrokenAtSourceIT {
     expected.keySet().removeAll(List.of("virtual", "later_virtual"));
     awaitCauses();
 
+    asApp("ALTER TABLE whole REPLICA IDENTITY FULL");
+    mirror.resync("public.whole");
+    mirror.awaitRows("TABLE whole", "2");
+    asApp("UPDATE whole SET id = 3");
+    mirror.awaitRows("TABLE whole", "3");
+
     mirror.stopSource();
     asApp("DROP TABLE dropped", "DROP INDEX raises");
     mirror.sourceSetting("tables.exclude", "public.listed, public.excluded");
@@ -111,7 +117,8 @@ class BrokenAtSourceIT {
         .forEach(name -> create(name, "id int PRIMARY KEY"));
     Stream.of("virtual", "later_virtual", "dropped", "excluded", "listed")
         .forEach(name -> create(name, "id int"));
-    create("rekeyed", "id int PRIMARY KEY, secret int NOT NULL DEFAULT 7");
+    Stream.of("rekeyed", "whole")
+        .forEach(name -> create(name, "id int PRIMARY KEY, secret int NOT NULL DEFAULT 7"));
     Stream.of("virtual", "dropped", "excluded").forEach(this::ruleOutFull);
     asApp(
         """
@@ -142,10 +149,14 @@ class BrokenAtSourceIT {
     ruleOutFull("later_virtual");
     asApp(
         "CREATE PUBLICATION theirs FOR TABLE listed (id)",
-        "ALTER TABLE rekeyed DROP CONSTRAINT rekeyed_pkey, ADD PRIMARY KEY (secret); UPDATE rekeyed SET id = 2",
         "REVOKE SELECT ON revoked FROM CURRENT_USER; INSERT INTO revoked VALUES (2)");
     expected.put("listed", "the publication theirs has a column list");
-    expected.put("rekeyed", "columns.exclude names a key column of public.rekeyed");
+    for (String table : List.of("rekeyed", "whole")) {
+      asApp(
+          "ALTER TABLE %s DROP CONSTRAINT %<s_pkey, ADD PRIMARY KEY (secret); UPDATE %<s SET id = 2"
+              .formatted(table));
+      expected.put(table, "columns.exclude names a key column of public." + table);
+    }
   }
 
   /** Before PostgreSQL 18 there are no virtual columns. */

@@ -144,6 +144,26 @@ class EncodingsIT {
   }
 
   @Test
+  void underAPublicationNameThatIsNotAsciiSuchAByteLosesThePosition() {
+    try (DirectMirror mirror = new DirectMirror(database("SQL_ASCII"))) {
+      mirror.source.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, v text)",
+          "CREATE PUBLICATION \"café\" FOR TABLE t, marks.mark");
+      mirror.sourceSetting("publication.name", "café").start().awaitEqual();
+
+      execute(mirror.source, "E9", "INSERT INTO t VALUES (1, '@')");
+      assertThat(mirror.awaitFailure()).contains("0xe9", "`tailrace resync` for all tables");
+      mirror.resync("");
+      assertThat(mirror.awaitBroken("public.t").get(0)).contains("column v", "(id)=(1)");
+
+      // The old value is not sent, so the server has nothing to convert.
+      mirror.source.execute("UPDATE t SET v = 'é'");
+      mirror.resync("public.t");
+      Remedies.awaitMended(mirror);
+    }
+  }
+
+  @Test
   void inDebeziumsFormatTheTaskStopsAndAResyncGetsPastTheRow() {
     try (TestDatabase source = database("SQL_ASCII")) {
       source.execute(

@@ -17,6 +17,7 @@ record Column(
     Optional<Expression> source,
     boolean computed,
     boolean masked,
+    boolean encrypted,
     Period period) {
 
   /** A column's part in a period, as {@code generated_always_type} numbers it. */
@@ -27,7 +28,7 @@ record Column(
   }
 
   static Column of(String name, SqlType type) {
-    return new Column(0, name, type, true, Optional.empty(), false, false, Period.NONE);
+    return new Column(0, name, type, true, Optional.empty(), false, false, false, Period.NONE);
   }
 
   /** The place of the named column, or -1. */
@@ -51,10 +52,10 @@ record Column(
   }
 
   Column identified(int newId, String newName) {
-    return new Column(newId, newName, type, nullable, source, computed, masked, period);
+    return new Column(newId, newName, type, nullable, source, computed, masked, encrypted, period);
   }
 
   Column typed(SqlType newType, boolean newNullable) {
-    return new Column(id, name, newType, newNullable, source, computed, masked, period);
+    return new Column(id, name, newType, newNullable, source, computed, masked, encrypted, period);
   }
 }

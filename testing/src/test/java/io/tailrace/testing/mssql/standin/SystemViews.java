@@ -12,6 +12,8 @@ import java.util.stream.Stream;
  * for {@code partitions} only the tables that the login may know of.
  */
 final class SystemViews {
+  private static final Long RANDOMIZED = 2L;
+
   private SystemViews() {}
 
   static Relation open(Session session, String view) {
@@ -165,6 +167,6 @@ final class SystemViews {
         bit(column.period().hidden()),
         column.period().part(),
         bit(column.masked()),
-        Null.NULL);
+        column.encrypted() ? RANDOMIZED : Null.NULL);
   }
 }

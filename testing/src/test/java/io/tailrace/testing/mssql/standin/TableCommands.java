@@ -82,7 +82,7 @@ final class TableCommands {
     String name = tokens.name();
     if (tokens.accept("AS")) {
       Optional<Expression> definition = Optional.of(expressions.value());
-      return new Column(0, name, SqlType.INT, true, definition, true, false, Period.NONE);
+      return new Column(0, name, SqlType.INT, true, definition, true, false, false, Period.NONE);
     }
     SqlType type = expressions.type();
     if (tokens.accept("COLLATE")) {
@@ -90,13 +90,16 @@ final class TableCommands {
     }
     Period period = period();
     boolean masked = tokens.accept("MASKED WITH ( FUNCTION = 'default()' )");
+    boolean encrypted =
+        tokens.accept(
+            "ENCRYPTED WITH ( COLUMN_ENCRYPTION_KEY = cek , ENCRYPTION_TYPE = RANDOMIZED , ALGORITHM = 'AEAD_AES_256_CBC_HMAC_SHA_256' )");
     boolean nullable = tokens.accept("NULL") || !tokens.accept("NOT NULL");
     Optional<Expression> fallback =
         tokens.accept("DEFAULT") ? Optional.of(expressions.value()) : Optional.empty();
     if (tokens.accept("PRIMARY KEY")) {
       key.add(new KeyName(name, false));
     }
-    return new Column(0, name, type, nullable, fallback, false, masked, period);
+    return new Column(0, name, type, nullable, fallback, false, masked, encrypted, period);
   }
 
   private Period period() {
