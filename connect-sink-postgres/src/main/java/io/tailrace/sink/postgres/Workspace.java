@@ -88,7 +88,7 @@ final class Workspace {
     if (refusal.breaksTable()) {
       throw TableException.broken(table, refusal.whyBroken(), refusal.cause());
     } else if (!quarantines) {
-      throw TableException.stopped(table, refusal.toException());
+      throw TableException.stopped(table, refusal.toExceptionOfferingResync());
     }
     deadLetters.add(refusal, refusal.table().schema().equals(StateSchema.NAME));
   }

@@ -18,6 +18,7 @@ import io.tailrace.postgres.testing.TestServer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.assertj.core.api.AbstractStringAssert;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -53,19 +54,41 @@ class RemediesTest {
     log.unit(insert(ORDERS, "3|three"));
     log.unit(insert(ORDERS, "4|four"));
     log.unit(insert(ORDERS, "5|five"));
-    log.unit(
-        new Entry.Write(Change.of(Change.Operation.UPSERT, ORDERS.layout(), new Row("6\tsix", 2))));
+    Entry upsert =
+        new Entry.Write(Change.of(Change.Operation.UPSERT, ORDERS.layout(), new Row("6\tsix", 2)));
+    log.unit(upsert);
 
     String change = "Change the type, constraint or trigger";
     mend("Cannot empty", "Remove the cause", "DROP TRIGGER kept ON orders");
-    mend("too long", change, "ALTER TABLE orders ALTER note TYPE text");
-    mend("\"small\"", change, "ALTER TABLE orders DROP CONSTRAINT small");
-    mend("vetoed", change, "ALTER TABLE orders DISABLE TRIGGER odd");
+    mendWithoutResync("too long", change, "ALTER TABLE orders ALTER note TYPE text");
+    mendWithoutResync("\"small\"", change, "ALTER TABLE orders DROP CONSTRAINT small");
+    mendWithoutResync("vetoed", change, "ALTER TABLE orders DISABLE TRIGGER odd");
     mend(
         "upsert of (id)=(6)",
         "the source's primary key",
         "ALTER TABLE orders ADD PRIMARY KEY (id)");
     endsWith("orders", "3|three", "4|four", "5|five", "6|six");
+
+    target.execute("ALTER TABLE orders DROP CONSTRAINT orders_pkey");
+    log.unit(upsert);
+    assertStops("upsert of (id)=(6)", "`tailrace resync` for the table brings back");
+    log.resync(ORDERS);
+    log.copy(ORDERS, "6|six");
+    log.unit(upsert);
+    endsWith("orders", "6|six");
+  }
+
+  @Test
+  void ofOidsThatBecomeNames() {
+    Table named = table("2", "public.audit", "id integer*", "subject regclass");
+    log.copy(table("2", "public.audit", "id integer*", "subject oid"), "1|99999");
+    apply(settings, log);
+    log.unit(describe(named));
+    assertStops("between oids and names", "Run `tailrace resync` for the table");
+
+    log.resync(named);
+    log.copy(named, "1|pg_catalog.pg_class");
+    endsWith("audit", "1|pg_class");
   }
 
   @Test
@@ -121,7 +144,7 @@ class RemediesTest {
     target.execute(
         "ALTER TABLE guarded FORCE ROW LEVEL SECURITY", "ALTER ROLE " + role + " NOBYPASSRLS");
     log.unit(insert(table("3", "public.guarded", "id integer*"), "4"));
-    mend("row-level security", "BYPASSRLS", "ALTER ROLE " + role + " BYPASSRLS");
+    mendWithoutResync("row-level security", "BYPASSRLS", "ALTER ROLE " + role + " BYPASSRLS");
     endsWith("guarded", "3", "4");
   }
 
@@ -206,7 +229,9 @@ class RemediesTest {
     first.copy(ORDERS, "7|theirs");
     apply(settings, first);
     log.copy(table("2", "public.visits", "page text"), "home");
-    assertStops("a table of the topic crm", "exclude one of the two tables");
+    assertStops(
+        "a table of the topic crm",
+        "For the topic shop, map the schema to another or exclude the table");
 
     // A run without the table, and without a copy of it.
     log.resync(ORDERS);
@@ -218,10 +243,16 @@ class RemediesTest {
     target.execute(statement);
   }
 
-  private void assertStops(String cause, String remedy) {
+  /** For a cause that would refuse a copy too. */
+  private void mendWithoutResync(String cause, String remedy, String statement) {
+    assertStops(cause, remedy).doesNotContain("resync");
+    target.execute(statement);
+  }
+
+  private AbstractStringAssert<?> assertStops(String cause, String remedy) {
     Map<String, String> impatient = new HashMap<>(settings);
     impatient.put("fault.timeout.ms", "0");
-    assertThat(failure(impatient, log)).contains(cause, remedy);
+    return assertThat(failure(impatient, log)).contains(cause, remedy);
   }
 
   private void endsWith(String tables, String... rows) {

@@ -82,7 +82,8 @@ class SeveralLogsTest {
     apply(settings(target), log);
     other.copy(ORDERS, "1|theirs");
 
-    assertThat(failure(settings(target), other)).contains("sales.orders", "topic shop", "Map");
+    assertThat(failure(settings(target), other))
+        .contains("sales.orders", "topic shop", "map the schema");
     apply(settings(target, "schema.mapping=sales:crm"), other);
 
     assertThat(target.query("TABLE sales.orders")).containsExactly("1|ours");

@@ -89,12 +89,17 @@ class RowTypesIT {
         """
         CREATE TABLE secret (id int PRIMARY KEY, password_hash text);
         CREATE TABLE leak (id int PRIMARY KEY, s secret); INSERT INTO leak VALUES (1, NULL);
+        CREATE TABLE spill AS TABLE leak;
         CREATE VIEW cached AS SELECT id FROM cache; CREATE TABLE loop (id int PRIMARY KEY);
         CREATE MATERIALIZED VIEW looped AS SELECT id FROM loop; CREATE INDEX ON looped (id);
         ALTER TABLE loop ADD c cached, ADD l looped; INSERT INTO loop VALUES (1, '(2)', '(3)')""");
     mirror.sourceSetting("tables.exclude", "public.secret").sinkSetting("ddl.mode", "all").start();
-    assertThat(mirror.awaitBroken("public.leak").get(0))
-        .contains("public.leak", "not selected", "exclude the column");
+    assertThat(mirror.awaitBroken("public.leak", "public.spill"))
+        .allSatisfy(
+            cause ->
+                assertThat(cause).contains("Select that on the source, or exclude the column"));
+    mirror.sourceSetting("columns.exclude", "public.spill.s").resync("public.spill");
+    mirror.awaitRows("TABLE spill", "1");
     mirror.awaitRows("TABLE loop", "1|(2)|(3)");
     mirror.awaitRows(
         "SELECT name FROM tailrace.left_out WHERE kind ~ 'view' ORDER BY 1",
@@ -104,8 +109,13 @@ class RowTypesIT {
         .contains("hits")
         .doesNotContain("password_hash");
 
+    mirror.source.execute("UPDATE leak SET s = (2, 'x')");
+    mirror.sourceSetting("tables.exclude", "").resync("public.leak");
+    mirror.awaitRows("TABLE leak", "1|(2,x)");
+    mirror.awaitBroken();
+
     mirror.source.execute(
-        "DROP TABLE leak, secret; DROP TABLE loop CASCADE; DROP VIEW cached",
+        "DROP TABLE spill; DROP TABLE loop CASCADE; DROP VIEW cached",
         "DROP TABLE cache CASCADE; DROP FOREIGN TABLE remote CASCADE");
     mirror.awaitEqual();
     mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, "all"));

@@ -54,9 +54,9 @@ final class Claims {
     if (log.isPresent()) {
       throw new SchemaException(
           "table " + sourceName(table),
-          ("its name on the target, %s, collides with a table of the topic %s. Map one of the schemas"
-                  + " to another, or exclude one of the two tables; then restart the task.")
-              .formatted(place.label(), log.get()));
+          ("its name on the target, %s, collides with a table of the topic %s, which keeps it. For"
+                  + " the topic %s, map the schema to another or exclude the table; then restart the task.")
+              .formatted(place.label(), log.get(), store.log()));
     }
     events.takeOver(table, place);
   }

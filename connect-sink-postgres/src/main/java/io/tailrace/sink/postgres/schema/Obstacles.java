@@ -115,15 +115,20 @@ record Obstacles(Graph graph, Readiness readiness, Claims claims) {
   }
 
   static String whyNeeded(Graph graph, Node need) {
+    String otherwise =
+        ", or exclude the column that needs it; then run `tailrace resync` for the table.";
+    if (need.source == null && need.wanted == null && need.applied == null) {
+      // Only what the log describes counts as there, so making it on the target would not help.
+      return "it needs an object that is not selected. Select that on the source" + otherwise;
+    }
     Optional<String> reason =
         Optional.ofNullable(need.refusal)
             .or(() -> need.omissions.stream().map(Omission::reason).findFirst());
-    return ("it needs %s, which the target lacks%s. Give the target that, or exclude the column that"
-            + " needs it; then run `tailrace resync` for the table.")
+    return "it needs %s, which the target lacks%s. %s%s"
         .formatted(
-            need.source == null && need.wanted == null && need.applied == null
-                ? "an object that is not selected"
-                : NodeNames.label(graph, need),
-            reason.map(it -> " (" + it + ")").orElse(""));
+            NodeNames.label(graph, need),
+            reason.map(it -> " (" + it + ")").orElse(""),
+            need.defect == null ? "Give the target that" : "Mend that",
+            otherwise);
   }
 }

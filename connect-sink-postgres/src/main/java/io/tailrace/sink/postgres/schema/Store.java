@@ -43,6 +43,10 @@ final class Store {
     this.log = log;
   }
 
+  String log() {
+    return log;
+  }
+
   /**
    * The options that the stored items were derived under.
    *

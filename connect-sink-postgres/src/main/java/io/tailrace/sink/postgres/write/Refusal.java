@@ -41,9 +41,19 @@ public record Refusal(
 
   /** The error that stops the task: table, key, cause and remedy. */
   public SQLException toException() {
+    return toException("");
+  }
+
+  /** The same for a log, whose source can copy the table again. */
+  public SQLException toExceptionOfferingResync() {
+    return toException(resync());
+  }
+
+  private SQLException toException(String alternative) {
     return new SQLException(
-        "Cannot apply the %s of %s in table %s: %s. %s, then restart the task; nothing is lost. Or have `tailrace resync` copy the table again."
-            .formatted(operation(), key(), change.layout().label(), reason(), remedy()),
+        "Cannot apply the %s of %s in table %s: %s. %s, then restart the task; nothing is lost.%s"
+            .formatted(
+                operation(), key(), change.layout().label(), reason(), remedy(), alternative),
         cause.getSQLState(),
         cause);
   }
@@ -101,6 +111,16 @@ public record Refusal(
       return "Give the target's table the source's columns and types";
     }
     return "Change the type, constraint or trigger of the target that refuses the row";
+  }
+
+  /** A copy mends drift and brings back what is missing. Anything else would refuse it too. */
+  private String resync() {
+    if (SqlStates.is(cause, Pipeline.WRONG_COUNT, "23505")) {
+      return " If it is the rows that differ, `tailrace resync` for the table puts them right.";
+    }
+    return SqlStates.is(cause, NO_TABLE, "42P10", "42703")
+        ? " Unless ddl.mode=none, `tailrace resync` for the table brings back what is missing."
+        : "";
   }
 
   /** As much of a value as a message shows. */
