@@ -74,6 +74,26 @@ class RefusedCommandsTest {
   }
 
   @Test
+  void aColumnStaysOnceItsLetterIsDeleted() {
+    target.execute("CREATE VIEW notes AS SELECT note FROM orders");
+    Table narrow = table("1", "public.orders", "id integer*");
+    log.unit(describe(narrow));
+    apply(quarantining, log);
+    assertThat(target.query(LETTERS)).containsExactly("ddl|table public.orders");
+
+    target.execute("DELETE FROM tailrace.dead_letters", "DROP VIEW notes");
+    log.unit(insert(narrow, "2"));
+    apply(failing, log);
+    assertThat(target.query("TABLE orders ORDER BY 1")).containsExactly("1|one", "2|null");
+
+    log.resync(narrow);
+    log.copy(narrow, "2");
+    apply(failing, log);
+    assertThat(target.query("SELECT id, note FROM orders")).containsExactly("2|null");
+    assertThat(target.query(LETTERS)).isEmpty();
+  }
+
+  @Test
   void aColumnThatCannotBeAddedIsSetAsideOnceUntilACopyMendsIt() {
     Table wide = table("1", "public.orders", "id integer*", "note text", "total integer");
     target.execute("CREATE TABLE archive (total text) INHERITS (orders)");

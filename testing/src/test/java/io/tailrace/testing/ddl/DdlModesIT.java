@@ -138,6 +138,14 @@ class DdlModesIT {
     mirror.target.execute("ALTER TABLE orders ADD note text");
     mirror.restartSink();
     mirror.awaitEqual();
+    mirror.source.execute("ALTER TABLE orders ADD state text DEFAULT 'open'");
+
+    assertThat(mirror.awaitFailure())
+        .contains("column state", "Add it on the target, then restart");
+
+    mirror.target.execute("ALTER TABLE orders ADD state text");
+    mirror.restartSink();
+    mirror.awaitEqual();
     String finer = "ALTER TABLE orders ALTER price TYPE numeric(8, 4)";
     mirror.source.execute(finer, "UPDATE orders SET price = 1.2345");
 
@@ -169,22 +177,48 @@ class DdlModesIT {
     assertThat(mirror.target.queryOne("SELECT pg_get_indexdef('store.open'::regclass)"))
         .endsWith("(((sum + 1))) WHERE (state = 'New'::store.state)");
 
-    mirror.source.execute("CREATE TABLE \"Shop\".\"ORDER\" (id int PRIMARY KEY)");
+    mirror.source.execute(
+        """
+        CREATE TABLE "Shop"."ORDER" (id int PRIMARY KEY); INSERT INTO "Shop"."ORDER" VALUES (2);
+        CREATE SCHEMA store; CREATE TABLE store.order (id int); INSERT INTO store.order VALUES (3);
+        CREATE SCHEMA "PG_old"; CREATE TABLE "PG_old".t (id int); INSERT INTO "PG_old".t VALUES (4)""");
 
-    assertThat(mirror.awaitBroken("Shop.ORDER").get(0)).contains("collides", "Shop.Order");
+    assertThat(mirror.awaitBroken("PG_old.t", "Shop.ORDER", "store.order"))
+        .satisfiesExactly(
+            cause -> assertThat(cause).contains("reserved", "another with schema.mapping"),
+            cause -> assertThat(cause).contains("collides", "Shop.Order", "stop folding names"),
+            cause -> assertThat(cause).contains("collides", "Shop.Order", "map its schema"));
+
+    mirror.sinkSetting("schema.mapping", "Shop:store, store:annex, PG_old:former").restartSink();
+    mirror.resync("store.order, PG_old.t");
+    mirror.awaitRows("SELECT * FROM store.order a, annex.order b, former.t", "1|New|5|3|4");
+    mirror.awaitBroken("Shop.ORDER");
+
+    mirror.without("name.case").restartSink();
+    mirror.resync("Shop.ORDER");
+    mirror.awaitRows(
+        "SELECT \"Id\", \"State\", \"Sum\", id FROM store.\"Order\", store.\"ORDER\"", "1|New|5|2");
+    mirror.awaitRows("SELECT \"Total\" FROM store.\"Totals\"", "5");
+    mirror.awaitBroken();
   }
 
   @Test
-  void ofTwoTypesWhoseNamesFoldIntoOneTheLaterIsLeftOutAndBreaksItsTables() {
+  void typesOrAttributesWhoseNamesFoldIntoOneBreakTheirTablesUntilOneIsRenamed() {
     mirror.source.execute("CREATE DOMAIN \"Size\" AS numeric; CREATE TABLE a (n \"Size\")");
     mirror.sinkSetting("name.case", "lower").start().awaitStream();
 
-    mirror.source.execute("CREATE DOMAIN \"SIZE\" AS numeric(3, 0); CREATE TABLE b (n \"SIZE\")");
-
-    assertThat(mirror.awaitBroken("public.b").get(0)).contains("public.size", "collides");
     mirror.source.execute(
-        "ALTER DOMAIN \"SIZE\" RENAME TO small; ALTER DOMAIN \"Size\" RENAME TO size");
-    mirror.resync("public.b");
+        "CREATE DOMAIN \"SIZE\" AS numeric(3, 0); CREATE TABLE b (n \"SIZE\")",
+        "CREATE TYPE pair AS (a int, \"A\" int); CREATE TABLE c (v pair); INSERT INTO c VALUES ('(1,2)')");
+
+    assertThat(mirror.awaitBroken("public.b", "public.c"))
+        .satisfiesExactly(
+            cause -> assertThat(cause).contains("public.size", "collides"),
+            cause -> assertThat(cause).contains("public.pair", "attributes collide", "Rename one"));
+    mirror.source.execute(
+        "ALTER DOMAIN \"SIZE\" RENAME TO small; ALTER DOMAIN \"Size\" RENAME TO size",
+        "ALTER TYPE pair RENAME ATTRIBUTE \"A\" TO b");
+    mirror.resync("public.b, public.c");
     mirror.awaitEqual();
   }
 }

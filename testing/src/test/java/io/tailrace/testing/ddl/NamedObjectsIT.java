@@ -193,6 +193,41 @@ class NamedObjectsIT {
   }
 
   @Test
+  void boundsRangesAndDroppedTypesBreakTheirTablesUntilTheirRemediesAreTaken() {
+    String kept = "CREATE TABLE kept (id int PRIMARY KEY)";
+    mirror.source.execute(
+        kept,
+        """
+        CREATE TABLE secret (id int PRIMARY KEY); CREATE TYPE mood AS ENUM (); CREATE TYPE span AS RANGE (subtype = regclass);
+        CREATE TABLE bound (v regclass) PARTITION BY LIST (v); CREATE TABLE bound_1 PARTITION OF bound FOR VALUES IN ('kept');
+        CREATE TABLE dropped (v regtype); INSERT INTO dropped VALUES ('mood[]');
+        CREATE TABLE excluded (v regclass); INSERT INTO excluded VALUES ('secret');
+        CREATE TABLE ranged (id int PRIMARY KEY, v span); INSERT INTO ranged VALUES (1, '[pg_class,)')""");
+    mirror.sourceSetting("tables.exclude", "public.kept, public.secret").start();
+    mirror.awaitRows("TABLE dropped", "mood[]");
+    mirror.source.execute("DROP TYPE mood");
+    assertThat(
+            mirror.awaitBroken(
+                "public.bound_1", "public.dropped", "public.excluded", "public.ranged"))
+        .satisfiesExactly(
+            cause -> assertThat(cause).contains("public.kept", "Give the target what it names"),
+            cause -> assertThat(cause).contains("source has dropped", "Run `tailrace resync`"),
+            cause -> assertThat(cause).contains("public.secret", "Select it on the source"),
+            cause -> assertThat(cause).contains("a range of oids", "Drop the column"));
+
+    mirror.target.execute(kept);
+    mirror.source.execute("INSERT INTO bound VALUES ('kept'); ALTER TABLE ranged DROP v");
+    mirror
+        .sourceSetting("tables.exclude", "public.kept")
+        .resync("public.bound, public.dropped, public.excluded, public.ranged");
+    mirror.awaitRows("SELECT DISTINCT state FROM tailrace.table_status", "live");
+    // The number is the source's only if no type of the target happens to have it.
+    mirror.awaitRows("SELECT v NOT IN (SELECT oid FROM pg_type) FROM dropped", "t");
+    mirror.source.execute("DELETE FROM dropped");
+    mirror.awaitEqual();
+  }
+
+  @Test
   void aValueThatTheTargetCannotHaveBreaksItsTableUntilItIsMended() {
     String role = Servers.uniqueName("role");
     Servers.targets()
@@ -227,8 +262,15 @@ class NamedObjectsIT {
             .formatted(role));
     mirror.awaitRows("TABLE marks.mark", "-1");
     assertThat(
-            mirror.target.query(
-                "SELECT cause FROM tailrace.table_status WHERE state = 'broken' ORDER BY name"))
+            mirror.awaitBroken(
+                "public.a_view",
+                "public.b_unlogged",
+                "public.c_excluded",
+                "public.d_role",
+                "public.e_acl",
+                "public.f_tree",
+                "public.g_overloaded",
+                "public.h_letters"))
         .allMatch(cause -> cause.contains("column v holds") && cause.contains("tailrace resync"))
         .satisfiesExactly(
             cause -> assertThat(cause).contains("public.a_view", "public.brief", "ddl.mode=all"),

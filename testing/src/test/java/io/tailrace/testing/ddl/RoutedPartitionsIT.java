@@ -235,7 +235,47 @@ class RoutedPartitionsIT {
 
       mirror.sourceSetting("tables.exclude", "").restartSource();
       awaitMended(mirror);
+
+      // The source copies nothing for a new partition of a family that it has sent no row of.
+      mirror.source.execute(
+          "CREATE TABLE nest (a area, n int) PARTITION BY HASH (a)",
+          "CREATE TABLE nest_0 PARTITION OF nest" + bound(1, 0) + " PARTITION BY LIST (n)",
+          "CREATE TABLE nest_rest PARTITION OF nest_0 DEFAULT");
+      awaitMended(mirror);
+      mirror.target.execute("INSERT INTO nest VALUES ('a1', 1)");
+      mirror.source.execute("CREATE TABLE nest_1 PARTITION OF nest_0 FOR VALUES IN (1)");
+      awaitBroken(mirror, "before their partition could be attached. Run `tailrace resync`");
+      mirror.source.execute("INSERT INTO nest VALUES ('a2', 1), ('a2', 2)");
+      resync(mirror, "public.nest");
+      awaitMended(mirror);
+
+      leaveOutWhatNoCopyMends(mirror);
     }
+  }
+
+  private static void leaveOutWhatNoCopyMends(DirectMirror mirror) {
+    mirror.target.execute("CREATE TYPE high AS ENUM (); CREATE TYPE low AS ENUM ()");
+    mirror.source.execute(
+        "CREATE TYPE low AS ENUM (); CREATE TYPE high AS ENUM ()",
+        "CREATE TABLE sorted (t regtype) PARTITION BY RANGE (t)",
+        "CREATE TABLE sorted_0 PARTITION OF sorted FOR VALUES FROM ('low') TO ('high')",
+        "CREATE TABLE doubled (a area, n int, g int GENERATED ALWAYS AS (n * 2) STORED) PARTITION BY HASH (a)");
+    awaitBroken(mirror, "sorts its partition key differently", "with tables.exclude");
+    // Until then, a partition must generate a column as its parent does.
+    if (Integer.parseInt(mirror.source.queryOne("SHOW server_version_num")) >= 160_000) {
+      mirror.source.execute(
+          "CREATE TABLE doubled_0 PARTITION OF doubled (g GENERATED ALWAYS AS (n * 3) STORED)"
+              + bound(1, 0),
+          "INSERT INTO doubled VALUES ('a1', 1)");
+      awaitBroken(mirror, "generates the column g in its own way");
+    }
+
+    mirror.sourceSetting("tables.exclude", "public.sorted, public.doubled").restartSource();
+    mirror.awaitRows(BROKEN);
+    mirror.source.execute("DROP TABLE sorted, doubled; UPDATE sale SET n = -n");
+    // What has left the selection stays on the target.
+    mirror.target.execute("DROP TABLE IF EXISTS sorted, doubled");
+    awaitMended(mirror);
   }
 
   @Test

@@ -110,19 +110,37 @@ class UncarriedNeedsIT {
   }
 
   @Test
-  void tablesLeavesOutWhatNeedsACollationThatTheTargetLacks() {
+  void tablesLeavesOutWhatNeedsACollationOrAnExtensionUntilTheTargetHasIt() {
     mirror.target.execute("DELETE FROM pg_collation WHERE collname = 'ucs_basic'");
     mirror.source.execute(
         """
         CREATE TABLE t (v text PRIMARY KEY); CREATE INDEX ordered ON t (v COLLATE ucs_basic);
         CREATE DOMAIN word AS text COLLATE ucs_basic; CREATE TYPE pair AS (a text COLLATE ucs_basic);
-        CREATE TYPE growing AS (a int); CREATE COLLATION far (locale = 'C');
+        CREATE TYPE growing AS (a int); CREATE COLLATION far (locale = 'C'); CREATE EXTENSION lo;
+        CREATE DOMAIN picture AS lo;
         UPDATE pg_collation SET collcollate = 'xx_YY', collctype = 'xx_YY' WHERE collname = 'far'""");
     mirror.start().awaitEqual();
     mirror.source.execute("ALTER TYPE growing ADD ATTRIBUTE b text COLLATE ucs_basic");
 
     mirror.awaitStream();
-    awaitListed("index t.ordered", "type word", "type pair", "type growing", "collation far");
+    awaitListed(
+        "index t.ordered",
+        "type word",
+        "type pair",
+        "type growing",
+        "collation far",
+        "extension lo",
+        "type picture");
+
+    mirror.target.execute(
+        "CREATE COLLATION pg_catalog.ucs_basic (locale = 'C'); CREATE COLLATION far (locale = 'C')",
+        "CREATE EXTENSION lo");
+    mirror.restartSink();
+    awaitListed();
+    mirror.awaitRows("SELECT to_regclass('ordered')", "ordered");
+    mirror.source.execute(
+        "CREATE TABLE u (w word, p pair, g growing, i picture); INSERT INTO u VALUES ('a', '(b)', '(1,c)', 2)");
+    mirror.awaitEqual();
   }
 
   private void awaitListed(String... objects) {
