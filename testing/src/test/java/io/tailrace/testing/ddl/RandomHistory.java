@@ -93,8 +93,8 @@ final class RandomHistory {
       quote_literal(CASE
         WHEN t.typcategory = 'E' THEN (SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid
                                        ORDER BY hashtext(enumlabel || n) LIMIT 1)
-        WHEN t.typcategory = 'C' THEN (SELECT '(' || string_agg(n::text, ',') || ')' FROM pg_attribute
-                                       WHERE attrelid = t.typrelid AND NOT attisdropped)
+        WHEN t.typcategory = 'C' THEN format('(%s)', array_to_string(ARRAY(
+          SELECT n FROM pg_attribute WHERE attrelid = t.typrelid AND NOT attisdropped), ','))
         WHEN t.typcategory = 'D' THEN (date '2020-01-01' + n)::text
         WHEN t.typcategory = 'A' THEN ARRAY[n]::text
         ELSE n::text END)""";
@@ -104,6 +104,7 @@ final class RandomHistory {
   private final List<String> commands = new ArrayList<>();
   private final Map<String, String> chosen = new HashMap<>();
   private final StringBuilder script = new StringBuilder();
+  private long changedRows;
 
   RandomHistory(Connection connection, Random random) throws IOException, SQLException {
     this.connection = connection;
@@ -123,6 +124,10 @@ final class RandomHistory {
     return script.toString();
   }
 
+  long changedRows() {
+    return changedRows;
+  }
+
   void note(String event) {
     script.append("-- ").append(event).append('\n');
   }
@@ -138,19 +143,27 @@ final class RandomHistory {
     connection.commit();
   }
 
+  /** Only the command may be refused: a failure to fill it in is a fault of the test. */
   private boolean attempt(String command) throws SQLException {
     chosen.clear();
+    String sql;
+    try {
+      sql = fill(command);
+    } catch (NoSuchElementException nothingFits) {
+      return false;
+    }
     Savepoint savepoint = connection.setSavepoint();
     try (Statement statement = connection.createStatement()) {
       statement.setEscapeProcessing(false);
-      String sql = fill(command);
       statement.execute(sql);
+      int rows = statement.getUpdateCount();
       if (sql.contains("PRIMARY KEY") && Queries.holds(connection, UNIQUE_UNDER_KEY)) {
         throw new SQLException("The target would have a key beside it, as documented");
       }
+      changedRows += Math.max(0, rows);
       script.append(sql).append(";\n");
       return true;
-    } catch (SQLException | NoSuchElementException refused) {
+    } catch (SQLException refused) {
       connection.rollback(savepoint);
       return false;
     } finally {

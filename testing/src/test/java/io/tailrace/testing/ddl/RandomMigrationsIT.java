@@ -1,5 +1,7 @@
 package io.tailrace.testing.ddl;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.tailrace.core.log.Entry;
 import io.tailrace.testing.harness.Catalogs;
 import java.io.IOException;
@@ -48,8 +50,10 @@ class RandomMigrationsIT {
           interfere(mirror, mode, history, random);
         }
         awaitEqual(mirror, mode);
+        assertThat(history.changedRows()).as("rows that the history changed").isPositive();
       } catch (AssertionError | RuntimeException e) {
         Path script = Path.of("target", "logs", "history-" + seed + ".sql");
+        history.note(String.valueOf(e.getMessage()).replace("\n", "\n-- "));
         Files.writeString(script, history.script());
         Files.write(
             script.resolveSibling("history-" + seed + ".log"),
