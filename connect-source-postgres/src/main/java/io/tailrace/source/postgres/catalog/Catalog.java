@@ -137,7 +137,7 @@ public final class Catalog implements AutoCloseable {
             followed && before.reports(),
             registered,
             watcher,
-            new Commands(reader, known, namings, look.snapshot()),
+            new Commands(reader, known, namings, look),
             new Messages(
                 () -> followed ? Installation.key(streamLine.get()) : Optional.empty(),
                 look.snapshot().next(),

@@ -38,6 +38,9 @@ final class Commands {
   /** Commands that this sees ran before the connector came to know the catalog. */
   private final Visibility opened;
 
+  /** The feed does not know partitioned tables, so only this tells that theirs are carried. */
+  private final Set<String> sequencesAtOpening;
+
   /** Of the command under way: the tables that it rewrites, and whether only by casts. */
   private final Map<String, Boolean> rewritten = new LinkedHashMap<>();
 
@@ -45,11 +48,12 @@ final class Commands {
   private final List<String> lost = new ArrayList<>();
   private final List<Description> dropped = new ArrayList<>();
 
-  Commands(Reader reader, Known known, Namings namings, Visibility opened) {
+  Commands(Reader reader, Known known, Namings namings, Look first) {
     this.namings = namings;
     this.reader = reader;
     this.known = known;
-    this.opened = opened;
+    this.opened = first.snapshot();
+    this.sequencesAtOpening = Set.copyOf(first.descriptions().increments().keySet());
   }
 
   void follow(Event event, Feed feed) {
@@ -176,7 +180,7 @@ final class Commands {
         return object.standing().isChosen(reader.settings().selection()) || isAboveFeed(id);
       }
       if (object.owner().isPresent()) {
-        return Known.has(feed, object.owner().get());
+        return Known.has(feed, object.owner().get()) || sequencesAtOpening.contains(id);
       }
       // A table that has gone since may have used it.
       boolean mayBeUsed = opened.sees(event.xid()) && !event.command().startsWith("CREATE");

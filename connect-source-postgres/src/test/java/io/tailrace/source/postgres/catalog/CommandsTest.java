@@ -88,6 +88,21 @@ class CommandsTest {
   }
 
   @Test
+  void aPartitionedTablesSequenceIsRenamedInPlaceAfterARestart() {
+    database.execute(
+        "CREATE TABLE p (id serial) PARTITION BY LIST (id); CREATE TABLE t (id int PRIMARY KEY)");
+    try (Capture capture = new Capture(database)) {
+      capture.start().awaitLook().close();
+      database.execute(
+          "ALTER SEQUENCE p_id_seq RENAME TO counter", "ALTER INDEX t_pkey RENAME TO p_id_seq");
+      int before = capture.text().length();
+      capture.start().awaitLook();
+      String log = capture.text().substring(before);
+      assertThat(log.indexOf("counter")).isBetween(0, log.indexOf("p_id_seq"));
+    }
+  }
+
+  @Test
   void aCommandThatMissedAnEarlierOneIsNotBelieved() throws SQLException {
     try (Capture capture = new Capture(database);
         Connection late = database.connect()) {
