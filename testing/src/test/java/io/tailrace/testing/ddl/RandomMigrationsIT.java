@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Random histories of DDL and DML, with restarts of both tasks, end in equal catalogs and rows.
- * {@code -Dseeds=1-200,512} picks the histories, and {@code -Dtransactions=200} makes them long.
+ * {@code -Dseeds=1-200,512} picks the histories, and {@code -Dtransactions=100} makes them long.
  * Even seeds run under {@code ddl.mode=all}.
  */
 class RandomMigrationsIT {
