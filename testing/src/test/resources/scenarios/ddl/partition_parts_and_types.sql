@@ -1,10 +1,11 @@
--- Catches a partition's key that keeps its options through its parent's new key, and a composite
--- type that changes while a table that has given it up is being copied.
+-- Catches a partition's key that keeps its name or options through its parent's new key, and a
+-- composite type that changes while a table that has given it up is being copied.
 -- @sink ddl.mode=all
 -- @setup
 CREATE TABLE whole (id int PRIMARY KEY) PARTITION BY RANGE (id);
 CREATE TABLE part PARTITION OF whole DEFAULT;
 ALTER INDEX part_pkey SET (fillfactor = 44);
+ALTER INDEX part_pkey RENAME TO renamed;
 CREATE TABLE refers (id int REFERENCES part);
 CREATE TYPE pair AS (a int, b int);
 CREATE TABLE holder (id int PRIMARY KEY, p pair);

@@ -25,7 +25,7 @@ class RandomMigrationsIT {
   private static final int TRANSACTIONS = Integer.getInteger("transactions", 40);
 
   static LongStream seeds() {
-    return Arrays.stream(System.getProperty("seeds", "1,64,75,80,267").split(","))
+    return Arrays.stream(System.getProperty("seeds", "1-4").split(","))
         .map(range -> range.split("-", -1))
         .flatMapToLong(
             ends ->

@@ -199,8 +199,9 @@ final class Reconciler {
       }
       Node old = gone.remove(role(item));
       if (old != null
+          && old.applied != null
           && (old.have().sameAs(item) || IndexOptions.areAllThatDiffers(graph, old.have(), item))
-          && graph.users(old).stream().allMatch(user -> user.have().kind().annotation())) {
+          && graph.users(old).stream().allMatch(Reconciler::isExpendable)) {
         for (Node part : graph.users(old)) {
           teardown.undo(part);
         }
@@ -211,6 +212,10 @@ final class Reconciler {
         graph.forget(old);
       }
     }
+  }
+
+  private static boolean isExpendable(Node user) {
+    return user.have().kind().annotation() || (user.is(Kind.FOREIGN_KEY) && user.doomed());
   }
 
   /** A table has one key, whatever it is called. */
