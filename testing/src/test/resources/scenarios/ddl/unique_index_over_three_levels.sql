@@ -1,10 +1,16 @@
--- Catches an index of a partition's partition that is lost when the key between them makes way for
--- the root's unique index.
+-- Catches an index of a partition's partition that is lost when a constraint between them makes way
+-- for the root's unique index.
 -- @setup
 CREATE TABLE root (id int PRIMARY KEY) PARTITION BY RANGE (id);
 CREATE TABLE branch PARTITION OF root FOR VALUES FROM (0) TO (99) PARTITION BY RANGE (id);
+DO $$ BEGIN
+  IF current_setting('server_version_num')::int >= 170000 THEN
+    ALTER TABLE root ADD EXCLUDE (id WITH =) WITH (fillfactor = 74);
+  END IF;
+END $$;
 CREATE TABLE leaf PARTITION OF branch DEFAULT;
-CREATE UNIQUE INDEX wide ON root (id) INCLUDE (id) WITH (fillfactor = 82);
+CREATE UNIQUE INDEX wide ON root (id) INCLUDE (id);
 CREATE UNIQUE INDEX own ON leaf (id);
+ALTER TABLE leaf ADD EXCLUDE (id WITH =) WITH (fillfactor = 75);
 INSERT INTO root VALUES (1);
 -- @catalog
