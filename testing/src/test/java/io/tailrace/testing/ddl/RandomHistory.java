@@ -30,6 +30,10 @@ final class RandomHistory {
       """
       SELECT true FROM pg_constraint c JOIN pg_constraint p ON p.oid = c.conparentid
       WHERE c.contype = 'u' AND p.contype = 'p'""";
+  private static final String DEFAULT_OF_COMPOSITE =
+      """
+      SELECT true FROM pg_depend WHERE classid = 'pg_attrdef'::regclass
+        AND refclassid = 'pg_type'::regclass AND refobjid = '{composite}'::regtype""";
   private static final Pattern WORD = Pattern.compile("\\{(\\w+)}");
   private static final String OWN = "::regnamespace::text ~ '^(public|s\\d)$'";
   private static final String RELATIONS =
@@ -159,6 +163,10 @@ final class RandomHistory {
       int rows = statement.getUpdateCount();
       if (sql.contains("PRIMARY KEY") && Queries.holds(connection, UNIQUE_UNDER_KEY)) {
         throw new SQLException("The target would have a key beside it, as documented");
+      }
+      if (sql.contains("ALTER ATTRIBUTE")
+          && Queries.holds(connection, fill(DEFAULT_OF_COMPOSITE))) {
+        throw new SQLException("The server could no longer print the default, as documented");
       }
       changedRows += Math.max(0, rows);
       script.append(sql).append(";\n");

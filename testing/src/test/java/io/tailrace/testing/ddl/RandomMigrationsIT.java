@@ -51,7 +51,7 @@ class RandomMigrationsIT {
         }
         awaitEqual(mirror, mode);
         assertThat(history.changedRows()).as("rows that the history changed").isPositive();
-      } catch (AssertionError | RuntimeException e) {
+      } catch (AssertionError | RuntimeException | SQLException e) {
         Path script = Path.of("target", "logs", "history-" + seed + ".sql");
         history.note(String.valueOf(e.getMessage()).replace("\n", "\n-- "));
         Files.writeString(script, history.script());

@@ -352,11 +352,14 @@ final class Columns {
     graph.apply(table, table.have().with(table.have().members().with(interim)));
   }
 
-  /** Without partitions, a change of type rewrites nothing, and yet may need USING. */
+  /**
+   * Without partitions that hold rows, a change of type rewrites nothing, and yet may need USING.
+   */
   private boolean isEmptyParent(Node node) throws SQLException {
     return node.is(Kind.TABLE)
         && !node.holdsRows()
-        && !commands.any(node, "SELECT FROM pg_inherits WHERE inhparent = " + Probes.oid(SELF));
+        && !commands.any(
+            node, "SELECT FROM pg_partition_tree(" + Probes.oid(SELF) + ") WHERE isleaf");
   }
 
   private void regenerate(Node node, Column column, Actual there) throws SQLException {
