@@ -10,6 +10,7 @@ import io.tailrace.core.source.Origin;
 import io.tailrace.core.source.SourceMetrics;
 import io.tailrace.postgres.SlotEpoch;
 import io.tailrace.source.postgres.catalog.Catalog;
+import io.tailrace.source.postgres.catalog.CrashGuard;
 import io.tailrace.source.postgres.catalog.Ledger;
 import io.tailrace.source.postgres.catalog.Warnings;
 import io.tailrace.source.postgres.slot.Continuity;
@@ -57,11 +58,12 @@ final class Attachment {
   private record Streaming(
       String epoch, Connection control, Link link, Overlap overlap, Transactions transactions) {}
 
-  Attachment(PostgresSettings settings, SourceMetrics metrics, Warnings warnings) {
+  Attachment(
+      PostgresSettings settings, SourceMetrics metrics, Warnings warnings, CrashGuard crashes) {
     this.settings = settings;
     this.metrics = metrics;
     this.connections = new ConnectionGroup(settings.url(), "tailrace " + settings.catalog().slot());
-    this.catalog = new Catalog(settings.catalog(), connections, warnings);
+    this.catalog = new Catalog(settings.catalog(), connections, warnings, crashes);
   }
 
   void connect() throws SQLException {

@@ -15,6 +15,7 @@ import io.tailrace.core.source.SourceMetrics;
 import io.tailrace.postgres.Limits;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.catalog.Catalog;
+import io.tailrace.source.postgres.catalog.CrashGuard;
 import io.tailrace.source.postgres.catalog.Warnings;
 import io.tailrace.source.postgres.copy.ExportedSnapshot;
 import java.sql.Connection;
@@ -33,6 +34,7 @@ final class PostgresSource implements Source {
   private final PostgresSettings settings;
   private final SourceMetrics metrics;
   private final Warnings warnings = new Warnings();
+  private final CrashGuard crashes = new CrashGuard();
 
   /** These outlast a reconnect of the stream, so that it does not cost a copy. */
   private final ConnectionGroup copyConnections;
@@ -63,7 +65,7 @@ final class PostgresSource implements Source {
   }
 
   private Attachment attach() throws SQLException {
-    Attachment next = new Attachment(settings, metrics, warnings);
+    Attachment next = new Attachment(settings, metrics, warnings, crashes);
     attachment = next;
     if (closed) {
       next.close();

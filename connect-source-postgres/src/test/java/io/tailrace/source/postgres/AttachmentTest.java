@@ -8,6 +8,7 @@ import io.tailrace.core.source.SourceMetrics;
 import io.tailrace.core.spool.Spool;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
+import io.tailrace.source.postgres.catalog.CrashGuard;
 import io.tailrace.source.postgres.catalog.Ledger;
 import io.tailrace.source.postgres.catalog.Warnings;
 import java.nio.file.Path;
@@ -83,7 +84,10 @@ class AttachmentTest {
     Map<String, String> config = new HashMap<>(database.connectionConfig());
     config.put("topic.prefix", database.name());
     return new Attachment(
-        PostgresSettings.of(config), new SourceMetrics(new Spool(folder, 0)), new Warnings());
+        PostgresSettings.of(config),
+        new SourceMetrics(new Spool(folder, 0)),
+        new Warnings(),
+        new CrashGuard());
   }
 
   private static SourceOffset offset(String epoch, Position position) {

@@ -51,6 +51,7 @@ public final class Catalog implements AutoCloseable {
   private final Looks looks = new Looks();
   private final Retakes retakes = new Retakes();
   private final Warnings warnings;
+  private final CrashGuard crashes;
   private final Sequences sequences;
   private final Routes routes;
   private final Rechecks rechecks;
@@ -76,7 +77,9 @@ public final class Catalog implements AutoCloseable {
       Messages messages,
       @Nullable Sentry sentry) {}
 
-  public Catalog(CatalogSettings settings, Connections connections, Warnings warnings) {
+  public Catalog(
+      CatalogSettings settings, Connections connections, Warnings warnings, CrashGuard crashes) {
+    this.crashes = crashes;
     this.warnings = warnings;
     this.sequences = new Sequences(warnings);
     this.settings = settings;
@@ -126,7 +129,7 @@ public final class Catalog implements AutoCloseable {
 
     Reader reader = new Reader(settings, Allowlist.read(connection));
     Watcher watcher = new Watcher(watcherLine, reader, status, registered, sequences, looks);
-    Look look = watcher.first();
+    Look look = crashes.attempt(watcher::first);
     matchesVersion = matches().version();
     look.descriptions().outlines().values().forEach(known::remember);
     namings.open(look);
