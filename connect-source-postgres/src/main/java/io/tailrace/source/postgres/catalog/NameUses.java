@@ -45,10 +45,15 @@ final class NameUses {
     links.computeIfAbsent(from, first -> new ArrayList<>()).add(to);
   }
 
+  /** The ids of the objects that may have been renamed or dropped since the snapshot. */
+  static Set<String> superseded(Connection inSnapshot) throws SQLException {
+    return new HashSet<>(Sql.column(inSnapshot, SUPERSEDED));
+  }
+
   /** The ids whose texts may be newer than the snapshot. Ask after the last text has been read. */
   Set<String> aheadOf(Connection inSnapshot) throws SQLException {
     Deque<String> todo = new ArrayDeque<>();
-    for (String id : new HashSet<>(Sql.column(inSnapshot, SUPERSEDED))) {
+    for (String id : superseded(inSnapshot)) {
       todo.add(id);
       todo.addAll(dependents.getOrDefault(id, List.of()));
     }

@@ -67,18 +67,26 @@ record Reader(CatalogSettings settings, Allowlist allowlist) {
           SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;
           SET LOCAL plan_cache_mode = force_generic_plan
           """);
+      SQLException failure = null;
       try {
         add(descriptions, batch, Facts.read(connection, batch));
       } catch (SQLException e) {
-        throw SqlStates.is(e, "XX000", "42P01", "42703", "42704", "42883", "3F000")
-            ? overtaken(e)
-            : e;
+        failure = e;
       } finally {
         if (!connection.isClosed()) {
           Sql.execute(connection, "ROLLBACK TO describing; RELEASE describing");
         }
       }
+      if (failure != null) {
+        throw lostRace(connection, failure) ? overtaken(failure) : failure;
+      }
     }
+  }
+
+  /** Printing an old value with today's catalog can fail in any way, as for a dropped enum's. */
+  private static boolean lostRace(Connection connection, SQLException failure) throws SQLException {
+    return SqlStates.is(failure, "XX000", "42P01", "42703", "42704", "42883", "3F000")
+        || (!SqlStates.isTransient(failure) && !NameUses.superseded(connection).isEmpty());
   }
 
   static SQLException overtaken(@Nullable SQLException cause) {

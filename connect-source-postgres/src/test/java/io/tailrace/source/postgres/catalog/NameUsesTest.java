@@ -110,6 +110,27 @@ class NameUsesTest {
     }
   }
 
+  @Test
+  void aValueWhoseTypeHasBeenDroppedSinceIsALostRace() throws SQLException {
+    database.execute(
+        "CREATE TYPE mood AS ENUM ('sad'); CREATE TABLE t (id int PRIMARY KEY); ALTER TABLE t ADD m mood DEFAULT 'sad'");
+    try (Capture capture = new Capture(database);
+        Connection connection = database.connect()) {
+      capture.start().close();
+      Reader reader = new Reader(capture.settings().catalog(), Allowlist.read(connection));
+      List<String> table = database.query("SELECT 't'::regclass::oid");
+      Sql.Work<Descriptions> overtaken =
+          () -> {
+            reader.read(connection, table);
+            database.execute("DROP TYPE mood CASCADE");
+            return reader.read(connection, table);
+          };
+      assertThat(catchThrowable(() -> Reader.consistently(connection, overtaken)))
+          .isInstanceOfSatisfying(
+              SQLException.class, e -> assertThat(e.getSQLState()).isEqualTo("40001"));
+    }
+  }
+
   private static List<String> names(List<Description> descriptions) {
     return descriptions.stream()
         .filter(Table.class::isInstance)
