@@ -111,7 +111,7 @@ class NameUsesTest {
   }
 
   @Test
-  void aValueWhoseTypeHasBeenDroppedSinceIsALostRace() throws SQLException {
+  void aFailureIsALostRaceOnlyIfTheCatalogHasMoved() throws SQLException {
     database.execute(
         "CREATE TYPE mood AS ENUM ('sad'); CREATE TABLE t (id int PRIMARY KEY); ALTER TABLE t ADD m mood DEFAULT 'sad'");
     try (Capture capture = new Capture(database);
@@ -122,12 +122,16 @@ class NameUsesTest {
       Sql.Work<Descriptions> overtaken =
           () -> {
             reader.read(connection, table);
-            database.execute("DROP TYPE mood CASCADE");
+            // Stands in for the instant in which a session sees half of a DROP TYPE.
+            database.execute("DELETE FROM pg_enum");
             return reader.read(connection, table);
           };
       assertThat(catchThrowable(() -> Reader.consistently(connection, overtaken)))
           .isInstanceOfSatisfying(
               SQLException.class, e -> assertThat(e.getSQLState()).isEqualTo("40001"));
+      assertThat(catchThrowable(() -> Reader.consistently(connection, overtaken)))
+          .isInstanceOfSatisfying(
+              SQLException.class, e -> assertThat(e.getSQLState()).isEqualTo("22P03"));
     }
   }
 
