@@ -179,18 +179,17 @@ final class Teardown {
         && node.doomed()
         && commands.any(node, Probes.ONLY_PARTITIONS_CONSTRAINTS)) {
       commands.guard(Pending.drop(node), () -> commands.change(node, statement + " CASCADE"));
-    } else if (item.kind() != Kind.LINK || !tryDetach(node, statement)) {
+    } else if (item.kind() == Kind.LINK) {
+      new InheritedRules(graph, commands).around(node, () -> detach(node, statement));
+    } else {
       commands.guard(Pending.drop(node), () -> commands.change(node, statement));
     }
   }
 
-  /**
-   * A partition cannot leave while rows refer to it, and rows on either side may be stale. Returns
-   * whether it has left; if not, the foreign keys to its parents no longer stand in the way.
-   */
-  private boolean tryDetach(Node link, String statement) throws SQLException {
+  /** A partition cannot leave while rows refer to it, and rows on either side may be stale. */
+  private void detach(Node link, String statement) throws SQLException {
     if (commands.attempt(() -> commands.change(link, statement)).isEmpty()) {
-      return true;
+      return;
     }
     List<Node> keys =
         graph.ancestry(graph.node(link.have().uses().get(0))).stream()
@@ -200,7 +199,7 @@ final class Teardown {
     for (Node key : keys) {
       undo(key);
     }
-    return false;
+    commands.guard(Pending.drop(link), () -> commands.change(link, statement));
   }
 
   /** Whether it is a foreign key that stale rows would fail if it were checked again. */
