@@ -94,6 +94,17 @@ final class IndexOptions {
     commands.change(index, bare);
   }
 
+  /** Takes off those that it was built with too, whose items may not have had their turn yet. */
+  static void resetAll(Commands commands, Node index) throws SQLException {
+    String options =
+        "SELECT option_name FROM pg_class, pg_options_to_table(reloptions) WHERE relkind = 'i' AND oid = ";
+    List<String> names = commands.values(index, options + Probes.oid(index.id));
+    if (!names.isEmpty()) {
+      commands.change(
+          index, "ALTER INDEX " + Template.name(index.id) + " RESET (" + Quote.names(names) + ')');
+    }
+  }
+
   private static String name(String option) {
     return option.substring(0, option.indexOf('='));
   }

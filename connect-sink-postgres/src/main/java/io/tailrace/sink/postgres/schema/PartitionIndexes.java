@@ -113,6 +113,7 @@ record PartitionIndexes(Graph graph, Commands commands, Teardown teardown) {
       for (Node user : graph.users(index)) {
         teardown.undo(user);
       }
+      IndexOptions.resetAll(commands, index);
     }
     String first = one.where().name();
     String second = other.where().name();
