@@ -82,12 +82,14 @@ final class LifeCycle {
       Run current = requireNonNull(run);
       Position before = current.position();
       Duration wait = read(current);
-      if (resyncing && source.hasConfirmedPosition()) {
+      // Until then a restart must take the request up anew, since the backlog may be unreadable.
+      boolean pastBacklog = current.isPastBacklog();
+      if (resyncing && pastBacklog && source.hasConfirmedPosition()) {
         current.note(SourceOffset.RESYNC, context.config().resyncId());
       }
       boolean copying = !current.owing().isEmpty();
       current.settle(source.heartbeatInterval());
-      resyncing &= current.finished().isEmpty() || !current.isPastBacklog();
+      resyncing &= current.finished().isEmpty() || !pastBacklog;
       if (current.position().isAfter(before)) {
         pause.reset();
       }

@@ -75,7 +75,7 @@ record RunPlan(
     oweWholeFamilies(routingRoots(source, config), before, origin.tables(), finished, owing);
     Map<String, String> notes = new HashMap<>(stored == null ? Map.of() : stored.notes());
     notes.compute(OUTPUT, (key, earlier) -> output);
-    // A resync of all tables must still stand after a restart, until the position is confirmed.
+    // A resync of all tables must still stand after a restart, until it is past the backlog.
     if (!config.resyncId().isEmpty() && (stored == null || reason != Writer.Reason.RESYNC)) {
       notes.put(SourceOffset.RESYNC, config.resyncId());
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Table;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -16,20 +17,27 @@ import org.junit.jupiter.api.Test;
 /** A source that can tell only after some reading whether its position is lost. */
 class LateLossTest {
   private final Doubtful source = new Doubtful();
+  private final SourceConfig config =
+      new SourceConfig(
+          SourceConfig.definition("", SourceConfig.OnPositionLost.FAIL),
+          Map.of("topic.prefix", "log", "connection.url", "url", "resync.id", "1"));
+  private final SourceOffset stored =
+      new SourceOffset("epoch", "lineage", Position.counter(1), null, Map.of(), Map.of());
+  private final SimulatedTask task =
+      new SimulatedTask(source, config, stored.toMap(), InstantSource.system());
 
   @Test
   void aResyncOfAllTablesIsNotTakenUpUntilThePositionIsConfirmed() {
-    SourceConfig config =
-        new SourceConfig(
-            SourceConfig.definition("", SourceConfig.OnPositionLost.FAIL),
-            Map.of("topic.prefix", "log", "connection.url", "url", "resync.id", "1"));
-    SourceOffset stored =
-        new SourceOffset("epoch", "lineage", Position.counter(1), null, Map.of(), Map.of());
-    SimulatedTask task = new SimulatedTask(source, config, stored.toMap(), InstantSource.system());
-
     assertThat(RunPlan.asksForResync(config, step(task))).isTrue();
     source.confirmed = true;
     assertThat(RunPlan.asksForResync(config, step(task))).isFalse();
+  }
+
+  @Test
+  void norWhileTheBacklogMayStillProveUnreadable() {
+    source.confirmed = true;
+    source.tables = List.of(Table.plain("1", "public", "t", List.of(), List.of(), "shape"));
+    assertThat(RunPlan.asksForResync(config, step(task))).isTrue();
   }
 
   private static SourceOffset step(SimulatedTask task) {
@@ -40,10 +48,11 @@ class LateLossTest {
 
   private static final class Doubtful implements Source {
     boolean confirmed;
+    List<Table> tables = List.of();
 
     @Override
     public Origin open(SourceOffset from) {
-      return Origin.of(from.lineage(), from.position(), List.of());
+      return Origin.of(from.lineage(), from.position(), tables);
     }
 
     @Override
@@ -58,7 +67,7 @@ class LateLossTest {
 
     @Override
     public Snapshot snapshot(Set<String> tables) {
-      throw new AssertionError("There is no table to copy");
+      throw new AssertionError("No test runs the jobs");
     }
 
     @Override
