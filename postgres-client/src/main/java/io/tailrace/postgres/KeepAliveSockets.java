@@ -21,7 +21,7 @@ public final class KeepAliveSockets extends SocketFactory {
       socket.setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, 10);
       socket.setOption(ExtendedSocketOptions.TCP_KEEPCOUNT, 3);
     }
-    Login.adopt(socket);
+    InterruptibleLogin.adopt(socket);
     return socket;
   }
 

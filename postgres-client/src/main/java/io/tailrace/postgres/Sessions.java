@@ -84,7 +84,7 @@ public final class Sessions {
   /** A pinned session with further driver properties, which beat the URL's. */
   public static Connection open(ConnectionUrl url, String name, Map<String, String> extra)
       throws SQLException {
-    return Login.await(
+    return InterruptibleLogin.await(
         () -> {
           Connection connection = connect(url, name, extra);
           try {
@@ -130,7 +130,7 @@ public final class Sessions {
   /** A session with the server's own settings, for servers that only speak the protocol. */
   public static Connection openUnpinned(ConnectionUrl url, String name, Map<String, String> extra)
       throws SQLException {
-    return Login.await(() -> connect(url, name, extra));
+    return InterruptibleLogin.await(() -> connect(url, name, extra));
   }
 
   private static Connection connect(ConnectionUrl url, String name, Map<String, String> extra)

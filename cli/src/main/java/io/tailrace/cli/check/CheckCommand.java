@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.tailrace.cli.config.ConfigFile;
 import io.tailrace.cli.config.ConnectorKind;
-import io.tailrace.cli.config.Placeholders;
+import io.tailrace.cli.config.SecretReferences;
 import io.tailrace.cli.control.CommandException;
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.mirror.WorkerOptions;
 import io.tailrace.core.config.Findings.Finding;
 import java.io.PrintWriter;
@@ -74,7 +74,7 @@ public final class CheckCommand implements Callable<Integer> {
               true));
     }
     if (!worker.isGiven()) {
-      return checkHere(kind, Placeholders.resolve(settings));
+      return checkHere(kind, SecretReferences.resolve(settings));
     }
     settings.putIfAbsent("name", "tailrace-check");
     settings.put(ConnectorKind.CLASS, kind.className());
@@ -103,15 +103,15 @@ public final class CheckCommand implements Callable<Integer> {
     out.println(
         file
             + ": "
-            + (errors == 0 ? "OK" : Words.count(errors, "error"))
-            + (warnings == 0 ? "" : ", " + Words.count(warnings, "warning")));
+            + (errors == 0 ? "OK" : TerminalText.count(errors, "error"))
+            + (warnings == 0 ? "" : ", " + TerminalText.count(warnings, "warning")));
     findings.stream()
         .sorted(Comparator.comparing(finding -> !finding.error()))
         .forEach(
             finding ->
                 out.println(
                     "  "
-                        + Words.oneLine(
+                        + TerminalText.oneLine(
                             "%s: %s: %s"
                                 .formatted(
                                     finding.error() ? "error" : "warning",

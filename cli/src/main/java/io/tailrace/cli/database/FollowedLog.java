@@ -1,6 +1,6 @@
 package io.tailrace.cli.database;
 
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import io.tailrace.core.config.NameList;
 import io.tailrace.core.log.Mark;
 import io.tailrace.core.model.Json;
@@ -98,7 +98,7 @@ public record FollowedLog(
         ? Optional.empty()
         : Optional.of(
             "Topic %s has %s left out. The target's view tailrace.left_out says which, and why."
-                .formatted(topic, Words.count(leftOut, "object")));
+                .formatted(topic, TerminalText.count(leftOut, "object")));
   }
 
   /** What keeps the target from being a live copy, and what to do about it. */
@@ -114,7 +114,7 @@ public record FollowedLog(
     if (deadLetters > 0) {
       troubles.add(
           "Topic %s has %s in quarantine. 'tailrace quarantine' lists the causes; once they are mended, add --retry."
-              .formatted(topic, Words.count(deadLetters, "change")));
+              .formatted(topic, TerminalText.count(deadLetters, "change")));
     }
     return troubles;
   }

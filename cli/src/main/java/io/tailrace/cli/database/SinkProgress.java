@@ -1,7 +1,7 @@
 package io.tailrace.cli.database;
 
-import io.tailrace.cli.config.Deployed;
-import io.tailrace.cli.config.Placeholders;
+import io.tailrace.cli.config.DeployedConnector;
+import io.tailrace.cli.config.SecretReferences;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.core.config.Findings;
@@ -27,7 +27,7 @@ import java.util.Optional;
 public record SinkProgress(List<FollowedLog> logs, Map<String, Long> newestEvents) {
 
   /** Asks the sink's worker. Where that gives no answer, uses the sink's login from here. */
-  public static SinkProgress read(ConnectClient connect, Deployed sink) {
+  public static SinkProgress read(ConnectClient connect, DeployedConnector sink) {
     Map<String, String> inquiry = new HashMap<>(sink.settings());
     inquiry.put(ProgressInquiry.KEY, "true");
     List<Findings.Finding> replies = connect.validate(sink.kind().className(), inquiry);
@@ -47,7 +47,7 @@ public record SinkProgress(List<FollowedLog> logs, Map<String, Long> newestEvent
     return read(url, sink);
   }
 
-  public static SinkProgress read(ConnectionUrl url, Deployed sink) {
+  public static SinkProgress read(ConnectionUrl url, DeployedConnector sink) {
     try (Connection target = Database.open("target", url)) {
       return Database.hasSinkState(target)
           ? Json.fromTree(StateQueries.ofSink(target, sink.name(), sink::reads), SinkProgress.class)
@@ -58,9 +58,9 @@ public record SinkProgress(List<FollowedLog> logs, Map<String, Long> newestEvent
   }
 
   /** Empty if only the worker can fill in the login. */
-  public static Optional<ConnectionUrl> urlOf(Deployed sink) {
+  public static Optional<ConnectionUrl> urlOf(DeployedConnector sink) {
     return Collections.disjoint(
-            Placeholders.in(sink.settings()), List.of(Keys.URL, Keys.USER, Keys.PASSWORD))
+            SecretReferences.in(sink.settings()), List.of(Keys.URL, Keys.USER, Keys.PASSWORD))
         ? Optional.of(
             Database.parse("target", sink.setting(Keys.URL))
                 .withCredentials(

@@ -1,8 +1,8 @@
 package io.tailrace.cli.demo;
 
 import io.tailrace.cli.control.Cleanup;
-import io.tailrace.cli.local.Login;
-import io.tailrace.cli.local.Settings;
+import io.tailrace.cli.local.LocalLogin;
+import io.tailrace.cli.local.ServerOverrides;
 import io.tailrace.cli.mirror.Endpoint;
 import io.tailrace.cli.mirror.Mirror;
 import java.io.IOException;
@@ -42,7 +42,7 @@ public final class DemoCommand implements Callable<Integer> {
       cleanup.add(() -> remove(folder));
 
       out().println("Starting two PostgreSQL servers.");
-      Path password = Files.writeString(folder.resolve("password"), Login.random().secret());
+      Path password = Files.writeString(folder.resolve("password"), LocalLogin.random().secret());
       DemoServer source = cleanup.open(() -> DemoServer.start(folder, "source", password));
       DemoServer target = cleanup.open(() -> DemoServer.start(folder, "target", password));
       out().println("  source: " + source.url() + "\n  target: " + target.url());
@@ -57,7 +57,7 @@ public final class DemoCommand implements Callable<Integer> {
                 folder,
                 Endpoint.source(source.urlWithPassword(), Map.of()),
                 Endpoint.target(target.urlWithPassword(), Map.of()),
-                Settings.SHORT_LIVED);
+                ServerOverrides.SHORT_LIVED);
         return new Demo(shop, source, target, mirror, out()).run() ? 0 : 1;
       }
     }

@@ -23,9 +23,9 @@ public final class Broker implements AutoCloseable {
   private final Admin admin;
 
   private Broker(
-      Installation installation,
+      Distribution installation,
       Path folder,
-      Settings settings,
+      ServerOverrides settings,
       Map<String, String> client,
       ReservedPorts ports)
       throws IOException {
@@ -49,19 +49,22 @@ public final class Broker implements AutoCloseable {
   }
 
   /** Starts a broker that serves anybody. */
-  public static Broker start(Installation installation, Path folder, Settings settings) {
+  public static Broker start(Distribution installation, Path folder, ServerOverrides settings) {
     return start(installation, folder, settings, Map.of());
   }
 
   /** Starts a broker whose every listener wants the login, which it writes into the folder. */
   public static Broker start(
-      Installation installation, Path folder, Settings settings, Login login) {
-    Settings guarded = settings.with(login.brokerProperties());
+      Distribution installation, Path folder, ServerOverrides settings, LocalLogin login) {
+    ServerOverrides guarded = settings.with(login.brokerProperties());
     return start(installation, folder, guarded, login.clientProperties(""));
   }
 
   private static Broker start(
-      Installation installation, Path folder, Settings settings, Map<String, String> client) {
+      Distribution installation,
+      Path folder,
+      ServerOverrides settings,
+      Map<String, String> client) {
     return ReservedPorts.start(
         2, ports -> new Broker(installation, folder.toAbsolutePath(), settings, client, ports));
   }

@@ -59,12 +59,12 @@ public final class ChildJvm {
 
   /** Writes {@code name.properties} into the folder; {@code name.log} will stand beside it. */
   ChildJvm(
-      Installation installation,
+      Distribution installation,
       Path folder,
       String name,
       String mainClass,
       Map<String, String> defaults,
-      Settings settings,
+      ServerOverrides settings,
       Listening listening,
       BooleanSupplier ready) {
     this.listening = listening;

@@ -15,8 +15,8 @@ import org.apache.kafka.connect.rest.ConnectRestExtension;
 import org.apache.kafka.connect.rest.ConnectRestExtensionContext;
 
 /**
- * Has a worker refuse every request without the {@link Login}. Connect's own extension exempts the
- * paths on which workers call each other, which a lone worker never does.
+ * Has a worker refuse every request without the {@link LocalLogin}. Connect's own extension exempts
+ * the paths on which workers call each other, which a lone worker never does.
  */
 @PreMatching
 public final class LoginCheck implements ConnectRestExtension, ContainerRequestFilter {

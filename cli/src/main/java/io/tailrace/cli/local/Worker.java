@@ -29,11 +29,11 @@ public final class Worker implements AutoCloseable {
   private final ChildJvm process;
 
   private Worker(
-      Installation installation,
+      Distribution installation,
       Path folder,
       String bootstrap,
       String group,
-      Settings settings,
+      ServerOverrides settings,
       ConnectClient client,
       ReservedPorts ports)
       throws IOException {
@@ -74,7 +74,11 @@ public final class Worker implements AutoCloseable {
 
   /** Starts a worker that serves anybody. Workers of one group share connectors and offsets. */
   public static Worker start(
-      Installation installation, Path folder, String bootstrap, String group, Settings settings) {
+      Distribution installation,
+      Path folder,
+      String bootstrap,
+      String group,
+      ServerOverrides settings) {
     return ReservedPorts.start(
         1,
         ports -> {
@@ -87,24 +91,24 @@ public final class Worker implements AutoCloseable {
    * Starts the only worker of a group. It gives the login to Kafka, and wants it of its clients.
    */
   public static Worker start(
-      Installation installation,
+      Distribution installation,
       Path folder,
       String bootstrap,
       String group,
-      Settings settings,
-      Login login) {
-    Settings guarded = guarded(settings, login);
+      ServerOverrides settings,
+      LocalLogin login) {
+    ServerOverrides guarded = guarded(settings, login);
     return ReservedPorts.start(
         1,
         ports -> {
-          Settings marked = guarded.withJvmOptions(PORT_OPTION + ports.get(0));
+          ServerOverrides marked = guarded.withJvmOptions(PORT_OPTION + ports.get(0));
           ConnectClient client = login.connectClient(ports.get(0));
           return new Worker(installation, folder, bootstrap, group, marked, client, ports);
         });
   }
 
-  private static Settings guarded(Settings settings, Login login) {
-    Settings guarded =
+  private static ServerOverrides guarded(ServerOverrides settings, LocalLogin login) {
+    ServerOverrides guarded =
         settings
             .with("rest.extension.classes", LoginCheck.class.getName())
             .with(LoginCheck.KEY, login.basic());

@@ -42,7 +42,7 @@ public final class Endpoint {
     }
     ConnectionUrl parsed = parse("SOURCE_URL", settings);
     return new Endpoint(
-        Probes.isCockroach(parsed) ? ConnectorKind.COCKROACH : ConnectorKind.POSTGRES,
+        DatabaseProbes.isCockroach(parsed) ? ConnectorKind.COCKROACH : ConnectorKind.POSTGRES,
         parsed.toString(),
         settings);
   }
@@ -93,7 +93,7 @@ public final class Endpoint {
   /** Whether this source is the target itself, by whatever address. */
   boolean isSameDatabaseAs(Endpoint target) {
     return isPostgresSource()
-        && Probes.isSameDatabase(
+        && DatabaseProbes.isSameDatabase(
             parse("SOURCE_URL", settings), parse("TARGET_URL", target.settings));
   }
 

@@ -2,7 +2,7 @@ package io.tailrace.cli.mirror;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -46,7 +46,7 @@ final class LogTail {
         .map(OURS::matcher)
         .filter(Matcher::matches)
         .map(line -> line.group(1) + (line.group(2) == null ? " " : " Warning: ") + line.group(3))
-        .map(Words::oneLine)
+        .map(TerminalText::oneLine)
         .toList();
   }
 }

@@ -1,7 +1,7 @@
 package io.tailrace.cli.mirror;
 
 import io.tailrace.cli.control.CommandException;
-import io.tailrace.cli.local.Login;
+import io.tailrace.cli.local.LocalLogin;
 import io.tailrace.cli.rest.ConnectClient;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,7 +13,7 @@ import java.util.Properties;
  * Tells the other commands where a running mirror's worker is, and its secret. The file of a killed
  * mirror counts for nothing, as another program may have its port by now.
  */
-record LoginFile(int port, Login login) {
+record LoginFile(int port, LocalLogin login) {
   private static final String NAME = "login.properties";
 
   /** Empty if no mirror runs in the folder. */
@@ -26,7 +26,7 @@ record LoginFile(int port, Login login) {
       Properties stored = PropertyFiles.read(file);
       int port = Integer.parseInt(stored.getProperty("port", ""));
       return StateFolder.isInUse(folder)
-          ? Optional.of(new LoginFile(port, new Login(stored.getProperty("secret", ""))))
+          ? Optional.of(new LoginFile(port, new LocalLogin(stored.getProperty("secret", ""))))
           : Optional.empty();
     } catch (IOException | NumberFormatException e) {
       throw new CommandException(

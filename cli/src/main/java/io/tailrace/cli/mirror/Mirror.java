@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.cli.control.Cleanup;
 import io.tailrace.cli.control.CommandException;
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.local.Broker;
-import io.tailrace.cli.local.Installation;
-import io.tailrace.cli.local.Login;
-import io.tailrace.cli.local.Settings;
+import io.tailrace.cli.local.Distribution;
+import io.tailrace.cli.local.LocalLogin;
+import io.tailrace.cli.local.ServerOverrides;
 import io.tailrace.cli.local.Worker;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.cli.rest.ConnectorStatus;
@@ -57,16 +57,16 @@ public final class Mirror {
 
   /** Starts or resumes the mirror, and leaves stopping it to the cleanup. */
   public static Mirror start(
-      Cleanup cleanup, Path folder, Endpoint source, Endpoint target, Settings jvm)
+      Cleanup cleanup, Path folder, Endpoint source, Endpoint target, ServerOverrides jvm)
       throws IOException {
-    Installation installation = Installation.current();
+    Distribution installation = Distribution.current();
     StateFolder state =
         cleanup.open(() -> StateFolder.open(folder, source.location(), target.location()));
-    Login login = Login.random();
+    LocalLogin login = LocalLogin.random();
     Broker broker =
         cleanup.open(() -> Broker.start(installation, folder, brokerSettings(jvm), login));
     dropConnectors(broker.admin());
-    Settings settings = workerSettings(jvm, source, target);
+    ServerOverrides settings = workerSettings(jvm, source, target);
     Worker worker =
         cleanup.open(
             () -> Worker.start(installation, folder, broker.address(), GROUP, settings, login));
@@ -76,7 +76,7 @@ public final class Mirror {
     return mirror;
   }
 
-  private static Settings brokerSettings(Settings jvm) {
+  private static ServerOverrides brokerSettings(ServerOverrides jvm) {
     // The source forgets what this one broker has confirmed, so that must survive a power cut.
     return jvm.with("log.flush.interval.messages", "1")
         // With Kafka's delays, a run of --once would end before any deleted file is removed.
@@ -94,10 +94,11 @@ public final class Mirror {
     LogTopic.get(admin.deleteTopics(topics).all());
   }
 
-  private static Settings workerSettings(Settings jvm, Endpoint source, Endpoint target) {
+  private static ServerOverrides workerSettings(
+      ServerOverrides jvm, Endpoint source, Endpoint target) {
     Map<String, String> secrets = new HashMap<>(source.secrets());
     secrets.putAll(target.secrets());
-    return new Settings(jvm.jvmOptions(), jvm.properties(), secrets)
+    return new ServerOverrides(jvm.jvmOptions(), jvm.properties(), secrets)
         // Otherwise any config could declare providers of its own, for any file or variable.
         .withJvmOptions("-Dorg.apache.kafka.automatic.config.providers=none")
         .with("offset.flush.interval.ms", "2000")
@@ -164,7 +165,7 @@ public final class Mirror {
       Optional<String> failure = connect.status(connector).flatMap(ConnectorStatus::failure);
       if (failure.isPresent() && !(connector.equals(SINK) && resyncMayMendSink())) {
         throw new CommandException(
-            Words.oneLine("The " + connector + " has stopped: " + failure.get()));
+            TerminalText.oneLine("The " + connector + " has stopped: " + failure.get()));
       }
     }
   }

@@ -3,7 +3,7 @@ package io.tailrace.cli.mirror;
 import io.tailrace.cli.control.Cleanup;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.control.Polling;
-import io.tailrace.cli.local.Settings;
+import io.tailrace.cli.local.ServerOverrides;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -120,11 +120,11 @@ public final class MirrorCommand implements Callable<Integer> {
         : "these settings:\n  " + String.join("\n  ", flags);
   }
 
-  private static Settings jvm() {
+  private static ServerOverrides jvm() {
     String options = System.getenv().getOrDefault("TAILRACE_JAVA_OPTS", "").strip();
     return options.isEmpty()
-        ? Settings.STOCK
-        : Settings.STOCK.withJvmOptions(options.split("\\s+"));
+        ? ServerOverrides.STOCK
+        : ServerOverrides.STOCK.withJvmOptions(options.split("\\s+"));
   }
 
   private void watchUntil(Mirror mirror, BooleanSupplier finished) throws IOException {

@@ -1,7 +1,7 @@
 package io.tailrace.cli.mirror;
 
 import io.tailrace.cli.control.CommandException;
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import io.tailrace.core.source.SourceConfig;
 import java.util.HashMap;
 import java.util.List;
@@ -37,7 +37,7 @@ final class SettingFlags {
       if (given.put(key, parts[1]) != null) {
         throw new CommandException(
             "--%s has %s twice. Give it once, with commas between the items of a list."
-                .formatted(side, Words.oneLine(key)));
+                .formatted(side, TerminalText.oneLine(key)));
       }
     }
     return given;
@@ -47,8 +47,8 @@ final class SettingFlags {
   static List<String> format(Side side, Map<String, String> settings) {
     return new TreeMap<>(settings)
         .entrySet().stream()
-            .map(setting -> Words.oneLine(setting.getKey() + "=" + setting.getValue()))
-            .map(text -> "--" + side + " " + Words.forShell(text))
+            .map(setting -> TerminalText.oneLine(setting.getKey() + "=" + setting.getValue()))
+            .map(text -> "--" + side + " " + TerminalText.forShell(text))
             .toList();
   }
 }

@@ -3,7 +3,7 @@ package io.tailrace.cli.repair;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import io.tailrace.core.model.Json;
 import io.tailrace.postgres.Queries;
 import java.io.PrintWriter;
@@ -46,15 +46,19 @@ record Quarantine(Map<String, Long> counts, List<JsonNode> changes) {
     }
     for (JsonNode change : changes) {
       out.println(
-          Words.oneLine(
+          TerminalText.oneLine(
               Stream.of("time", "object", "operation", "key", "statement")
                   .filter(change::hasNonNull)
                   .map(field -> change.get(field).asText())
                   .collect(joining("  "))));
-      out.println("  " + Words.oneLine(change.get("cause").asText()));
+      out.println("  " + TerminalText.oneLine(change.get("cause").asText()));
     }
     counts.forEach(
         (object, count) ->
-            out.println(Words.oneLine(object) + ": " + Words.count(count, "change") + " in all"));
+            out.println(
+                TerminalText.oneLine(object)
+                    + ": "
+                    + TerminalText.count(count, "change")
+                    + " in all"));
   }
 }

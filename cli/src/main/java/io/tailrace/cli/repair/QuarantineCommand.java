@@ -2,7 +2,7 @@ package io.tailrace.cli.repair;
 
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.control.Deadline;
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.database.Database;
 import io.tailrace.cli.mirror.WorkerOptions;
 import io.tailrace.cli.rest.ConnectClient;
@@ -83,10 +83,10 @@ public final class QuarantineCommand implements Callable<Integer> {
       }
       Quarantine left = Quarantine.read(target, limit);
       if (json) {
-        out.println(Words.json(left));
+        out.println(TerminalText.json(left));
       } else {
         left.print(out);
-        retries.advice().forEach(line -> out.println(Words.oneLine(line)));
+        retries.advice().forEach(line -> out.println(TerminalText.oneLine(line)));
       }
       return left.counts().isEmpty() ? 0 : 1;
     }

@@ -6,7 +6,7 @@ import io.tailrace.cli.config.TableNames;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Polling;
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
@@ -60,7 +60,7 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
       Polling.pause(BETWEEN_LOOKS);
     }
     before.keySet().removeAll(commands().keySet());
-    before.values().forEach(command -> out.println("Done: " + Words.oneLine(command)));
+    before.values().forEach(command -> out.println("Done: " + TerminalText.oneLine(command)));
   }
 
   private List<String> unanswered() throws SQLException {
@@ -100,12 +100,12 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
       String last =
           Queries.texts(target, "SELECT coalesce(max(id), 0) FROM tailrace.dead_letters").get(0);
       String older = "log = ? AND id <= ?::bigint AND NOT " + FOR_SINKS;
-      if (resync.run(log.getKey(), TableNames.parse(log.getValue())) == Outcome.TAKEN_UP) {
+      if (resync.run(log.getKey(), TableNames.parse(log.getValue())) == ResyncOutcome.TAKEN_UP) {
         while (hasLetters(older, log.getKey(), last) && !deadline.hasPassed()) {
           Polling.pause(BETWEEN_LOOKS);
         }
         if (!hasLetters(older, log.getKey(), last)) {
-          out.println("Copied: " + Words.oneLine(String.join(", ", log.getValue())));
+          out.println("Copied: " + TerminalText.oneLine(String.join(", ", log.getValue())));
         }
       }
     }
@@ -124,7 +124,8 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
                 advice.add(
                     "Rows come only by a new copy. Mend their causes, then run: tailrace resync --connect URL %s %s"
                         .formatted(
-                            topic, tables.stream().map(Words::forShell).collect(joining(" ")))));
+                            topic,
+                            tables.stream().map(TerminalText::forShell).collect(joining(" ")))));
     if (hasLetters("log NOT IN (SELECT log FROM tailrace.progress)")) {
       advice.add(
           "No copy clears change events. Mend their causes, have the tables sent again, and delete them from tailrace.dead_letters.");

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.cli.config.ConfigFile;
 import io.tailrace.cli.config.ConnectorKind;
-import io.tailrace.cli.config.Placeholders;
+import io.tailrace.cli.config.SecretReferences;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.database.Database;
 import io.tailrace.cli.mirror.Endpoint;
@@ -85,7 +85,7 @@ public final class RemoveCommand implements Callable<Integer> {
           "Name the connector in one way: by its file, --topic-prefix, --slot or --all.");
     }
     Map<String, String> config =
-        byUrl ? configOfUrl() : Placeholders.resolve(ConfigFile.read(Path.of(argument)));
+        byUrl ? configOfUrl() : SecretReferences.resolve(ConfigFile.read(Path.of(argument)));
     ConnectorKind kind =
         ConnectorKind.of(config)
             .filter(found -> found != ConnectorKind.SINK)
@@ -110,16 +110,16 @@ public final class RemoveCommand implements Callable<Integer> {
       Queries.execute(source, "SET lock_timeout = '5s'");
       CatalogSettings catalog = settings.catalog();
       boolean named = !byUrl || topicPrefix != null || slot != null;
-      List<Footprint> footprints = new ArrayList<>();
+      List<SourceFootprint> footprints = new ArrayList<>();
       for (String name : named ? List.of(catalog.slot()) : discover(source)) {
-        Footprint found =
-            Footprint.read(source, name, catalog.managed() ? "" : catalog.publication());
+        SourceFootprint found =
+            SourceFootprint.read(source, name, catalog.managed() ? "" : catalog.publication());
         if (byUrl && found.hasDoubtfulPublication()) {
           out()
               .printf(
                   "The publication %s stays, since it may be an administrator's. If it is the connector's own, give this command the connector's file.%n",
                   name);
-          found = Footprint.read(source, name, name);
+          found = SourceFootprint.read(source, name, name);
         }
         footprints.add(found);
       }
@@ -136,7 +136,7 @@ public final class RemoveCommand implements Callable<Integer> {
   }
 
   private Collection<String> discover(Connection source) throws SQLException {
-    SortedSet<String> names = Footprint.names(source);
+    SortedSet<String> names = SourceFootprint.names(source);
     if (names.size() > 1 && !all) {
       throw new CommandException(
           "Several connectors use this database. Give --all, or --slot and one of: "
@@ -145,13 +145,13 @@ public final class RemoveCommand implements Callable<Integer> {
     return names;
   }
 
-  private int remove(Connection source, ConnectionUrl url, List<Footprint> footprints)
+  private int remove(Connection source, ConnectionUrl url, List<SourceFootprint> footprints)
       throws IOException, SQLException {
-    footprints.forEach(Footprint::requireIdle);
+    footprints.forEach(SourceFootprint::requireIdle);
     List<String> things =
         footprints.stream().flatMap(footprint -> footprint.describe().stream()).toList();
     if (things.isEmpty()) {
-      SortedSet<String> others = Footprint.names(source);
+      SortedSet<String> others = SourceFootprint.names(source);
       if (!others.isEmpty()) {
         throw new CommandException(
             "%s has nothing of that connector. Its connectors' slots are: %s"
@@ -167,7 +167,7 @@ public final class RemoveCommand implements Callable<Integer> {
       return 1;
     }
     boolean withoutTriggers = true;
-    for (Footprint footprint : footprints) {
+    for (SourceFootprint footprint : footprints) {
       try {
         withoutTriggers = footprint.remove(source);
       } catch (SQLException e) {

@@ -2,11 +2,11 @@ package io.tailrace.cli.repair;
 
 import static java.util.stream.Collectors.joining;
 
-import io.tailrace.cli.config.Deployed;
+import io.tailrace.cli.config.DeployedConnector;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Polling;
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.cli.rest.ConnectorStatus;
 import io.tailrace.core.config.NamePattern;
@@ -31,7 +31,7 @@ record Resync(ConnectClient connect, ConnectClient sinks, Deadline deadline, Pri
    * @param tables none for all
    */
   int run(String name, List<NamePattern> tables) {
-    Deployed source = find(name);
+    DeployedConnector source = find(name);
     List<SinkWatch> watches = watchSinks(source, new NamedTables(tables));
     Optional<ConnectorStatus> before = connect.status(source.name());
     ResyncRequest request = ResyncRequest.submit(connect, source, tables);
@@ -50,29 +50,31 @@ record Resync(ConnectClient connect, ConnectClient sinks, Deadline deadline, Pri
     say("Waiting for its next stored offset; by default Connect stores one a minute.");
     ResyncRequest.Receipt receipt = awaitReceipt(request);
 
-    List<Outcome> outcomes = awaitSinks(request, receipt, watches);
+    List<ResyncOutcome> outcomes = awaitSinks(request, receipt, watches);
     if (watches.isEmpty()) {
       outcomes.add(withoutSink(source));
     }
     if (!receipt.unmatched().isEmpty()) {
       outcomes.add(
-          new Outcome(
-              Outcome.FOUND,
+          new ResyncOutcome(
+              ResyncOutcome.FOUND,
               List.of(
                   "No table that %s mirrors is named by %s. Any others are being copied."
                       .formatted(source, receipt.unmatched()))));
     }
     outcomes.forEach(outcome -> outcome.lines().forEach(this::say));
-    int status = outcomes.stream().mapToInt(Outcome::status).max().orElseThrow();
-    if (status == Outcome.TAKEN_UP) {
+    int status = outcomes.stream().mapToInt(ResyncOutcome::status).max().orElseThrow();
+    if (status == ResyncOutcome.TAKEN_UP) {
       say("The copy has begun. 'tailrace status' shows its progress.");
     }
     return status;
   }
 
-  private Deployed find(String name) {
-    List<Deployed> sources = Deployed.readAll(connect).stream().filter(Deployed::isSource).toList();
-    List<Deployed> found = sources.stream().filter(it -> it.name().equals(name.strip())).toList();
+  private DeployedConnector find(String name) {
+    List<DeployedConnector> sources =
+        DeployedConnector.readAll(connect).stream().filter(DeployedConnector::isSource).toList();
+    List<DeployedConnector> found =
+        sources.stream().filter(it -> it.name().equals(name.strip())).toList();
     if (found.isEmpty()) {
       found = sources.stream().filter(it -> it.topic().equals(name.strip())).toList();
     }
@@ -89,13 +91,13 @@ record Resync(ConnectClient connect, ConnectClient sinks, Deadline deadline, Pri
     return found.get(0);
   }
 
-  private static String names(List<Deployed> connectors) {
-    return connectors.stream().map(Deployed::name).collect(joining(", "));
+  private static String names(List<DeployedConnector> connectors) {
+    return connectors.stream().map(DeployedConnector::name).collect(joining(", "));
   }
 
-  private List<SinkWatch> watchSinks(Deployed source, NamedTables tables) {
+  private List<SinkWatch> watchSinks(DeployedConnector source, NamedTables tables) {
     List<String> written = source.writesEvents() ? connect.topics(source.name()) : List.of();
-    return Deployed.readAll(sinks).stream()
+    return DeployedConnector.readAll(sinks).stream()
         .filter(sink -> sink.readsFrom(source, written))
         .map(sink -> new SinkWatch(sinks, sink, source, tables, out))
         .toList();
@@ -117,14 +119,14 @@ record Resync(ConnectClient connect, ConnectClient sinks, Deadline deadline, Pri
     }
   }
 
-  private List<Outcome> awaitSinks(
+  private List<ResyncOutcome> awaitSinks(
       ResyncRequest request, ResyncRequest.Receipt first, List<SinkWatch> watches) {
-    List<Outcome> outcomes = new ArrayList<>();
+    List<ResyncOutcome> outcomes = new ArrayList<>();
     List<SinkWatch> open = new ArrayList<>(watches);
     while (true) {
       ResyncRequest.Receipt latest = request.receipt().orElse(first);
       for (SinkWatch watch : List.copyOf(open)) {
-        Optional<Outcome> outcome = watch.look(latest);
+        Optional<ResyncOutcome> outcome = watch.look(latest);
         if (outcome.isPresent() || deadline.hasPassed()) {
           outcomes.add(outcome.orElseGet(watch::atTimeout));
           open.remove(watch);
@@ -139,25 +141,25 @@ record Resync(ConnectClient connect, ConnectClient sinks, Deadline deadline, Pri
   }
 
   /** Change events are mostly for other consumers, and a log is for nothing but a sink. */
-  private static Outcome withoutSink(Deployed source) {
+  private static ResyncOutcome withoutSink(DeployedConnector source) {
     return source.writesEvents()
-        ? new Outcome(
-            Outcome.TAKEN_UP,
+        ? new ResyncOutcome(
+            ResyncOutcome.TAKEN_UP,
             List.of(
                 "None of Tailrace's sinks reads its change events here. Other consumers are not watched."))
-        : Outcome.notTakenUp(
+        : ResyncOutcome.notTakenUp(
             "No sink of this cluster reads topic %s, so none was seen to take the resync up. If the sinks run apart, give their cluster with --sinks URL."
                 .formatted(source.topic()));
   }
 
-  private void requireHealthy(Deployed source) {
+  private void requireHealthy(DeployedConnector source) {
     Optional<String> failure = connect.status(source.name()).flatMap(ConnectorStatus::failure);
     if (failure.isPresent()) {
-      throw new CommandException(Words.oneLine(source + " has failed: " + failure.get()));
+      throw new CommandException(TerminalText.oneLine(source + " has failed: " + failure.get()));
     }
   }
 
   private void say(String line) {
-    out.println(Words.oneLine(line));
+    out.println(TerminalText.oneLine(line));
   }
 }

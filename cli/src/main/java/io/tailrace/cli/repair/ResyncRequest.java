@@ -2,7 +2,7 @@ package io.tailrace.cli.repair;
 
 import static java.util.stream.Collectors.joining;
 
-import io.tailrace.cli.config.Deployed;
+import io.tailrace.cli.config.DeployedConnector;
 import io.tailrace.cli.config.TableNames;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.core.config.NamePattern;
@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  *
  * @param tables as in {@code resync.tables}; empty for all
  */
-record ResyncRequest(ConnectClient connect, Deployed source, String id, String tables) {
+record ResyncRequest(ConnectClient connect, DeployedConnector source, String id, String tables) {
 
   /**
    * A stored offset of the source that has taken the request on.
@@ -39,7 +39,8 @@ record ResyncRequest(ConnectClient connect, Deployed source, String id, String t
   }
 
   /** The configuration holds one request, so a new one includes any that is not yet taken on. */
-  static ResyncRequest submit(ConnectClient connect, Deployed source, List<NamePattern> wanted) {
+  static ResyncRequest submit(
+      ConnectClient connect, DeployedConnector source, List<NamePattern> wanted) {
     ResyncRequest earlier =
         new ResyncRequest(
             connect,

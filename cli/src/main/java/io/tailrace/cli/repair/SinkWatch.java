@@ -2,10 +2,10 @@ package io.tailrace.cli.repair;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.tailrace.cli.config.Deployed;
+import io.tailrace.cli.config.DeployedConnector;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.control.Deadline;
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.database.FollowedLog;
 import io.tailrace.cli.database.FollowedLog.TableProgress;
 import io.tailrace.cli.database.SinkProgress;
@@ -30,8 +30,8 @@ final class SinkWatch {
   private static final Duration AFTER_THE_START = Duration.ofSeconds(5);
 
   private final ConnectClient connect;
-  private final Deployed sink;
-  private final Deployed source;
+  private final DeployedConnector sink;
+  private final DeployedConnector source;
   private final NamedTables tables;
   private final PrintWriter out;
   private final Optional<String> halted;
@@ -41,10 +41,14 @@ final class SinkWatch {
   private Optional<Mark> mark = Optional.empty();
 
   private @Nullable Deadline enough;
-  private Outcome atTimeout;
+  private ResyncOutcome atTimeout;
 
   SinkWatch(
-      ConnectClient connect, Deployed sink, Deployed source, NamedTables tables, PrintWriter out) {
+      ConnectClient connect,
+      DeployedConnector sink,
+      DeployedConnector source,
+      NamedTables tables,
+      PrintWriter out) {
     this.connect = connect;
     this.sink = sink;
     this.source = source;
@@ -55,10 +59,10 @@ final class SinkWatch {
   }
 
   /** The outcome, if there is one yet. */
-  Optional<Outcome> look(ResyncRequest.Receipt receipt) {
+  Optional<ResyncOutcome> look(ResyncRequest.Receipt receipt) {
     if (halted.isPresent()) {
       return Optional.of(
-          Outcome.notTakenUp(
+          ResyncOutcome.notTakenUp(
               "%s is %s, so it has not taken the resync up. The request stands: resume it."
                   .formatted(sink, halted.get())));
     }
@@ -82,24 +86,24 @@ final class SinkWatch {
   }
 
   /** The outcome if the time to wait ends now. */
-  Outcome atTimeout() {
+  ResyncOutcome atTimeout() {
     return atTimeout;
   }
 
   /** With the copy in its log, a sink gets past all that it can. So no failure is tried twice. */
-  private Optional<Outcome> restartAfter(String failure) {
+  private Optional<ResyncOutcome> restartAfter(String failure) {
     if (!failures.add(failure)) {
-      return Optional.of(Outcome.notTakenUp(sink + " has failed again: " + failure));
+      return Optional.of(ResyncOutcome.notTakenUp(sink + " has failed again: " + failure));
     }
     connect.startAfresh(sink.name());
-    out.println(Words.oneLine("Restarted " + sink + ", which had failed."));
+    out.println(TerminalText.oneLine("Restarted " + sink + ", which had failed."));
     return await("it was restarted after this failure: " + failure);
   }
 
-  private Optional<Outcome> lookAtLog(SinkProgress progress, ResyncRequest.Receipt receipt) {
+  private Optional<ResyncOutcome> lookAtLog(SinkProgress progress, ResyncRequest.Receipt receipt) {
     if (receipt.mark().isEmpty()) {
       return Optional.of(
-          Outcome.notTakenUp(
+          ResyncOutcome.notTakenUp(
               "The plugin of %s is too old to tell when %s has the copy. See 'tailrace status'."
                   .formatted(source, sink)));
     }
@@ -129,25 +133,26 @@ final class SinkWatch {
     if (broken.isEmpty() && log.deadLetters() > 0 && !copying && !waiting) {
       lines.add(
           "%s has %s in quarantine. See 'tailrace quarantine'."
-              .formatted(sink, Words.count(log.deadLetters(), "change")));
+              .formatted(sink, TerminalText.count(log.deadLetters(), "change")));
     }
     return settle(
-        new Outcome(broken.isEmpty() ? Outcome.TAKEN_UP : Outcome.FOUND, lines),
+        new ResyncOutcome(broken.isEmpty() ? ResyncOutcome.TAKEN_UP : ResyncOutcome.FOUND, lines),
         !copying && !waiting);
   }
 
   /** Events have no order across topics, so a sink that has the rows may yet fail on another. */
-  private Optional<Outcome> lookAtEvents(SinkProgress progress, ResyncRequest.Receipt receipt) {
+  private Optional<ResyncOutcome> lookAtEvents(
+      SinkProgress progress, ResyncRequest.Receipt receipt) {
     mark = mark.or(() -> receipt.mark().filter(rows -> sink.reads(rows.stream())));
     boolean begun =
         mark.map(rows -> progress.newestEvents().getOrDefault(rows.stream(), 0L) >= rows.count())
             .orElse(!receipt.owesCopies());
     return begun
-        ? settle(new Outcome(Outcome.TAKEN_UP, List.of()), false)
+        ? settle(new ResyncOutcome(ResyncOutcome.TAKEN_UP, List.of()), false)
         : await("it has applied none of the copied rows");
   }
 
-  private Optional<Outcome> settle(Outcome outcome, boolean ended) {
+  private Optional<ResyncOutcome> settle(ResyncOutcome outcome, boolean ended) {
     atTimeout = outcome;
     if (enough == null) {
       enough = Deadline.after(AFTER_THE_START);
@@ -155,15 +160,15 @@ final class SinkWatch {
     return ended || enough.hasPassed() ? Optional.of(outcome) : Optional.empty();
   }
 
-  private Optional<Outcome> await(String reason) {
+  private Optional<ResyncOutcome> await(String reason) {
     atTimeout = notYet(reason);
     enough = null;
     return Optional.empty();
   }
 
-  private Outcome notYet(String reason) {
-    return new Outcome(
-        Outcome.NOT_TAKEN_UP,
+  private ResyncOutcome notYet(String reason) {
+    return new ResyncOutcome(
+        ResyncOutcome.NOT_TAKEN_UP,
         List.of(
             sink + " has not taken the resync up in time: " + reason,
             "The request stands; 'tailrace status' shows how it goes on."));

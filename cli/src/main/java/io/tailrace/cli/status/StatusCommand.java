@@ -1,6 +1,6 @@
 package io.tailrace.cli.status;
 
-import io.tailrace.cli.config.Deployed;
+import io.tailrace.cli.config.DeployedConnector;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.database.Database;
 import io.tailrace.cli.database.FollowedLog;
@@ -61,15 +61,17 @@ public final class StatusCommand implements Callable<Integer> {
   }
 
   private void showCluster(ConnectClient cluster, StatusPage page) {
-    List<Deployed> connectors = Deployed.readAll(cluster);
+    List<DeployedConnector> connectors = DeployedConnector.readAll(cluster);
     if (connectors.isEmpty()) {
       throw new CommandException("The cluster has none of Tailrace's connectors.");
     }
-    List<Deployed> sources = connectors.stream().filter(Deployed::isSource).toList();
-    List<Deployed> unread = new ArrayList<>(sources);
-    for (Deployed sink : connectors) {
+    List<DeployedConnector> sources =
+        connectors.stream().filter(DeployedConnector::isSource).toList();
+    List<DeployedConnector> unread = new ArrayList<>(sources);
+    for (DeployedConnector sink : connectors) {
       if (!sink.isSource()) {
-        List<Deployed> own = sources.stream().filter(source -> sink.reads(source.topic())).toList();
+        List<DeployedConnector> own =
+            sources.stream().filter(source -> sink.reads(source.topic())).toList();
         unread.removeAll(own);
         page.beginPipeline();
         own.forEach(
@@ -78,13 +80,13 @@ public final class StatusCommand implements Callable<Integer> {
         showTarget(cluster, sink, page);
       }
     }
-    for (Deployed source : unread) {
+    for (DeployedConnector source : unread) {
       page.beginPipeline();
       page.source(source, cluster.status(source.name()), source.offset(cluster));
     }
   }
 
-  private void showTarget(ConnectClient cluster, Deployed sink, StatusPage page) {
+  private void showTarget(ConnectClient cluster, DeployedConnector sink, StatusPage page) {
     try {
       Optional<ConnectionUrl> given =
           Optional.ofNullable(targetUrl).map(url -> Database.parse("target", url));

@@ -1,7 +1,7 @@
 package io.tailrace.cli.status;
 
-import io.tailrace.cli.config.Deployed;
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.config.DeployedConnector;
+import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.database.FollowedLog;
 import io.tailrace.cli.database.FollowedLog.TableProgress;
 import io.tailrace.cli.rest.ConnectorStatus;
@@ -32,7 +32,8 @@ final class StatusPage {
     begun = true;
   }
 
-  void source(Deployed source, Optional<ConnectorStatus> status, Optional<SourceOffset> offset) {
+  void source(
+      DeployedConnector source, Optional<ConnectorStatus> status, Optional<SourceOffset> offset) {
     String progress =
         offset
             .map(stored -> "at " + stored.position() + (stored.retain() == null ? "" : ", copying"))
@@ -40,12 +41,12 @@ final class StatusPage {
     connector("source", source, status, ", topic " + source.topic() + " " + progress);
   }
 
-  void sink(Deployed sink, Optional<ConnectorStatus> status) {
+  void sink(DeployedConnector sink, Optional<ConnectorStatus> status) {
     connector("sink", sink, status, "");
   }
 
   private void connector(
-      String role, Deployed connector, Optional<ConnectorStatus> status, String more) {
+      String role, DeployedConnector connector, Optional<ConnectorStatus> status, String more) {
     line(
         role,
         connector.name()
@@ -67,7 +68,7 @@ final class StatusPage {
                 log.position() == null ? "not begun" : "at " + log.position(),
                 log.lagSeconds() == null ? "" : ", " + age(log.lagSeconds()) + " behind",
                 log.count(TableProgress::isLive),
-                Words.count(tables.size(), "table")));
+                TerminalText.count(tables.size(), "table")));
     tables.values().removeIf(table -> table.isLive() && !listsLiveTables);
     int width = tables.keySet().stream().mapToInt(String::length).max().orElse(0);
     tables.forEach(
@@ -78,7 +79,7 @@ final class StatusPage {
                     + " ".repeat(width - name.length() + 2)
                     + table.state()
                     + (table.isCopying()
-                        ? ", " + Words.count(table.copiedRows(), "row") + " so far"
+                        ? ", " + TerminalText.count(table.copiedRows(), "row") + " so far"
                         : "")));
     log.omissions().ifPresent(text -> line("", text));
     log.troubles().forEach(this::trouble);
@@ -103,7 +104,7 @@ final class StatusPage {
   }
 
   private void line(String label, String text) {
-    out.printf("%-8s%s%n", label, Words.oneLine(text));
+    out.printf("%-8s%s%n", label, TerminalText.oneLine(text));
   }
 
   /** Two servers' clocks may disagree, so an age can be below zero. */

@@ -1,6 +1,6 @@
 package io.tailrace.cli.verify;
 
-import io.tailrace.cli.verify.Shape.Column;
+import io.tailrace.cli.verify.TableDefinition.Column;
 import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.schema.Naming;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.tailrace.cli.verify;
 
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import java.io.PrintWriter;
 import java.io.Writer;
 
@@ -33,7 +33,7 @@ final class ProgressBar implements AutoCloseable {
   }
 
   void begin(String step, long estimatedRows) {
-    label = Words.oneLine(step);
+    label = TerminalText.oneLine(step);
     done = stepEnd;
     stepEnd += estimatedRows;
     advance(0);

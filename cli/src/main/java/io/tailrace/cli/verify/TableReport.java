@@ -58,7 +58,7 @@ final class TableReport {
     doubts.add(reason);
   }
 
-  void differs(List<String> key, Sides.Query<RowDifference> row) throws SQLException {
+  void differs(List<String> key, SessionPair.Query<RowDifference> row) throws SQLException {
     remedies.add(Remedy.RESYNC);
     if (differing.size() < limit) {
       differing.put(key, row.run());
@@ -67,7 +67,7 @@ final class TableReport {
     }
   }
 
-  void undecided(Sides.Query<RowDifference> row, String reason) throws SQLException {
+  void undecided(SessionPair.Query<RowDifference> row, String reason) throws SQLException {
     doubt(reason);
     if (undecided.size() < limit) {
       undecided.add(row.run());

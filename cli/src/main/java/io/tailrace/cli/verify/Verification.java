@@ -1,7 +1,7 @@
 package io.tailrace.cli.verify;
 
-import io.tailrace.cli.verify.Definitions.Settled;
-import io.tailrace.cli.verify.Plan.Mismatch;
+import io.tailrace.cli.verify.ComparisonPlan.Mismatch;
+import io.tailrace.cli.verify.DefinitionRecheck.Settled;
 import io.tailrace.core.config.NameList;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -22,8 +22,8 @@ public final class Verification {
   private static final int ROWS_LISTED_AT_REST = 3;
   private static final int TABLES_NAMED = 10;
 
-  private final Sides sides;
-  private final Scopes scopes;
+  private final SessionPair sides;
+  private final PipelineScopes scopes;
   private final Duration patience;
   private final int limit;
   private final ProgressBar bar;
@@ -33,7 +33,8 @@ public final class Verification {
    * @param patience how long a difference may take to go away; zero if both sides are at rest
    * @param limit how many rows of each table to list
    */
-  Verification(Sides sides, Scopes scopes, Duration patience, int limit, ProgressBar bar) {
+  Verification(
+      SessionPair sides, PipelineScopes scopes, Duration patience, int limit, ProgressBar bar) {
     this.sides = sides;
     this.scopes = scopes;
     this.patience = patience;
@@ -47,16 +48,20 @@ public final class Verification {
    */
   public static List<String> differencesAtRest(Connection source, Connection target)
       throws SQLException {
-    try (Sides sides = new Sides(source, target, Duration.ZERO)) {
+    try (SessionPair sides = new SessionPair(source, target, Duration.ZERO)) {
       return new Verification(
-              sides, Scopes.EVERYTHING, Duration.ZERO, ROWS_LISTED_AT_REST, ProgressBar.hidden())
+              sides,
+              PipelineScopes.EVERYTHING,
+              Duration.ZERO,
+              ROWS_LISTED_AT_REST,
+              ProgressBar.hidden())
           .run()
           .findings();
     }
   }
 
-  Report run() throws SQLException {
-    Plan plan = compareRemaining();
+  VerifyReport run() throws SQLException {
+    ComparisonPlan plan = compareRemaining();
     for (int attempt = 1;
         attempt < ATTEMPTS && reports.values().removeIf(TableReport::wasRedefined);
         attempt++) {
@@ -67,15 +72,15 @@ public final class Verification {
       notes.add(
           "The source's settings leave out " + NameList.some(plan.leftOut(), TABLES_NAMED) + ".");
     }
-    return Report.of(
+    return VerifyReport.of(
         reports.values().stream().map(TableReport::result).toList(), scopes.leftOut(), notes);
   }
 
-  private Plan compareRemaining() throws SQLException {
+  private ComparisonPlan compareRemaining() throws SQLException {
     Set<String> done = new HashSet<>(reports.keySet());
     bar.begin("tables and columns", 0);
-    Settled settled = new Definitions(sides, scopes, patience).settle();
-    Plan plan = settled.plan();
+    Settled settled = new DefinitionRecheck(sides, scopes, patience).settle();
+    ComparisonPlan plan = settled.plan();
     plan.tables().forEach(this::report);
     // No change is on its way to these, so their rows would only ever be undecided.
     Map<String, String> broken = scopes.broken();
@@ -104,13 +109,13 @@ public final class Verification {
     }
   }
 
-  private void compareRows(List<Pair> pairs) throws SQLException {
-    bar.start(pairs.stream().mapToLong(Pair::estimatedRows).sum());
-    Suspects suspects = new Suspects(sides, patience, limit);
-    for (Pair pair : pairs) {
+  private void compareRows(List<TablePair> pairs) throws SQLException {
+    bar.start(pairs.stream().mapToLong(TablePair::estimatedRows).sum());
+    RowRecheck suspects = new RowRecheck(sides, patience, limit);
+    for (TablePair pair : pairs) {
       bar.begin(pair.name(), pair.estimatedRows());
       try {
-        new Scan(sides, pair, suspects, report(pair.name())).run(bar::advance);
+        new RowComparison(sides, pair, suspects, report(pair.name())).run(bar::advance);
       } catch (SQLException e) {
         report(pair.name()).failed(e);
       }

@@ -3,7 +3,7 @@ package io.tailrace.cli.verify;
 import io.tailrace.cli.config.ConfigFile;
 import io.tailrace.cli.config.TableNames;
 import io.tailrace.cli.control.CommandException;
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.database.Database;
 import io.tailrace.core.config.NamePattern;
 import io.tailrace.core.config.Selection;
@@ -103,17 +103,17 @@ public final class VerifyCommand implements Callable<Integer> {
     if (seconds < 0 || limit < 1) {
       throw new CommandException("--wait must be 0 or more, and --limit 1 or more.");
     }
-    Report report = verify();
+    VerifyReport report = verify();
     PrintWriter out = spec.commandLine().getOut();
     if (json) {
-      out.println(Words.json(report));
+      out.println(TerminalText.json(report));
     } else {
       report.print(out);
     }
     return report.result().exitStatus;
   }
 
-  private Report verify() throws SQLException {
+  private VerifyReport verify() throws SQLException {
     List<Map<String, String>> configs = files.stream().map(ConfigFile::read).toList();
     Map<String, String> ofSource = given(configs, "--source", sourceSettings, SOURCE_KEYS);
     Map<String, String> ofSink = given(configs, "--sink", sinkSettings, SINK_KEYS);
@@ -123,15 +123,16 @@ public final class VerifyCommand implements Callable<Integer> {
     Duration patience = Duration.ofSeconds(seconds);
     try (Connection source = Database.open("source", from);
         Connection target = Database.open("target", to);
-        Sides sides = new Sides(source, target, patience);
+        SessionPair sides = new SessionPair(source, target, patience);
         ProgressBar bar = progressBar()) {
       if (sides.areOneDatabase()) {
         throw new CommandException(
             "Both URLs lead to the same database. Give the source's, then the target's.");
       }
-      requireMatches(only, Shape.readAll(source));
-      Report report =
-          new Verification(sides, Scopes.read(sides, ofSource, ofSink, only), patience, limit, bar)
+      requireMatches(only, TableDefinition.readAll(source));
+      VerifyReport report =
+          new Verification(
+                  sides, PipelineScopes.read(sides, ofSource, ofSink, only), patience, limit, bar)
               .run();
       if (report.tables().isEmpty()) {
         throw new CommandException(
@@ -150,7 +151,7 @@ public final class VerifyCommand implements Callable<Integer> {
         : new ProgressBar(spec.commandLine().getErr());
   }
 
-  private static void requireMatches(List<NamePattern> patterns, List<Shape> tables) {
+  private static void requireMatches(List<NamePattern> patterns, List<TableDefinition> tables) {
     for (NamePattern pattern : patterns) {
       if (tables.stream().noneMatch(table -> table.isNamedBy(List.of(pattern)))) {
         throw new CommandException("The source has no table " + pattern.text() + ".");

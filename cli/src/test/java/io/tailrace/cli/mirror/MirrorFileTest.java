@@ -6,7 +6,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -84,7 +84,7 @@ class MirrorFileTest {
     SimpleRecord record =
         new SimpleRecord(
             ("connector-" + connector).getBytes(UTF_8),
-            Words.json(Map.of("properties", config)).getBytes(UTF_8));
+            TerminalText.json(Map.of("properties", config)).getBytes(UTF_8));
     byte[] batch = Utils.toArray(MemoryRecords.withRecords(Compression.NONE, record).buffer());
     Files.write(segment(segment), batch, CREATE, APPEND);
   }

@@ -4,7 +4,7 @@ import io.tailrace.core.runtime.Backoff;
 import io.tailrace.core.runtime.Limit;
 import io.tailrace.core.runtime.Streak;
 import io.tailrace.core.runtime.Threads;
-import io.tailrace.postgres.Limits;
+import io.tailrace.postgres.ServerLimits;
 import io.tailrace.postgres.SqlStates;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -163,7 +163,7 @@ final class SessionThread {
 
   private @Nullable Limit limit(SQLException error) {
     boolean lost = session != null && SqlStates.is(error, "08", "57P");
-    return Limits.of(error).orElse(lost ? LOST_SESSIONS : null);
+    return ServerLimits.of(error).orElse(lost ? LOST_SESSIONS : null);
   }
 
   /** The sink's own errors name their remedy; the driver's do not. */

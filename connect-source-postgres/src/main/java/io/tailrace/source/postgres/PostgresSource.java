@@ -12,7 +12,7 @@ import io.tailrace.core.source.Origin;
 import io.tailrace.core.source.Snapshot;
 import io.tailrace.core.source.Source;
 import io.tailrace.core.source.SourceMetrics;
-import io.tailrace.postgres.Limits;
+import io.tailrace.postgres.ServerLimits;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.catalog.Catalog;
 import io.tailrace.source.postgres.catalog.CrashGuard;
@@ -142,7 +142,7 @@ final class PostgresSource implements Source {
 
   @Override
   public Optional<Limit> limit(SQLException failure) {
-    return Limits.of(failure);
+    return ServerLimits.of(failure);
   }
 
   private Attachment attached() throws SQLException {

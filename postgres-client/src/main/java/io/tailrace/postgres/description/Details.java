@@ -40,13 +40,14 @@ public sealed interface Details
       return Optional.of(Json.fromTree(table.details(), TableDetails.class));
     }
     if (description instanceof Description.Other other) {
-      return Kind.named(other.kind()).map(kind -> Json.fromTree(other.details(), kind.type()));
+      return DescriptionKind.named(other.kind())
+          .map(kind -> Json.fromTree(other.details(), kind.type()));
     }
     return Optional.empty();
   }
 
   /** The description of an object that holds no rows. */
   default Description.Other describe(String id) {
-    return new Description.Other(id, Kind.of(this).label(), Json.toTree(this));
+    return new Description.Other(id, DescriptionKind.of(this).label(), Json.toTree(this));
   }
 }

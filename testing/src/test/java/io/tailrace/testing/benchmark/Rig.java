@@ -2,7 +2,7 @@ package io.tailrace.testing.benchmark;
 
 import io.tailrace.cli.control.Cleanup;
 import io.tailrace.cli.local.Broker;
-import io.tailrace.cli.local.Settings;
+import io.tailrace.cli.local.ServerOverrides;
 import io.tailrace.cli.local.Worker;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
@@ -54,7 +54,7 @@ final class Rig {
         cleanup.open(
             () ->
                 Broker.start(
-                    Servers.INSTALLATION, FOLDER, Settings.STOCK.withJvmOptions("-Xms1g")));
+                    Servers.INSTALLATION, FOLDER, ServerOverrides.STOCK.withJvmOptions("-Xms1g")));
     for (Contender contender : options.contenders) {
       List<Worker> own = new ArrayList<>();
       while (contender != Contender.SUBSCRIPTION && own.size() < options.pipelines) {
@@ -67,8 +67,8 @@ final class Rig {
   /** With the heap and the collector of Kafka's own start script. */
   private Worker startWorker(Contender contender, String name) {
     Path folder = FOLDER.resolve(name);
-    Settings settings =
-        Settings.STOCK.withJvmOptions(
+    ServerOverrides settings =
+        ServerOverrides.STOCK.withJvmOptions(
             "-Xms256m",
             "-Xmx" + options.heap,
             "-XX:+UseG1GC",

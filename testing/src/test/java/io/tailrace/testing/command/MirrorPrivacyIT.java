@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.cli.config.ConnectorKind;
-import io.tailrace.cli.control.Words;
-import io.tailrace.cli.local.Login;
+import io.tailrace.cli.control.TerminalText;
+import io.tailrace.cli.local.LocalLogin;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.cli.rest.ConnectorStatus;
 import io.tailrace.postgres.testing.TestDatabase;
@@ -197,7 +197,8 @@ class MirrorPrivacyIT {
   @Test
   void theWorkersProviderHasNoOtherVariable() throws IOException {
     Path config = folder.resolve("config.json");
-    Files.writeString(config, Words.json(otherSource("connection.user", "${env:JAVA_HOME}")));
+    Files.writeString(
+        config, TerminalText.json(otherSource("connection.user", "${env:JAVA_HOME}")));
 
     assertThat(Commands.expect(1, "check", "--connect", connect.toString(), config.toString()))
         .contains("role \"${env:JAVA_HOME}\"");
@@ -214,7 +215,7 @@ class MirrorPrivacyIT {
     config.put(
         "config.providers.own.class",
         "org.apache.kafka.common.config.provider." + provider + "ConfigProvider");
-    ConnectClient worker = new Login(secret()).connectClient(connect.getPort());
+    ConnectClient worker = new LocalLogin(secret()).connectClient(connect.getPort());
 
     worker.put(provider, config);
     try {

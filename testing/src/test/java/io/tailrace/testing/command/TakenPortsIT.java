@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
 import io.tailrace.cli.local.Broker;
-import io.tailrace.cli.local.Login;
-import io.tailrace.cli.local.Settings;
+import io.tailrace.cli.local.LocalLogin;
+import io.tailrace.cli.local.ServerOverrides;
 import io.tailrace.cli.local.Worker;
 import io.tailrace.core.runtime.ReservedPorts;
 import io.tailrace.postgres.Postmaster;
@@ -68,7 +68,7 @@ class TakenPortsIT {
 
   @Test
   void theBrokerAndTheWorkerStartAgainOnOtherPorts() throws IOException {
-    Login login = Login.random();
+    LocalLogin login = LocalLogin.random();
     try (Broker broker =
             startBesideAnother(
                 "broker", jvm -> Broker.start(Servers.INSTALLATION, folder, jvm, login));
@@ -84,10 +84,11 @@ class TakenPortsIT {
   }
 
   /** The JVM waits at its start until a file is removed. Its last listener's port goes then. */
-  private <T> T startBesideAnother(String name, Function<Settings, T> start) throws IOException {
+  private <T> T startBesideAnother(String name, Function<ServerOverrides, T> start)
+      throws IOException {
     Path paused = folder.resolve(name + ".paused");
-    Settings jvm =
-        Settings.SHORT_LIVED.withJvmOptions(
+    ServerOverrides jvm =
+        ServerOverrides.SHORT_LIVED.withJvmOptions(
             "-XX:+UnlockDiagnosticVMOptions",
             "-XX:+PauseAtStartup",
             "-XX:PauseAtStartupFile=" + paused);

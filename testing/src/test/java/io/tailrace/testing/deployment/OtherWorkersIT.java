@@ -3,8 +3,8 @@ package io.tailrace.testing.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tailrace.cli.local.Installation;
-import io.tailrace.cli.local.Settings;
+import io.tailrace.cli.local.Distribution;
+import io.tailrace.cli.local.ServerOverrides;
 import io.tailrace.cli.local.Worker;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.testing.harness.Pipeline;
@@ -18,15 +18,15 @@ import org.junit.jupiter.api.Test;
 /** The zips on workers unlike the shared one, which log as much as a stock worker does. */
 class OtherWorkersIT {
   private static final String SECRET = "open-sesame";
-  private static final Settings TALKATIVE =
+  private static final ServerOverrides TALKATIVE =
       Servers.WORKER.withJvmOptions(
           "-Dorg.slf4j.simpleLogger.defaultLogLevel=info",
           "-Dorg.slf4j.simpleLogger.log.io.tailrace=trace");
 
   @Test
   void connect39LoadsEveryPluginAndMirrors() throws IOException {
-    Installation older =
-        new Installation(
+    Distribution older =
+        new Distribution(
             Servers.INSTALLATION.commandJar(),
             Servers.PROJECT.resolve("testing/connect-3.9/target/lib"),
             Servers.INSTALLATION.plugins());

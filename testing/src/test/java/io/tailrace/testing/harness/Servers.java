@@ -2,8 +2,8 @@ package io.tailrace.testing.harness;
 
 import io.tailrace.cli.local.Broker;
 import io.tailrace.cli.local.ChildJvm;
-import io.tailrace.cli.local.Installation;
-import io.tailrace.cli.local.Settings;
+import io.tailrace.cli.local.Distribution;
+import io.tailrace.cli.local.ServerOverrides;
 import io.tailrace.cli.local.Worker;
 import io.tailrace.postgres.testing.TestServer;
 import java.io.IOException;
@@ -28,15 +28,15 @@ public final class Servers {
   public static final Path PROJECT = Path.of("..").toAbsolutePath().normalize();
 
   /** The packaged command, with the built zips unpacked in it. */
-  public static final Installation INSTALLATION =
-      Installation.at(PROJECT.resolve("cli/target/tailrace"));
+  public static final Distribution INSTALLATION =
+      Distribution.at(PROJECT.resolve("cli/target/tailrace"));
 
   /** Debezium's PostgreSQL source and JDBC sink, for {@link #withPlugins}. */
   public static final Path DEBEZIUM = PROJECT.resolve("testing/target/debezium");
 
   /** The settings of the shared worker: quick to start, to store offsets and to be replaced. */
-  public static final Settings WORKER =
-      Settings.SHORT_LIVED
+  public static final ServerOverrides WORKER =
+      ServerOverrides.SHORT_LIVED
           .with("offset.flush.interval.ms", "500")
           .with("session.timeout.ms", "6000")
           .with("heartbeat.interval.ms", "1000")
@@ -67,7 +67,7 @@ public final class Servers {
 
   public static synchronized Broker broker() {
     if (broker == null) {
-      broker = Broker.start(INSTALLATION, FOLDER, Settings.SHORT_LIVED);
+      broker = Broker.start(INSTALLATION, FOLDER, ServerOverrides.SHORT_LIVED);
     }
     revive(broker.process());
     return broker;
@@ -93,18 +93,19 @@ public final class Servers {
   }
 
   /** Starts a Connect cluster of one worker, for the caller to close. Build on {@link #WORKER}. */
-  public static Worker startWorker(Settings settings) {
+  public static Worker startWorker(ServerOverrides settings) {
     return startWorker(INSTALLATION, uniqueName("cluster"), settings);
   }
 
   /** Starts a worker that joins the others of its group, for the caller to close. */
-  public static Worker startWorker(Installation installation, String group, Settings settings) {
+  public static Worker startWorker(
+      Distribution installation, String group, ServerOverrides settings) {
     Path folder = FOLDER.resolve(uniqueName("worker"));
     return Worker.start(installation, folder, bootstrap(), group, settings);
   }
 
   /** Adds a folder of plugins beside ours. */
-  public static Settings withPlugins(Settings settings, Path folder) {
+  public static ServerOverrides withPlugins(ServerOverrides settings, Path folder) {
     return settings.with("plugin.path", INSTALLATION.plugins() + "," + folder.toAbsolutePath());
   }
 

@@ -3,7 +3,7 @@ package io.tailrace.testing.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tailrace.postgres.description.Kind;
+import io.tailrace.postgres.description.DescriptionKind;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Records;
 import java.io.IOException;
@@ -27,7 +27,7 @@ class SampleRecorder {
     String text = String.join("\n", log.frames()) + '\n';
     Files.writeString(Sample.FOLDER.resolve(Sample.LOG), text);
     Files.writeString(Sample.FOLDER.resolve(Sample.TARGET), recordTarget(log));
-    assertThat(Kind.values())
+    assertThat(DescriptionKind.values())
         .filteredOn(kind -> !text.contains("\\\"kind\\\":\\\"" + kind.label() + "\\\""))
         .as("kinds that the log lacks")
         .isEmpty();

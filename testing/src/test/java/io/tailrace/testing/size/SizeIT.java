@@ -2,7 +2,7 @@ package io.tailrace.testing.size;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tailrace.cli.local.Settings;
+import io.tailrace.cli.local.ServerOverrides;
 import io.tailrace.cli.local.Worker;
 import io.tailrace.cli.rest.ConnectorStatus;
 import io.tailrace.postgres.testing.TestDatabase;
@@ -54,7 +54,7 @@ class SizeIT {
   }
 
   /** As Kafka's own scripts start a worker: with G1, and surviving a failed allocation. */
-  private static Settings withHeap(int megabytes) {
+  private static ServerOverrides withHeap(int megabytes) {
     return Servers.WORKER.withJvmOptions(
         "-Xmx" + megabytes + "m",
         "-XX:-UseSerialGC",

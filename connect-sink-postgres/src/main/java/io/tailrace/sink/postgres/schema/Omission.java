@@ -51,7 +51,7 @@ record Omission(String kind, String object, String suffix, String reason) {
         || details instanceof CollationDetails
         || details instanceof TypeDetails
         || details instanceof SequenceDetails) {
-      String kind = io.tailrace.postgres.description.Kind.of(details).label();
+      String kind = io.tailrace.postgres.description.DescriptionKind.of(details).label();
       omission = new Omission(kind, id, "", reason);
     }
     return Optional.ofNullable(omission);

@@ -10,9 +10,9 @@ import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Table;
 import io.tailrace.postgres.description.ColumnDetails;
+import io.tailrace.postgres.description.DescriptionKind;
 import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.FunctionDetails;
-import io.tailrace.postgres.description.Kind;
 import io.tailrace.postgres.description.PolicyDetails;
 import io.tailrace.postgres.description.SearchPaths;
 import io.tailrace.postgres.description.SequenceDetails;
@@ -224,7 +224,8 @@ final class Descriptions {
   }
 
   private void keep(String id, Details details) {
-    described.put(id, new Description.Other(id, Kind.of(details).label(), packed(details)));
+    described.put(
+        id, new Description.Other(id, DescriptionKind.of(details).label(), packed(details)));
   }
 
   /** A source only writes details out, and as text they take a fraction of a tree's memory. */

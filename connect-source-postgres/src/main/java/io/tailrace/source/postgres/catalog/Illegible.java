@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Table;
-import io.tailrace.postgres.description.Kind;
+import io.tailrace.postgres.description.DescriptionKind;
 import io.tailrace.postgres.description.PolicyDetails;
 import io.tailrace.postgres.description.Uncarried;
 import io.tailrace.source.postgres.encoding.StrayBytes;
@@ -111,7 +111,7 @@ final class Illegible {
         }
       }
     }
-    if (is(details) && kind(id).equals(Kind.POLICY.label())) {
+    if (is(details) && kind(id).equals(DescriptionKind.POLICY.label())) {
       // Without a word of it, more rows might show.
       trimmed(id, kind(id), label(id));
       if (is(details.path("roles"))) {
@@ -143,7 +143,7 @@ final class Illegible {
         (id, details) -> {
           List<String> needs = new ArrayList<>(List.of(owner(id)));
           // A policy that cannot be carried is the sink's to replace.
-          if (!kind(id).equals(Kind.POLICY.label())) {
+          if (!kind(id).equals(DescriptionKind.POLICY.label())) {
             details.path("uses").forEach(used -> needs.add(used.asText()));
           }
           needs.forEach(need -> users.computeIfAbsent(need, none -> new ArrayList<>()).add(id));

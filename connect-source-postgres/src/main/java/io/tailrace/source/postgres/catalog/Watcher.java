@@ -1,6 +1,6 @@
 package io.tailrace.source.postgres.catalog;
 
-import io.tailrace.postgres.Limits;
+import io.tailrace.postgres.ServerLimits;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.slot.Head;
 import java.sql.Connection;
@@ -104,7 +104,7 @@ final class Watcher implements Runnable {
     } catch (SQLException e) {
       if (!SqlStates.isTransient(e)
           || SqlStates.is(e, Catalog.REOPEN)
-          || Limits.of(e).isPresent()) {
+          || ServerLimits.of(e).isPresent()) {
         throw e;
       }
       LOG.debug("Will look at the catalog again", e);

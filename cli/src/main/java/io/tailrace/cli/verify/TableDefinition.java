@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param ancestors the tables that it is a partition of, or inherits from, at any remove
  * @param identified whether it has a replica identity
  */
-record Shape(
+record TableDefinition(
     Name name,
     boolean partitioned,
     boolean placesByOids,
@@ -135,12 +135,13 @@ record Shape(
   }
 
   /** The user's logged tables. */
-  static List<Shape> readAll(Connection connection) throws SQLException {
-    return Queries.list(connection, TABLES, row -> Json.read(row.getString(1), Shape.class));
+  static List<TableDefinition> readAll(Connection connection) throws SQLException {
+    return Queries.list(
+        connection, TABLES, row -> Json.read(row.getString(1), TableDefinition.class));
   }
 
-  Shape withEstimatedRows(long rows) {
-    return new Shape(
+  TableDefinition withEstimatedRows(long rows) {
+    return new TableDefinition(
         name, partitioned, placesByOids, rows, columns, key, ancestors, partition, identified);
   }
 

@@ -15,18 +15,18 @@ import java.util.concurrent.FutureTask;
  * nothing to abort, and a server that does not answer would hold a stopped task for a minute. So
  * the driver works on a thread of its own, which collects the sockets that it opens.
  */
-final class Login extends Thread {
+final class InterruptibleLogin extends Thread {
   private final List<Socket> sockets = new ArrayList<>();
   private boolean abandoned;
 
-  private Login(Runnable work) {
+  private InterruptibleLogin(Runnable work) {
     super(work, Thread.currentThread().getName() + "-login");
     setDaemon(true);
   }
 
   static Connection await(Callable<Connection> login) throws SQLException {
     FutureTask<Connection> task = new FutureTask<>(login);
-    Login thread = new Login(task);
+    InterruptibleLogin thread = new InterruptibleLogin(task);
     thread.start();
     try {
       return task.get();
@@ -45,7 +45,7 @@ final class Login extends Thread {
 
   /** Makes a new socket part of the current thread's login, if it has one. */
   static void adopt(Socket socket) throws IOException {
-    if (Thread.currentThread() instanceof Login login) {
+    if (Thread.currentThread() instanceof InterruptibleLogin login) {
       login.add(socket);
     }
   }

@@ -6,16 +6,16 @@ import java.util.HexFormat;
 import java.util.Map;
 
 /** What a broker and a worker ask of their clients. Every user of a machine can reach loopback. */
-public record Login(String secret) {
+public record LocalLogin(String secret) {
   private static final String USER = "tailrace";
   private static final String PROTOCOL = "SASL_PLAINTEXT";
   private static final String MECHANISM = "PLAIN";
   private static final SecureRandom RANDOM = new SecureRandom();
 
-  public static Login random() {
+  public static LocalLogin random() {
     byte[] bytes = new byte[32];
     RANDOM.nextBytes(bytes);
-    return new Login(HexFormat.of().formatHex(bytes));
+    return new LocalLogin(HexFormat.of().formatHex(bytes));
   }
 
   /** A client of the worker that listens on this port of loopback. */

@@ -8,14 +8,14 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.util.Locale;
 
 /** How the commands write numbers, and text that came from a database. */
-public final class Words {
+public final class TerminalText {
   private static final ObjectMapper JSON =
       JsonMapper.builder()
           .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
           .enable(SerializationFeature.INDENT_OUTPUT)
           .build();
 
-  private Words() {}
+  private TerminalText() {}
 
   /** Such as "1 row" and "1,200 rows". */
   public static String count(long number, String noun) {

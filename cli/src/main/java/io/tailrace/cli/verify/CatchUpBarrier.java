@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * then and has not changed since is no change on its way. With no sink at work there is no position
  * to wait for, and a few quiet seconds take its place.
  */
-final class Barrier {
+final class CatchUpBarrier {
   /** An asynchronous commit is visible before it is flushed, by default for up to 600 ms. */
   private static final Duration FLUSH = Duration.ofSeconds(1);
 
@@ -29,7 +29,7 @@ final class Barrier {
   private static final String HEAD =
       "SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_flush_lsn() END";
 
-  private final Sides sides;
+  private final SessionPair sides;
   private final boolean atRest;
   private final Deadline quiet = Deadline.after(QUIET);
 
@@ -45,7 +45,7 @@ final class Barrier {
   /**
    * @param atRest nothing is on its way, so there is nothing to wait for
    */
-  Barrier(Sides sides, boolean atRest) {
+  CatchUpBarrier(SessionPair sides, boolean atRest) {
     this.sides = sides;
     this.atRest = atRest;
   }

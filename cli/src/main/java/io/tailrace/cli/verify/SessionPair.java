@@ -14,7 +14,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 
 /** Two pinned sessions, which stay the caller's, and a thread to keep both busy. */
-final class Sides implements AutoCloseable {
+final class SessionPair implements AutoCloseable {
   private static final String IDENTITY =
       "SELECT concat_ws(' ', system_identifier, pg_postmaster_start_time(), current_database()) FROM pg_control_system()";
 
@@ -34,7 +34,7 @@ final class Sides implements AutoCloseable {
   /**
    * @param patience how long a query waits for a lock; zero is for ever
    */
-  Sides(Connection source, Connection target, Duration patience) throws SQLException {
+  SessionPair(Connection source, Connection target, Duration patience) throws SQLException {
     this.source = source;
     this.target = target;
     for (Connection connection : List.of(source, target)) {

@@ -1,8 +1,8 @@
 package io.tailrace.cli.verify;
 
-import io.tailrace.cli.verify.Rows.Digest;
-import io.tailrace.cli.verify.Rows.Range;
-import io.tailrace.cli.verify.Sides.Both;
+import io.tailrace.cli.verify.SessionPair.Both;
+import io.tailrace.cli.verify.TableRows.Digest;
+import io.tailrace.cli.verify.TableRows.Range;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -17,18 +17,18 @@ import java.util.function.LongConsumer;
  * Reads one table and names the keys whose rows differed when it looked. It narrows down from key
  * ranges to buckets of hashes to rows, and only the last step sends rows over the network.
  */
-final class Scan {
+final class RowComparison {
   private static final int ROWS_PER_RANGE = 100_000;
   private static final int ROWS_PER_BUCKET = 64;
   private static final int MOST_BUCKETS = 1 << 16;
 
-  private final Sides sides;
-  private final Pair pair;
-  private final Suspects suspects;
+  private final SessionPair sides;
+  private final TablePair pair;
+  private final RowRecheck suspects;
   private final TableReport report;
   private final int mask;
 
-  Scan(Sides sides, Pair pair, Suspects suspects, TableReport report) {
+  RowComparison(SessionPair sides, TablePair pair, RowRecheck suspects, TableReport report) {
     this.sides = sides;
     this.pair = pair;
     this.suspects = suspects;
@@ -112,7 +112,7 @@ final class Scan {
         return OptionalLong.of(hash);
       }
       if (source.count(hash) != target.count(hash)) {
-        suspects.add(pair, report, Rows.key(first.rows));
+        suspects.add(pair, report, TableRows.key(first.rows));
       }
       source.pass(hash);
       target.pass(hash);
@@ -120,7 +120,7 @@ final class Scan {
     return OptionalLong.empty();
   }
 
-  /** A place in what {@link Rows#list} returns. */
+  /** A place in what {@link TableRows#list} returns. */
   private static final class Cursor implements AutoCloseable {
     private final ResultSet rows;
     private boolean hasRow;

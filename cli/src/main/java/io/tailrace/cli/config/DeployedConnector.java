@@ -14,17 +14,17 @@ import java.util.stream.Stream;
 import org.apache.kafka.connect.sink.SinkTask;
 
 /** One of Tailrace's connectors on a Connect cluster. */
-public record Deployed(String name, ConnectorKind kind, Map<String, String> settings) {
+public record DeployedConnector(String name, ConnectorKind kind, Map<String, String> settings) {
 
   /** By name. Others' connectors are left out. */
-  public static List<Deployed> readAll(ConnectClient connect) {
-    List<Deployed> all = new ArrayList<>();
+  public static List<DeployedConnector> readAll(ConnectClient connect) {
+    List<DeployedConnector> all = new ArrayList<>();
     connect
         .configs()
         .forEach(
             (name, settings) ->
                 ConnectorKind.of(settings)
-                    .ifPresent(kind -> all.add(new Deployed(name, kind, settings))));
+                    .ifPresent(kind -> all.add(new DeployedConnector(name, kind, settings))));
     return all;
   }
 
@@ -49,7 +49,7 @@ public record Deployed(String name, ConnectorKind kind, Map<String, String> sett
   }
 
   /** Whether this is a sink of a source's log, or of any topic of its change events. */
-  public boolean readsFrom(Deployed source, Collection<String> topicsWritten) {
+  public boolean readsFrom(DeployedConnector source, Collection<String> topicsWritten) {
     if (!source.writesEvents()) {
       return reads(source.topic());
     }

@@ -1,7 +1,7 @@
 package io.tailrace.cli.verify;
 
-import io.tailrace.cli.verify.Rows.Digest;
-import io.tailrace.cli.verify.Rows.Version;
+import io.tailrace.cli.verify.TableRows.Digest;
+import io.tailrace.cli.verify.TableRows.Version;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** What has been seen under one key whose rows differed. */
-final class Suspect {
+final class SuspectRow {
   private Version source = Version.ABSENT;
   private Version target = Version.ABSENT;
   private boolean seen;
@@ -57,7 +57,7 @@ final class Suspect {
     return busy;
   }
 
-  RowDifference describe(Pair pair, List<String> key) throws SQLException {
+  RowDifference describe(TablePair pair, List<String> key) throws SQLException {
     long atSource = source.digest().rows();
     long atTarget = target.digest().rows();
     if (pair.source().key().isEmpty()) {

@@ -24,7 +24,7 @@ import java.util.TreeSet;
  * @param identities the tables whose replica identity Tailrace has set for it, or for nobody
  * @param registered whether the event triggers know of it
  */
-record Footprint(
+record SourceFootprint(
     String name,
     Optional<Slot.State> slot,
     boolean publication,
@@ -47,7 +47,7 @@ record Footprint(
   /**
    * @param spared an administrator's publication, or an empty name
    */
-  static Footprint read(Connection source, String name, String spared) throws SQLException {
+  static SourceFootprint read(Connection source, String name, String spared) throws SQLException {
     List<Registered> all = Registered.readAll(source);
     boolean administrators =
         name.equals(spared)
@@ -55,7 +55,7 @@ record Footprint(
                 .anyMatch(
                     connector ->
                         name.equals(connector.settings().get(CatalogSettings.PUBLICATION_KEY)));
-    return new Footprint(
+    return new SourceFootprint(
         name,
         new Slot(name, source).state().filter(Slot.State::ours),
         !administrators

@@ -11,9 +11,9 @@ import java.nio.file.Path;
  * @param kafkaJars a folder with Kafka's jars and an SLF4J binding
  * @param plugins a folder with the unpacked plugin zips
  */
-public record Installation(Path commandJar, Path kafkaJars, Path plugins) {
+public record Distribution(Path commandJar, Path kafkaJars, Path plugins) {
   /** The installation that {@code bin/tailrace} was started from. */
-  public static Installation current() {
+  public static Distribution current() {
     String home = System.getProperty("tailrace.home");
     if (home == null) {
       throw new CommandException("tailrace.home is not set. Start this through bin/tailrace.");
@@ -21,9 +21,9 @@ public record Installation(Path commandJar, Path kafkaJars, Path plugins) {
     return at(Path.of(home));
   }
 
-  public static Installation at(Path home) {
+  public static Distribution at(Path home) {
     Path root = home.toAbsolutePath().normalize();
-    return new Installation(
+    return new Distribution(
         root.resolve("lib/tailrace.jar"), root.resolve("lib/kafka"), root.resolve("plugins"));
   }
 

@@ -3,7 +3,7 @@ package io.tailrace.cli.verify;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.cli.database.FollowedLog;
-import io.tailrace.cli.verify.Shape.Name;
+import io.tailrace.cli.verify.TableDefinition.Name;
 import io.tailrace.core.config.Keys;
 import io.tailrace.core.config.NamePattern;
 import io.tailrace.core.source.SourceConfig;
@@ -34,33 +34,37 @@ import org.jspecify.annotations.Nullable;
  * @param logs what the target records of these pipelines
  * @param notes what a reader of the report should know about the pipelines
  */
-record Scopes(
-    List<Scope> all,
+record PipelineScopes(
+    List<PipelineScope> all,
     Set<Name> foreignTables,
     List<NamePattern> only,
     List<FollowedLog> logs,
     List<String> notes) {
-  static final Scopes EVERYTHING =
-      new Scopes(List.of(Scope.EVERYTHING), Set.of(), List.of(), List.of(), List.of());
+  static final PipelineScopes EVERYTHING =
+      new PipelineScopes(
+          List.of(PipelineScope.EVERYTHING), Set.of(), List.of(), List.of(), List.of());
 
   /** The keys without which no configuration can be read. Their values play no part here. */
   private static final Map<String, String> REQUIRED =
       Map.of(Keys.URL, "postgresql:///", SourceConfig.TOPIC_PREFIX, "verify");
 
-  static Scopes read(
-      Sides sides, Map<String, String> ofSource, Map<String, String> ofSink, List<NamePattern> only)
+  static PipelineScopes read(
+      SessionPair sides,
+      Map<String, String> ofSource,
+      Map<String, String> ofSink,
+      List<NamePattern> only)
       throws SQLException {
     List<Registered> registered = Registered.readAll(sides.source);
     List<FollowedLog> logs = FollowedLog.readAll(sides.target);
     List<FollowedLog> own = own(sides, logs, registered, ofSource.get(SourceConfig.TOPIC_PREFIX));
 
-    List<Scope> scopes = new ArrayList<>();
+    List<PipelineScope> scopes = new ArrayList<>();
     List<String> notes = new ArrayList<>();
     for (FollowedLog log : own) {
       Optional<Registered> connector = connectorOf(log, registered);
       Map<String, String> source =
           merged(connector.map(Registered::settings).orElse(Map.of()), ofSource);
-      Scope scope = scope(log.topic(), source, merged(log.settings(), ofSink));
+      PipelineScope scope = scope(log.topic(), source, merged(log.settings(), ofSink));
       if (connector.isPresent()) {
         connector.get().follow(sides.source, scope.selection().matches());
       }
@@ -83,7 +87,7 @@ record Scopes(
         foreign.addAll(tablesOf(sides, log));
       }
     }
-    return new Scopes(scopes, foreign, only, own, notes);
+    return new PipelineScopes(scopes, foreign, only, own, notes);
   }
 
   /** How many objects the target lists as left out. */
@@ -92,7 +96,7 @@ record Scopes(
   }
 
   /** The names of the tables that a pipeline selects, and that its source cannot send. */
-  Set<String> uncarried(Scope scope) {
+  Set<String> uncarried(PipelineScope scope) {
     return logs.stream()
         .filter(log -> log.topic().equals(scope.topic()))
         .flatMap(log -> log.leftOutTables().stream())
@@ -120,13 +124,16 @@ record Scopes(
     return all.stream().anyMatch(scope -> scope.topic() != null);
   }
 
-  boolean isAskedFor(Shape table) {
+  boolean isAskedFor(TableDefinition table) {
     return only.isEmpty() || table.isNamedBy(only);
   }
 
   /** An epoch tells the databases of one server apart; without one, only the server is known. */
   private static List<FollowedLog> own(
-      Sides sides, List<FollowedLog> logs, List<Registered> registered, @Nullable String topic)
+      SessionPair sides,
+      List<FollowedLog> logs,
+      List<Registered> registered,
+      @Nullable String topic)
       throws SQLException {
     if (topic != null) {
       return logs.stream().filter(log -> log.topic().equals(topic.strip())).toList();
@@ -150,10 +157,10 @@ record Scopes(
         .findAny();
   }
 
-  private static Scope scope(
+  private static PipelineScope scope(
       @Nullable String topic, Map<String, String> ofSource, Map<String, String> ofSink) {
     CatalogSettings source = PostgresSettings.of(merged(ofSource, REQUIRED)).catalog();
-    return new Scope(
+    return new PipelineScope(
         topic,
         source.selection(),
         source.keyless() == CatalogSettings.Keyless.SKIP,
@@ -165,7 +172,7 @@ record Scopes(
     return new SinkConfig(merged(ofSink, REQUIRED)).naming();
   }
 
-  private static List<Name> tablesOf(Sides sides, FollowedLog log) throws SQLException {
+  private static List<Name> tablesOf(SessionPair sides, FollowedLog log) throws SQLException {
     return Queries.list(
         sides.target,
         "SELECT schema_name, name FROM tailrace.objects WHERE log = ? AND kind = 'table'",

@@ -1,7 +1,7 @@
 package io.tailrace.cli.verify;
 
-import io.tailrace.cli.verify.Rows.Cell;
-import io.tailrace.cli.verify.Sides.Both;
+import io.tailrace.cli.verify.SessionPair.Both;
+import io.tailrace.cli.verify.TableRows.Cell;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,7 +17,12 @@ import org.jspecify.annotations.Nullable;
  * @param ranged whether both sides have an index that should order the key alike. This decides only
  *     how the table is read: a row that the sides put in different ranges is looked up by its key
  */
-record Pair(@Nullable String topic, Shape.Name carried, Rows source, Rows target, boolean ranged) {
+record TablePair(
+    @Nullable String topic,
+    TableDefinition.Name carried,
+    TableRows source,
+    TableRows target,
+    boolean ranged) {
   String name() {
     return source.table().name().toString();
   }

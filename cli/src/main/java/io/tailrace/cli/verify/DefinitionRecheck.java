@@ -2,7 +2,7 @@ package io.tailrace.cli.verify;
 
 import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Polling;
-import io.tailrace.cli.verify.Plan.Mismatch;
+import io.tailrace.cli.verify.ComparisonPlan.Mismatch;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
@@ -12,14 +12,14 @@ import java.util.Map;
 import java.util.Set;
 
 /** Tells tables and columns that differ from schema changes on their way. */
-final class Definitions {
+final class DefinitionRecheck {
   private static final Duration BETWEEN_LOOKS = Duration.ofMillis(250);
 
   /** A source without event triggers reports a schema change some seconds after its position. */
   private static final Duration CATALOG_DELAY = Duration.ofSeconds(6);
 
-  private final Sides sides;
-  private final Scopes scopes;
+  private final SessionPair sides;
+  private final PipelineScopes scopes;
   private final Duration patience;
 
   /**
@@ -27,9 +27,9 @@ final class Definitions {
    *
    * @param doubts why some of the plan's mismatches may yet go away; the others are real
    */
-  record Settled(Plan plan, Map<Mismatch, String> doubts) {}
+  record Settled(ComparisonPlan plan, Map<Mismatch, String> doubts) {}
 
-  Definitions(Sides sides, Scopes scopes, Duration patience) {
+  DefinitionRecheck(SessionPair sides, PipelineScopes scopes, Duration patience) {
     this.sides = sides;
     this.scopes = scopes;
     this.patience = patience;
@@ -38,9 +38,9 @@ final class Definitions {
   /** Reads the catalogs until every mismatch has outlasted a barrier, or the time has run out. */
   Settled settle() throws SQLException {
     Deadline deadline = Deadline.after(patience);
-    Plan plan = Plan.read(sides, scopes);
+    ComparisonPlan plan = ComparisonPlan.read(sides, scopes);
     Map<Mismatch, String> doubts = new HashMap<>();
-    Map<Mismatch, Barrier> barriers = new HashMap<>();
+    Map<Mismatch, CatchUpBarrier> barriers = new HashMap<>();
     Duration delay =
         scopes.hasLog()
             ? Collections.min(List.of(CATALOG_DELAY, patience.dividedBy(2)))
@@ -52,10 +52,10 @@ final class Definitions {
       Polling.pause(BETWEEN_LOOKS);
       doubts.clear();
       if (due.hasPassed()) {
-        Barrier fresh = new Barrier(sides, false);
+        CatchUpBarrier fresh = new CatchUpBarrier(sides, false);
         plan.mismatches().forEach(mismatch -> barriers.putIfAbsent(mismatch, fresh));
       }
-      for (Barrier barrier : Set.copyOf(barriers.values())) {
+      for (CatchUpBarrier barrier : Set.copyOf(barriers.values())) {
         barrier.look();
       }
       // Asked first, so that the reading that decides comes after the barrier was passed.
@@ -64,8 +64,8 @@ final class Definitions {
               barrier
                   .obstacle(mismatch.topic(), mismatch.table())
                   .ifPresent(obstacle -> doubts.put(mismatch, obstacle)));
-      Plan before = plan;
-      plan = Plan.read(sides, scopes);
+      ComparisonPlan before = plan;
+      plan = ComparisonPlan.read(sides, scopes);
       if (!before.mismatches().containsAll(plan.mismatches())) {
         due = Deadline.after(delay);
       }

@@ -1,6 +1,6 @@
 package io.tailrace.cli.verify;
 
-import io.tailrace.cli.control.Words;
+import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.verify.TableReport.Result;
 import io.tailrace.core.config.NameList;
 import java.io.PrintWriter;
@@ -17,11 +17,11 @@ import java.util.stream.Stream;
  * @param leftOut how many objects the target lists as left out; they are not compared
  * @param notes what a reader should know before trusting or mending it
  */
-record Report(Verdict result, List<Result> tables, long leftOut, List<String> notes) {
+record VerifyReport(Verdict result, List<Result> tables, long leftOut, List<String> notes) {
   private static final int TABLES_NAMED = 10;
 
-  static Report of(List<Result> tables, long leftOut, List<String> notes) {
-    return new Report(
+  static VerifyReport of(List<Result> tables, long leftOut, List<String> notes) {
+    return new VerifyReport(
         tables.stream().map(Result::result).max(Comparator.naturalOrder()).orElse(Verdict.EQUAL),
         tables,
         leftOut,
@@ -30,14 +30,15 @@ record Report(Verdict result, List<Result> tables, long leftOut, List<String> no
 
   void print(PrintWriter out) {
     findings().forEach(out::println);
-    notes.forEach(note -> out.println("Note: " + Words.oneLine(note)));
-    String all = Words.count(tables.size(), "table");
+    notes.forEach(note -> out.println("Note: " + TerminalText.oneLine(note)));
+    String all = TerminalText.count(tables.size(), "table");
     out.println(
         switch (result) {
           case EQUAL ->
               "Equal: %s, %s."
                   .formatted(
-                      all, Words.count(tables.stream().mapToLong(Result::rows).sum(), "row"));
+                      all,
+                      TerminalText.count(tables.stream().mapToLong(Result::rows).sum(), "row"));
           case DIFFERENT ->
               "Different: %d of %s. To mend that, in this order:"
                   .formatted(count(Verdict.DIFFERENT), all);
@@ -56,14 +57,15 @@ record Report(Verdict result, List<Result> tables, long leftOut, List<String> no
     return names.isEmpty()
         ? Optional.empty()
         : Optional.of(
-            "  " + Words.oneLine(remedy.words() + ": " + NameList.some(names, TABLES_NAMED)));
+            "  "
+                + TerminalText.oneLine(remedy.words() + ": " + NameList.some(names, TABLES_NAMED)));
   }
 
   /** A few lines for each table that is not equal. */
   List<String> findings() {
     return tables.stream()
         .filter(table -> table.result() != Verdict.EQUAL)
-        .map(Report::describe)
+        .map(VerifyReport::describe)
         .toList();
   }
 
@@ -78,7 +80,7 @@ record Report(Verdict result, List<Result> tables, long leftOut, List<String> no
     if (table.truncated()) {
       lines.add("and maybe more");
     }
-    return lines.stream().map(Words::oneLine).collect(Collectors.joining("\n  "));
+    return lines.stream().map(TerminalText::oneLine).collect(Collectors.joining("\n  "));
   }
 
   private long count(Verdict verdict) {

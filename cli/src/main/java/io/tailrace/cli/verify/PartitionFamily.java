@@ -2,7 +2,7 @@ package io.tailrace.cli.verify;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tailrace.cli.verify.Shape.Name;
+import io.tailrace.cli.verify.TableDefinition.Name;
 import io.tailrace.postgres.Quote;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -15,22 +15,23 @@ import java.util.Map;
  *
  * @param partitions all of the source's below it that hold rows
  */
-record Family(Shape root, List<Shape> partitions) {
+record PartitionFamily(TableDefinition root, List<TableDefinition> partitions) {
 
   /** The family of each of these tables that has one. */
-  static Map<Name, Family> byPartition(List<Shape> tables) {
-    Map<Name, Family> byRoot = new LinkedHashMap<>();
-    List<Shape> placing = tables.stream().filter(Shape::placesByOids).toList();
-    placing.forEach(table -> byRoot.put(table.name(), new Family(table, new ArrayList<>())));
-    List<Shape> nested =
+  static Map<Name, PartitionFamily> byPartition(List<TableDefinition> tables) {
+    Map<Name, PartitionFamily> byRoot = new LinkedHashMap<>();
+    List<TableDefinition> placing = tables.stream().filter(TableDefinition::placesByOids).toList();
+    placing.forEach(
+        table -> byRoot.put(table.name(), new PartitionFamily(table, new ArrayList<>())));
+    List<TableDefinition> nested =
         placing.stream()
             .filter(it -> it.ancestors().stream().anyMatch(byRoot::containsKey))
             .toList();
     nested.forEach(table -> byRoot.remove(table.name()));
-    Map<Name, Family> families = new LinkedHashMap<>();
-    for (Shape table : tables) {
+    Map<Name, PartitionFamily> families = new LinkedHashMap<>();
+    for (TableDefinition table : tables) {
       for (Name ancestor : table.ancestors()) {
-        Family family = byRoot.get(ancestor);
+        PartitionFamily family = byRoot.get(ancestor);
         if (family != null && !table.partitioned()) {
           family.partitions.add(table);
           families.put(table.name(), family);
@@ -41,25 +42,27 @@ record Family(Shape root, List<Shape> partitions) {
   }
 
   /** The root, with as many rows as its partitions. */
-  Shape whole() {
-    return root.withEstimatedRows(partitions.stream().mapToLong(Shape::estimatedRows).sum());
+  TableDefinition whole() {
+    return root.withEstimatedRows(
+        partitions.stream().mapToLong(TableDefinition::estimatedRows).sum());
   }
 
   /** The columns that all of its carried partitions have, and the condition on their rows. */
-  Scope.Part part(Map<Name, Scope.Part> carried) {
-    List<Name> names = partitions.stream().map(Shape::name).filter(carried::containsKey).toList();
+  PipelineScope.Part part(Map<Name, PipelineScope.Part> carried) {
+    List<Name> names =
+        partitions.stream().map(TableDefinition::name).filter(carried::containsKey).toList();
     List<String> columns =
-        new ArrayList<>(root.columns().stream().map(Shape.Column::name).toList());
+        new ArrayList<>(root.columns().stream().map(TableDefinition.Column::name).toList());
     List<String> filters = new ArrayList<>();
     boolean whole = names.size() == partitions.size();
     for (Name name : names) {
-      Scope.Part part = requireNonNull(carried.get(name));
+      PipelineScope.Part part = requireNonNull(carried.get(name));
       columns.retainAll(part.columns());
       whole &= part.filter().equals("true");
       filters.add(
           "t.tableoid = %s::regclass AND (%s)"
               .formatted(Quote.literal(Quote.name(name.schema(), name.table())), part.filter()));
     }
-    return new Scope.Part(columns, whole ? "true" : String.join(" OR ", filters));
+    return new PipelineScope.Part(columns, whole ? "true" : String.join(" OR ", filters));
   }
 }

@@ -1,8 +1,8 @@
 package io.tailrace.cli.verify;
 
 import io.tailrace.cli.control.CommandException;
-import io.tailrace.cli.verify.Shape.Column;
-import io.tailrace.cli.verify.Shape.Name;
+import io.tailrace.cli.verify.TableDefinition.Column;
+import io.tailrace.cli.verify.TableDefinition.Name;
 import io.tailrace.core.config.Selection;
 import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.schema.Naming;
@@ -21,15 +21,15 @@ import org.jspecify.annotations.Nullable;
  * @param topic its log, if the target knows of one
  * @param publication an administrator's, whose tables, columns and row filters then count too
  */
-record Scope(
+record PipelineScope(
     @Nullable String topic,
     Selection selection,
     boolean skipsKeyless,
     @Nullable String publication,
     Naming naming) {
 
-  static final Scope EVERYTHING =
-      new Scope(null, Selection.parse("", "", ""), false, null, Naming.SAME);
+  static final PipelineScope EVERYTHING =
+      new PipelineScope(null, Selection.parse("", "", ""), false, null, Naming.SAME);
 
   private static final String PUBLISHED =
       """
@@ -41,10 +41,10 @@ record Scope(
   record Part(List<String> columns, String filter) {}
 
   /** The part of each table that is carried at all. */
-  Map<Name, Part> parts(Connection source, List<Shape> tables) throws SQLException {
+  Map<Name, Part> parts(Connection source, List<TableDefinition> tables) throws SQLException {
     Map<Name, Part> published = publication == null ? null : published(source, publication);
     Map<Name, Part> parts = new HashMap<>();
-    for (Shape table : tables) {
+    for (TableDefinition table : tables) {
       Part offered =
           published == null
               ? new Part(table.columns().stream().map(Column::name).toList(), "true")
@@ -71,7 +71,7 @@ record Scope(
                         && selection.hasTable(name.schema(), name.table()));
   }
 
-  private boolean isSelected(Shape table) {
+  private boolean isSelected(TableDefinition table) {
     return table.goesBy(selection::includes) && !table.goesBy(selection::excludes);
   }
 

@@ -2,7 +2,7 @@ package io.tailrace.cli.verify;
 
 import static java.util.stream.Collectors.joining;
 
-import io.tailrace.cli.verify.Shape.Column;
+import io.tailrace.cli.verify.TableDefinition.Column;
 import io.tailrace.postgres.InlinedFunctions;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
@@ -29,8 +29,12 @@ import java.util.stream.IntStream;
  * @param columns those that are compared, in the same order on both sides
  * @param filter a condition that the rows must meet
  */
-record Rows(
-    Connection connection, Shape table, List<Column> columns, List<Column> key, String filter) {
+record TableRows(
+    Connection connection,
+    TableDefinition table,
+    List<Column> columns,
+    List<Column> key,
+    String filter) {
   private static final int FETCH_SIZE = 5_000;
   private static final int CHARACTERS_SHOWN = 200;
   private static final int CHARACTERS_PER_CELL = 60;
@@ -136,7 +140,7 @@ record Rows(
 
   /** The values of the row with this key, column by column; none if there is no such row. */
   List<Cell> cells(List<String> wanted) throws SQLException {
-    String values = columns.stream().map(Rows::asText).collect(joining(", "));
+    String values = columns.stream().map(TableRows::asText).collect(joining(", "));
     String query =
         "SELECT quote_nullable(left(v, %1$d) || CASE WHEN length(v) > %1$d THEN '...' ELSE '' END), %2$s FROM unnest((SELECT ARRAY[%3$s] %4$s LIMIT 1)) v"
             .formatted(
@@ -179,7 +183,7 @@ record Rows(
   private String keyText() {
     return key.isEmpty()
         ? "ARRAY[" + hash() + "::text]"
-        : key.stream().map(Rows::asText).collect(joining(", ", "ARRAY[", "]"));
+        : key.stream().map(TableRows::asText).collect(joining(", ", "ARRAY[", "]"));
   }
 
   private String within(Range range) {
@@ -219,7 +223,7 @@ record Rows(
   }
 
   private static String list(List<Column> columns) {
-    return columns.stream().map(Rows::name).collect(joining(", "));
+    return columns.stream().map(TableRows::name).collect(joining(", "));
   }
 
   private static String name(Column column) {

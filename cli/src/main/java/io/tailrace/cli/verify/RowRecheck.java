@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Polling;
-import io.tailrace.cli.verify.Rows.Version;
+import io.tailrace.cli.verify.TableRows.Version;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -16,40 +16,40 @@ import java.util.function.Predicate;
 
 /**
  * Tells rows that differ from changes on their way, a bounded number at a time. A round looks at
- * the rows, waits at a {@link Barrier} and looks again. A row is cleared when the target shows a
- * state that the source was seen to have, and differs if neither side wrote it during a round. What
- * is neither when the time runs out is reported as undecided.
+ * the rows, waits at a {@link CatchUpBarrier} and looks again. A row is cleared when the target
+ * shows a state that the source was seen to have, and differs if neither side wrote it during a
+ * round. What is neither when the time runs out is reported as undecided.
  */
-final class Suspects {
+final class RowRecheck {
   private static final int MOST = 10_000;
   private static final int MOST_STATES = 100_000;
   private static final Duration BETWEEN_SAMPLES = Duration.ofMillis(5);
   private static final Duration FIRST_SWEEP = Duration.ofMillis(50);
 
-  private final Sides sides;
+  private final SessionPair sides;
   private final Duration patience;
   private final int capacity;
-  private final Map<Pair, Group> groups = new LinkedHashMap<>();
+  private final Map<TablePair, Group> groups = new LinkedHashMap<>();
 
-  private record Group(Pair pair, TableReport report, Map<List<String>, Suspect> byKey) {}
+  private record Group(TablePair pair, TableReport report, Map<List<String>, SuspectRow> byKey) {}
 
   private interface Step {
     void take(Group group) throws SQLException;
   }
 
   /** At rest every suspect differs, so there is no use in more of them than a report lists. */
-  Suspects(Sides sides, Duration patience, int listed) {
+  RowRecheck(SessionPair sides, Duration patience, int listed) {
     this.capacity = patience.isZero() && listed < MOST ? listed + 1 : MOST;
     this.sides = sides;
     this.patience = patience;
   }
 
-  void add(Pair pair, TableReport report, List<String> key) {
+  void add(TablePair pair, TableReport report, List<String> key) {
     if (!report.lists(key)) {
       groups
           .computeIfAbsent(pair, table -> new Group(table, report, new HashMap<>()))
           .byKey()
-          .putIfAbsent(key, new Suspect());
+          .putIfAbsent(key, new SuspectRow());
     }
   }
 
@@ -62,11 +62,11 @@ final class Suspects {
     Deadline deadline = Deadline.after(patience);
     look(suspect -> true);
     while (!groups.isEmpty()) {
-      groups.values().forEach(group -> group.byKey().values().forEach(Suspect::beginRound));
-      Barrier barrier = new Barrier(sides, patience.isZero());
+      groups.values().forEach(group -> group.byKey().values().forEach(SuspectRow::beginRound));
+      CatchUpBarrier barrier = new CatchUpBarrier(sides, patience.isZero());
       sampleUntilPassed(barrier, deadline);
       // Asked first, so that the look that decides comes after the barrier was passed.
-      Map<Pair, Optional<String>> obstacles = new HashMap<>();
+      Map<TablePair, Optional<String>> obstacles = new HashMap<>();
       groups.forEach((pair, group) -> obstacles.put(pair, obstacle(barrier, group)));
       look(suspect -> true);
       boolean last = deadline.hasPassed();
@@ -75,7 +75,7 @@ final class Suspects {
   }
 
   /** Looks often at the rows that are being written, and ever less often at all. */
-  private void sampleUntilPassed(Barrier barrier, Deadline deadline) throws SQLException {
+  private void sampleUntilPassed(CatchUpBarrier barrier, Deadline deadline) throws SQLException {
     Duration betweenSweeps = FIRST_SWEEP;
     Deadline sweep = Deadline.after(betweenSweeps);
     while (!deadline.hasPassed()
@@ -86,7 +86,7 @@ final class Suspects {
         betweenSweeps = betweenSweeps.multipliedBy(2);
         sweep = Deadline.after(betweenSweeps);
       } else {
-        look(Suspect::isBusy);
+        look(SuspectRow::isBusy);
       }
       // Rests as long as it has worked: a look at a table without a key reads all of it.
       Polling.pause(BETWEEN_SAMPLES.plusNanos(System.nanoTime() - start));
@@ -94,15 +94,15 @@ final class Suspects {
     }
   }
 
-  private static Optional<String> obstacle(Barrier barrier, Group group) {
+  private static Optional<String> obstacle(CatchUpBarrier barrier, Group group) {
     return barrier.obstacle(group.pair().topic(), group.pair().carried().toString());
   }
 
   private static void judge(Group group, Optional<String> obstacle, boolean last)
       throws SQLException {
     for (List<String> key : List.copyOf(group.byKey().keySet())) {
-      Suspect suspect = requireNonNull(group.byKey().get(key));
-      Sides.Query<RowDifference> row = () -> suspect.describe(group.pair(), key);
+      SuspectRow suspect = requireNonNull(group.byKey().get(key));
+      SessionPair.Query<RowDifference> row = () -> suspect.describe(group.pair(), key);
       if (obstacle.isEmpty() && suspect.stoodStill()) {
         group.report().differs(key, row);
         group.byKey().remove(key);
@@ -118,7 +118,7 @@ final class Suspects {
     }
   }
 
-  private void look(Predicate<Suspect> chosen) throws SQLException {
+  private void look(Predicate<SuspectRow> chosen) throws SQLException {
     int room = MOST_STATES / Math.max(1, size());
     forEachGroup(
         group -> {
@@ -151,7 +151,7 @@ final class Suspects {
     Map<List<String>, Version> target = group.pair().target().find(keys);
     Map<List<String>, Version> source = group.pair().source().find(keys);
     for (List<String> key : keys) {
-      Suspect suspect = requireNonNull(group.byKey().get(key));
+      SuspectRow suspect = requireNonNull(group.byKey().get(key));
       if (suspect.agrees(
           source.getOrDefault(key, Version.ABSENT),
           target.getOrDefault(key, Version.ABSENT),

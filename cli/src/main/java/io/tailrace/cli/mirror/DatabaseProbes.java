@@ -12,11 +12,11 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.postgresql.PGConnection;
 
 /** What a mirror asks its databases before it starts any server. */
-final class Probes {
+final class DatabaseProbes {
   private static final String NO_SUCH_DATABASE = "3D000";
   private static final String LOCK = "SELECT pg_catalog.pg_try_advisory_xact_lock(?)";
 
-  private Probes() {}
+  private DatabaseProbes() {}
 
   static boolean isCockroach(ConnectionUrl source) {
     try (Connection connection = open(source)) {

@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.Optional;
 
 /** The kinds of {@link Description.Other} that a PostgreSQL source writes. */
-public enum Kind {
+public enum DescriptionKind {
   SCHEMA(SchemaDetails.class),
   EXTENSION(ExtensionDetails.class),
   COLLATION(CollationDetails.class),
@@ -26,15 +26,15 @@ public enum Kind {
 
   private final Class<? extends Details> type;
 
-  Kind(Class<? extends Details> type) {
+  DescriptionKind(Class<? extends Details> type) {
     this.type = type;
   }
 
-  public static Optional<Kind> named(String label) {
+  public static Optional<DescriptionKind> named(String label) {
     return Arrays.stream(values()).filter(kind -> kind.label().equals(label)).findAny();
   }
 
-  public static Kind of(Details details) {
+  public static DescriptionKind of(Details details) {
     return Arrays.stream(values())
         .filter(kind -> kind.type.isInstance(details))
         .findAny()

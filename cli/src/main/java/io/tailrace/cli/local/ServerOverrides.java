@@ -11,26 +11,26 @@ import java.util.stream.Stream;
  * @param properties Kafka's or Connect's own keys; they are written to disk
  * @param environment variables of the process; the place for secrets
  */
-public record Settings(
+public record ServerOverrides(
     List<String> jvmOptions, Map<String, String> properties, Map<String, String> environment) {
-  public static final Settings STOCK = new Settings(List.of(), Map.of(), Map.of());
+  public static final ServerOverrides STOCK = new ServerOverrides(List.of(), Map.of(), Map.of());
 
   /** For a JVM that ends before the optimising compiler would have paid for itself. */
-  public static final Settings SHORT_LIVED =
+  public static final ServerOverrides SHORT_LIVED =
       STOCK.withJvmOptions("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms128m");
 
-  public Settings withJvmOptions(String... options) {
-    return new Settings(
+  public ServerOverrides withJvmOptions(String... options) {
+    return new ServerOverrides(
         Stream.concat(jvmOptions.stream(), Stream.of(options)).toList(), properties, environment);
   }
 
-  public Settings with(String key, String value) {
+  public ServerOverrides with(String key, String value) {
     return with(Map.of(key, value));
   }
 
-  Settings with(Map<String, String> added) {
+  ServerOverrides with(Map<String, String> added) {
     Map<String, String> more = new HashMap<>(properties);
     more.putAll(added);
-    return new Settings(jvmOptions, Map.copyOf(more), environment);
+    return new ServerOverrides(jvmOptions, Map.copyOf(more), environment);
   }
 }

@@ -2,8 +2,8 @@ package io.tailrace.cli.verify;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tailrace.cli.verify.Shape.Column;
-import io.tailrace.cli.verify.Shape.Name;
+import io.tailrace.cli.verify.TableDefinition.Column;
+import io.tailrace.cli.verify.TableDefinition.Name;
 import io.tailrace.sink.postgres.schema.Naming;
 import io.tailrace.sink.postgres.schema.Tombstones;
 import java.sql.SQLException;
@@ -23,45 +23,45 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Matches the two catalogs: which tables to compare, and how their definitions differ. */
-final class Plan {
+final class ComparisonPlan {
   private static final Set<String> TOMBSTONE_COLUMNS =
       Set.of(Tombstones.DELETED, Tombstones.POSITION, Tombstones.SYNCED_AT);
 
-  private final Sides sides;
-  private final Map<Name, Shape> targets = new LinkedHashMap<>();
+  private final SessionPair sides;
+  private final Map<Name, TableDefinition> targets = new LinkedHashMap<>();
 
   /** The target's tables that stand for one of the source's, each with its pipeline. */
-  private final Map<Name, Scope> matched = new HashMap<>();
+  private final Map<Name, PipelineScope> matched = new HashMap<>();
 
   private final Set<String> tables = new TreeSet<>();
   private final List<String> leftOut = new ArrayList<>();
-  private final List<Pair> pairs = new ArrayList<>();
+  private final List<TablePair> pairs = new ArrayList<>();
 
   /** The source's tables that are compared for all their partitions, each with its pipeline. */
-  private final Set<Map.Entry<Scope, Name>> wholes = new HashSet<>();
+  private final Set<Map.Entry<PipelineScope, Name>> wholes = new HashSet<>();
 
   private final Set<Mismatch> mismatches = new LinkedHashSet<>();
 
   /** A difference that the catalogs show. */
   record Mismatch(@Nullable String topic, String table, String text, List<Remedy> remedies) {}
 
-  private Plan(Sides sides) {
+  private ComparisonPlan(SessionPair sides) {
     this.sides = sides;
   }
 
-  static Plan read(Sides sides, Scopes scopes) throws SQLException {
-    Plan plan = new Plan(sides);
-    Shape.readAll(sides.target).forEach(table -> plan.targets.put(table.name(), table));
-    List<Shape> sources = Shape.readAll(sides.source);
-    Map<Name, Family> families = Family.byPartition(sources);
+  static ComparisonPlan read(SessionPair sides, PipelineScopes scopes) throws SQLException {
+    ComparisonPlan plan = new ComparisonPlan(sides);
+    TableDefinition.readAll(sides.target).forEach(table -> plan.targets.put(table.name(), table));
+    List<TableDefinition> sources = TableDefinition.readAll(sides.source);
+    Map<Name, PartitionFamily> families = PartitionFamily.byPartition(sources);
     Set<Name> explained = new HashSet<>(scopes.foreignTables());
     // Where the user keeps the schema, no log records the parents of its tables.
     scopes.foreignTables().stream()
         .flatMap(name -> Stream.ofNullable(plan.targets.get(name)))
         .forEach(table -> explained.addAll(table.ancestors()));
     Set<Name> carried = new HashSet<>();
-    for (Scope scope : scopes.all()) {
-      Map<Name, Scope.Part> parts = scope.parts(sides.source, sources);
+    for (PipelineScope scope : scopes.all()) {
+      Map<Name, PipelineScope.Part> parts = scope.parts(sides.source, sources);
       Set<String> uncarried = scopes.uncarried(scope);
       // One that the target still has from earlier is compared, for its readers get stale rows.
       parts
@@ -71,9 +71,9 @@ final class Plan {
                   uncarried.contains(name.toString())
                       && !plan.targets.containsKey(name.on(scope.naming())));
       carried.addAll(parts.keySet());
-      for (Shape source : sources) {
+      for (TableDefinition source : sources) {
         explained.add(source.name().on(scope.naming()));
-        Scope.Part part = parts.get(source.name());
+        PipelineScope.Part part = parts.get(source.name());
         if (part != null && scopes.isAskedFor(source)) {
           plan.match(scope, source, part, parts, families.get(source.name()));
         }
@@ -93,8 +93,8 @@ final class Plan {
     return plan;
   }
 
-  private void findStrays(Scopes scopes, Set<Name> explained) {
-    for (Shape target : unread()) {
+  private void findStrays(PipelineScopes scopes, Set<Name> explained) {
+    for (TableDefinition target : unread()) {
       if (!explained.contains(target.name())) {
         scopes.all().stream()
             .filter(scope -> scope.wouldTake(target.name()))
@@ -111,10 +111,10 @@ final class Plan {
   }
 
   /** Whatever its name, a partition or a child adds its rows to a table that is compared. */
-  private void findStrayParts(List<Shape> sources, Set<Name> foreign) {
-    for (Shape part : unread()) {
+  private void findStrayParts(List<TableDefinition> sources, Set<Name> foreign) {
+    for (TableDefinition part : unread()) {
       for (Name ancestor : part.ancestors()) {
-        Scope scope = matched.get(ancestor);
+        PipelineScope scope = matched.get(ancestor);
         if (scope != null
             && !foreign.contains(part.name())
             && sources.stream().noneMatch(source -> isPart(scope, source, part.name(), ancestor))) {
@@ -129,13 +129,14 @@ final class Plan {
   }
 
   /** Whether a table of the source is this part of that ancestor, by the target's names. */
-  private static boolean isPart(Scope scope, Shape source, Name part, Name ancestor) {
+  private static boolean isPart(
+      PipelineScope scope, TableDefinition source, Name part, Name ancestor) {
     return source.name().on(scope.naming()).equals(part)
         && source.ancestors().stream().anyMatch(own -> own.on(scope.naming()).equals(ancestor));
   }
 
   /** The target's tables whose rows no comparison reads. */
-  private List<Shape> unread() {
+  private List<TableDefinition> unread() {
     // Users may partition a table that the source has whole. Its rows are read through the parent.
     Set<Name> readWhole =
         pairs.stream()
@@ -159,7 +160,7 @@ final class Plan {
     return tables;
   }
 
-  List<Pair> pairs() {
+  List<TablePair> pairs() {
     return pairs;
   }
 
@@ -168,21 +169,22 @@ final class Plan {
   }
 
   private void match(
-      Scope scope,
-      Shape source,
-      Scope.Part part,
-      Map<Name, Scope.Part> parts,
-      @Nullable Family family) {
+      PipelineScope scope,
+      TableDefinition source,
+      PipelineScope.Part part,
+      Map<Name, PipelineScope.Part> parts,
+      @Nullable PartitionFamily family) {
     Name name = source.name();
     tables.add(name.toString());
-    Shape target = targets.get(name.on(scope.naming()));
+    TableDefinition target = targets.get(name.on(scope.naming()));
     if (target == null) {
       add(scope, name, "the target has no table " + name.on(scope.naming()), Remedy.RESYNC);
       return;
     }
     matched.put(target.name(), scope);
     matchAncestors(scope, source, target, parts.keySet());
-    Shape root = family == null ? null : targets.get(family.root().name().on(scope.naming()));
+    TableDefinition root =
+        family == null ? null : targets.get(family.root().name().on(scope.naming()));
     if (family == null || root == null || !target.ancestors().contains(root.name())) {
       compare(scope, name, source, part, target, !(source.partitioned() && target.partitioned()));
       return;
@@ -196,7 +198,12 @@ final class Plan {
 
   /** Compares the columns, and if asked plans to compare the rows. */
   private void compare(
-      Scope scope, Name carried, Shape source, Scope.Part part, Shape target, boolean rows) {
+      PipelineScope scope,
+      Name carried,
+      TableDefinition source,
+      PipelineScope.Part part,
+      TableDefinition target,
+      boolean rows) {
     boolean soft =
         target.column(Tombstones.DELETED).isPresent()
             && source.column(Tombstones.DELETED).isEmpty();
@@ -216,11 +223,11 @@ final class Plan {
                         key.get(i).builtIn()
                             && key.get(i).collation().equals(targetKey.get(i).collation()));
     pairs.add(
-        new Pair(
+        new TablePair(
             scope.topic(),
             carried,
-            new Rows(sides.source, source, List.copyOf(shared.keySet()), key, part.filter()),
-            new Rows(
+            new TableRows(sides.source, source, List.copyOf(shared.keySet()), key, part.filter()),
+            new TableRows(
                 sides.target,
                 target,
                 List.copyOf(shared.values()),
@@ -230,7 +237,8 @@ final class Plan {
   }
 
   /** Rows are compared table by table, so a query of a parent is equal only if its family is. */
-  private void matchAncestors(Scope scope, Shape source, Shape target, Set<Name> selected) {
+  private void matchAncestors(
+      PipelineScope scope, TableDefinition source, TableDefinition target, Set<Name> selected) {
     Set<Name> strangers = new LinkedHashSet<>(target.ancestors());
     for (Name ancestor : source.ancestors()) {
       if (!strangers.remove(ancestor.on(scope.naming())) && selected.contains(ancestor)) {
@@ -253,7 +261,11 @@ final class Plan {
 
   /** Returns the target's column for each of the source's whose values can be compared. */
   private Map<Column, Column> matchColumns(
-      Scope scope, Shape source, Scope.Part part, Shape target, boolean soft) {
+      PipelineScope scope,
+      TableDefinition source,
+      PipelineScope.Part part,
+      TableDefinition target,
+      boolean soft) {
     Map<Column, Column> shared = new LinkedHashMap<>();
     Set<String> explained = new HashSet<>(soft ? TOMBSTONE_COLUMNS : Set.of());
     for (Column column : source.columns()) {
@@ -303,7 +315,7 @@ final class Plan {
   }
 
   /** None unless every row of either side can be found by it, which one with a NULL could not. */
-  private static List<Column> key(Shape source, Map<Column, Column> shared) {
+  private static List<Column> key(TableDefinition source, Map<Column, Column> shared) {
     List<Column> key =
         source.key().stream()
             .flatMap(name -> shared.keySet().stream().filter(it -> it.name().equals(name)))
@@ -314,7 +326,7 @@ final class Plan {
         : List.of();
   }
 
-  private void add(Scope scope, Name table, String text, Remedy... remedies) {
+  private void add(PipelineScope scope, Name table, String text, Remedy... remedies) {
     tables.add(table.toString());
     mismatches.add(new Mismatch(scope.topic(), table.toString(), text, List.of(remedies)));
   }

@@ -12,8 +12,8 @@ import org.apache.kafka.common.config.provider.EnvVarConfigProvider;
 import org.apache.kafka.common.config.provider.FileConfigProvider;
 
 /** The references to secrets, such as <code>${env:NAME}</code>, that a worker fills in. */
-public final class Placeholders {
-  private Placeholders() {}
+public final class SecretReferences {
+  private SecretReferences() {}
 
   /**
    * Fills in what Kafka's own providers find on this machine, under their usual names. Only for the

@@ -15,7 +15,7 @@ import org.postgresql.util.ServerErrorMessage;
  * PostgreSQL's limits, by their errors. Messages may be translated, but the names of settings and
  * of the server's routines in them are not. No timeout is among them: {@link Sessions} has none.
  */
-public final class Limits {
+public final class ServerLimits {
   private static final Limit LOCKS =
       new Limit("Raise max_locks_per_transaction on that server and restart it", SHORT);
   private static final Limit MEMORY =
@@ -38,7 +38,7 @@ public final class Limits {
       new Limit("Exempt the role from whatever cancels its statements", USUAL);
   private static final Limit OTHER = new Limit("Remove the cause", LONG);
 
-  private Limits() {}
+  private ServerLimits() {}
 
   /** Empty for an outage, and for a wait on another session: those are tried again for ever. */
   public static Optional<Limit> of(SQLException error) {
