@@ -9,7 +9,7 @@ import io.tailrace.core.config.Keys;
 import io.tailrace.core.model.Json;
 import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.postgres.SqlStates;
-import io.tailrace.sink.postgres.ProgressInquiry;
+import io.tailrace.sink.postgres.check.ProgressInquiry;
 import io.tailrace.sink.postgres.state.StateQueries;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -8,7 +8,7 @@ import io.tailrace.core.config.Keys;
 import io.tailrace.core.config.NamePattern;
 import io.tailrace.core.source.SourceConfig;
 import io.tailrace.postgres.Queries;
-import io.tailrace.sink.postgres.SinkConfig;
+import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.schema.Naming;
 import io.tailrace.source.postgres.PostgresSettings;
 import io.tailrace.source.postgres.catalog.CatalogSettings;

@@ -1,6 +1,7 @@
 package io.tailrace.sink.postgres;
 
 import io.tailrace.core.runtime.MetricsBean;
+import io.tailrace.sink.postgres.config.SinkConfig;
 import java.lang.management.ManagementFactory;
 import java.util.Objects;
 import java.util.Optional;

@@ -1,7 +1,9 @@
 package io.tailrace.sink.postgres;
 
+import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.envelope.Delivery;
 import io.tailrace.sink.postgres.envelope.EventWriter.Receipt;
+import io.tailrace.sink.postgres.metrics.SinkMetrics;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,12 +1,19 @@
 package io.tailrace.sink.postgres;
 
 import io.tailrace.postgres.Queries;
-import io.tailrace.sink.postgres.LogMetrics.Activity;
+import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.envelope.Delivery;
 import io.tailrace.sink.postgres.envelope.EventOptions;
 import io.tailrace.sink.postgres.envelope.EventWriter;
 import io.tailrace.sink.postgres.envelope.EventWriter.Receipt;
+import io.tailrace.sink.postgres.metrics.LogMetrics;
+import io.tailrace.sink.postgres.metrics.LogMetrics.Activity;
+import io.tailrace.sink.postgres.metrics.RowCounts;
+import io.tailrace.sink.postgres.metrics.SinkMetrics;
 import io.tailrace.sink.postgres.schema.DdlMode;
+import io.tailrace.sink.postgres.session.ConnectionWatchdog;
+import io.tailrace.sink.postgres.session.SessionThread;
+import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.write.WriteOptions;
 import java.sql.SQLException;
 import java.util.List;
@@ -58,7 +65,7 @@ final class EventThread {
     // The locks of a frozen task would hold up the one that has taken over its partitions.
     Queries.execute(session.connection(), "SET idle_in_transaction_session_timeout = '30s'");
     EventWriter writer = new EventWriter(session.connection(), options());
-    try (LinkWatch watch = new LinkWatch(session, config.url(), config.name())) {
+    try (ConnectionWatchdog watch = new ConnectionWatchdog(session, config.url(), config.name())) {
       session.connection().commit();
       while (!thread.isStopping()) {
         metrics.setActivity(queue.isEmpty() ? Activity.IDLE : Activity.APPLYING);

@@ -5,10 +5,13 @@ import io.tailrace.core.config.Findings;
 import io.tailrace.core.config.Selection;
 import io.tailrace.core.config.Validation;
 import io.tailrace.core.runtime.Release;
+import io.tailrace.sink.postgres.check.ProgressInquiry;
 import io.tailrace.sink.postgres.check.TargetChecks;
+import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.envelope.EventOffsets;
-import io.tailrace.sink.postgres.state.Claim;
+import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.state.ProgressStore;
+import io.tailrace.sink.postgres.state.WriterFence;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -122,9 +125,9 @@ public final class PostgresSinkConnector extends SinkConnector implements Checke
       throws SQLException {
     Map<ProgressStore, Long> moves = new HashMap<>();
     for (Map.Entry<String, Long> log : logs.entrySet()) {
-      Claim claim = new Claim(log.getKey(), config.shape());
-      claim.take(connection);
-      moves.put(new ProgressStore(connection, claim), log.getValue());
+      WriterFence fence = new WriterFence(log.getKey(), config.shape());
+      fence.acquire(connection);
+      moves.put(new ProgressStore(connection, fence), log.getValue());
     }
     for (Map.Entry<ProgressStore, Long> move : moves.entrySet()) {
       move.getKey().move(move.getValue());

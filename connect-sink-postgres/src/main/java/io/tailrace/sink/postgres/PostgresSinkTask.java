@@ -5,6 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.core.runtime.MetricsBean;
 import io.tailrace.core.runtime.Release;
+import io.tailrace.sink.postgres.config.SinkConfig;
+import io.tailrace.sink.postgres.log.FrameQueue;
+import io.tailrace.sink.postgres.log.LogThread;
+import io.tailrace.sink.postgres.metrics.SinkMetrics;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -38,7 +42,7 @@ public final class PostgresSinkTask extends SinkTask {
   private final Set<TopicPartition> paused = new HashSet<>();
   private final SinkMetrics metrics = new SinkMetrics();
   private @Nullable SinkConfig config;
-  private @Nullable Triage triage;
+  private @Nullable FormatDetector formats;
   private @Nullable EventIntake events;
   private @Nullable MetricsBean bean;
 
@@ -50,7 +54,7 @@ public final class PostgresSinkTask extends SinkTask {
   @Override
   public void start(Map<String, String> settings) {
     config = new SinkConfig(settings);
-    triage = new Triage(context);
+    formats = new FormatDetector(context);
     events = new EventIntake(context, config, metrics);
     bean =
         MetricsBean.register(
@@ -66,7 +70,7 @@ public final class PostgresSinkTask extends SinkTask {
   public void open(Collection<TopicPartition> partitions) {
     // Connect keeps a pause through a rebalance.
     context.resume(partitions.toArray(TopicPartition[]::new));
-    requireNonNull(triage).open(partitions);
+    requireNonNull(formats).open(partitions);
   }
 
   @Override
@@ -77,20 +81,20 @@ public final class PostgresSinkTask extends SinkTask {
       LogThread log = logs.get(partition);
       if (log != null) {
         long written = requireNonNullElse(record.timestamp(), Long.MAX_VALUE);
-        log.inbox()
+        log.queue()
             .add(
-                new Inbox.Delivery(
+                new FrameQueue.QueuedFrame(
                     record.originalKafkaOffset(), record.value(), written, written >= startedAt));
         continue;
       }
-      switch (requireNonNull(triage).judge(partition, record)) {
+      switch (requireNonNull(formats).detect(partition, record)) {
         case LOG -> openLog(partition, record);
         case EVENT -> requireNonNull(events).add(partition, record);
         case OLD_EVENT -> requireNonNull(events).pass(partition, record);
         case UNKNOWN -> {}
       }
     }
-    requireNonNull(triage).lookBack();
+    requireNonNull(formats).seekBack();
     logs.values().forEach(LogThread::check);
     steer();
     requireNonNull(events).steer();
@@ -113,11 +117,11 @@ public final class PostgresSinkTask extends SinkTask {
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     for (Map.Entry<TopicPartition, LogThread> log : logs.entrySet()) {
       TopicPartition partition = log.getKey();
-      Inbox inbox = log.getValue().inbox();
+      FrameQueue queue = log.getValue().queue();
       // One stalled log must not slow the others down.
       boolean waits = !paused.contains(partition) || paused.size() == logs.size();
-      boolean wanted = awaitRoom(inbox, waits ? deadline - System.nanoTime() : 0);
-      inbox.takeSeek().ifPresent(offset -> context.offset(partition, offset));
+      boolean wanted = awaitRoom(queue, waits ? deadline - System.nanoTime() : 0);
+      queue.takeSeek().ifPresent(offset -> context.offset(partition, offset));
       if (wanted && paused.remove(partition)) {
         context.resume(partition);
       } else if (!wanted && paused.add(partition)) {
@@ -128,9 +132,9 @@ public final class PostgresSinkTask extends SinkTask {
     context.timeout(paused.isEmpty() ? PATIENCE.toMillis() : 20);
   }
 
-  private static boolean awaitRoom(Inbox inbox, long nanos) {
+  private static boolean awaitRoom(FrameQueue queue, long nanos) {
     try {
-      return inbox.awaitRoom(Duration.ofNanos(nanos));
+      return queue.awaitRoom(Duration.ofNanos(nanos));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       return false;
@@ -143,7 +147,7 @@ public final class PostgresSinkTask extends SinkTask {
   @Override
   public Map<TopicPartition, OffsetAndMetadata> preCommit(
       Map<TopicPartition, OffsetAndMetadata> delivered) {
-    requireNonNull(triage).standsAt(delivered);
+    requireNonNull(formats).standsAt(delivered);
     Map<TopicPartition, OffsetAndMetadata> applied = requireNonNull(events).committed(delivered);
     logs.forEach(
         (partition, log) ->
@@ -157,7 +161,7 @@ public final class PostgresSinkTask extends SinkTask {
   public void close(Collection<TopicPartition> partitions) {
     List<LogThread> closing = new ArrayList<>();
     for (TopicPartition partition : partitions) {
-      requireNonNull(triage).forget(partition);
+      requireNonNull(formats).forget(partition);
       requireNonNull(events).close(partition);
       LogThread log = logs.remove(partition);
       if (log != null) {

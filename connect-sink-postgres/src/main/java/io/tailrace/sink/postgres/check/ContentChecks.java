@@ -3,7 +3,7 @@ package io.tailrace.sink.postgres.check;
 import io.tailrace.core.config.Findings;
 import io.tailrace.core.config.Keys;
 import io.tailrace.postgres.Queries;
-import io.tailrace.sink.postgres.SinkConfig;
+import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.schema.DdlMode;
 import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.state.ProgressStore;

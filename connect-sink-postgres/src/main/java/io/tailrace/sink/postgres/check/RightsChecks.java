@@ -4,7 +4,7 @@ import io.tailrace.core.config.Findings;
 import io.tailrace.core.config.Keys;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
-import io.tailrace.sink.postgres.SinkConfig;
+import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.schema.DdlMode;
 import io.tailrace.sink.postgres.schema.Naming;
 import java.sql.Connection;

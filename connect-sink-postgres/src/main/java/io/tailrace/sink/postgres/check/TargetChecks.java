@@ -7,9 +7,9 @@ import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.Sessions;
 import io.tailrace.postgres.SqlStates;
-import io.tailrace.sink.postgres.SinkConfig;
-import io.tailrace.sink.postgres.TargetSession;
+import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.schema.TriggerGuard;
+import io.tailrace.sink.postgres.session.TargetSession;
 import java.sql.Connection;
 import java.sql.SQLException;
 

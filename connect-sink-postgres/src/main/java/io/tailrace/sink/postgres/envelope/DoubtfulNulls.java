@@ -4,7 +4,7 @@ import io.tailrace.core.model.Row;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.schema.TargetTable;
-import io.tailrace.sink.postgres.write.Destination;
+import io.tailrace.sink.postgres.table.TableFacts;
 import io.tailrace.sink.postgres.write.RowWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -106,7 +106,7 @@ final class DoubtfulNulls {
   }
 
   private static String query(Shape shape, List<Shape.Column> columns) {
-    Destination table = shape.destination();
+    TableFacts table = shape.destination();
     StringJoiner arrays = new StringJoiner(", ");
     StringJoiner names = new StringJoiner(", ");
     StringJoiner matches = new StringJoiner(" AND ");

@@ -6,7 +6,7 @@ import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Json;
 import io.tailrace.sink.postgres.state.DeadLetters;
-import io.tailrace.sink.postgres.write.Refusal;
+import io.tailrace.sink.postgres.write.RefusedRow;
 import io.tailrace.sink.postgres.write.RowWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -172,7 +172,7 @@ public final class EventWriter {
     writer.truncate(List.of(truncate.table()), position(delivery.record()));
   }
 
-  private void refuse(Refusal refusal) throws SQLException {
+  private void refuse(RefusedRow refusal) throws SQLException {
     if (!options.quarantines()) {
       throw refusal.toException();
     }

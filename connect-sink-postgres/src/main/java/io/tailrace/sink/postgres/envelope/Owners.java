@@ -2,7 +2,7 @@ package io.tailrace.sink.postgres.envelope;
 
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
-import io.tailrace.sink.postgres.write.Destination;
+import io.tailrace.sink.postgres.table.TableFacts;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -108,7 +108,7 @@ final class Owners {
     }
   }
 
-  private void requireNoOwnRows(Claim claim, Destination table) throws SQLException {
+  private void requireNoOwnRows(Claim claim, TableFacts table) throws SQLException {
     if (!takesOver
         && !isInherited(claim.origin())
         && Queries.holds(connection, "SELECT true FROM " + table.only() + " LIMIT 1")) {

@@ -5,7 +5,7 @@ import io.tailrace.core.debezium.Vocabulary;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.sink.postgres.schema.TargetTable;
-import io.tailrace.sink.postgres.write.Destination;
+import io.tailrace.sink.postgres.table.TableFacts;
 import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +23,7 @@ record Shape(
     Object keyForm,
     Owners.Claim claim,
     TargetTable table,
-    Destination destination,
+    TableFacts destination,
     Layout layout,
     List<Column> columns) {
 
@@ -36,12 +36,12 @@ record Shape(
   record Column(
       String name,
       @Nullable Schema schema,
-      Destination.Column stored,
+      TableFacts.Column stored,
       TypeName type,
       boolean key,
       boolean nullIfUnsent) {
 
-    static Column of(String name, @Nullable Schema schema, Destination.Column stored, boolean key) {
+    static Column of(String name, @Nullable Schema schema, TableFacts.Column stored, boolean key) {
       TypeName type = TypeName.parse(stored.sizedType());
       return new Column(
           name, schema, stored, type, key, !key && Placeholders.isNullIn(schema, type));

@@ -4,7 +4,7 @@ import io.tailrace.core.model.Layout;
 import io.tailrace.sink.postgres.schema.Naming;
 import io.tailrace.sink.postgres.schema.TargetTable;
 import io.tailrace.sink.postgres.schema.Tombstones;
-import io.tailrace.sink.postgres.write.Destination;
+import io.tailrace.sink.postgres.table.TableFacts;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -92,7 +92,7 @@ final class Shapes {
     List<String> keyNames = Fields.exist(key) ? Fields.names(key) : primaryKey(table, names);
     List<Shape.Column> columns = new ArrayList<>();
     for (String field : names) {
-      Destination.Column stored = table.destination().columns().get(naming.name(field));
+      TableFacts.Column stored = table.destination().columns().get(naming.name(field));
       if (stored == null) {
         throw lacking("column " + naming.name(field) + " in " + claim.table(), image);
       }

@@ -4,7 +4,7 @@ import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.schema.TargetTable;
-import io.tailrace.sink.postgres.write.Destination;
+import io.tailrace.sink.postgres.table.TableFacts;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -27,15 +27,15 @@ final class Tables {
 
   private final Connection connection;
 
-  record Found(Destination destination, List<String> primaryKey) {}
+  record Found(TableFacts destination, List<String> primaryKey) {}
 
   Tables(Connection connection) {
     this.connection = connection;
   }
 
   Optional<Found> find(TableName table) throws SQLException {
-    Optional<Destination> found =
-        Destination.read(connection, new TargetTable(table.schema(), table.name(), List.of()));
+    Optional<TableFacts> found =
+        TableFacts.read(connection, new TargetTable(table.schema(), table.name(), List.of()));
     if (found.isEmpty()) {
       return Optional.empty();
     }

@@ -5,7 +5,7 @@ import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Table;
 import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.schema.SchemaException;
-import io.tailrace.sink.postgres.write.Refusal;
+import io.tailrace.sink.postgres.write.RefusedRow;
 import io.tailrace.sink.postgres.write.TruncateException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -42,7 +42,7 @@ public final class DeadLetters {
    *
    * @param inCopy it was meant for a copy of the table, so it stands or falls with that copy
    */
-  public void add(Refusal refusal, boolean inCopy) throws SQLException {
+  public void add(RefusedRow refusal, boolean inCopy) throws SQLException {
     Change change = refusal.change();
     Layout layout = change.layout();
     String object = objectOf(layout.label());

@@ -15,12 +15,12 @@ import org.apache.kafka.connect.errors.ConnectException;
 /** A log's row in {@code tailrace.progress}, for a session that holds its claim. */
 public final class ProgressStore {
   private final Connection connection;
-  private final Claim claim;
+  private final WriterFence fence;
   private Progress saved = Progress.NONE;
 
-  public ProgressStore(Connection connection, Claim claim) {
+  public ProgressStore(Connection connection, WriterFence fence) {
     this.connection = connection;
-    this.claim = claim;
+    this.fence = fence;
   }
 
   public Progress load() throws SQLException {
@@ -28,7 +28,7 @@ public final class ProgressStore {
             connection,
             "SELECT progress FROM tailrace.progress WHERE log = ? AND progress IS NOT NULL",
             row -> Json.read(row.getString(1), Progress.class),
-            claim.log())
+            fence.log())
         .stream()
         .findFirst()
         .orElse(Progress.NONE);
@@ -40,7 +40,7 @@ public final class ProgressStore {
       Queries.execute(
           connection,
           "INSERT INTO tailrace.runs SELECT ?, unnest(?::text[]) ON CONFLICT DO NOTHING",
-          claim.log(),
+          fence.log(),
           progress.runs().toArray(String[]::new));
     }
     Progress.History history = progress.history();
@@ -55,12 +55,12 @@ public final class ProgressStore {
             "UPDATE tailrace.progress SET progress = ?::jsonb, applied_at = clock_timestamp()"
                 + " WHERE log = ? AND writer = ?",
             Json.write(progress),
-            claim.log(),
-            claim.writer());
+            fence.log(),
+            fence.writer());
     if (rows != 1) {
       throw new SQLException(
           "The row of topic %s in tailrace.progress was changed or deleted while the sink was writing. Restart the task."
-              .formatted(claim.log()));
+              .formatted(fence.log()));
     }
   }
 
@@ -93,7 +93,7 @@ public final class ProgressStore {
             connection,
             "SELECT unnest(skipped) FROM tailrace.progress WHERE log = ?",
             row -> row.getLong(1),
-            claim.log()));
+            fence.log()));
   }
 
   /** Remembers the record that stops the task, so that {@link #move} may pass it. */
@@ -102,7 +102,7 @@ public final class ProgressStore {
         connection,
         "UPDATE tailrace.progress SET unreadable = ? WHERE log = ?",
         offset,
-        claim.log());
+        fence.log());
   }
 
   /**
@@ -130,12 +130,12 @@ public final class ProgressStore {
             connection,
             "UPDATE tailrace.progress SET skipped = skipped || unreadable"
                 + " WHERE log = ? AND unreadable + 1 = ?",
-            claim.log(),
+            fence.log(),
             offset);
     if (rows == 0) {
       throw new ConnectException(
           "The target has applied topic %s up to offset %d, so moving to %d would lose changes. The sink can only go back, or just past a record that it has reported as unreadable."
-              .formatted(claim.log(), stored.nextOffset(), offset));
+              .formatted(fence.log(), stored.nextOffset(), offset));
     }
   }
 
@@ -143,7 +143,7 @@ public final class ProgressStore {
   private List<String> allRuns(Progress stored) throws SQLException {
     List<String> runs =
         new ArrayList<>(
-            Queries.texts(connection, "SELECT run FROM tailrace.runs WHERE log = ?", claim.log()));
+            Queries.texts(connection, "SELECT run FROM tailrace.runs WHERE log = ?", fence.log()));
     runs.removeAll(stored.runs());
     runs.addAll(stored.runs());
     return runs;

@@ -16,7 +16,7 @@ final class KeyText implements Function<Row, String> {
   private final int[] key;
   private final int[] numbers;
 
-  KeyText(Binding binding) {
+  KeyText(ColumnBinding binding) {
     key = binding.key().stream().mapToInt(Integer::intValue).toArray();
     numbers =
         IntStream.range(0, key.length)

@@ -9,7 +9,8 @@ import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.schema.Rules;
 import io.tailrace.sink.postgres.schema.TargetTable;
 import io.tailrace.sink.postgres.schema.TriggerGuard;
-import io.tailrace.sink.postgres.write.Stretch.Step;
+import io.tailrace.sink.postgres.table.TableFacts;
+import io.tailrace.sink.postgres.write.BatchApplier.PendingChange;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -44,12 +45,12 @@ public final class RowWriter {
 
   private final Connection connection;
   private final WriteOptions options;
-  private final Refusal.Handler refusals;
-  private final Pipeline pipeline;
-  private final Stretch stretch;
+  private final RefusedRow.Handler refusals;
+  private final StatementPipeline pipeline;
+  private final BatchApplier batches;
   private final TriggerGuard triggers;
   private final Map<TargetTable, Bound> tables = new HashMap<>();
-  private final List<Step> steps = new ArrayList<>();
+  private final List<PendingChange> steps = new ArrayList<>();
   private final Set<TargetTable> stepped = new HashSet<>();
   private final Map<TargetTable, List<String>> loads = new LinkedHashMap<>();
   private long characters;
@@ -59,12 +60,12 @@ public final class RowWriter {
   private record Bound(
       Layout layout, @Nullable TableWriter writer, @Nullable SQLException misfit) {}
 
-  public RowWriter(Connection connection, WriteOptions options, Refusal.Handler refusals) {
+  public RowWriter(Connection connection, WriteOptions options, RefusedRow.Handler refusals) {
     this(connection, options, Rules.NONE, refusals);
   }
 
   public RowWriter(
-      Connection connection, WriteOptions options, Rules rules, Refusal.Handler refusals) {
+      Connection connection, WriteOptions options, Rules rules, RefusedRow.Handler refusals) {
     this.connection = connection;
     this.options = options;
     this.refusals =
@@ -72,8 +73,8 @@ public final class RowWriter {
           refused = true;
           refusals.accept(refusal);
         };
-    this.pipeline = new Pipeline(connection);
-    this.stretch = new Stretch(pipeline, rules, this.refusals);
+    this.pipeline = new StatementPipeline(connection);
+    this.batches = new BatchApplier(pipeline, rules, this.refusals);
     this.triggers = new TriggerGuard(connection);
   }
 
@@ -86,10 +87,11 @@ public final class RowWriter {
       throws SQLException {
     Bound bound = bind(table, change.layout());
     if (bound.writer() == null) {
-      refusals.accept(new Refusal(table, change, position, Objects.requireNonNull(bound.misfit())));
+      refusals.accept(
+          new RefusedRow(table, change, position, Objects.requireNonNull(bound.misfit())));
       return;
     }
-    steps.add(new Step(table, bound.writer(), change, position));
+    steps.add(new PendingChange(table, bound.writer(), change, position));
     stepped.add(table);
     Row before = change.before();
     hold(OVERHEAD + change.row().text().length() + (before == null ? 0 : before.text().length()));
@@ -134,10 +136,10 @@ public final class RowWriter {
   /** Empties tables together, or with soft deletes marks all their rows. */
   public void truncate(List<TargetTable> emptied, @Nullable String position) throws SQLException {
     settle();
-    List<Destination> found = new ArrayList<>();
+    List<TableFacts> found = new ArrayList<>();
     for (TargetTable table : emptied) {
       found.add(
-          Destination.read(connection, table)
+          TableFacts.read(connection, table)
               .orElseThrow(() -> new TruncateException(List.of(table.name()), missing(table))));
     }
     List<String> path =
@@ -155,7 +157,7 @@ public final class RowWriter {
     if (!steps.isEmpty()) {
       triggers.deferKeys();
     }
-    triggers.around(stepped, () -> stretch.apply(steps));
+    triggers.around(stepped, () -> batches.apply(steps));
     stepped.clear();
     steps.clear();
     characters = 0;
@@ -197,10 +199,10 @@ public final class RowWriter {
     if (bound != null) {
       flush();
     }
-    Optional<Destination> found = Destination.read(connection, table.destination());
+    Optional<TableFacts> found = TableFacts.read(connection, table.destination());
     try {
-      Binding binding =
-          Binding.of(found.orElseThrow(() -> missing(table)), table.key(), layout, options);
+      ColumnBinding binding =
+          ColumnBinding.of(found.orElseThrow(() -> missing(table)), table.key(), layout, options);
       bound = new Bound(layout, new TableWriter(binding, table.searchPath(), pipeline), null);
     } catch (SQLException misfit) {
       bound = new Bound(layout, null, misfit);
@@ -217,9 +219,9 @@ public final class RowWriter {
       return;
     }
     for (String lines : blocks) {
-      stretch.apply(
+      batches.apply(
           inserts(bound.layout(), lines).stream()
-              .map(insert -> new Step(table, writer, insert, null))
+              .map(insert -> new PendingChange(table, writer, insert, null))
               .toList());
     }
   }

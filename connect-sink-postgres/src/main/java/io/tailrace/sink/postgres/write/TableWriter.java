@@ -3,8 +3,8 @@ package io.tailrace.sink.postgres.write;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Row;
-import io.tailrace.sink.postgres.write.Commands.Kind;
-import io.tailrace.sink.postgres.write.Destination.Column;
+import io.tailrace.sink.postgres.table.TableFacts.Column;
+import io.tailrace.sink.postgres.write.DmlStatements.Kind;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -22,26 +22,26 @@ final class TableWriter {
 
   private static final int COPY_FROM_CHARACTERS = 1 << 16;
 
-  private final Binding binding;
+  private final ColumnBinding binding;
   private final List<String> searchPath;
-  private final Pipeline pipeline;
-  private final Commands commands;
+  private final StatementPipeline pipeline;
+  private final DmlStatements statements;
   private final int[] key;
   private final int[] writable;
-  private final Merge merge;
+  private final ChangeMerger merger;
   private final Set<Operation> sorted;
 
   /** Whether anything on the target can tell an update from a delete and an insert. */
   private final boolean updatesInPlace;
 
-  TableWriter(Binding binding, List<String> searchPath, Pipeline pipeline) {
+  TableWriter(ColumnBinding binding, List<String> searchPath, StatementPipeline pipeline) {
     this.binding = binding;
     this.searchPath = searchPath;
     this.pipeline = pipeline;
-    this.commands = new Commands(binding);
+    this.statements = new DmlStatements(binding);
     this.key = binding.key().stream().mapToInt(Integer::intValue).toArray();
     this.writable = binding.writable().stream().mapToInt(Integer::intValue).toArray();
-    this.merge = new Merge(key.length == 0 ? null : new KeyText(binding), binding.soft());
+    this.merger = new ChangeMerger(key.length == 0 ? null : new KeyText(binding), binding.soft());
     this.sorted = sortable(binding);
     this.updatesInPlace =
         binding.table().triggers()
@@ -53,7 +53,7 @@ final class TableWriter {
    * Rows are found faster in key order, as neighbours share pages. Inserts find nothing, and the
    * source's order is kept wherever a trigger could see it or another unique index needs it.
    */
-  private static Set<Operation> sortable(Binding binding) {
+  private static Set<Operation> sortable(ColumnBinding binding) {
     if (binding.key().isEmpty() || binding.table().triggers()) {
       return Set.of();
     }
@@ -75,17 +75,17 @@ final class TableWriter {
         if (!row.complete()) {
           throw new IllegalArgumentException("the source did not send all of the new row's values");
         }
-        merge.add(Operation.INSERT, row);
+        merger.add(Operation.INSERT, row);
       }
       case UPSERT -> {
         if (key.length == 0) {
           throw new SQLException("the table has no key to find the row by", "42P10");
         }
-        merge.add(row.complete() ? Operation.UPSERT : Operation.UPDATE, row);
+        merger.add(row.complete() ? Operation.UPSERT : Operation.UPDATE, row);
       }
       case UPDATE ->
           update(row, change.before() == null ? null : extend(change.before(), position));
-      case DELETE, DELETE_IF_PRESENT -> merge.add(change.operation(), row);
+      case DELETE, DELETE_IF_PRESENT -> merger.add(change.operation(), row);
     }
   }
 
@@ -94,15 +94,15 @@ final class TableWriter {
       if (key.length == 0) {
         throw new IllegalArgumentException("the table has no key, and the old row was not sent");
       }
-      merge.add(Operation.UPDATE, row);
+      merger.add(Operation.UPDATE, row);
       return;
     }
     Row filled = row.over(before);
     if (key.length > 0 && filled.project(key).equals(before.project(key))) {
-      merge.add(Operation.UPDATE, row.project(key).complete() ? row : filled);
+      merger.add(Operation.UPDATE, row.project(key).complete() ? row : filled);
     } else if (filled.complete() && !updatesInPlace) {
-      merge.add(Operation.DELETE, before);
-      merge.add(Operation.INSERT, filled);
+      merger.add(Operation.DELETE, before);
+      merger.add(Operation.INSERT, filled);
     } else {
       drain();
       purge(List.of(filled));
@@ -111,14 +111,14 @@ final class TableWriter {
   }
 
   /** The other ways to apply a change that has failed by itself, in the order to try them. */
-  List<Pipeline.Work> detours(Change change, @Nullable String position) {
+  List<StatementPipeline.Work> fallbacks(Change change, @Nullable String position) {
     Operation operation = change.operation();
     if (operation != Operation.UPDATE && operation != Operation.UPSERT) {
       return List.of();
     }
     Row row = extend(change.row(), position);
     Row before = change.before() == null ? row : extend(change.before(), position);
-    List<Pipeline.Work> detours = new ArrayList<>();
+    List<StatementPipeline.Work> detours = new ArrayList<>();
 
     if (binding.soft()) {
       // The new key is the old one in another spelling, so the two cannot both stay.
@@ -132,12 +132,12 @@ final class TableWriter {
 
   /** The failure of a change by itself, or else the value in it that the target cannot read. */
   SQLException explain(Change change, SQLException failure) throws SQLException {
-    return ForeignValue.find(binding, pipeline, change, failure).orElse(failure);
+    return UnreadableValue.find(binding, pipeline, change, failure).orElse(failure);
   }
 
   /** Queues the statements for all changes taken so far. */
   void drain() throws SQLException {
-    for (Merge.Batch batch : merge.drain(sorted)) {
+    for (ChangeMerger.Batch batch : merger.drain(sorted)) {
       List<Row> rows = batch.rows();
       switch (batch.operation()) {
         case DELETE -> queue(Kind.DELETE, List.of(), filter(rows), rows);
@@ -151,7 +151,7 @@ final class TableWriter {
 
   /** Forgets the changes taken since the last {@link #drain}. */
   void discard() {
-    merge.drain(Set.of());
+    merger.drain(Set.of());
   }
 
   /** Whether lines of the layout can go into COPY as they are. */
@@ -161,7 +161,7 @@ final class TableWriter {
 
   void copyLines(List<String> blocks, long rows) throws SQLException {
     pipeline.search(searchPath);
-    pipeline.copy(commands.copy(binding.sourceFields()), blocks, "", rows);
+    pipeline.copy(statements.copy(binding.sourceFields()), blocks, "", rows);
   }
 
   private void updateAll(List<Row> rows) throws SQLException {
@@ -191,7 +191,7 @@ final class TableWriter {
       lines.add(writable.length == row.width() ? row.text() : row.project(writable).text());
     }
     pipeline.search(searchPath);
-    pipeline.copy(commands.copy(binding.writable()), lines, "\n", lines.size());
+    pipeline.copy(statements.copy(binding.writable()), lines, "\n", lines.size());
   }
 
   private void purge(List<Row> rows) throws SQLException {
@@ -208,7 +208,7 @@ final class TableWriter {
   private void queue(Kind kind, List<Integer> unsent, List<Integer> filter, List<Row> rows)
       throws SQLException {
     pipeline.search(searchPath);
-    pipeline.add(commands.get(new Commands.Shape(kind, unsent, filter)), rows);
+    pipeline.add(statements.get(new DmlStatements.Variant(kind, unsent, filter)), rows);
   }
 
   private Row extend(Row row, @Nullable String position) {

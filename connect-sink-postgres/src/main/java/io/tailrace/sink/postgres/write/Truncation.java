@@ -2,6 +2,7 @@ package io.tailrace.sink.postgres.write;
 
 import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.schema.Tombstones;
+import io.tailrace.sink.postgres.table.TableFacts;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.StringJoiner;
@@ -13,8 +14,8 @@ final class Truncation {
   private Truncation() {}
 
   static void apply(
-      Pipeline pipeline,
-      List<Destination> tables,
+      StatementPipeline pipeline,
+      List<TableFacts> tables,
       List<String> searchPath,
       boolean soft,
       @Nullable String position)
@@ -22,7 +23,7 @@ final class Truncation {
     if (tables.isEmpty()) {
       return;
     }
-    String names = tables.stream().map(Destination::only).collect(Collectors.joining(", "));
+    String names = tables.stream().map(TableFacts::only).collect(Collectors.joining(", "));
     if (!soft && attempt(pipeline, searchPath, "TRUNCATE " + names) == null) {
       return;
     }
@@ -34,13 +35,13 @@ final class Truncation {
     }
     SQLException failure = attempt(pipeline, searchPath, statement.toString());
     if (failure != null) {
-      throw new TruncateException(tables.stream().map(Destination::name).toList(), failure);
+      throw new TruncateException(tables.stream().map(TableFacts::name).toList(), failure);
     }
   }
 
   /** Even with no rows to compute, the server inlines the functions of the tables' indexes. */
   private static @Nullable SQLException attempt(
-      Pipeline pipeline, List<String> searchPath, String statement) throws SQLException {
+      StatementPipeline pipeline, List<String> searchPath, String statement) throws SQLException {
     return pipeline.attempt(
         () -> {
           pipeline.search(searchPath);
@@ -48,14 +49,14 @@ final class Truncation {
         });
   }
 
-  private static String remove(Destination table, boolean soft, @Nullable String position) {
+  private static String remove(TableFacts table, boolean soft, @Nullable String position) {
     if (!soft) {
       return "DELETE FROM " + table.only();
     }
     return "UPDATE %s SET %s WHERE NOT %s"
         .formatted(
             table.only(),
-            String.join(", ", Commands.tombstone(Quote.literal(position))),
+            String.join(", ", DmlStatements.tombstone(Quote.literal(position))),
             Quote.name(Tombstones.DELETED));
   }
 }

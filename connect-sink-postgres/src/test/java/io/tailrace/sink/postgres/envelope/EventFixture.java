@@ -1,9 +1,9 @@
 package io.tailrace.sink.postgres.envelope;
 
 import io.tailrace.postgres.testing.TestDatabase;
-import io.tailrace.sink.postgres.SinkConfig;
-import io.tailrace.sink.postgres.TargetSession;
+import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.schema.DdlMode;
+import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.write.WriteOptions;
 import java.sql.SQLException;
 import java.util.HashMap;

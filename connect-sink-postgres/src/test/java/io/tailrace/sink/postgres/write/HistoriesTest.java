@@ -31,7 +31,7 @@ class HistoriesTest {
   @AfterEach
   void close() throws SQLException {
     sink.close();
-    assertThat(sink.refusals).extracting(Refusal::reason).isEmpty();
+    assertThat(sink.refusals).extracting(RefusedRow::reason).isEmpty();
   }
 
   @Test

@@ -31,7 +31,7 @@ class NarrowingTest {
   @AfterEach
   void close() throws SQLException {
     sink.close();
-    assertThat(sink.refusals).extracting(Refusal::reason).isEmpty();
+    assertThat(sink.refusals).extracting(RefusedRow::reason).isEmpty();
   }
 
   @Test
@@ -69,7 +69,7 @@ class NarrowingTest {
     sink.commit();
 
     assertThat(sink.refusals)
-        .extracting(Refusal::key)
+        .extracting(RefusedRow::key)
         .containsExactlyInAnyOrder(
             "(id)=(100)",
             "(id)=(500)",
@@ -104,7 +104,7 @@ class NarrowingTest {
 
     assertThat(db.query("TABLE loaded ORDER BY id")).containsExactly("1|a", "3|null");
     assertThat(db.queryOne("SELECT count(*) FROM hollow")).isEqualTo("2");
-    assertThat(sink.refusals).extracting(Refusal::key).containsExactly("(id, v)=(x, b)");
+    assertThat(sink.refusals).extracting(RefusedRow::key).containsExactly("(id, v)=(x, b)");
     sink.refusals.clear();
   }
 }

@@ -33,7 +33,7 @@ class RowWriterTest {
   @AfterEach
   void close() throws SQLException {
     sink.close();
-    assertThat(sink.refusals).extracting(Refusal::reason).isEmpty();
+    assertThat(sink.refusals).extracting(RefusedRow::reason).isEmpty();
   }
 
   @Test

@@ -17,7 +17,7 @@ import java.util.List;
 
 /** A writer on a real database, whose refusals are collected. Rows are spelled {@code a|b|\N}. */
 final class WriterFixture implements AutoCloseable {
-  final List<Refusal> refusals = new ArrayList<>();
+  final List<RefusedRow> refusals = new ArrayList<>();
   final RowWriter writer;
   final Connection connection;
   String position = "0/1";

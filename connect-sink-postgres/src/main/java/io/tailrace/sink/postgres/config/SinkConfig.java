@@ -1,0 +1,179 @@
+package io.tailrace.sink.postgres.config;
+
+import io.tailrace.core.config.Keys;
+import io.tailrace.postgres.ConnectionUrl;
+import io.tailrace.sink.postgres.schema.DdlMode;
+import io.tailrace.sink.postgres.schema.Naming;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.connect.sink.SinkTask;
+
+/** The sink's settings. */
+public final class SinkConfig extends AbstractConfig {
+  static final String DDL_MODE = "ddl.mode";
+  public static final String DELETE_MODE = "delete.mode";
+  static final String ON_ROW_ERROR = "on.row.error";
+  public static final String ON_EXISTING_ROWS = "on.existing.rows";
+  public static final String CREATE_DATABASE = "target.create.database";
+  static final String SCHEMA_MAPPING = "schema.mapping";
+  static final String NAME_CASE = "name.case";
+  static final String FAULT_TIMEOUT = "fault.timeout.ms";
+
+  private enum DeleteMode {
+    HARD,
+    SOFT
+  }
+
+  private enum OnRowError {
+    FAIL,
+    QUARANTINE
+  }
+
+  private enum OnExistingRows {
+    FAIL,
+    REPLACE
+  }
+
+  private enum NameCase {
+    PRESERVE,
+    LOWER
+  }
+
+  public SinkConfig(Map<String, String> settings) {
+    super(definition(), settings, false);
+  }
+
+  public static ConfigDef definition() {
+    return Keys.connection("The target database, as a JDBC URL or a `postgresql://` URI.")
+        .define(
+            DDL_MODE,
+            ConfigDef.Type.STRING,
+            "tables",
+            Keys.oneOf(DdlMode.class),
+            Importance.MEDIUM,
+            "How much of the source's schema is replayed: `tables` (what holds rows, with only harmless expressions), `all` (also checks, foreign keys, functions, views, triggers and policies; for a source that is as trusted as the target) or `none`.")
+        .define(
+            DELETE_MODE,
+            ConfigDef.Type.STRING,
+            "hard",
+            Keys.oneOf(DeleteMode.class),
+            Importance.MEDIUM,
+            "`hard` removes deleted rows. `soft` keeps them, and gives every table the columns `_cdc_deleted`, `_cdc_lsn` and `_cdc_synced_at`.")
+        .define(
+            ON_ROW_ERROR,
+            ConfigDef.Type.STRING,
+            "fail",
+            Keys.oneOf(OnRowError.class),
+            Importance.MEDIUM,
+            "What a row or a schema change that the target refuses does: `fail` stops the task with nothing lost; `quarantine` writes it to `tailrace.dead_letters` and applies the rest.")
+        .define(
+            ON_EXISTING_ROWS,
+            ConfigDef.Type.STRING,
+            "fail",
+            Keys.oneOf(OnExistingRows.class),
+            Importance.MEDIUM,
+            "What happens to a table of the target that has a source table's name, and rows that the topic did not put there: `fail` leaves it untouched and stops the task; `replace` takes it over.")
+        .define(
+            CREATE_DATABASE,
+            ConfigDef.Type.BOOLEAN,
+            false,
+            Importance.LOW,
+            "Whether the sink creates the target database if it is missing.")
+        .define(
+            SCHEMA_MAPPING,
+            ConfigDef.Type.STRING,
+            "",
+            ConfigDef.LambdaValidator.with(
+                (name, value) -> SchemaMapping.parse(name, Objects.toString(value, "")),
+                () -> "source:target, ..."),
+            Importance.LOW,
+            "Source schemas that get another name on the target, such as `dbo:public`.")
+        .define(
+            NAME_CASE,
+            ConfigDef.Type.STRING,
+            "preserve",
+            Keys.oneOf(NameCase.class),
+            Importance.LOW,
+            "`lower` folds the names of schemas, tables, columns and all else to lower case. A table whose name or columns then collide is broken.")
+        .define(
+            FAULT_TIMEOUT,
+            ConfigDef.Type.LONG,
+            60_000L,
+            ConfigDef.Range.atLeast(0),
+            Importance.LOW,
+            "How long the task waits at the end of a log for a gap, a broken table or a second writer to go away, or tries again at [a limit of the target](guarantees.md#limits-of-a-server), before it fails.");
+  }
+
+  public ConnectionUrl url() {
+    try {
+      return ConnectionUrl.parse(Keys.url(this))
+          .withCredentials(Keys.user(this), Keys.password(this));
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException("Invalid " + Keys.URL + ": " + e.getMessage());
+    }
+  }
+
+  public DdlMode ddlMode() {
+    return Keys.choice(this, DDL_MODE, DdlMode.class);
+  }
+
+  public boolean softDeletes() {
+    return Keys.choice(this, DELETE_MODE, DeleteMode.class) == DeleteMode.SOFT;
+  }
+
+  public boolean quarantines() {
+    return Keys.choice(this, ON_ROW_ERROR, OnRowError.class) == OnRowError.QUARANTINE;
+  }
+
+  /** Whether the user lets the sink take over tables that have rows of their own. */
+  public boolean replacesExistingRows() {
+    return Keys.choice(this, ON_EXISTING_ROWS, OnExistingRows.class) == OnExistingRows.REPLACE;
+  }
+
+  public String name() {
+    return Objects.toString(originals().get("name"), "");
+  }
+
+  /** Whether Connect's own setting lets a record go to its dead letter queue. */
+  public boolean toleratesErrors() {
+    return Objects.toString(originals().get("errors.tolerance"), "")
+        .strip()
+        .equalsIgnoreCase("all");
+  }
+
+  public boolean createsDatabase() {
+    return getBoolean(CREATE_DATABASE);
+  }
+
+  public Naming naming() {
+    return new Naming(
+        SchemaMapping.parse(SCHEMA_MAPPING, Objects.toString(getString(SCHEMA_MAPPING), "")),
+        Keys.choice(this, NAME_CASE, NameCase.class) == NameCase.LOWER);
+  }
+
+  /** The settings that make the copy differ from its source on purpose. */
+  public Map<String, String> shape() {
+    return Stream.of(DDL_MODE, DELETE_MODE, SCHEMA_MAPPING, NAME_CASE)
+        .collect(Collectors.toMap(key -> key, key -> Objects.toString(getString(key), "")));
+  }
+
+  /** Whether Connect's own settings have the connector read this topic. */
+  public boolean subscribesTo(String topic) {
+    Map<String, Object> all = originals();
+    String listed = Objects.toString(all.get(SinkTask.TOPICS_CONFIG), "");
+    String pattern = Objects.toString(all.get(SinkTask.TOPICS_REGEX_CONFIG), "");
+    return Stream.of(listed.split(",")).map(String::strip).anyMatch(topic::equals)
+        || topic.matches(pattern.strip());
+  }
+
+  public Duration faultTimeout() {
+    return Duration.ofMillis(getLong(FAULT_TIMEOUT));
+  }
+}

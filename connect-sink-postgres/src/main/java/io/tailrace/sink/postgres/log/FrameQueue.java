@@ -1,0 +1,102 @@
+package io.tailrace.sink.postgres.log;
+
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries one log's records from Connect's thread to the log's own, and requests to seek back. From
+ * such a request until Connect's thread has taken it, records are from the old place and dropped.
+ */
+public final class FrameQueue {
+  /** Enough to keep the target busy while Connect fetches and converts more. */
+  private static final long MOST_CHARACTERS = 2 << 20;
+
+  private static final int OVERHEAD = 256;
+
+  private final Deque<QueuedFrame> queue = new ArrayDeque<>();
+  private long characters;
+  private boolean accepting;
+  private OptionalLong seek = OptionalLong.empty();
+
+  /**
+   * A record of the log.
+   *
+   * @param written Kafka's timestamp, in milliseconds since 1970
+   * @param recent it was written after the task started
+   */
+  public record QueuedFrame(long offset, @Nullable Object value, long written, boolean recent) {
+    int size() {
+      Object body = value instanceof Map<?, ?> map ? map.get("body") : null;
+      if (value instanceof Struct struct && struct.schema().field("body") != null) {
+        body = struct.get("body");
+      }
+      return OVERHEAD + (body instanceof String text ? text.length() : 0);
+    }
+  }
+
+  /** Never blocks: a caller keeps the inbox bounded by {@link #awaitRoom}. */
+  public synchronized void add(QueuedFrame delivery) {
+    if (accepting) {
+      queue.add(delivery);
+      characters += delivery.size();
+      notifyAll();
+    }
+  }
+
+  /** Waits until more records are wanted, and returns whether they are. */
+  public synchronized boolean awaitRoom(Duration limit) throws InterruptedException {
+    return waitFor(() -> seek.isPresent() || (accepting && characters < MOST_CHARACTERS), limit);
+  }
+
+  /** The offset that records must come from next, if that has changed. */
+  public synchronized OptionalLong takeSeek() {
+    OptionalLong taken = seek;
+    seek = OptionalLong.empty();
+    accepting |= taken.isPresent();
+    return taken;
+  }
+
+  synchronized @Nullable QueuedFrame poll(Duration limit) throws InterruptedException {
+    if (!waitFor(() -> !queue.isEmpty(), limit)) {
+      return null;
+    }
+    QueuedFrame next = queue.remove();
+    characters -= next.size();
+    notifyAll();
+    return next;
+  }
+
+  /** Drops all records, and wants none until {@link #rewind}. */
+  synchronized void suspend() {
+    queue.clear();
+    characters = 0;
+    accepting = false;
+    seek = OptionalLong.empty();
+  }
+
+  synchronized void rewind(long offset) {
+    suspend();
+    seek = OptionalLong.of(offset);
+    notifyAll();
+  }
+
+  private synchronized boolean waitFor(BooleanSupplier condition, Duration limit)
+      throws InterruptedException {
+    long deadline = System.nanoTime() + limit.toNanos();
+    while (!condition.getAsBoolean()) {
+      long left = deadline - System.nanoTime();
+      if (left <= 0) {
+        return false;
+      }
+      TimeUnit.NANOSECONDS.timedWait(this, left);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,257 @@
+package io.tailrace.sink.postgres.log;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.sink.Detours;
+import io.tailrace.core.sink.Follower;
+import io.tailrace.core.sink.Progress;
+import io.tailrace.core.sink.TableState;
+import io.tailrace.postgres.Queries;
+import io.tailrace.sink.postgres.config.SinkConfig;
+import io.tailrace.sink.postgres.log.FrameQueue.QueuedFrame;
+import io.tailrace.sink.postgres.metrics.LogMetrics;
+import io.tailrace.sink.postgres.metrics.LogMetrics.Activity;
+import io.tailrace.sink.postgres.schema.DdlMode;
+import io.tailrace.sink.postgres.schema.TableFailures;
+import io.tailrace.sink.postgres.schema.TargetSchema;
+import io.tailrace.sink.postgres.session.ConnectionWatchdog;
+import io.tailrace.sink.postgres.session.TargetSession;
+import io.tailrace.sink.postgres.state.ProgressStore;
+import io.tailrace.sink.postgres.state.TableStateStore;
+import io.tailrace.sink.postgres.state.WriterFence;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Applies one log on one session of the target, from where the target stands. After any exception
+ * it is spent.
+ */
+final class LogSession implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(LogSession.class);
+
+  /** With a backlog, how long changes gather in one transaction. */
+  private static final Duration LONGEST_BATCH = Duration.ofMillis(500);
+
+  private static final Duration IDLE_WAIT = Duration.ofMillis(500);
+
+  /** A second source does not go away by itself: this only lets a backlog be read to its end. */
+  private static final Duration RIVAL_PATIENCE = Duration.ofSeconds(3);
+
+  /** How often it looks for tables that were dropped on the target. */
+  private static final Duration SWEEP_INTERVAL = Duration.ofSeconds(5);
+
+  private final Connection connection;
+  private final String topic;
+  private final SinkConfig config;
+  private final FrameQueue queue;
+  private final LogMetrics metrics;
+  private final ProgressStore progress;
+  private final Set<Long> skipped;
+  private final PostgresTarget target;
+  private final Follower follower;
+  private final ConnectionWatchdog watch;
+
+  /** The time spent waiting for the present fault to go away. */
+  private Duration faultyFor = Duration.ZERO;
+
+  private long lastAccepted = -1;
+  private @Nullable Long sweptAt;
+  private @Nullable Standing audited;
+
+  /** All that an audit's outcome depends on, but for the target's catalog. */
+  private record Standing(long offset, Map<String, TableState> tables) {}
+
+  private LogSession(
+      TargetSession session,
+      WriterFence fence,
+      SinkConfig config,
+      FrameQueue queue,
+      LogMetrics metrics,
+      Detours detours)
+      throws SQLException {
+    this.connection = session.connection();
+    this.queue = queue;
+    this.metrics = metrics;
+    this.topic = fence.log();
+    this.config = config;
+    // A crash of the target then loses its last commits whole, and they are read again.
+    Queries.execute(connection, "SET synchronous_commit = off");
+    this.progress = new ProgressStore(connection, fence);
+    this.skipped = progress.skipped();
+    this.target = new PostgresTarget(session, fence.log(), config, progress, metrics);
+    this.follower = target.follower(detours);
+    this.watch = new ConnectionWatchdog(session, config.url(), fence.log());
+  }
+
+  /** Takes the log over from any other writer. */
+  static LogSession open(
+      TargetSession session,
+      WriterFence fence,
+      SinkConfig config,
+      FrameQueue queue,
+      LogMetrics metrics,
+      Detours detours)
+      throws SQLException, InterruptedException {
+    awaitClaim(session.connection(), fence, config, metrics);
+    return new LogSession(session, fence, config, queue, metrics, detours);
+  }
+
+  /**
+   * Does what waited for the last commit, and asks for the records that the target lacks.
+   *
+   * @param audit first look for all that somebody may have dropped on the target
+   */
+  void resume(boolean audit) throws SQLException {
+    audited = audit ? standing() : null;
+    // That work may have been cut off by a crash, and may take hours.
+    watch.during(this::sweep);
+    long offset = follower.committed().nextOffset();
+    LOG.info("Applying topic {} to {} from offset {}", topic, config.url(), offset);
+    if (metrics.deadLetters() > 0) {
+      LOG.warn(
+          "{} change(s) from topic {} stand in tailrace.dead_letters",
+          metrics.deadLetters(),
+          topic);
+    }
+    metrics.setActivity(Activity.APPLYING);
+    queue.rewind(offset);
+  }
+
+  private void sweep() throws SQLException {
+    Map<String, String> lost = target.forgetMissing();
+    if (sweptAt == null && audited != null) {
+      target.audit();
+    }
+    follower.breakTables(lost);
+    target.resume(follower.committed());
+    sweptAt = System.nanoTime();
+  }
+
+  private static void awaitClaim(
+      Connection connection, WriterFence fence, SinkConfig config, LogMetrics metrics)
+      throws SQLException, InterruptedException {
+    for (Duration waited = Duration.ZERO;
+        !fence.acquire(connection);
+        waited = waited.plus(IDLE_WAIT)) {
+      metrics.setActivity(Activity.FENCED);
+      if (waited.compareTo(config.faultTimeout()) > 0) {
+        throw new ConnectException(
+            "Another task has taken over writing topic %s to %s. Check that only one sink connector does, then restart this task."
+                .formatted(fence.log(), config.url()));
+      }
+      Thread.sleep(IDLE_WAIT.toMillis());
+    }
+  }
+
+  /**
+   * Waits briefly for records, applies those that have arrived, and returns whether it committed.
+   */
+  boolean applyNext() throws SQLException, InterruptedException {
+    Optional<String> fault = fault();
+    long waitingSince = System.nanoTime();
+    QueuedFrame first = queue.poll(IDLE_WAIT);
+    // Only waiting counts, so that a backlog which holds the cure is read first.
+    faultyFor =
+        fault.isEmpty() ? Duration.ZERO : faultyFor.plusNanos(System.nanoTime() - waitingSince);
+    Progress before = follower.committed();
+    boolean backlog = first != null && applyBatch(first);
+    boolean inUnit = lastAccepted >= follower.committed().nextOffset();
+    if (!inUnit && System.nanoTime() - requireNonNull(sweptAt) > SWEEP_INTERVAL.toNanos()) {
+      watch.during(this::sweep);
+    } else if (!inUnit && first == null) {
+      watch.during(() -> target.retryQuarantine(follower.committed()));
+    }
+    if (fault().isPresent()) {
+      metrics.setActivity(Activity.FAULTY);
+    } else {
+      metrics.setActivity(backlog || inUnit ? Activity.APPLYING : Activity.IDLE);
+    }
+    return !follower.committed().equals(before);
+  }
+
+  /** The fault that has lasted long enough to fail the task. */
+  Optional<String> overdueFault() {
+    return faultyFor.compareTo(patience()) > 0 ? fault() : Optional.empty();
+  }
+
+  /**
+   * Rolls back after a failure that would come again, and returns whether a new session gets past
+   * it.
+   */
+  boolean findWayPast(Exception failure, Detours detours)
+      throws SQLException, InterruptedException {
+    connection.rollback();
+    return hasLostTables()
+        || (TableFailures.missesObject(failure) && managesSchema() && !standing().equals(audited))
+        || new FailureRecovery(connection, topic, progress, queue, metrics, config.faultTimeout())
+            .plan(detours, failure, follower.point());
+  }
+
+  /** A new session sweeps first, and that finds nothing twice. */
+  private boolean hasLostTables() throws SQLException {
+    return sweptAt != null && managesSchema() && TargetSchema.lacksTables(connection, topic);
+  }
+
+  private boolean managesSchema() {
+    return config.ddlMode() != DdlMode.NONE;
+  }
+
+  private Standing standing() throws SQLException {
+    return new Standing(
+        progress.load().nextOffset(), TableStateStore.load(connection, topic).states());
+  }
+
+  private Optional<String> fault() {
+    return follower.rivalry().or(follower::fault);
+  }
+
+  private Duration patience() {
+    return follower.rivalry().isPresent()
+        ? Collections.min(List.of(config.faultTimeout(), RIVAL_PATIENCE))
+        : config.faultTimeout();
+  }
+
+  /** Commits unless a unit is unfinished, and returns whether it left a backlog. */
+  private boolean applyBatch(QueuedFrame first) throws SQLException, InterruptedException {
+    metrics.beginBatch();
+    long deadline = System.nanoTime() + LONGEST_BATCH.toNanos();
+    QueuedFrame next = first;
+    while (next != null) {
+      accept(next);
+      next = System.nanoTime() - deadline < 0 ? queue.poll(Duration.ZERO) : null;
+    }
+    watch.during(follower::flush);
+    return System.nanoTime() - deadline >= 0;
+  }
+
+  private void accept(QueuedFrame delivery) throws SQLException {
+    if (skipped.contains(delivery.offset())) {
+      return;
+    }
+    lastAccepted = delivery.offset();
+    try {
+      watch.during(() -> follower.accept(delivery.offset(), delivery.value(), delivery.recent()));
+    } catch (DataException unreadable) {
+      connection.rollback();
+      progress.markUnreadable(delivery.offset());
+      connection.commit();
+      throw unreadable;
+    }
+  }
+
+  @Override
+  public void close() {
+    watch.close();
+  }
+}

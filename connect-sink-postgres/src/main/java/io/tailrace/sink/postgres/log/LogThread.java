@@ -1,0 +1,103 @@
+package io.tailrace.sink.postgres.log;
+
+import io.tailrace.core.sink.Detours;
+import io.tailrace.core.sink.Progress;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.sink.postgres.config.SinkConfig;
+import io.tailrace.sink.postgres.metrics.LogMetrics;
+import io.tailrace.sink.postgres.metrics.LogMetrics.Activity;
+import io.tailrace.sink.postgres.metrics.SinkMetrics;
+import io.tailrace.sink.postgres.schema.TableFailures;
+import io.tailrace.sink.postgres.session.SessionThread;
+import io.tailrace.sink.postgres.session.TargetSession;
+import io.tailrace.sink.postgres.state.WriterFence;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+import org.apache.kafka.connect.errors.ConnectException;
+
+/**
+ * Applies one log on a thread of its own, through one {@link LogSession} after another. So
+ * Connect's thread converts the next frames meanwhile, keeps its place in the consumer group
+ * through a long statement, and can always stop.
+ */
+public final class LogThread {
+  private final String topic;
+  private final SinkConfig config;
+  private final SinkMetrics taskMetrics;
+  private final LogMetrics metrics;
+  private final WriterFence fence;
+  private final FrameQueue queue = new FrameQueue();
+  private final Detours detours = new Detours();
+  private final SessionThread thread;
+  private boolean auditDue;
+
+  public LogThread(String topic, SinkConfig config, SinkMetrics taskMetrics) {
+    this.topic = topic;
+    this.config = config;
+    this.taskMetrics = taskMetrics;
+    this.metrics = taskMetrics.add(topic);
+    this.fence = new WriterFence(topic, config.shape());
+    this.thread =
+        new SessionThread(
+            topic, "Topic " + topic, config, taskMetrics, this::follow, this::suspend);
+  }
+
+  public void start() {
+    thread.start();
+  }
+
+  public FrameQueue queue() {
+    return queue;
+  }
+
+  /** The offset after the last frame that the target has committed. */
+  public Optional<Long> nextOffset() {
+    return metrics.progress().map(Progress::nextOffset);
+  }
+
+  public void check() {
+    thread.check();
+  }
+
+  public void stop() {
+    thread.stop();
+    taskMetrics.remove(topic);
+  }
+
+  public void awaitEnd(Duration limit) throws InterruptedException {
+    thread.awaitEnd(limit);
+  }
+
+  /** Returning ends the session, and another follows unless the thread is stopping. */
+  private void follow(TargetSession session) throws SQLException, InterruptedException {
+    try (LogSession log = LogSession.open(session, fence, config, queue, metrics, detours)) {
+      try {
+        log.resume(auditDue);
+        auditDue = false;
+        while (!thread.isStopping() && log.overdueFault().isEmpty()) {
+          if (log.applyNext()) {
+            thread.progressed();
+          }
+        }
+      } catch (SQLException | ConnectException failure) {
+        boolean passing = failure instanceof SQLException error && SqlStates.isTransient(error);
+        if (passing || thread.isStopping() || !log.findWayPast(failure, detours)) {
+          throw failure;
+        }
+        auditDue = TableFailures.missesObject(failure);
+        suspend();
+        return;
+      }
+      Optional<String> fault = log.overdueFault();
+      if (fault.isPresent()) {
+        throw new ConnectException(fault.get());
+      }
+    }
+  }
+
+  private void suspend() {
+    queue.suspend();
+    metrics.setActivity(Activity.CONNECTING);
+  }
+}

@@ -1,0 +1,188 @@
+package io.tailrace.sink.postgres.log;
+
+import io.tailrace.core.sink.TableException;
+import io.tailrace.core.sink.TableState;
+import io.tailrace.sink.postgres.config.SinkConfig;
+import io.tailrace.sink.postgres.metrics.LogMetrics;
+import io.tailrace.sink.postgres.metrics.RowCounts;
+import io.tailrace.sink.postgres.schema.Naming;
+import io.tailrace.sink.postgres.schema.SchemaOptions;
+import io.tailrace.sink.postgres.schema.TargetSchema;
+import io.tailrace.sink.postgres.schema.TargetTable;
+import io.tailrace.sink.postgres.schema.ValueNames;
+import io.tailrace.sink.postgres.session.TargetSession;
+import io.tailrace.sink.postgres.state.DeadLetters;
+import io.tailrace.sink.postgres.state.StateSchema;
+import io.tailrace.sink.postgres.state.TableStateStore;
+import io.tailrace.sink.postgres.write.RefusedRow;
+import io.tailrace.sink.postgres.write.RowWriter;
+import io.tailrace.sink.postgres.write.TruncateException;
+import io.tailrace.sink.postgres.write.WriteOptions;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** All that one log's session remembers of the target. A rollback makes it void. */
+final class SessionState {
+  /** An operator may delete dead letters at any time. */
+  private static final Duration RECOUNT_INTERVAL = Duration.ofSeconds(5);
+
+  final RowCounts counts = new RowCounts();
+  final Set<String> indexedCopies = new HashSet<>();
+  final DeadLetters deadLetters;
+  final TableStateStore tables;
+  final RowWriter writer;
+  final TableRouter router;
+  final ValueNames names;
+
+  /** The source's position of the work at hand. */
+  @Nullable String position;
+
+  private final Connection connection;
+  private final boolean quarantines;
+  private final LogMetrics metrics;
+  private final TargetSchema schema;
+  private long countedAt = System.nanoTime();
+  private long reviewedVersion;
+
+  /** Reads the log's state as last committed. */
+  SessionState(TargetSession session, String log, SinkConfig config, LogMetrics metrics)
+      throws SQLException {
+    this.connection = session.connection();
+    this.quarantines = config.quarantines();
+    this.metrics = metrics;
+    Naming naming = config.naming();
+    deadLetters = new DeadLetters(connection, log);
+    tables = TableStateStore.load(connection, log);
+    schema =
+        TargetSchema.load(
+            connection,
+            log,
+            new SchemaOptions(
+                config.ddlMode(),
+                naming,
+                config.softDeletes(),
+                config.replacesExistingRows(),
+                quarantines ? failure -> deadLetters.add(failure, position) : null));
+    writer =
+        new RowWriter(
+            connection,
+            new WriteOptions(naming, config.softDeletes()),
+            schema.rules(),
+            this::refuse);
+    router = new TableRouter(schema, writer);
+    names = schema.names();
+    metrics.setDeadLetters(deadLetters.stored());
+  }
+
+  void refuse(RefusedRow refusal) throws SQLException {
+    List<String> table = List.of(refusal.change().layout().table());
+    Optional<TableException> misplaced =
+        schema.misplacement(table.get(0), refusal.table(), refusal.cause());
+    if (misplaced.isPresent()) {
+      throw misplaced.get();
+    }
+    if (refusal.breaksTable()) {
+      throw TableException.broken(table, refusal.whyBroken(), refusal.cause());
+    } else if (!quarantines) {
+      throw TableException.stopped(table, refusal.toExceptionOfferingResync());
+    }
+    deadLetters.add(refusal, refusal.table().schema().equals(StateSchema.NAME));
+  }
+
+  /** Empties tables together. If that fails under quarantine, each fares by itself. */
+  void truncate(List<String> ids) throws SQLException {
+    router.alter(ids, unused -> schema.requireWholeFamilies(ids));
+    List<TargetTable> emptied = new ArrayList<>();
+    for (String id : ids) {
+      TargetTable table = router.live(id);
+      if (table != null) {
+        router.alter(List.of(id), unused -> schema.takeOver(id));
+        emptied.add(table);
+      }
+    }
+    try {
+      writer.truncate(emptied, position);
+    } catch (TruncateException refused) {
+      if (!quarantines) {
+        throw TableException.stopped(ids, refused);
+      } else if (ids.size() == 1) {
+        deadLetters.add(refused, ids.get(0), tables.name(ids.get(0)), position);
+      } else {
+        for (String id : ids) {
+          truncate(List.of(id));
+        }
+      }
+    }
+  }
+
+  /** Writes all that is held back. */
+  void save(Map<String, TableState> states) throws SQLException {
+    writer.flush();
+    saveSchema();
+    names.requireAll();
+    tables.save(states);
+  }
+
+  /** Reports what has been committed, and does the DDL that waited for that. */
+  void committed() throws SQLException {
+    writer.committed();
+    metrics.applied(counts);
+    reportLetters();
+    while (schema.committed()) {
+      saveSchema();
+      connection.commit();
+      reportLetters();
+    }
+    router.refresh();
+    // Costs no round trip unless the above began a transaction, which must not stay open idle.
+    connection.commit();
+  }
+
+  /**
+   * Between transactions: tries the quarantined commands again, and commits.
+   *
+   * @param unasked also if no operator has asked for it
+   */
+  void retry(boolean unasked) throws SQLException {
+    List<String> asked = deadLetters.awaitingRetry();
+    if (unasked || !asked.isEmpty()) {
+      deadLetters.clearOrphans();
+      router.alter(
+          unused -> schema.retry(failure -> deadLetters.add(failure, position), tables::isLive));
+      saveSchema();
+      connection.commit();
+      committed();
+      deadLetters.retried(asked);
+      metrics.setDeadLetters(deadLetters.stored());
+    }
+    connection.commit();
+  }
+
+  private void saveSchema() throws SQLException {
+    if (reviewedVersion != schema.version()
+        && (metrics.deadLetters() > 0 || deadLetters.hasNew())) {
+      schema.reviewQuarantine();
+    }
+    reviewedVersion = schema.version();
+    schema.save();
+  }
+
+  private void reportLetters() throws SQLException {
+    long before = metrics.deadLetters();
+    long after = before + deadLetters.committed();
+    metrics.setDeadLetters(after);
+    // At zero nobody looks at the letters, so that must not be an estimate.
+    if (before > 0 && (after <= 0 || System.nanoTime() - countedAt > RECOUNT_INTERVAL.toNanos())) {
+      metrics.setDeadLetters(deadLetters.stored());
+      countedAt = System.nanoTime();
+    }
+  }
+}

@@ -1,0 +1,105 @@
+package io.tailrace.sink.postgres.log;
+
+import io.tailrace.core.model.Description;
+import io.tailrace.sink.postgres.schema.TableFailures;
+import io.tailrace.sink.postgres.schema.TargetSchema;
+import io.tailrace.sink.postgres.schema.TargetTable;
+import io.tailrace.sink.postgres.write.RowWriter;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where each table's rows go, for as long as no DDL has changed that. All DDL passes here, so that
+ * the rows before it are written first.
+ */
+final class TableRouter {
+  private final TargetSchema schema;
+  private final RowWriter writer;
+  private final Map<String, TargetTable> live = new HashMap<>();
+  private final Map<String, TargetTable> copies = new HashMap<>();
+  private long version;
+
+  /** Work on the target's schema. */
+  @FunctionalInterface
+  interface Ddl {
+    void run(TargetSchema schema) throws SQLException;
+  }
+
+  TableRouter(TargetSchema schema, RowWriter writer) {
+    this.schema = schema;
+    this.writer = writer;
+    this.version = schema.version();
+  }
+
+  /** Null if the command that should have created the table was set aside. */
+  @Nullable TargetTable live(String id) throws SQLException {
+    TargetTable table = live.get(id);
+    if (table == null && schema.has(id)) {
+      table = schema.table(id);
+      live.put(id, table);
+    }
+    return table;
+  }
+
+  TargetTable copy(String id) throws SQLException {
+    TargetTable table = copies.get(id);
+    if (table == null) {
+      table = schema.copy(id);
+      copies.put(id, table);
+    }
+    return table;
+  }
+
+  void alter(Ddl ddl) throws SQLException {
+    writer.settle();
+    ddl.run(schema);
+    refresh();
+  }
+
+  /**
+   * Like {@link #alter(Ddl)}, for work that a new copy or a drop of these tables makes needless.
+   */
+  void alter(List<String> tables, Ddl ddl) throws SQLException {
+    try {
+      alter(ddl);
+    } catch (SQLException e) {
+      throw TableFailures.of(tables, e);
+    }
+  }
+
+  Optional<String> obstacle(String table) throws SQLException {
+    writer.settle();
+    Optional<String> obstacle = schema.obstacle(table);
+    refresh();
+    return obstacle;
+  }
+
+  /** Between transactions. */
+  Map<String, String> forgetMissing() throws SQLException {
+    Map<String, String> lost = schema.forgetMissing();
+    refresh();
+    return lost;
+  }
+
+  /** Returns whether any description was news. */
+  boolean describe(List<Description> descriptions) throws SQLException {
+    writer.settle();
+    boolean news = schema.describe(descriptions);
+    refresh();
+    return news;
+  }
+
+  /** Forgets what DDL may have changed. The writer must hold no rows back. */
+  void refresh() {
+    if (version != schema.version()) {
+      version = schema.version();
+      live.clear();
+      copies.clear();
+      writer.forgetTables();
+    }
+  }
+}

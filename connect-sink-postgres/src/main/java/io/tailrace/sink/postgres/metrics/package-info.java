@@ -1,0 +1,5 @@
+/** What the sink publishes over JMX. */
+@NullMarked
+package io.tailrace.sink.postgres.metrics;
+
+import org.jspecify.annotations.NullMarked;

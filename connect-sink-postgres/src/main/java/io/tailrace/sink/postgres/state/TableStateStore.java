@@ -1,0 +1,153 @@
+package io.tailrace.sink.postgres.state;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.model.Position;
+import io.tailrace.core.sink.TableState;
+import io.tailrace.core.sink.TableState.Phase;
+import io.tailrace.postgres.Queries;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** A log's rows in {@code tailrace.table_states}. After a rollback, load them again. */
+public final class TableStateStore {
+  private static final String UPSERT =
+      """
+      INSERT INTO tailrace.table_states AS t (log, id, name, phase, position, copied_rows, cause)
+      SELECT ?, * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::bigint[], ?::text[])
+      ON CONFLICT (log, id) DO UPDATE
+      SET name = excluded.name, phase = excluded.phase, position = excluded.position,
+        copied_rows = excluded.copied_rows, cause = excluded.cause,
+        changed_at = CASE WHEN t.phase = excluded.phase THEN t.changed_at ELSE now() END
+      """;
+
+  private final Connection connection;
+  private final String log;
+  private final Map<String, TableState> states = new HashMap<>();
+  private final Map<String, String> names = new HashMap<>();
+  private final Map<String, Long> copiedRows = new HashMap<>();
+  private final Set<String> changed = new HashSet<>();
+
+  private TableStateStore(Connection connection, String log) {
+    this.connection = connection;
+    this.log = log;
+  }
+
+  public static TableStateStore load(Connection connection, String log) throws SQLException {
+    record Stored(String id, String name, TableState state, long copiedRows) {}
+    TableStateStore tables = new TableStateStore(connection, log);
+    for (Stored table :
+        Queries.list(
+            connection,
+            "SELECT id, name, upper(phase COLLATE \"C\"), position, copied_rows, cause"
+                + " FROM tailrace.table_states WHERE log = ?",
+            row -> new Stored(row.getString(1), row.getString(2), state(row), row.getLong(5)),
+            log)) {
+      tables.states.put(table.id(), table.state());
+      tables.names.put(table.id(), table.name());
+      tables.copiedRows.put(table.id(), table.copiedRows());
+    }
+    return tables;
+  }
+
+  private static TableState state(ResultSet row) throws SQLException {
+    String position = row.getString(4);
+    return new TableState(
+        Phase.valueOf(row.getString(3)),
+        position == null ? null : Position.parse(position),
+        row.getString(6));
+  }
+
+  public Map<String, TableState> states() {
+    return Collections.unmodifiableMap(states);
+  }
+
+  public boolean isLive(String id) {
+    TableState state = states.get(id);
+    return state != null && state.phase() == Phase.LIVE;
+  }
+
+  /** Whether nothing but a copy can make the table live. */
+  public boolean awaitsCopy(String id) {
+    TableState state = states.get(id);
+    return state != null && state.phase() != Phase.LIVE && state.position() == null;
+  }
+
+  /** The table's name at the source, or its id if it was never described. */
+  public String name(String id) {
+    return names.getOrDefault(id, id);
+  }
+
+  /** The rows that the table's latest copy has loaded. */
+  public long copiedRows(String id) {
+    return copiedRows.getOrDefault(id, 0L);
+  }
+
+  public void named(String id, String name) {
+    if (!name.equals(names.put(id, name))) {
+      changed.add(id);
+    }
+  }
+
+  public void setCopiedRows(String id, long rows) {
+    copiedRows.put(id, rows);
+    changed.add(id);
+  }
+
+  /** Writes these states, and all else that has changed. */
+  public void save(Map<String, TableState> news) throws SQLException {
+    List<String> gone = new ArrayList<>();
+    news.forEach(
+        (id, state) -> {
+          if (state.phase() == Phase.GONE) {
+            gone.add(id);
+            states.remove(id);
+            names.remove(id);
+            copiedRows.remove(id);
+          } else {
+            states.put(id, state);
+            changed.add(id);
+          }
+        });
+    if (!gone.isEmpty()) {
+      Queries.execute(
+          connection,
+          "DELETE FROM tailrace.table_states WHERE log = ? AND id = ANY (?)",
+          log,
+          gone.toArray(String[]::new));
+    }
+    changed.retainAll(states.keySet());
+    if (!changed.isEmpty()) {
+      upsert(List.copyOf(changed));
+      changed.clear();
+    }
+  }
+
+  private void upsert(List<String> ids) throws SQLException {
+    List<TableState> rows = ids.stream().map(id -> requireNonNull(states.get(id))).toList();
+    Queries.execute(
+        connection,
+        UPSERT,
+        log,
+        ids.toArray(String[]::new),
+        ids.stream().map(this::name).toArray(String[]::new),
+        rows.stream()
+            .map(row -> row.phase().name().toLowerCase(Locale.ROOT))
+            .toArray(String[]::new),
+        rows.stream().map(row -> Objects.toString(row.position(), null)).toArray(String[]::new),
+        ids.stream().mapToLong(this::copiedRows).toArray(),
+        rows.stream()
+            .map(row -> row.cause() == null ? null : DeadLetters.storable(row.cause()))
+            .toArray(String[]::new));
+  }
+}

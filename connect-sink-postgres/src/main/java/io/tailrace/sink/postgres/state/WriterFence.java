@@ -1,0 +1,101 @@
+package io.tailrace.sink.postgres.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tailrace.core.model.Json;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.SqlStates;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.UUID;
+
+/**
+ * One writer's right to apply one log, through all its reconnects. The right is a lock of the
+ * session that writes, so two cannot hold it. A new writer ends the holder's session, since a
+ * frozen one would keep its row locks for ever. A writer that was replaced ends nobody's session.
+ */
+public final class WriterFence {
+  private static final String END_HOLDER =
+      """
+      SELECT pg_terminate_backend(pid) FROM pg_locks
+      WHERE locktype = 'advisory' AND granted AND objsubid = 1
+        AND (classid::bigint << 32 | objid::bigint) = ?
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+      """;
+
+  private final String log;
+  private final String settings;
+  private final long lock;
+  private final UUID writer = UUID.randomUUID();
+  private boolean heldBefore;
+
+  /** {@code settings} are stored for those who compare the copy with its source. */
+  public WriterFence(String log, Map<String, String> settings) {
+    this.log = log;
+    this.settings = Json.write(settings);
+    this.lock =
+        UUID.nameUUIDFromBytes(("tailrace sink " + log).getBytes(UTF_8)).getMostSignificantBits();
+  }
+
+  /**
+   * Takes the log for this session and commits, or, if it was replaced, returns false while its
+   * successor has it.
+   */
+  public boolean acquire(Connection connection) throws SQLException {
+    boolean locked = tryLock(connection);
+    if (!locked && (!heldBefore || isStored(connection))) {
+      displaceHolder(connection);
+      locked = true;
+    }
+    if (locked) {
+      Queries.execute(
+          connection,
+          "INSERT INTO tailrace.progress (log, writer, lock, settings) VALUES (?, ?, ?, ?::jsonb)"
+              + " ON CONFLICT (log) DO UPDATE SET writer = excluded.writer, settings = excluded.settings",
+          log,
+          writer,
+          lock,
+          settings);
+    }
+    connection.commit();
+    heldBefore |= locked;
+    return locked;
+  }
+
+  public String log() {
+    return log;
+  }
+
+  UUID writer() {
+    return writer;
+  }
+
+  private boolean tryLock(Connection connection) throws SQLException {
+    return Queries.holds(connection, "SELECT pg_try_advisory_lock(?)", lock);
+  }
+
+  /** Queues for the lock at once, or a holder that reconnects quickly would get it back. */
+  private void displaceHolder(Connection connection) throws SQLException {
+    try {
+      Queries.execute(
+          connection,
+          "SET LOCAL lock_timeout = '5s';" + END_HOLDER + "; SELECT pg_advisory_lock(?)",
+          lock,
+          lock);
+    } catch (SQLException e) {
+      if (!SqlStates.is(e, "42501")) {
+        throw e;
+      }
+      throw new SQLException(
+          "A session of another role is writing this topic, and the sink's role may not end it. Stop that writer, then restart the task.",
+          e.getSQLState(),
+          e);
+    }
+  }
+
+  private boolean isStored(Connection connection) throws SQLException {
+    return Queries.holds(
+        connection, "SELECT writer = ? FROM tailrace.progress WHERE log = ?", writer, log);
+  }
+}

@@ -1,0 +1,126 @@
+package io.tailrace.sink.postgres.write;
+
+import io.tailrace.postgres.Quote;
+import io.tailrace.sink.postgres.schema.Tombstones;
+import io.tailrace.sink.postgres.table.TableFacts;
+import io.tailrace.sink.postgres.table.TableFacts.Column;
+import io.tailrace.sink.postgres.write.DmlStatement.Planning;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.StringJoiner;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/**
+ * Builds one {@link DmlStatement}. In it, {@code v} is the given rows, with field {@code n} as the
+ * text column {@code fn}, and {@code t} is the table. It may run with the source's schemas on the
+ * search path, so every function and operator in it has a schema, or matches its arguments exactly.
+ */
+final class DmlStatementBuilder {
+  private final ColumnBinding binding;
+  private final SortedSet<Integer> fields = new TreeSet<>();
+  private Planning planning = Planning.ANY;
+
+  /** The FROM list and the condition that pair each given row with its row of the table. */
+  record Match(String from, String where) {}
+
+  DmlStatementBuilder(ColumnBinding binding) {
+    this.binding = binding;
+  }
+
+  /** A field as a value of its column's type. */
+  String value(int field) {
+    return Column.read(text(field), binding.columns().get(field).type());
+  }
+
+  String text(int field) {
+    fields.add(field);
+    return "v.f" + field;
+  }
+
+  /**
+   * Finds rows by key, one probe of the index each. The fence and the row address leave the planner
+   * no other join order, whatever it believes about the table's size. A row that another session
+   * changes meanwhile is missed, so the count must be checked.
+   *
+   * @param offset where in the given rows the fields to match begin
+   */
+  Match probe(List<Integer> key, int offset) {
+    TableFacts table = binding.table();
+    if (table.partitioned() || !table.indexed(binding.names(key))) {
+      return join(key, offset, false);
+    }
+    planning = Planning.BY_INDEX;
+    return new Match(
+        "v, LATERAL (SELECT s.ctid AS place FROM %s s WHERE %s OFFSET 0) found"
+            .formatted(table.only(), equal("s", key, offset) + marked("s", false)),
+        "t.ctid = found.place");
+  }
+
+  /** Finds rows, or else tombstones, by key, in the way that the planner thinks best. */
+  Match join(List<Integer> key, int offset, boolean tombstones) {
+    planning = Planning.BY_COST;
+    return new Match("v", equal("t", key, offset) + marked("t", tombstones));
+  }
+
+  /**
+   * Finds rows by the text of all their values, since some types have no equality and others call
+   * different values equal. Equal rows are numbered on both sides, so that each is paired once. The
+   * full join cannot be run as a nested loop.
+   *
+   * @param filter fields that are comparable and never NULL here; they spare most rows the
+   *     rendering
+   */
+  Match image(List<Integer> filter, int offset) {
+    planning = Planning.BY_COST;
+    StringJoiner given = new StringJoiner(", ", "ROW(", ")::text COLLATE \"C\"");
+    StringJoiner stored = new StringJoiner(", ", "ROW(", ")::text COLLATE \"C\"");
+    for (int field : binding.sourceFields()) {
+      Column column = binding.columns().get(field);
+      given.add(Column.read(text(offset + field), column.sizedType()));
+      stored.add("s." + column.quoted());
+    }
+    String candidates =
+        filter.isEmpty()
+            ? "true"
+            : "EXISTS (SELECT FROM v WHERE " + equal("s", filter, offset) + ")";
+    String pairs =
+        """
+        (SELECT * FROM (
+          SELECT *, row_number() OVER (PARTITION BY image) AS twin
+          FROM (SELECT v.*, %1$s AS image FROM v) given) given
+        FULL JOIN (
+          SELECT *, row_number() OVER (PARTITION BY image) AS twin
+          FROM (SELECT s.ctid AS place, s.tableoid AS part, %2$s AS image
+            FROM %3$s s WHERE %4$s OFFSET 0) stored
+          WHERE (image IN (SELECT %1$s FROM v)) IS TRUE) stored
+        USING (image, twin) WHERE (given.twin IS NULL) IS FALSE OFFSET 0) v"""
+            .formatted(given, stored, binding.table().only(), candidates + marked("s", false));
+    return new Match(pairs, "t.ctid = v.place AND t.tableoid = v.part");
+  }
+
+  /** The condition that these columns of a table equal their fields. */
+  String equal(String table, List<Integer> key, int offset) {
+    return key.stream()
+        .map(field -> binding.columns().get(field).equalTo(table, text(offset + field)))
+        .collect(Collectors.joining(" AND "));
+  }
+
+  private String marked(String table, boolean deleted) {
+    return binding.soft()
+        ? (deleted ? " AND " : " AND NOT ") + table + '.' + Quote.name(Tombstones.DELETED)
+        : "";
+  }
+
+  /** The statement may start with a comma and further WITH queries. */
+  DmlStatement build(String statement, boolean strict) {
+    String rows =
+        fields.isEmpty()
+            ? "generate_series(1, ?::int)"
+            : fields.stream()
+                .map(field -> "pg_catalog.unnest(?::text[]) AS f" + field)
+                .collect(Collectors.joining(", "));
+    return new DmlStatement(
+        "WITH v AS (SELECT " + rows + ") " + statement, List.copyOf(fields), planning, strict);
+  }
+}
