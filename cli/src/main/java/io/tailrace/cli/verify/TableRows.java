@@ -63,7 +63,9 @@ record TableRows(
   /** Precedes the first query. */
   void prepare() throws SQLException {
     InlinedFunctions.plan(
-        connection, Quote.name(table.name().schema(), table.name().table()), !table.partitioned());
+        connection,
+        Quote.setLabel(table.name().schema(), table.name().table()),
+        !table.partitioned());
   }
 
   /** The key that lies so many rows after another, or an empty list if the table ends before. */

@@ -76,15 +76,15 @@ public final class DebeziumEncoder implements Encoder {
       unit = begin;
     } else if (entry instanceof Entry.Commit) {
       unit = null;
-    } else if (entry instanceof Entry.CopyRows rows) {
+    } else if (entry instanceof Entry.SnapshotRows rows) {
       copy(rows);
-    } else if (entry instanceof Entry.CopyWrite held) {
-      catchUp(held.change(), held.unit());
+    } else if (entry instanceof Entry.BackfillWrite held) {
+      catchUp(held.change(), held.transaction());
     } else if (entry instanceof Entry.Truncate truncate) {
       truncate.tables().forEach(layout -> truncate(layout, unitOrNow()));
-    } else if (entry instanceof Entry.CopyBegin begin) {
+    } else if (entry instanceof Entry.SnapshotBegin begin) {
       beginCopy(begin);
-    } else if (entry instanceof Entry.CopyEnd end) {
+    } else if (entry instanceof Entry.SnapshotEnd end) {
       end.tables().forEach(table -> forgetCopy(table.id()));
     } else if (entry instanceof Entry.Stale stale) {
       forgetCopy(stale.table());
@@ -174,7 +174,7 @@ public final class DebeziumEncoder implements Encoder {
     emit(format(layout), "t", null, null, in, null);
   }
 
-  private void beginCopy(Entry.CopyBegin begin) {
+  private void beginCopy(Entry.SnapshotBegin begin) {
     Entry.Begin snapshot = new Entry.Begin(begin.position(), now(), 0);
     copies.put(begin.table().id(), snapshot);
     if (begin.table().key().isEmpty()) {
@@ -186,7 +186,7 @@ public final class DebeziumEncoder implements Encoder {
     }
   }
 
-  private void copy(Entry.CopyRows rows) {
+  private void copy(Entry.SnapshotRows rows) {
     TableFormat table = format(rows.layout());
     Entry.Begin snapshot = requireNonNull(copies.get(rows.layout().table()));
     int width = rows.layout().fields().size();

@@ -63,7 +63,7 @@ public sealed interface Entry {
    * A finished table was just described as it is now, later than any earlier run saw it, and all of
    * its changes in this run fit that. So a copy that an earlier run began is not needed after all.
    */
-  record Vouch(String table) implements Entry {}
+  record SchemaConfirmed(String table) implements Entry {}
 
   /**
    * A selected table cannot be mirrored: its changes stop here, and a copy that has begun is void.
@@ -75,17 +75,17 @@ public sealed interface Entry {
   record Broken(String table, String name, String cause) implements Entry {}
 
   /** Begins a copy, with the table as it was at the position of its rows. */
-  record CopyBegin(Table table, Position position) implements Entry {}
+  record SnapshotBegin(Table table, Position position) implements Entry {}
 
   /** Copied rows: whole lines of COPY text, each with its line end. */
-  record CopyRows(Layout layout, String text) implements Entry {}
+  record SnapshotRows(Layout layout, String text) implements Entry {}
 
   /** A change that was held back while the rows were copied. */
-  record CopyWrite(Change change, Begin unit) implements Entry {}
+  record BackfillWrite(Change change, Begin transaction) implements Entry {}
 
   /** A description that was held back with the changes; those after it have the new shape. */
-  record CopyReshape(Table table) implements Entry {}
+  record BackfillReshape(Table table) implements Entry {}
 
   /** The copies of these tables now equal the source at this position. */
-  record CopyEnd(List<Table> tables, Position position) implements Entry {}
+  record SnapshotEnd(List<Table> tables, Position position) implements Entry {}
 }

@@ -24,11 +24,11 @@ public final class EntryReader {
           Entry.Create.class, Tag.CREATE,
           Entry.Keep.class, Tag.KEEP,
           Entry.Stale.class, Tag.STALE,
-          Entry.Vouch.class, Tag.VOUCH,
+          Entry.SchemaConfirmed.class, Tag.VOUCH,
           Entry.Broken.class, Tag.BROKEN,
-          Entry.CopyBegin.class, Tag.COPY_BEGIN,
-          Entry.CopyReshape.class, Tag.COPY_RESHAPE,
-          Entry.CopyEnd.class, Tag.COPY_END);
+          Entry.SnapshotBegin.class, Tag.COPY_BEGIN,
+          Entry.BackfillReshape.class, Tag.COPY_RESHAPE,
+          Entry.SnapshotEnd.class, Tag.COPY_END);
 
   private static final int MOST_REMEMBERED = 4096;
   private static final Entry COMMIT = new Entry.Commit();
@@ -176,7 +176,7 @@ public final class EntryReader {
     Layout layout = layout();
     Change change = new Change(operation, layout, row(layout), before);
     Entry entry =
-        heldFrom == null ? new Entry.Write(change) : new Entry.CopyWrite(change, heldFrom);
+        heldFrom == null ? new Entry.Write(change) : new Entry.BackfillWrite(change, heldFrom);
     before = null;
     heldFrom = null;
     return entry;
@@ -197,7 +197,7 @@ public final class EntryReader {
       return keep(start, end - start);
     }
     at = (int) end;
-    return new Entry.CopyRows(layout, text.substring(lineEnd + 1, at));
+    return new Entry.SnapshotRows(layout, text.substring(lineEnd + 1, at));
   }
 
   private @Nullable Entry keep(int start, long length) {

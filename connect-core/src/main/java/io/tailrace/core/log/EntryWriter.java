@@ -45,11 +45,11 @@ public final class EntryWriter {
       unit(Tag.BEGIN, begin);
     } else if (entry instanceof Entry.Commit) {
       out.accept(Tag.COMMIT + "\n");
-    } else if (entry instanceof Entry.CopyRows rows) {
+    } else if (entry instanceof Entry.SnapshotRows rows) {
       out.accept(Tag.COPY_ROWS + "\t" + number(rows.layout()) + '\t' + rows.text().length() + '\n');
       out.accept(rows.text());
-    } else if (entry instanceof Entry.CopyWrite held) {
-      change(held.change(), held.unit());
+    } else if (entry instanceof Entry.BackfillWrite held) {
+      change(held.change(), held.transaction());
     } else if (entry instanceof Entry.Truncate truncate) {
       StringBuilder line = new StringBuilder().append(Tag.TRUNCATE);
       truncate.tables().forEach(layout -> line.append('\t').append(number(layout)));

@@ -22,13 +22,13 @@ public final class TableLoad {
   public void add(Entry entry) {
     if (entry instanceof Entry.Write write) {
       add(write.change().layout());
-    } else if (entry instanceof Entry.CopyRows rows) {
+    } else if (entry instanceof Entry.SnapshotRows rows) {
       add(rows.layout());
-    } else if (entry instanceof Entry.CopyWrite write) {
+    } else if (entry instanceof Entry.BackfillWrite write) {
       add(write.change().layout());
     } else if (entry instanceof Entry.Truncate truncate) {
       load += SCHEMA_WORK * truncate.tables().size();
-    } else if (entry instanceof Entry.CopyEnd end) {
+    } else if (entry instanceof Entry.SnapshotEnd end) {
       load += SCHEMA_WORK * end.tables().size();
     } else if (!(entry instanceof Entry.Begin || entry instanceof Entry.Commit)) {
       load += SCHEMA_WORK;

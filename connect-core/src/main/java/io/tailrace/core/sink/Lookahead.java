@@ -6,6 +6,9 @@ import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.api.Progress;
+import io.tailrace.core.sink.api.TableState;
+import io.tailrace.core.sink.api.Target;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -14,20 +17,21 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads on from a target's last commit without writing, and tells the {@link Detours} where the
+ * Reads on from a target's last commit without writing, and tells the {@link SkipPlan} where the
  * source gives a table's rows up: for a new copy, a drop, or the end of its selection. A real
- * {@link Follower} does the reading, so what a rival or a zombie has written counts for nothing.
+ * {@link LogFollower} does the reading, so what a rival or a zombie has written counts for nothing.
  */
 public final class Lookahead {
   private final String topic;
-  private final Detours detours;
+  private final SkipPlan skipPlan;
   private final Target observer = new Observer();
   private final Map<String, TableState> states;
-  private Follower follower;
+  private LogFollower follower;
 
-  public Lookahead(String topic, Detours detours, Progress stored, Map<String, TableState> states) {
+  public Lookahead(
+      String topic, SkipPlan skipPlan, Progress stored, Map<String, TableState> states) {
     this.topic = topic;
-    this.detours = detours;
+    this.skipPlan = skipPlan;
     this.states = new HashMap<>(states);
     this.follower = follow(stored);
   }
@@ -47,13 +51,13 @@ public final class Lookahead {
     if (!after.runs().equals(before.runs())
         && writer != null
         && writer.reason() != Writer.Reason.START) {
-      detours.startAfresh(
+      skipPlan.startAfresh(
           new Progress(offset, before.runs(), before.sequence(), null, null, before.rivals()));
     }
   }
 
-  private Follower follow(Progress from) {
-    return new Follower(topic, observer, from, states, new Detours());
+  private LogFollower follow(Progress from) {
+    return new LogFollower(topic, observer, from, states, new SkipPlan());
   }
 
   private final class Observer implements Target {
@@ -61,25 +65,25 @@ public final class Lookahead {
     public boolean describe(List<Description> descriptions) {
       descriptions.stream()
           .filter(Description.Dropped.class::isInstance)
-          .forEach(dropped -> detours.supersede(dropped.id(), follower.point()));
+          .forEach(dropped -> skipPlan.supersede(dropped.id(), follower.point()));
       return false;
     }
 
     @Override
     public void setLive(String table, boolean live) {
       if (!live) {
-        detours.supersede(table, follower.point());
+        skipPlan.supersede(table, follower.point());
       }
     }
 
     @Override
-    public void beginCopy(Table table) {
-      detours.supersede(table.id(), follower.point());
+    public void beginSnapshot(Table table) {
+      skipPlan.supersede(table.id(), follower.point());
     }
 
     @Override
-    public void discardCopy(String table) {
-      detours.supersede(table, follower.point());
+    public void discardSnapshot(String table) {
+      skipPlan.supersede(table, follower.point());
     }
 
     @Override
@@ -91,7 +95,7 @@ public final class Lookahead {
     public void startOver() {}
 
     @Override
-    public void unit(Entry.Begin unit) {}
+    public void setSourceTransaction(Entry.Begin unit) {}
 
     @Override
     public void create(String table) {}
@@ -106,16 +110,16 @@ public final class Lookahead {
     public void truncate(List<String> tables) {}
 
     @Override
-    public void copyRows(Layout layout, String lines) {}
+    public void loadRows(Layout layout, String lines) {}
 
     @Override
-    public void copyWrite(Change change) {}
+    public void backfill(Change change) {}
 
     @Override
-    public void reshapeCopy(Table table) {}
+    public void reshapeSnapshot(Table table) {}
 
     @Override
-    public void endCopy(List<Table> tables) {}
+    public void endSnapshots(List<Table> tables) {}
 
     @Override
     public void rollback() {}

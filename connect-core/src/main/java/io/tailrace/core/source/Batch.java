@@ -149,7 +149,7 @@ final class Batch {
     Position position = requireNonNull(snapshot).position();
     if (!reading.begun) {
       reading.begun = true;
-      journal.write(new Entry.CopyBegin(reading.pinned, position));
+      journal.write(new Entry.SnapshotBegin(reading.pinned, position));
     }
     piece.drain(journal::write);
     if (reading.running == 0 && reading.parts.isEmpty()) {

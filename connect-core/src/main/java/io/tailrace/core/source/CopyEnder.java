@@ -79,7 +79,7 @@ final class CopyEnder {
     journal.heartbeat(Duration.ZERO);
     List<Table> ended = family.stream().map(this::catchUp).toList();
     ended.forEach(table -> tables.finish(table.id(), table.fingerprint()));
-    journal.write(new Entry.CopyEnd(ended, journal.position()));
+    journal.write(new Entry.SnapshotEnd(ended, journal.position()));
     if (tables.owing().isEmpty()) {
       LOG.info(
           "No table owes a copy at {}; {} are live", journal.position(), tables.finished().size());
@@ -92,7 +92,7 @@ final class CopyEnder {
     copy.held.drainAfter(
         requireNonNull(copy.copiedAt),
         entry -> {
-          if (entry instanceof Entry.CopyReshape reshape) {
+          if (entry instanceof Entry.BackfillReshape reshape) {
             copy.copied = reshape.table();
           }
           journal.write(entry);

@@ -22,12 +22,12 @@ final class HeldChanges implements AutoCloseable {
   }
 
   void add(Change change, Entry.Begin unit) {
-    writer.write(new Entry.CopyWrite(change, unit));
+    writer.write(new Entry.BackfillWrite(change, unit));
   }
 
   void add(Table table, Entry.Begin unit) {
     writer.write(unit);
-    writer.write(new Entry.CopyReshape(table));
+    writer.write(new Entry.BackfillReshape(table));
   }
 
   /** Hands over what the copied rows, which are as of a position, do not hold yet. */
@@ -40,8 +40,8 @@ final class HeldChanges implements AutoCloseable {
           for (Entry entry = reader.next(); entry != null; entry = reader.next()) {
             if (entry instanceof Entry.Begin unit) {
               later.set(unit.position().isAfter(copied));
-            } else if (entry instanceof Entry.CopyWrite held
-                ? held.unit().position().isAfter(copied)
+            } else if (entry instanceof Entry.BackfillWrite held
+                ? held.transaction().position().isAfter(copied)
                 : later.get()) {
               out.accept(entry);
             }

@@ -88,7 +88,7 @@ final class Piece implements Snapshot.Rows, AutoCloseable {
   }
 
   void drain(Consumer<Entry> out) {
-    chunks.drain(text -> out.accept(new Entry.CopyRows(requireNonNull(layout), text)));
+    chunks.drain(text -> out.accept(new Entry.SnapshotRows(requireNonNull(layout), text)));
   }
 
   private void endChunk() {

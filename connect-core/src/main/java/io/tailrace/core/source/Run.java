@@ -217,7 +217,7 @@ final class Run implements Feed {
   @Override
   public void vouch(String table) {
     if (tables.fingerprint(table) != null) {
-      journal.write(new Entry.Vouch(table));
+      journal.write(new Entry.SchemaConfirmed(table));
     }
   }
 

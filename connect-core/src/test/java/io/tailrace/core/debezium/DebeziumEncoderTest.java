@@ -89,8 +89,8 @@ class DebeziumEncoderTest {
   @Test
   void aCopyIsReadEventsAfterATruncateIfAsked() {
     encoder = encoder(false, true, null);
-    encoder.write(new Entry.CopyBegin(TABLE, Position.counter(1)));
-    encoder.write(new Entry.CopyRows(T, "1\ta\t1\n2\tb\t2\n"));
+    encoder.write(new Entry.SnapshotBegin(TABLE, Position.counter(1)));
+    encoder.write(new Entry.SnapshotRows(T, "1\ta\t1\n2\tb\t2\n"));
     unit(2, write(DELETE, "2\t\\U\t\\U"));
     assertThat(events()).containsExactly("t", "r 1", "r 2", "d 2");
   }
@@ -116,14 +116,14 @@ class DebeziumEncoderTest {
             new Change(UPDATE, T, new Row("5\ta\t1", 3), new Row("4\t\\U\t\\U", 3)),
             Change.of(DELETE, T, new Row("5\t\\U\t\\U", 3)));
     encoder = encoder(false, false, null);
-    encoder.write(new Entry.CopyBegin(TABLE, Position.counter(1)));
+    encoder.write(new Entry.SnapshotBegin(TABLE, Position.counter(1)));
     unit(2, despiteCopy(changes));
     assertThat(events()).containsExactly("d 2", "d 3", "d 4", "d 5");
 
     sent.clear();
-    encoder.write(new Entry.CopyRows(T, "1\ta\t1\n2\ta\t1\n3\ta\t1\n4\ta\t1\n"));
+    encoder.write(new Entry.SnapshotRows(T, "1\ta\t1\n2\ta\t1\n3\ta\t1\n4\ta\t1\n"));
     Entry.Begin held = new Entry.Begin(Position.counter(2), 0, 0);
-    changes.forEach(change -> encoder.write(new Entry.CopyWrite(change, held)));
+    changes.forEach(change -> encoder.write(new Entry.BackfillWrite(change, held)));
     unit(3);
     assertThat(events()).containsExactly("r 1", "r 3", "d 3", "c 3");
   }
@@ -133,8 +133,8 @@ class DebeziumEncoderTest {
   void aCopyOwesNothingToTheRemovalsBeforeItsPosition() {
     encoder = encoder(false, false, null);
     unit(2, despiteCopy(List.of(Change.of(DELETE, T, new Row("1\t\\U\t\\U", 3)))));
-    encoder.write(new Entry.CopyBegin(TABLE, Position.counter(2)));
-    encoder.write(new Entry.CopyRows(T, "1\ta\t1\n"));
+    encoder.write(new Entry.SnapshotBegin(TABLE, Position.counter(2)));
+    encoder.write(new Entry.SnapshotRows(T, "1\ta\t1\n"));
     unit(4);
     assertThat(events()).containsExactly("d 1", "r 1");
   }

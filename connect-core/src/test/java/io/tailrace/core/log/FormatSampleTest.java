@@ -69,11 +69,11 @@ class FormatSampleTest {
                 new Description.Dropped("16399"))),
         new Entry.Keep(table, true),
         new Entry.Stale("16385"),
-        new Entry.CopyBegin(table, Position.counter(42)),
-        new Entry.CopyRows(layout, "1\ta\\tb\n2\t\\N\n"),
-        new Entry.CopyReshape(table),
-        new Entry.CopyWrite(Change.of(Change.Operation.DELETE_IF_PRESENT, layout, key), unit),
-        new Entry.CopyEnd(List.of(table), Position.clock(1_700_000_000_123_456_789L, 1)),
+        new Entry.SnapshotBegin(table, Position.counter(42)),
+        new Entry.SnapshotRows(layout, "1\ta\\tb\n2\t\\N\n"),
+        new Entry.BackfillReshape(table),
+        new Entry.BackfillWrite(Change.of(Change.Operation.DELETE_IF_PRESENT, layout, key), unit),
+        new Entry.SnapshotEnd(List.of(table), Position.clock(1_700_000_000_123_456_789L, 1)),
         unit,
         new Entry.Create("16385"),
         new Entry.Write(Change.of(Change.Operation.INSERT, layout, Row.of("1", "é\n😀\\"))),
@@ -82,6 +82,6 @@ class FormatSampleTest {
         new Entry.Write(Change.of(Change.Operation.DELETE, layout, key)),
         new Entry.Truncate(List.of(layout)),
         new Entry.Commit(),
-        new Entry.Vouch("16385"));
+        new Entry.SchemaConfirmed("16385"));
   }
 }

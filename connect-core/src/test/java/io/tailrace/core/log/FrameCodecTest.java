@@ -96,7 +96,7 @@ class FrameCodecTest {
     for (String worst : List.of("a", "\001", "\"", "\r", "\177", "😀", "漢")) {
       List<Frame> frames = new ArrayList<>();
       new FrameCutter(UUID.randomUUID().toString(), FrameCutter.MOST_BYTES, frames::add)
-          .write(new Entry.CopyRows(layout(new Random(1)), worst.repeat(1_000_000)));
+          .write(new Entry.SnapshotRows(layout(new Random(1)), worst.repeat(1_000_000)));
 
       assertThat(frames).isNotEmpty();
       for (Frame frame : frames) {
@@ -163,9 +163,9 @@ class FrameCodecTest {
             List.of(),
             "f");
     return switch (random.nextInt(8)) {
-      case 0 -> List.of(new Entry.CopyRows(layout, row(random, layout).text() + '\n'));
-      case 1 -> List.of(new Entry.CopyWrite(change(random, layout), unit));
-      case 2 -> List.of(new Entry.CopyEnd(List.of(table), Position.address(random.nextLong())));
+      case 0 -> List.of(new Entry.SnapshotRows(layout, row(random, layout).text() + '\n'));
+      case 1 -> List.of(new Entry.BackfillWrite(change(random, layout), unit));
+      case 2 -> List.of(new Entry.SnapshotEnd(List.of(table), Position.address(random.nextLong())));
       case 3 ->
           List.of(
               unit,

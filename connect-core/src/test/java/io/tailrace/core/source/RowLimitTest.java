@@ -7,9 +7,9 @@ import io.tailrace.core.log.Frame;
 import io.tailrace.core.log.FrameCutter;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.RowLimit;
-import io.tailrace.core.sink.Detours;
-import io.tailrace.core.sink.Follower;
-import io.tailrace.core.sink.Progress;
+import io.tailrace.core.sink.LogFollower;
+import io.tailrace.core.sink.SkipPlan;
+import io.tailrace.core.sink.api.Progress;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -29,13 +29,13 @@ class RowLimitTest {
   /** The source's worker may have the larger heap. */
   @Test
   void aSinkStopsCollectingARowAtItsOwnLimit() {
-    Follower follower =
-        new Follower(
+    LogFollower follower =
+        new LogFollower(
             "shop",
             new SimulatedTarget(new SimulatedDatabase(new Random(1), false), () -> false),
             Progress.NONE,
             Map.of(),
-            new Detours());
+            new SkipPlan());
     String part = "x".repeat(FrameCutter.MOST_BYTES);
     long beyond = RowLimit.BYTES / part.length() + 1;
 

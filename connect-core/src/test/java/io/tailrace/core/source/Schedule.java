@@ -3,11 +3,11 @@ package io.tailrace.core.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.core.log.SourceOffset;
-import io.tailrace.core.sink.Detours;
-import io.tailrace.core.sink.Follower;
+import io.tailrace.core.sink.LogFollower;
 import io.tailrace.core.sink.Lookahead;
-import io.tailrace.core.sink.TableException;
-import io.tailrace.core.sink.TableState;
+import io.tailrace.core.sink.SkipPlan;
+import io.tailrace.core.sink.api.TableException;
+import io.tailrace.core.sink.api.TableState;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -49,8 +49,8 @@ final class Schedule {
   private final List<SimulatedTask> zombies = new ArrayList<>();
   private @Nullable Map<String, ?> stored;
   private SimulatedTask task;
-  private Follower follower;
-  private Detours detours = new Detours();
+  private LogFollower follower;
+  private SkipPlan skipPlan = new SkipPlan();
 
   /** Why the sink's task has failed, until it is restarted. */
   private @Nullable String failure;
@@ -196,14 +196,14 @@ final class Schedule {
   }
 
   private void restartSink() {
-    detours = new Detours();
+    skipPlan = new SkipPlan();
     failure = null;
     reconnectSink();
   }
 
   private void reconnectSink() {
     target.rollback();
-    follower = new Follower("log", target, target.progress, target.states, detours);
+    follower = new LogFollower("log", target, target.progress, target.states, skipPlan);
     try {
       follower.breakTables(Map.of());
       consumed = Math.max(expired, (int) follower.committed().nextOffset());
@@ -230,9 +230,9 @@ final class Schedule {
   }
 
   private boolean findsWayPast(TableException e) throws SQLException {
-    Lookahead lookahead = new Lookahead("log", detours, target.progress, target.states);
+    Lookahead lookahead = new Lookahead("log", skipPlan, target.progress, target.states);
     int next = Math.max(expired, (int) target.progress.nextOffset());
-    while (!detours.plan(e, follower.point())) {
+    while (!skipPlan.planAround(e, follower.point())) {
       if (next == topic.size()) {
         return false;
       }

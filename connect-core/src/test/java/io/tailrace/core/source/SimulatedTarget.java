@@ -8,10 +8,10 @@ import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.sink.Progress;
-import io.tailrace.core.sink.TableException;
-import io.tailrace.core.sink.TableState;
-import io.tailrace.core.sink.Target;
+import io.tailrace.core.sink.api.Progress;
+import io.tailrace.core.sink.api.TableException;
+import io.tailrace.core.sink.api.TableState;
+import io.tailrace.core.sink.api.Target;
 import io.tailrace.core.source.SimulatedDatabase.Content;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -71,7 +71,7 @@ final class SimulatedTarget implements Target {
   }
 
   @Override
-  public void unit(Entry.Begin unit) {}
+  public void setSourceTransaction(Entry.Begin unit) {}
 
   @Override
   public boolean describe(List<Description> descriptions) {
@@ -135,13 +135,13 @@ final class SimulatedTarget implements Target {
   }
 
   @Override
-  public void beginCopy(Table table) {
+  public void beginSnapshot(Table table) {
     assertThat(data.copies().put(table.id(), new Content(shape(table.layout()), List.of())))
         .isNull();
   }
 
   @Override
-  public void copyRows(Layout layout, String lines) throws SQLException {
+  public void loadRows(Layout layout, String lines) throws SQLException {
     requireFit(layout.table());
     Content copy = data.copies().get(layout.table());
     List<String> rows = Stream.concat(copy.rows().stream(), lines.lines()).sorted().toList();
@@ -149,7 +149,7 @@ final class SimulatedTarget implements Target {
   }
 
   @Override
-  public void copyWrite(Change change) throws SQLException {
+  public void backfill(Change change) throws SQLException {
     Content copy = data.copies().get(change.layout().table());
     assertThat(shape(change.layout())).as("shape of the copy").isEqualTo(copy.shape());
     data.copies()
@@ -157,13 +157,13 @@ final class SimulatedTarget implements Target {
   }
 
   @Override
-  public void reshapeCopy(Table table) {
+  public void reshapeSnapshot(Table table) {
     data.copies()
         .put(table.id(), new Content(shape(table.layout()), data.copies().get(table.id()).rows()));
   }
 
   @Override
-  public void endCopy(List<Table> tables) throws SQLException {
+  public void endSnapshots(List<Table> tables) throws SQLException {
     for (Table table : tables) {
       requireFit(table.id());
       replaced.add(table.id());
@@ -175,7 +175,7 @@ final class SimulatedTarget implements Target {
   }
 
   @Override
-  public void discardCopy(String table) {
+  public void discardSnapshot(String table) {
     assertThat(data.copies().remove(table)).isNotNull();
   }
 

@@ -107,15 +107,15 @@ final class TestLog {
   }
 
   void beginCopy(Table table, String... rows) {
-    whole(new Entry.CopyBegin(table, position()));
+    whole(new Entry.SnapshotBegin(table, position()));
     for (String row : rows) {
-      whole(new Entry.CopyRows(table.layout(), row.replace('|', '\t') + '\n'));
+      whole(new Entry.SnapshotRows(table.layout(), row.replace('|', '\t') + '\n'));
     }
   }
 
   void endCopy(Table table) {
     finished.add(table.id());
-    whole(new Entry.CopyEnd(List.of(table), position()));
+    whole(new Entry.SnapshotEnd(List.of(table), position()));
   }
 
   void unit(Entry... entries) {

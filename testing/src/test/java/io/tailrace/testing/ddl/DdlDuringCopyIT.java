@@ -102,7 +102,7 @@ class DdlDuringCopyIT {
 
   /** The columns of the big table's copied rows. */
   private List<List<String>> layouts() {
-    return mirror.entries(Entry.CopyRows.class).stream()
+    return mirror.entries(Entry.SnapshotRows.class).stream()
         .map(rows -> rows.layout().names())
         .filter(names -> names.contains("filler") || names.contains("fresh"))
         .toList();

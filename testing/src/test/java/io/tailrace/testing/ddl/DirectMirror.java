@@ -182,7 +182,7 @@ public final class DirectMirror implements AutoCloseable {
 
   /** The name of the table of each copy that has begun so far. */
   List<String> copies() {
-    return entries(Entry.CopyBegin.class).stream().map(begin -> begin.table().name()).toList();
+    return entries(Entry.SnapshotBegin.class).stream().map(begin -> begin.table().name()).toList();
   }
 
   /** Moves frames until the assertion holds. A query that fails is tried again. */

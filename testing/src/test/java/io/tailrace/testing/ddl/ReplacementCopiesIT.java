@@ -170,14 +170,14 @@ class ReplacementCopiesIT {
       mirror.source.execute(BigTable.create("big"), "CREATE TABLE small (id int PRIMARY KEY)");
       mirror.start().awaitEqual();
       String old = mirror.target.queryOne(sum);
-      int loaded = mirror.entries(Entry.CopyRows.class).size();
+      int loaded = mirror.entries(Entry.SnapshotRows.class).size();
       reader.setAutoCommit(false);
       reader.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
       Queries.execute(reader, "TABLE small");
 
       mirror.source.execute("ALTER TABLE big ALTER n TYPE int USING n * 2");
       mirror.await(
-          () -> assertThat(mirror.entries(Entry.CopyRows.class)).hasSizeGreaterThan(loaded));
+          () -> assertThat(mirror.entries(Entry.SnapshotRows.class)).hasSizeGreaterThan(loaded));
       blocker.setAutoCommit(false);
       Queries.execute(blocker, "LOCK big");
       mirror.source.execute("INSERT INTO small VALUES (1)");

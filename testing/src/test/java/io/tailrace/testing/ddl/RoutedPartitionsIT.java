@@ -146,14 +146,14 @@ class RoutedPartitionsIT {
       mirror.awaitEqual();
 
       int begun = mirror.copies().size();
-      int ended = mirror.entries(Entry.CopyEnd.class).size();
+      int ended = mirror.entries(Entry.SnapshotEnd.class).size();
       mirror.target.execute("DELETE FROM sale");
       resync(mirror, "public.sale_1");
       mirror.await(() -> assertThat(mirror.copies()).hasSizeGreaterThan(begun));
       mirror.restartSource();
       mirror.restartSink();
       mirror.awaitEqual();
-      assertThat(mirror.entries(Entry.CopyEnd.class).stream().skip(ended))
+      assertThat(mirror.entries(Entry.SnapshotEnd.class).stream().skip(ended))
           .isNotEmpty()
           .allSatisfy(end -> assertThat(end.tables()).hasSize(2));
       mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, "all"));

@@ -41,7 +41,7 @@ record TableName(String schema, String name) {
   }
 
   String quoted() {
-    return Quote.name(schema, name);
+    return Quote.setLabel(schema, name);
   }
 
   @Override

@@ -1,9 +1,9 @@
 package io.tailrace.sink.postgres.log;
 
-import io.tailrace.core.sink.Detours;
 import io.tailrace.core.sink.LogPoint;
 import io.tailrace.core.sink.Lookahead;
-import io.tailrace.core.sink.Progress;
+import io.tailrace.core.sink.SkipPlan;
+import io.tailrace.core.sink.api.Progress;
 import io.tailrace.sink.postgres.log.FrameQueue.QueuedFrame;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.metrics.LogMetrics.Activity;
@@ -28,14 +28,14 @@ record FailureRecovery(
   /**
    * Reads the log as far as it takes, and returns whether the detours now lead past the failure.
    */
-  boolean plan(Detours detours, Exception failure, LogPoint at)
+  boolean plan(SkipPlan skipPlan, Exception failure, LogPoint at)
       throws SQLException, InterruptedException {
-    if (detours.plan(failure, at)) {
+    if (skipPlan.planAround(failure, at)) {
       return true;
     }
     Progress stored = progress.load();
     Lookahead lookahead =
-        new Lookahead(topic, detours, stored, TableStateStore.load(connection, topic).states());
+        new Lookahead(topic, skipPlan, stored, TableStateStore.load(connection, topic).states());
     connection.rollback();
     LOG.warn(
         "Topic {} cannot be applied further. Looking for a later copy or drop that makes this needless: {}",
@@ -46,7 +46,7 @@ record FailureRecovery(
     BacklogReader end = new BacklogReader(inbox, faultTimeout);
     for (QueuedFrame next = end.next(); next != null; next = end.next()) {
       lookahead.accept(next.offset(), next.value());
-      if (detours.plan(failure, at)) {
+      if (skipPlan.planAround(failure, at)) {
         return true;
       }
     }

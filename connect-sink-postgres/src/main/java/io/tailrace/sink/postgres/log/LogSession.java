@@ -2,10 +2,10 @@ package io.tailrace.sink.postgres.log;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tailrace.core.sink.Detours;
-import io.tailrace.core.sink.Follower;
-import io.tailrace.core.sink.Progress;
-import io.tailrace.core.sink.TableState;
+import io.tailrace.core.sink.LogFollower;
+import io.tailrace.core.sink.SkipPlan;
+import io.tailrace.core.sink.api.Progress;
+import io.tailrace.core.sink.api.TableState;
 import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.log.FrameQueue.QueuedFrame;
@@ -59,7 +59,7 @@ final class LogSession implements AutoCloseable {
   private final ProgressStore progress;
   private final Set<Long> skipped;
   private final PostgresTarget target;
-  private final Follower follower;
+  private final LogFollower follower;
   private final ConnectionWatchdog watch;
 
   /** The time spent waiting for the present fault to go away. */
@@ -78,7 +78,7 @@ final class LogSession implements AutoCloseable {
       SinkConfig config,
       FrameQueue queue,
       LogMetrics metrics,
-      Detours detours)
+      SkipPlan skipPlan)
       throws SQLException {
     this.connection = session.connection();
     this.queue = queue;
@@ -90,7 +90,7 @@ final class LogSession implements AutoCloseable {
     this.progress = new ProgressStore(connection, fence);
     this.skipped = progress.skipped();
     this.target = new PostgresTarget(session, fence.log(), config, progress, metrics);
-    this.follower = target.follower(detours);
+    this.follower = target.follower(skipPlan);
     this.watch = new ConnectionWatchdog(session, config.url(), fence.log());
   }
 
@@ -101,10 +101,10 @@ final class LogSession implements AutoCloseable {
       SinkConfig config,
       FrameQueue queue,
       LogMetrics metrics,
-      Detours detours)
+      SkipPlan skipPlan)
       throws SQLException, InterruptedException {
     awaitClaim(session.connection(), fence, config, metrics);
-    return new LogSession(session, fence, config, queue, metrics, detours);
+    return new LogSession(session, fence, config, queue, metrics, skipPlan);
   }
 
   /**
@@ -189,13 +189,13 @@ final class LogSession implements AutoCloseable {
    * Rolls back after a failure that would come again, and returns whether a new session gets past
    * it.
    */
-  boolean findWayPast(Exception failure, Detours detours)
+  boolean findWayPast(Exception failure, SkipPlan skipPlan)
       throws SQLException, InterruptedException {
     connection.rollback();
     return hasLostTables()
         || (TableFailures.missesObject(failure) && managesSchema() && !standing().equals(audited))
         || new FailureRecovery(connection, topic, progress, queue, metrics, config.faultTimeout())
-            .plan(detours, failure, follower.point());
+            .plan(skipPlan, failure, follower.point());
   }
 
   /** A new session sweeps first, and that finds nothing twice. */
@@ -213,11 +213,11 @@ final class LogSession implements AutoCloseable {
   }
 
   private Optional<String> fault() {
-    return follower.rivalry().or(follower::fault);
+    return follower.sourceConflict().or(follower::fault);
   }
 
   private Duration patience() {
-    return follower.rivalry().isPresent()
+    return follower.sourceConflict().isPresent()
         ? Collections.min(List.of(config.faultTimeout(), RIVAL_PATIENCE))
         : config.faultTimeout();
   }

@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.log;
 
-import io.tailrace.core.sink.Detours;
-import io.tailrace.core.sink.Progress;
+import io.tailrace.core.sink.SkipPlan;
+import io.tailrace.core.sink.api.Progress;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
@@ -28,7 +28,7 @@ public final class LogThread {
   private final LogMetrics metrics;
   private final WriterFence fence;
   private final FrameQueue queue = new FrameQueue();
-  private final Detours detours = new Detours();
+  private final SkipPlan skipPlan = new SkipPlan();
   private final SessionThread thread;
   private boolean auditDue;
 
@@ -71,7 +71,7 @@ public final class LogThread {
 
   /** Returning ends the session, and another follows unless the thread is stopping. */
   private void follow(TargetSession session) throws SQLException, InterruptedException {
-    try (LogSession log = LogSession.open(session, fence, config, queue, metrics, detours)) {
+    try (LogSession log = LogSession.open(session, fence, config, queue, metrics, skipPlan)) {
       try {
         log.resume(auditDue);
         auditDue = false;
@@ -82,7 +82,7 @@ public final class LogThread {
         }
       } catch (SQLException | ConnectException failure) {
         boolean passing = failure instanceof SQLException error && SqlStates.isTransient(error);
-        if (passing || thread.isStopping() || !log.findWayPast(failure, detours)) {
+        if (passing || thread.isStopping() || !log.findWayPast(failure, skipPlan)) {
           throw failure;
         }
         auditDue = TableFailures.missesObject(failure);

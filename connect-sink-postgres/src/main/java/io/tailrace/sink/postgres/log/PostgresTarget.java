@@ -5,11 +5,11 @@ import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.sink.Detours;
-import io.tailrace.core.sink.Follower;
-import io.tailrace.core.sink.Progress;
-import io.tailrace.core.sink.TableState;
-import io.tailrace.core.sink.Target;
+import io.tailrace.core.sink.LogFollower;
+import io.tailrace.core.sink.SkipPlan;
+import io.tailrace.core.sink.api.Progress;
+import io.tailrace.core.sink.api.TableState;
+import io.tailrace.core.sink.api.Target;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.schema.TargetSchema;
@@ -62,8 +62,8 @@ final class PostgresTarget implements Target {
   }
 
   /** A follower that goes on from the last commit, once {@link #resume} has run. */
-  Follower follower(Detours detours) throws SQLException {
-    return new Follower(log, this, progress.load(), work.tables.states(), detours);
+  LogFollower follower(SkipPlan skipPlan) throws SQLException {
+    return new LogFollower(log, this, progress.load(), work.tables.states(), skipPlan);
   }
 
   /** Forgets the tables that others have dropped, and returns the live ones with their causes. */
@@ -102,7 +102,7 @@ final class PostgresTarget implements Target {
   }
 
   @Override
-  public void name(String table, String name) {
+  public void setLabel(String table, String name) {
     work.tables.named(table, name);
   }
 
@@ -117,7 +117,7 @@ final class PostgresTarget implements Target {
   }
 
   @Override
-  public void unit(Entry.Begin unit) {
+  public void setSourceTransaction(Entry.Begin unit) {
     work.position = unit.position().toString();
   }
 
@@ -147,7 +147,7 @@ final class PostgresTarget implements Target {
   public boolean describe(List<Description> descriptions) throws SQLException {
     for (Description description : descriptions) {
       if (description instanceof Table table) {
-        name(table.id(), table.label());
+        setLabel(table.id(), table.label());
       }
     }
     return work.router.describe(descriptions);
@@ -169,14 +169,14 @@ final class PostgresTarget implements Target {
   }
 
   @Override
-  public void beginCopy(Table table) throws SQLException {
+  public void beginSnapshot(Table table) throws SQLException {
     work.tables.setCopiedRows(table.id(), 0);
     work.indexedCopies.remove(table.id());
-    work.router.alter(List.of(table.id()), schema -> schema.beginCopy(table));
+    work.router.alter(List.of(table.id()), schema -> schema.beginSnapshot(table));
   }
 
   @Override
-  public void copyRows(Layout layout, String lines) throws SQLException {
+  public void loadRows(Layout layout, String lines) throws SQLException {
     long rows =
         work.writer.load(
             work.router.copy(layout.table()), layout, work.names.inCopy(layout, lines));
@@ -185,7 +185,7 @@ final class PostgresTarget implements Target {
   }
 
   @Override
-  public void copyWrite(Change change) throws SQLException {
+  public void backfill(Change change) throws SQLException {
     String table = change.layout().table();
     if (work.indexedCopies.add(table)) {
       work.router.alter(List.of(table), schema -> schema.indexCopy(table));
@@ -195,15 +195,15 @@ final class PostgresTarget implements Target {
   }
 
   @Override
-  public void reshapeCopy(Table table) throws SQLException {
+  public void reshapeSnapshot(Table table) throws SQLException {
     work.indexedCopies.remove(table.id());
-    work.router.alter(List.of(table.id()), schema -> schema.reshapeCopy(table));
+    work.router.alter(List.of(table.id()), schema -> schema.reshapeSnapshot(table));
   }
 
   @Override
-  public void endCopy(List<Table> tables) throws SQLException {
+  public void endSnapshots(List<Table> tables) throws SQLException {
     for (Table table : tables) {
-      name(table.id(), table.label());
+      setLabel(table.id(), table.label());
       work.deadLetters.endCopy(table);
     }
     work.router.alter(
@@ -217,9 +217,9 @@ final class PostgresTarget implements Target {
   }
 
   @Override
-  public void discardCopy(String table) throws SQLException {
-    work.router.alter(schema -> schema.discardCopy(table));
-    work.deadLetters.discardCopy(table);
+  public void discardSnapshot(String table) throws SQLException {
+    work.router.alter(schema -> schema.discardSnapshot(table));
+    work.deadLetters.discardSnapshot(table);
   }
 
   @Override

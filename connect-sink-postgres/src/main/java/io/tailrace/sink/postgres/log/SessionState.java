@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.log;
 
-import io.tailrace.core.sink.TableException;
-import io.tailrace.core.sink.TableState;
+import io.tailrace.core.sink.api.TableException;
+import io.tailrace.core.sink.api.TableState;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.metrics.RowCounts;

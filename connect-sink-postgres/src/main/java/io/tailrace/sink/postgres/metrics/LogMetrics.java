@@ -1,8 +1,8 @@
 package io.tailrace.sink.postgres.metrics;
 
-import io.tailrace.core.sink.Progress;
-import io.tailrace.core.sink.TableState;
-import io.tailrace.core.sink.TableState.Phase;
+import io.tailrace.core.sink.api.Progress;
+import io.tailrace.core.sink.api.TableState;
+import io.tailrace.core.sink.api.TableState.Phase;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;

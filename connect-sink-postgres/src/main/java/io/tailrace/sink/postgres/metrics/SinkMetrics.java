@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.metrics;
 
 import io.tailrace.core.model.Change.Operation;
-import io.tailrace.core.sink.TableState.Phase;
+import io.tailrace.core.sink.api.TableState.Phase;
 import io.tailrace.sink.postgres.metrics.LogMetrics.Activity;
 import java.util.Map;
 import java.util.StringJoiner;

@@ -1,6 +1,6 @@
 package io.tailrace.sink.postgres.schema;
 
-import io.tailrace.core.sink.TableException;
+import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.description.FunctionBody;

@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.core.model.Table;
-import io.tailrace.core.sink.TableException;
+import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.description.IndexDetails;
 import java.sql.SQLException;
 import java.util.Optional;

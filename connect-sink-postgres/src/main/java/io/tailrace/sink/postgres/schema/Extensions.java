@@ -1,6 +1,6 @@
 package io.tailrace.sink.postgres.schema;
 
-import io.tailrace.core.sink.TableException;
+import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.Quote;
 import java.sql.SQLException;
 import java.util.ArrayList;

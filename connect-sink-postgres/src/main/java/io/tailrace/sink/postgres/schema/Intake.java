@@ -3,7 +3,7 @@ package io.tailrace.sink.postgres.schema;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.sink.TableException;
+import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.description.Census;
 import io.tailrace.postgres.description.CollationDetails;
 import io.tailrace.postgres.description.ConstraintDetails;

@@ -1,6 +1,6 @@
 package io.tailrace.sink.postgres.schema;
 
-import io.tailrace.core.sink.TableException;
+import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.description.FunctionDetails;
 import io.tailrace.postgres.description.ViewDetails;
 import io.tailrace.sink.postgres.schema.Referents.Referent;

@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.core.model.Table;
-import io.tailrace.core.sink.TableException;
+import io.tailrace.core.sink.api.TableException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;

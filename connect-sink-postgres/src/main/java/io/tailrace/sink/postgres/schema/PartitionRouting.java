@@ -2,7 +2,7 @@ package io.tailrace.sink.postgres.schema;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tailrace.core.sink.TableException;
+import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.description.TableDetails;
 import java.sql.SQLException;
 import java.util.ArrayList;

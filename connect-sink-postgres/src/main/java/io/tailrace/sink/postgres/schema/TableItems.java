@@ -3,7 +3,7 @@ package io.tailrace.sink.postgres.schema;
 import static io.tailrace.sink.postgres.schema.Template.SELF;
 
 import io.tailrace.core.model.Table;
-import io.tailrace.core.sink.TableException;
+import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.description.ColumnDetails;
 import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.Expression;

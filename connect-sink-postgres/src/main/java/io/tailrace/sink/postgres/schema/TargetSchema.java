@@ -2,7 +2,7 @@ package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.sink.TableException;
+import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.description.IndexDetails;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -404,7 +404,7 @@ public final class TargetSchema {
     }
   }
 
-  public void beginCopy(Table table) throws SQLException {
+  public void beginSnapshot(Table table) throws SQLException {
     copies.begin(table, intake.copyOf(table));
     tables.foresee(graph.node(table.id()));
     reconciler.run();
@@ -422,7 +422,7 @@ public final class TargetSchema {
     copies.index(table, !deferrable);
   }
 
-  public void reshapeCopy(Table table) throws SQLException {
+  public void reshapeSnapshot(Table table) throws SQLException {
     copies.reshape(table, intake.copyOf(table));
     changes++;
     reconciler.run();
@@ -454,7 +454,7 @@ public final class TargetSchema {
     retries.review(Set.copyOf(ending));
   }
 
-  public void discardCopy(String table) throws SQLException {
+  public void discardSnapshot(String table) throws SQLException {
     copies.discard(table);
     reconciler.run();
   }

@@ -3,7 +3,7 @@ package io.tailrace.sink.postgres.schema;
 import static io.tailrace.sink.postgres.schema.Template.SELF;
 import static java.util.Objects.requireNonNull;
 
-import io.tailrace.core.sink.TableException;
+import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.CollationDetails;
 import io.tailrace.postgres.description.ColumnDetails;

@@ -141,7 +141,7 @@ public final class DeadLetters {
   }
 
   /** A copy of the table is void, and so are the letters of its rows. */
-  public void discardCopy(String table) throws SQLException {
+  public void discardSnapshot(String table) throws SQLException {
     cleared +=
         Queries.execute(
             connection,

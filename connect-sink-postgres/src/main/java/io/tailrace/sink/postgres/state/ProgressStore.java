@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.state;
 
 import io.tailrace.core.model.Json;
-import io.tailrace.core.sink.Progress;
+import io.tailrace.core.sink.api.Progress;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SlotEpoch;
 import java.sql.Connection;

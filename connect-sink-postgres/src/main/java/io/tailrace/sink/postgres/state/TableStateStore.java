@@ -3,8 +3,8 @@ package io.tailrace.sink.postgres.state;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.model.Position;
-import io.tailrace.core.sink.TableState;
-import io.tailrace.core.sink.TableState.Phase;
+import io.tailrace.core.sink.api.TableState;
+import io.tailrace.core.sink.api.TableState.Phase;
 import io.tailrace.postgres.Queries;
 import java.sql.Connection;
 import java.sql.ResultSet;

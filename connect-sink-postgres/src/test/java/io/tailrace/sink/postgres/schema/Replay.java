@@ -99,9 +99,9 @@ final class Replay implements AutoCloseable {
   void beginCopy(Table table, String rows) throws SQLException {
     transaction(
         schema -> {
-          schema.beginCopy(table);
+          schema.beginSnapshot(table);
           TargetTable copy = schema.copy(table.id());
-          execute("INSERT INTO " + Quote.name(copy.schema(), copy.name()) + " VALUES " + rows);
+          execute("INSERT INTO " + Quote.setLabel(copy.schema(), copy.name()) + " VALUES " + rows);
         });
   }
 

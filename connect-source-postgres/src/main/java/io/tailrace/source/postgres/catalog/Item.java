@@ -75,7 +75,7 @@ record Item(String id, String schema, String name, Sort sort, @Nullable Rights t
   }
 
   String quoted() {
-    return Quote.name(schema, name);
+    return Quote.setLabel(schema, name);
   }
 
   String label() {

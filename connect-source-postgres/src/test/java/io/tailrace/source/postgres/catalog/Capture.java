@@ -222,9 +222,9 @@ final class Capture implements AutoCloseable {
     } else if (entry instanceof Entry.Broken broken) {
       stale.remove(broken.table());
       story.add("broken " + broken.name());
-    } else if (entry instanceof Entry.CopyRows rows) {
+    } else if (entry instanceof Entry.SnapshotRows rows) {
       rows.text().lines().forEach(row -> tell("row", rows.layout().name(), row));
-    } else if (entry instanceof Entry.CopyEnd end) {
+    } else if (entry instanceof Entry.SnapshotEnd end) {
       end.tables().forEach(table -> story.add("copy " + table.name()));
       end.tables().forEach(table -> stale.remove(table.id()));
     } else if (entry instanceof Entry.Write write) {

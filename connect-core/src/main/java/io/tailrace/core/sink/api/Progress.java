@@ -1,4 +1,4 @@
-package io.tailrace.core.sink;
+package io.tailrace.core.sink.api;
 
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
@@ -50,13 +50,13 @@ public record Progress(
       Position described,
       @Nullable Writer writer) {
 
-    static History startedBy(Entry.Start start) {
+    public static History startedBy(Entry.Start start) {
       Position at = start.resume();
       return new History(start.epoch(), start.lineage(), at, 0, at, at, start.writer());
     }
 
     /** Whether all that the target has is part of the history that a run reads. */
-    boolean isContinuedBy(Entry.Start start) {
+    public boolean isContinuedBy(Entry.Start start) {
       Position fork = start.ancestors().get(lineage);
       return epoch.equals(start.epoch())
           && (lineage.equals(start.lineage()) || (fork != null && !highest.isAfter(fork)));
@@ -66,7 +66,7 @@ public record Progress(
      * Whether a run may take the log over. Lineage alone cannot tell: the databases of one server
      * share it, and so do a database and its clone.
      */
-    boolean admits(Entry.Start start) {
+    public boolean admits(Entry.Start start) {
       Writer next = start.writer();
       boolean related = lineage.equals(start.lineage()) || start.ancestors().containsKey(lineage);
       if (next == null) {
@@ -82,23 +82,23 @@ public record Progress(
       return writer.connector().equals(next.connector()) && isContinuedBy(start);
     }
 
-    History resumedBy(Entry.Start start) {
+    public History resumedBy(Entry.Start start) {
       return new History(
           epoch, start.lineage(), start.resume(), micros, highest, described, start.writer());
     }
 
-    History after(Entry.Begin unit) {
+    public History after(Entry.Begin unit) {
       Position at = unit.position();
       return new History(
           epoch, lineage, at, unit.micros(), Position.max(highest, at), described, writer);
     }
 
-    History describedAt(Position at) {
+    public History describedAt(Position at) {
       return new History(epoch, lineage, position, micros, highest, at, writer);
     }
 
     /** A copy ends at the source's head, so no description can have been applied beyond it. */
-    History copiedAt(Position end) {
+    public History copiedAt(Position end) {
       return new History(epoch, lineage, position, micros, end, described, writer);
     }
   }

@@ -7,7 +7,10 @@ import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.sink.TableState.Phase;
+import io.tailrace.core.sink.api.Progress;
+import io.tailrace.core.sink.api.TableState;
+import io.tailrace.core.sink.api.TableState.Phase;
+import io.tailrace.core.sink.api.Target;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -24,11 +27,11 @@ import org.slf4j.LoggerFactory;
  * what an earlier one delivered, so everything is judged by position: a table's changes by that
  * table's, descriptions by the highest that any run reached.
  */
-final class Applier {
-  private static final Logger LOG = LoggerFactory.getLogger(Applier.class);
+final class EntryApplier {
+  private static final Logger LOG = LoggerFactory.getLogger(EntryApplier.class);
 
   private final Target target;
-  private final Standings tables;
+  private final TableStateCache tables;
 
   /** Why a table may not take the entry at hand. */
   private final Function<String, Optional<String>> excluded;
@@ -39,9 +42,9 @@ final class Applier {
   /** What the open unit has written, emptied or described so far. */
   private final Set<String> touched = new HashSet<>();
 
-  Applier(
+  EntryApplier(
       Target target,
-      Standings tables,
+      TableStateCache tables,
       Function<String, Optional<String>> excluded,
       Progress.@Nullable History history) {
     this.excluded = excluded;
@@ -69,7 +72,7 @@ final class Applier {
       check(unit == null, "a unit begins inside another");
       unit = begin;
       touched.clear();
-      target.unit(begin);
+      target.setSourceTransaction(begin);
     } else if (entry instanceof Entry.Commit) {
       history = started().after(openUnit());
       unit = null;
@@ -81,10 +84,10 @@ final class Applier {
       create(create.table());
     } else if (entry instanceof Entry.Stale stale) {
       freeze(stale.table());
-    } else if (entry instanceof Entry.Vouch vouch) {
+    } else if (entry instanceof Entry.SchemaConfirmed vouch) {
       revive(vouch.table());
     } else if (entry instanceof Entry.Broken broken) {
-      target.name(broken.table(), broken.name());
+      target.setLabel(broken.table(), broken.name());
       breakTable(broken.table(), broken.cause());
     } else {
       check(unit == null, "a copy or a run begins inside a unit");
@@ -93,22 +96,22 @@ final class Applier {
   }
 
   private void applyBetweenUnits(Entry entry) throws SQLException {
-    if (entry instanceof Entry.CopyRows rows) {
+    if (entry instanceof Entry.SnapshotRows rows) {
       if (isCopying(rows.layout().table())) {
-        target.copyRows(rows.layout(), rows.text());
+        target.loadRows(rows.layout(), rows.text());
       }
-    } else if (entry instanceof Entry.CopyWrite held) {
+    } else if (entry instanceof Entry.BackfillWrite held) {
       if (isCopying(held.change().layout().table())) {
-        target.unit(held.unit());
-        target.copyWrite(held.change());
+        target.setSourceTransaction(held.transaction());
+        target.backfill(held.change());
       }
-    } else if (entry instanceof Entry.CopyReshape reshape) {
+    } else if (entry instanceof Entry.BackfillReshape reshape) {
       if (isCopying(reshape.table().id())) {
-        target.reshapeCopy(reshape.table());
+        target.reshapeSnapshot(reshape.table());
       }
-    } else if (entry instanceof Entry.CopyBegin begin) {
-      beginCopy(begin.table());
-    } else if (entry instanceof Entry.CopyEnd end) {
+    } else if (entry instanceof Entry.SnapshotBegin begin) {
+      beginSnapshot(begin.table());
+    } else if (entry instanceof Entry.SnapshotEnd end) {
       endCopy(end);
     } else if (entry instanceof Entry.Keep keep) {
       keep(keep.table(), keep.create());
@@ -117,19 +120,19 @@ final class Applier {
     }
   }
 
-  private void beginCopy(Table table) throws SQLException {
+  private void beginSnapshot(Table table) throws SQLException {
     String id = table.id();
     freeze(id);
-    target.name(id, table.label());
+    target.setLabel(id, table.label());
     if (admits(id)) {
       tables.set(id, new TableState(Phase.COPYING, tables.of(id).position()));
-      target.beginCopy(table);
+      target.beginSnapshot(table);
     }
   }
 
   private void keep(Table table, boolean create) throws SQLException {
     String id = table.id();
-    target.name(id, table.label());
+    target.setLabel(id, table.label());
     // A first start that is repeated finds its own changes there, and must not apply them again.
     TableState before = tables.of(id);
     if (before.cause() != null) {
@@ -238,7 +241,7 @@ final class Applier {
     boolean torn = unit != null && touched.contains(id) && needsUnit(id);
     Position has = torn ? null : positionOf(id);
     if (phase == Phase.COPYING) {
-      target.discardCopy(id);
+      target.discardSnapshot(id);
     } else if (phase == Phase.LIVE) {
       target.setLive(id, false);
     }
@@ -269,7 +272,7 @@ final class Applier {
           description instanceof Description.Dropped && tables.of(id).phase() != Phase.GONE;
       if (dropsTable) {
         if (tables.of(id).phase() == Phase.COPYING) {
-          target.discardCopy(id);
+          target.discardSnapshot(id);
         }
         tables.set(id, new TableState(Phase.GONE, null));
       }
@@ -287,11 +290,11 @@ final class Applier {
     }
   }
 
-  private void endCopy(Entry.CopyEnd end) throws SQLException {
+  private void endCopy(Entry.SnapshotEnd end) throws SQLException {
     List<Table> copied = end.tables().stream().filter(table -> isCopying(table.id())).toList();
     if (!copied.isEmpty()) {
-      target.unit(new Entry.Begin(end.position(), started().micros(), 0));
-      target.endCopy(copied);
+      target.setSourceTransaction(new Entry.Begin(end.position(), started().micros(), 0));
+      target.endSnapshots(copied);
     }
     copied.forEach(table -> tables.set(table.id(), new TableState(Phase.LIVE, end.position())));
     history = started().copiedAt(end.position());

@@ -1,4 +1,4 @@
-package io.tailrace.core.sink;
+package io.tailrace.core.sink.api;
 
 import java.sql.SQLException;
 import java.util.Collection;
@@ -7,21 +7,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A failure that concerns only some tables, and that would come again. The rest of the log can be
- * applied without them: see {@link Detours}. It may carry more of its kind as suppressed
- * exceptions.
+ * applied without them. It may carry more of its kind as suppressed exceptions.
  */
 public final class TableException extends SQLException {
   private static final String NOT_IN_PREREQUISITE_STATE = "55000";
 
   private final Set<String> tables;
-  private final boolean breaks;
+  private final boolean breaksTables;
 
   private TableException(
       Collection<String> tables, boolean breaks, String message, @Nullable SQLException cause) {
     super(
         message, breaks || cause == null ? NOT_IN_PREREQUISITE_STATE : cause.getSQLState(), cause);
     this.tables = Set.copyOf(tables);
-    this.breaks = breaks;
+    this.breaksTables = breaks;
   }
 
   /**
@@ -44,7 +43,7 @@ public final class TableException extends SQLException {
     return tables;
   }
 
-  public boolean breaks() {
-    return breaks;
+  public boolean breaksTables() {
+    return breaksTables;
   }
 }

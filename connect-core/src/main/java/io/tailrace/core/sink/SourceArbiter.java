@@ -2,8 +2,8 @@ package io.tailrace.core.sink;
 
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.Writer;
-import io.tailrace.core.sink.Progress.History;
-import io.tailrace.core.sink.Progress.Rival;
+import io.tailrace.core.sink.api.Progress.History;
+import io.tailrace.core.sink.api.Progress.Rival;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps a log to one source. Another source's frames are passed over while the first one's go on
  * being applied, so that removing the intruder costs no copy.
  */
-final class Rivals {
+final class SourceArbiter {
   private static final int REMEMBERED = 32;
 
   private List<Rival> runs;
@@ -21,7 +21,7 @@ final class Rivals {
   /** The rival that has written since the log last changed hands by request. */
   private @Nullable Rival active;
 
-  Rivals(List<Rival> stored) {
+  SourceArbiter(List<Rival> stored) {
     this.runs = stored;
   }
 

@@ -7,6 +7,9 @@ import io.tailrace.core.log.EntryReader;
 import io.tailrace.core.log.Frame;
 import io.tailrace.core.log.TableLoad;
 import io.tailrace.core.model.RowLimit;
+import io.tailrace.core.sink.api.Progress;
+import io.tailrace.core.sink.api.TableState;
+import io.tailrace.core.sink.api.Target;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -25,8 +28,8 @@ import org.slf4j.LoggerFactory;
  *
  * <p>After any exception it is spent. Roll the target back, and make a new one from what is stored.
  */
-public final class Follower {
-  private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
+public final class LogFollower {
+  private static final Logger LOG = LoggerFactory.getLogger(LogFollower.class);
 
   /** A first frame can come again only by a producer's retry, which is never many runs late. */
   private static final int RUNS_REMEMBERED = 32;
@@ -41,12 +44,12 @@ public final class Follower {
 
   private final String topic;
   private final Target target;
-  private final Standings tables;
-  private final Rivals rivals;
-  private final Detours detours;
+  private final TableStateCache tables;
+  private final SourceArbiter arbiter;
+  private final SkipPlan skipPlan;
   private final TableLoad load = new TableLoad();
   private final EntryReader reader = new EntryReader();
-  private Applier applier;
+  private EntryApplier applier;
   private Progress committed;
   private long nextOffset;
   private List<String> runs;
@@ -64,19 +67,19 @@ public final class Follower {
   /** Schema work since the last commit: it holds locks, and a new enum label is not usable yet. */
   private boolean structural;
 
-  public Follower(
+  public LogFollower(
       String topic,
       Target target,
       Progress stored,
       Map<String, TableState> tableStates,
-      Detours detours) {
-    Progress from = detours.from(stored);
-    this.detours = detours;
+      SkipPlan skipPlan) {
+    Progress from = skipPlan.from(stored);
+    this.skipPlan = skipPlan;
     this.topic = topic;
     this.target = target;
-    this.tables = new Standings(tableStates);
-    this.applier = new Applier(target, tables, this::exclusion, stored.history());
-    this.rivals = new Rivals(from.rivals());
+    this.tables = new TableStateCache(tableStates);
+    this.applier = new EntryApplier(target, tables, this::exclusion, stored.history());
+    this.arbiter = new SourceArbiter(from.rivals());
     this.committed = stored;
     this.nextOffset = from.nextOffset();
     this.frameOffset = nextOffset - 1;
@@ -92,7 +95,7 @@ public final class Follower {
    * @param lost more tables to break, with their causes
    */
   public void breakTables(Map<String, String> lost) throws SQLException {
-    Map<String, String> causes = detours.causes(point());
+    Map<String, String> causes = skipPlan.causes(point());
     causes.putAll(lost);
     for (Map.Entry<String, String> table : causes.entrySet()) {
       if (tables.of(table.getKey()).phase() != TableState.Phase.GONE) {
@@ -108,7 +111,7 @@ public final class Follower {
   }
 
   private Optional<String> exclusion(String table) {
-    return detours.cause(table, point());
+    return skipPlan.cause(table, point());
   }
 
   /**
@@ -147,7 +150,7 @@ public final class Follower {
   /** Commits what has been accepted, unless a unit is unfinished. */
   public void flush() throws SQLException {
     Progress progress =
-        new Progress(nextOffset, runs, sequence, gap, applier.history(), rivals.runs());
+        new Progress(nextOffset, runs, sequence, gap, applier.history(), arbiter.runs());
     if (!spanning && (tables.hasChanges() || !progress.equals(committed))) {
       target.commit(progress, tables.changes());
       tables.commit();
@@ -167,8 +170,8 @@ public final class Follower {
   }
 
   /** Names both sources, if a second one writes the log. A later resync may still settle it. */
-  public Optional<String> rivalry() {
-    return rivals.fault(topic, applier.history());
+  public Optional<String> sourceConflict() {
+    return arbiter.fault(topic, applier.history());
   }
 
   /** Why the target is not following its source. A later frame may still mend it. */
@@ -195,7 +198,7 @@ public final class Follower {
 
   /** The limit on a connector's tables keeps a run's first entry within its first frame. */
   private boolean isRivals(Frame frame, boolean recent) {
-    if (rivals.wrote(frame.run(), recent)) {
+    if (arbiter.wrote(frame.run(), recent)) {
       return true;
     }
     Progress.History history = applier.history();
@@ -205,7 +208,7 @@ public final class Follower {
     EntryReader first = new EntryReader();
     first.add(frame.body());
     return first.next() instanceof Entry.Start start
-        && !rivals.admit(frame.run(), start, runs.get(runs.size() - 1), history);
+        && !arbiter.admit(frame.run(), start, runs.get(runs.size() - 1), history);
   }
 
   private boolean isNext(Frame frame, long offset) throws SQLException {
@@ -266,8 +269,8 @@ public final class Follower {
     return entry instanceof Entry.Write
         || entry instanceof Entry.Begin
         || entry instanceof Entry.Commit
-        || entry instanceof Entry.CopyRows
-        || entry instanceof Entry.CopyWrite;
+        || entry instanceof Entry.SnapshotRows
+        || entry instanceof Entry.BackfillWrite;
   }
 
   /** A commit precedes the frames of a large unit, so a rollback takes back just that unit. */
@@ -277,7 +280,7 @@ public final class Follower {
       target.rollback();
       tables.rollback();
       reader.reset();
-      applier = new Applier(target, tables, this::exclusion, committed.history());
+      applier = new EntryApplier(target, tables, this::exclusion, committed.history());
     }
   }
 

@@ -1,6 +1,7 @@
 package io.tailrace.core.sink;
 
-import io.tailrace.core.sink.TableState.Phase;
+import io.tailrace.core.sink.api.TableState;
+import io.tailrace.core.sink.api.TableState.Phase;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -8,14 +9,14 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** The state of every table, and what has changed of it since the target's last commit. */
-final class Standings {
+final class TableStateCache {
   private static final TableState UNKNOWN = new TableState(Phase.GONE, null);
 
   private final Map<String, TableState> committed;
   private final Map<String, TableState> changed = new HashMap<>();
   private Set<String> broken;
 
-  Standings(Map<String, TableState> stored) {
+  TableStateCache(Map<String, TableState> stored) {
     committed = new HashMap<>(stored);
     broken = findBroken();
   }

@@ -6,17 +6,18 @@ import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.Writer;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Position;
+import io.tailrace.core.sink.api.Progress;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class RivalsTest {
+class SourceArbiterTest {
   private static final Progress.History SHOP =
       Progress.History.startedBy(start("e1", "one", "shop", "db/shop", Writer.Reason.START));
 
-  private final Rivals rivals = new Rivals(List.of());
+  private final SourceArbiter arbiter = new SourceArbiter(List.of());
 
   @ParameterizedTest(name = "{0}")
   @CsvSource({
@@ -42,21 +43,21 @@ class RivalsTest {
       boolean admitted) {
     Entry.Start start = start(epoch, lineage, connector, address, reason);
 
-    assertThat(rivals.admit("next", start, "first", SHOP)).isEqualTo(admitted);
-    assertThat(rivals.fault("t", SHOP).isEmpty()).isEqualTo(admitted);
-    assertThat(rivals.wrote("next", true)).isEqualTo(!admitted);
+    assertThat(arbiter.admit("next", start, "first", SHOP)).isEqualTo(admitted);
+    assertThat(arbiter.fault("t", SHOP).isEmpty()).isEqualTo(admitted);
+    assertThat(arbiter.wrote("next", true)).isEqualTo(!admitted);
   }
 
   @Test
   void aReplacedConnectorThatWritesOnIsAFault() {
     Entry.Start start = start("e2", "one", "again", "db/shop", Writer.Reason.START);
-    rivals.admit("next", start, "first", SHOP);
+    arbiter.admit("next", start, "first", SHOP);
     Progress.History now = Progress.History.startedBy(start);
 
-    assertThat(rivals.wrote("first", false)).isTrue();
-    assertThat(rivals.fault("t", now)).isEmpty();
-    assertThat(rivals.wrote("first", true)).isTrue();
-    assertThat(rivals.fault("t", now).orElseThrow())
+    assertThat(arbiter.wrote("first", false)).isTrue();
+    assertThat(arbiter.fault("t", now)).isEmpty();
+    assertThat(arbiter.wrote("first", true)).isTrue();
+    assertThat(arbiter.fault("t", now).orElseThrow())
         .contains("follows the connector again", "nothing from the connector shop");
   }
 

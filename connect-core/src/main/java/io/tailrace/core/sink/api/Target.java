@@ -1,4 +1,4 @@
-package io.tailrace.core.sink;
+package io.tailrace.core.sink.api;
 
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.model.Change;
@@ -11,13 +11,14 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The database that a {@link Follower} writes one log to. All calls between two commits belong to
- * one transaction, and take effect in the order they are made. Tables go by their source ids.
+ * The database that a sink writes one log to. All calls between two commits belong to one
+ * transaction, and take effect in the order they are made. Tables go by their source ids.
  *
  * <p>Descriptions always arrive in their place, also those of tables that are not live. A table
- * comes to exist only through {@link #create}, {@link #keep} or {@link #endCopy}. A copy is built
- * in a table of its own, which has the shape of {@link #beginCopy} and {@link #reshapeCopy}
- * whatever has been described since, and which lasts through a restart of the sink.
+ * comes to exist only through {@link #create}, {@link #keep} or {@link #endSnapshots}. A copy is
+ * built in a table of its own, which has the shape of {@link #beginSnapshot} and {@link
+ * #reshapeSnapshot} whatever has been described since, and which lasts through a restart of the
+ * sink.
  *
  * <p>A failure that concerns only some tables is a {@link TableException}.
  */
@@ -32,7 +33,7 @@ public interface Target {
   }
 
   /** Notes the name of a table that may never have been described. */
-  default void name(String table, String name) {}
+  default void setLabel(String table, String name) {}
 
   /**
    * Why a described table cannot be mirrored, if that is known without trying. Unlike an exception,
@@ -48,7 +49,7 @@ public interface Target {
   default void flush() throws SQLException {}
 
   /** The changes that follow were made by this unit. An empty one precedes the end of a copy. */
-  void unit(Entry.Begin unit);
+  void setSourceTransaction(Entry.Begin unit);
 
   /** Follows the descriptions as far as stale rows allow, and returns whether any was news. */
   boolean describe(List<Description> descriptions) throws SQLException;
@@ -66,20 +67,20 @@ public interface Target {
 
   void truncate(List<String> tables) throws SQLException;
 
-  void beginCopy(Table table) throws SQLException;
+  void beginSnapshot(Table table) throws SQLException;
 
   /** The layout lacks a column of the copy's shape if the source has dropped it meanwhile. */
-  void copyRows(Layout layout, String lines) throws SQLException;
+  void loadRows(Layout layout, String lines) throws SQLException;
 
   /** Applies a change to the copy, after all of its rows. */
-  void copyWrite(Change change) throws SQLException;
+  void backfill(Change change) throws SQLException;
 
-  void reshapeCopy(Table table) throws SQLException;
+  void reshapeSnapshot(Table table) throws SQLException;
 
   /** Gives the tables these descriptions and the rows of their copies, and makes them live. */
-  void endCopy(List<Table> tables) throws SQLException;
+  void endSnapshots(List<Table> tables) throws SQLException;
 
-  void discardCopy(String table) throws SQLException;
+  void discardSnapshot(String table) throws SQLException;
 
   /**
    * Commits, with the progress.

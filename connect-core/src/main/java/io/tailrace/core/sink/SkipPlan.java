@@ -1,5 +1,7 @@
 package io.tailrace.core.sink;
 
+import io.tailrace.core.sink.api.Progress;
+import io.tailrace.core.sink.api.TableException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Nothing here is stored. A new task meets the same failures, and finds the same ways.
  */
-public final class Detours {
+public final class SkipPlan {
   private final Map<String, Exclusion> exclusions = new HashMap<>();
 
   /** For each table, the latest known point at which the source gives up the rows so far. */
@@ -33,7 +35,7 @@ public final class Detours {
    *
    * @param at the last entry that had been begun
    */
-  public boolean plan(Exception failure, LogPoint at) {
+  public boolean planAround(Exception failure, LogPoint at) {
     if (failure instanceof TableException trouble && exclude(trouble, at)) {
       for (Throwable more : trouble.getSuppressed()) {
         if (more instanceof TableException other) {
@@ -54,10 +56,11 @@ public final class Detours {
     List<String> tables =
         failure.tables().stream()
             .filter(table -> cause(table, at).isEmpty())
-            .filter(table -> failure.breaks() || superseded.getOrDefault(table, at).isAfter(at))
+            .filter(
+                table -> failure.breaksTables() || superseded.getOrDefault(table, at).isAfter(at))
             .toList();
     String cause =
-        failure.breaks()
+        failure.breaksTables()
             ? String.valueOf(failure.getMessage())
             : "Its changes are passed over, since the source has copied, dropped or unselected it"
                 + " later in the log.";

@@ -1,4 +1,4 @@
-package io.tailrace.core.sink;
+package io.tailrace.core.sink.api;
 
 import io.tailrace.core.model.Position;
 import org.jspecify.annotations.Nullable;

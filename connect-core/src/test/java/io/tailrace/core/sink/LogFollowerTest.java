@@ -12,6 +12,8 @@ import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.api.Progress;
+import io.tailrace.core.sink.api.Target;
 import java.lang.reflect.Proxy;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -27,7 +29,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The cases that the simulation's schedules do not reach. */
-class FollowerTest {
+class LogFollowerTest {
   private static final Table TABLE =
       Table.plain(
           "1",
@@ -36,17 +38,17 @@ class FollowerTest {
           List.of(new Table.Column(1, "id", "integer", true)),
           List.of("id"),
           "f");
-  private static final Entry BEGIN_COPY = new Entry.CopyBegin(TABLE, Position.counter(1));
-  private static final Entry END_COPY = new Entry.CopyEnd(List.of(TABLE), Position.counter(1));
+  private static final Entry BEGIN_COPY = new Entry.SnapshotBegin(TABLE, Position.counter(1));
+  private static final Entry END_COPY = new Entry.SnapshotEnd(List.of(TABLE), Position.counter(1));
   private static final Entry DESCRIBE = new Entry.Describe(List.of(TABLE));
-  private static final Entry VOUCH = new Entry.Vouch("1");
+  private static final Entry VOUCH = new Entry.SchemaConfirmed("1");
   private static final Entry ROW =
       new Entry.Write(Change.of(Change.Operation.INSERT, TABLE.layout(), Row.of("1")));
   private static final Entry COMMIT = new Entry.Commit();
 
   private final List<String> calls = new ArrayList<>();
-  private final Follower follower =
-      new Follower("shop", recorder(), Progress.NONE, Map.of(), new Detours());
+  private final LogFollower follower =
+      new LogFollower("shop", recorder(), Progress.NONE, Map.of(), new SkipPlan());
   private long offset;
 
   static Stream<Arguments> badRecords() {
@@ -137,7 +139,7 @@ class FollowerTest {
   private void interruptCopy(Entry... inUnit) throws SQLException {
     List<Entry> entries = new ArrayList<>(List.of(BEGIN_COPY, END_COPY, unit(2)));
     entries.addAll(List.of(inUnit));
-    entries.addAll(List.of(COMMIT, DESCRIBE, new Entry.CopyBegin(TABLE, Position.counter(2))));
+    entries.addAll(List.of(COMMIT, DESCRIBE, new Entry.SnapshotBegin(TABLE, Position.counter(2))));
     run("interrupted", List.of(), entries.toArray(Entry[]::new));
   }
 
