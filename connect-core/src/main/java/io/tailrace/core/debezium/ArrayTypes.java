@@ -24,10 +24,10 @@ final class ArrayTypes {
   private static @Nullable Object placeholder(String elementName, FieldType element) {
     Object own = element.placeholder();
     return switch (elementName) {
-      case "integer" -> Vocabulary.PLACEHOLDER.chars().boxed().toList();
-      case "bigint" -> Vocabulary.PLACEHOLDER.chars().asLongStream().boxed().toList();
+      case "integer" -> DebeziumNames.PLACEHOLDER.chars().boxed().toList();
+      case "bigint" -> DebeziumNames.PLACEHOLDER.chars().asLongStream().boxed().toList();
       case "uuid" ->
-          List.of(UUID.nameUUIDFromBytes(Vocabulary.PLACEHOLDER.getBytes(UTF_8)).toString());
+          List.of(UUID.nameUUIDFromBytes(DebeziumNames.PLACEHOLDER.getBytes(UTF_8)).toString());
       default -> own == null ? null : List.of(own);
     };
   }

@@ -33,16 +33,16 @@ public final class DebeziumEncoder implements Encoder {
 
   private final DebeziumOptions options;
   private final InstantSource clock;
-  private final SourceBlocks sources;
-  private final SchemaChanges schemaChanges;
-  private final Dispatch dispatch;
-  private final Map<String, TableFormat> formats = new HashMap<>();
+  private final SourceBlockFactory sources;
+  private final SchemaChangeEvents schemaChanges;
+  private final EventDispatcher dispatch;
+  private final Map<String, TableEventFormat> formats = new HashMap<>();
   private final Map<String, Entry.Begin> copies = new HashMap<>();
 
   /** The copies that have sent no row yet, of tables whose rows no key would overwrite. */
   private final Set<String> unmarked = new HashSet<>();
 
-  private final RemovedKeys removed = new RemovedKeys();
+  private final DeletedKeyTracker removed = new DeletedKeyTracker();
   private Entry.@Nullable Begin unit;
   private @Nullable Position position;
 
@@ -58,9 +58,9 @@ public final class DebeziumEncoder implements Encoder {
       @Nullable TransactionContext transactions) {
     this.options = options;
     this.clock = clock;
-    this.sources = new SourceBlocks(options);
-    this.schemaChanges = new SchemaChanges(options, sources);
-    this.dispatch = new Dispatch(options, clock, out, transactions);
+    this.sources = new SourceBlockFactory(options);
+    this.schemaChanges = new SchemaChangeEvents(options, sources);
+    this.dispatch = new EventDispatcher(options, clock, out, transactions);
   }
 
   @Override
@@ -105,7 +105,7 @@ public final class DebeziumEncoder implements Encoder {
     if (change.layout().key().isEmpty()) {
       return Optional.empty();
     }
-    TableFormat table = format(change.layout());
+    TableEventFormat table = format(change.layout());
     if (!deletes(change)) {
       removed.remove(table, rowOf(change));
     }
@@ -144,7 +144,7 @@ public final class DebeziumEncoder implements Encoder {
   }
 
   private void change(Change change, Entry.Begin in) {
-    TableFormat table = format(change.layout());
+    TableEventFormat table = format(change.layout());
     Row before = change.before();
     Row row = rowOf(change);
     switch (change.operation()) {
@@ -152,7 +152,7 @@ public final class DebeziumEncoder implements Encoder {
       case DELETE, DELETE_IF_PRESENT -> delete(table, row, in, null);
       case UPDATE, UPSERT -> {
         if (before != null && table.changesKey(before, row)) {
-          delete(table, before, in, header(Vocabulary.NEW_KEY, table.key(row)));
+          delete(table, before, in, header(DebeziumNames.NEW_KEY, table.key(row)));
           emit(table, "c", null, row, in, header("__debezium.oldkey", table.key(before)));
         } else {
           emit(table, "u", before, row, in, null);
@@ -161,11 +161,11 @@ public final class DebeziumEncoder implements Encoder {
     }
   }
 
-  private void delete(TableFormat table, Row row, Entry.Begin in, @Nullable Headers headers) {
-    Event delete = emit(table, "d", row, null, in, headers);
+  private void delete(TableEventFormat table, Row row, Entry.Begin in, @Nullable Headers headers) {
+    PendingRecord delete = emit(table, "d", row, null, in, headers);
     if (options.tombstones() && delete.key() != null) {
       dispatch.add(
-          new Event(
+          new PendingRecord(
               table.topic(), delete.key(), null, headers == null ? null : headers.duplicate(), 0));
     }
   }
@@ -187,7 +187,7 @@ public final class DebeziumEncoder implements Encoder {
   }
 
   private void copy(Entry.SnapshotRows rows) {
-    TableFormat table = format(rows.layout());
+    TableEventFormat table = format(rows.layout());
     Entry.Begin snapshot = requireNonNull(copies.get(rows.layout().table()));
     int width = rows.layout().fields().size();
     List<Row> present =
@@ -203,7 +203,7 @@ public final class DebeziumEncoder implements Encoder {
   }
 
   private void catchUp(Change held, Entry.Begin in) {
-    TableFormat table = format(held.layout());
+    TableEventFormat table = format(held.layout());
     if (removed.contains(table, rowOf(held))) {
       removal(held)
           .filter(delete -> !removed.contains(table, delete.row()))
@@ -227,8 +227,8 @@ public final class DebeziumEncoder implements Encoder {
     }
   }
 
-  private Event emit(
-      TableFormat table,
+  private PendingRecord emit(
+      TableEventFormat table,
       String op,
       @Nullable Row before,
       @Nullable Row after,
@@ -238,10 +238,10 @@ public final class DebeziumEncoder implements Encoder {
     Row keyed = after == null ? before : after;
     Struct source = sources.next(in, layout.schema(), layout.name(), op.equals("r"));
     if (op.equals("r") && unmarked.remove(layout.table())) {
-      source.put("snapshot", Vocabulary.FIRST_ROW);
+      source.put("snapshot", DebeziumNames.FIRST_ROW);
     }
-    Event event =
-        new Event(
+    PendingRecord event =
+        new PendingRecord(
             table.topic(),
             keyed == null ? null : table.key(keyed),
             table.envelope(op, before, after, source, now()),
@@ -251,11 +251,11 @@ public final class DebeziumEncoder implements Encoder {
     return event;
   }
 
-  private TableFormat format(Layout layout) {
-    TableFormat format = formats.get(layout.table());
+  private TableEventFormat format(Layout layout) {
+    TableEventFormat format = formats.get(layout.table());
     if (format == null || !format.layout().equals(layout)) {
       format =
-          new TableFormat(
+          new TableEventFormat(
               layout, options.tableTopic(layout.schema(), layout.name()), sources.schema());
       formats.put(layout.table(), format);
     }

@@ -10,11 +10,11 @@ import org.apache.kafka.connect.data.SchemaBuilder;
 /** Debezium's default mapping of PostgreSQL's types. Any other type is sent as its text. */
 final class FieldTypes {
   private static final FieldType TEXT =
-      new FieldType(SchemaBuilder::string, text -> text, Vocabulary.PLACEHOLDER);
+      new FieldType(SchemaBuilder::string, text -> text, DebeziumNames.PLACEHOLDER);
   private static final FieldType BOOLEAN = FieldType.of(SchemaBuilder::bool, FieldTypes::truth);
   private static final FieldType BYTES =
       new FieldType(
-          SchemaBuilder::bytes, FieldTypes::bytes, Vocabulary.PLACEHOLDER.getBytes(UTF_8));
+          SchemaBuilder::bytes, FieldTypes::bytes, DebeziumNames.PLACEHOLDER.getBytes(UTF_8));
 
   /** With its limit as the length, a varying string of bits could not be told from a fixed one. */
   private static final int VARYING = Integer.MAX_VALUE;
@@ -43,9 +43,9 @@ final class FieldTypes {
       case "bytea" -> BYTES;
       case "bit" -> type.modifier(0, 1) == 1 ? BOOLEAN : bits(type.modifier(0, 1));
       case "bit varying" -> bits(VARYING);
-      case "json", "jsonb" -> TEXT.named(Vocabulary.JSON);
-      case "uuid" -> TEXT.named(Vocabulary.UUID);
-      case "xml" -> TEXT.named(Vocabulary.XML);
+      case "json", "jsonb" -> TEXT.named(DebeziumNames.JSON);
+      case "uuid" -> TEXT.named(DebeziumNames.UUID);
+      case "xml" -> TEXT.named(DebeziumNames.XML);
       default -> type.base().matches("interval( [a-z ]+)?") ? TimeTypes.INTERVAL : TEXT;
     };
   }
@@ -78,6 +78,6 @@ final class FieldTypes {
                   ? new FieldType.Inexact(bytes, false)
                   : bytes;
             })
-        .named(Vocabulary.BITS);
+        .named(DebeziumNames.BITS);
   }
 }

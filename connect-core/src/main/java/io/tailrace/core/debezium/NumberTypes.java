@@ -37,7 +37,7 @@ final class NumberTypes {
     return FieldType.of(
         () ->
             Decimal.builder(scale)
-                .parameter(Vocabulary.PRECISION, type.modifiers().get(0).toString()),
+                .parameter(DebeziumNames.PRECISION, type.modifiers().get(0).toString()),
         text -> scaled(text, scale));
   }
 
@@ -58,7 +58,7 @@ final class NumberTypes {
 
   private static SchemaBuilder variableSchema() {
     return SchemaBuilder.struct()
-        .name(Vocabulary.VARIABLE_DECIMAL)
+        .name(DebeziumNames.VARIABLE_DECIMAL)
         .version(1)
         .field("scale", Schema.INT32_SCHEMA)
         .field("value", Schema.BYTES_SCHEMA);
@@ -73,7 +73,7 @@ final class NumberTypes {
 
   private static SchemaBuilder pointSchema() {
     return SchemaBuilder.struct()
-        .name(Vocabulary.POINT)
+        .name(DebeziumNames.POINT)
         .version(1)
         .field("x", Schema.FLOAT64_SCHEMA)
         .field("y", Schema.FLOAT64_SCHEMA)

@@ -15,14 +15,14 @@ import org.apache.kafka.connect.data.SchemaBuilder;
 /** Dates, times and intervals, from PostgreSQL's ISO date style and its own interval style. */
 final class TimeTypes {
   static final FieldType DATE =
-      FieldType.of(SchemaBuilder::int32, TimeTypes::days).named(Vocabulary.DATE);
+      FieldType.of(SchemaBuilder::int32, TimeTypes::days).named(DebeziumNames.DATE);
   static final FieldType ZONED_TIME =
-      FieldType.of(SchemaBuilder::string, TimeTypes::zonedTime).named(Vocabulary.ZONED_TIME);
+      FieldType.of(SchemaBuilder::string, TimeTypes::zonedTime).named(DebeziumNames.ZONED_TIME);
   static final FieldType ZONED_TIMESTAMP =
       FieldType.of(SchemaBuilder::string, TimeTypes::zonedTimestamp)
-          .named(Vocabulary.ZONED_TIMESTAMP);
+          .named(DebeziumNames.ZONED_TIMESTAMP);
   static final FieldType INTERVAL =
-      FieldType.of(SchemaBuilder::int64, TimeTypes::duration).named(Vocabulary.MICRO_DURATION);
+      FieldType.of(SchemaBuilder::int64, TimeTypes::duration).named(DebeziumNames.MICRO_DURATION);
 
   private static final long MICROS_PER_DAY = 86_400_000_000L;
   private static final String INFINITY = "infinity";
@@ -38,33 +38,33 @@ final class TimeTypes {
   static FieldType time(TypeName type) {
     return type.fitsMillis()
         ? FieldType.of(SchemaBuilder::int32, text -> (int) (clock(text, 0, text.length()) / 1000))
-            .named(Vocabulary.TIME)
+            .named(DebeziumNames.TIME)
         : FieldType.of(SchemaBuilder::int64, text -> clock(text, 0, text.length()))
-            .named(Vocabulary.MICRO_TIME);
+            .named(DebeziumNames.MICRO_TIME);
   }
 
   static FieldType timestamp(TypeName type) {
     int unit = type.fitsMillis() ? 1000 : 1;
     return FieldType.of(SchemaBuilder::int64, text -> sinceEpoch(text, unit))
-        .named(type.fitsMillis() ? Vocabulary.TIMESTAMP : Vocabulary.MICRO_TIMESTAMP);
+        .named(type.fitsMillis() ? DebeziumNames.TIMESTAMP : DebeziumNames.MICRO_TIMESTAMP);
   }
 
   private static int days(String text) {
     return switch (text) {
-      case INFINITY -> Vocabulary.LAST_DAY;
-      case MINUS_INFINITY -> Vocabulary.FIRST_DAY;
+      case INFINITY -> DebeziumNames.LAST_DAY;
+      case MINUS_INFINITY -> DebeziumNames.FIRST_DAY;
       default -> Math.toIntExact(date(text).toEpochDay());
     };
   }
 
   private static Object sinceEpoch(String text, int microsPerUnit) {
     if (text.endsWith(INFINITY)) {
-      return text.equals(INFINITY) ? Vocabulary.LAST_TIME : Vocabulary.FIRST_TIME;
+      return text.equals(INFINITY) ? DebeziumNames.LAST_TIME : DebeziumNames.FIRST_TIME;
     }
     long day = Math.multiplyExact(date(text).toEpochDay(), MICROS_PER_DAY / microsPerUnit);
     long units =
         Math.addExact(day, clock(text, text.indexOf(' ') + 1, endWithoutEra(text)) / microsPerUnit);
-    return Vocabulary.isInfinite(units) ? Inexact.NONE : units;
+    return DebeziumNames.isInfinite(units) ? Inexact.NONE : units;
   }
 
   private static String zonedTime(String text) {

@@ -69,7 +69,7 @@ class DebeziumEncoderTest {
   void unchangedAndInexactValuesAreNamed() {
     unit(2, write(UPDATE, "1\t\\U\tNaN"));
     assertThat(value(0).getStruct("after"))
-        .hasToString("Struct{id=1,note=" + Vocabulary.PLACEHOLDER + "}");
+        .hasToString("Struct{id=1,note=" + DebeziumNames.PLACEHOLDER + "}");
     assertThat(value(0).get("unchanged")).isEqualTo(List.of("note"));
     assertThat(value(0).get("exact")).isEqualTo(Map.of("after.ratio", "NaN"));
     assertThatThrownBy(() -> unit(3, write(INSERT, "NaN\ta\t1")))

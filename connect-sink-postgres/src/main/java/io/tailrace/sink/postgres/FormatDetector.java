@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres;
 
 import io.tailrace.core.log.Frame;
-import io.tailrace.sink.postgres.envelope.Envelopes;
+import io.tailrace.sink.postgres.debezium.decode.DebeziumRecords;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -61,7 +61,7 @@ final class FormatDetector {
     }
     long offset = record.originalKafkaOffset();
     Long resume = stepped.get(partition);
-    if (Envelopes.recognises(record)) {
+    if (DebeziumRecords.recognises(record)) {
       forget(partition);
       return resume != null && offset < resume ? Verdict.OLD_EVENT : Verdict.EVENT;
     }

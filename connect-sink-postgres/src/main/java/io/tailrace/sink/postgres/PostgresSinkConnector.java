@@ -8,7 +8,7 @@ import io.tailrace.core.runtime.Release;
 import io.tailrace.sink.postgres.check.ProgressInquiry;
 import io.tailrace.sink.postgres.check.TargetChecks;
 import io.tailrace.sink.postgres.config.SinkConfig;
-import io.tailrace.sink.postgres.envelope.EventOffsets;
+import io.tailrace.sink.postgres.debezium.EventOffsets;
 import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.state.ProgressStore;
 import io.tailrace.sink.postgres.state.WriterFence;

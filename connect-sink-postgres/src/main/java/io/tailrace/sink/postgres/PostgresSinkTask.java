@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.tailrace.core.runtime.MetricsBean;
 import io.tailrace.core.runtime.Release;
 import io.tailrace.sink.postgres.config.SinkConfig;
+import io.tailrace.sink.postgres.debezium.EventPartitions;
 import io.tailrace.sink.postgres.log.FrameQueue;
 import io.tailrace.sink.postgres.log.LogThread;
 import io.tailrace.sink.postgres.metrics.SinkMetrics;
@@ -26,11 +27,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Hands each log's records to its {@link LogThread}, and Debezium's events to the {@link
- * EventIntake}. It never waits for the target for long.
+ * EventPartitions}. It never waits for the target for long.
  */
 public final class PostgresSinkTask extends SinkTask {
   /** The number that the connector gives each task, for the name of its metrics. */
-  static final String TASK_NUMBER = "task.number";
+  public static final String TASK_NUMBER = "task.number";
 
   /** How long a call waits for a log's thread to want more, before it pauses the partition. */
   private static final Duration PATIENCE = Duration.ofMillis(500);
@@ -43,7 +44,7 @@ public final class PostgresSinkTask extends SinkTask {
   private final SinkMetrics metrics = new SinkMetrics();
   private @Nullable SinkConfig config;
   private @Nullable FormatDetector formats;
-  private @Nullable EventIntake events;
+  private @Nullable EventPartitions events;
   private @Nullable MetricsBean bean;
 
   @Override
@@ -55,7 +56,7 @@ public final class PostgresSinkTask extends SinkTask {
   public void start(Map<String, String> settings) {
     config = new SinkConfig(settings);
     formats = new FormatDetector(context);
-    events = new EventIntake(context, config, metrics);
+    events = new EventPartitions(context, config, metrics);
     bean =
         MetricsBean.register(
             "sink",

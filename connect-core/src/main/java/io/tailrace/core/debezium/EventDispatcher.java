@@ -1,0 +1,155 @@
+package io.tailrace.core.debezium;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.log.Encoder;
+import io.tailrace.core.log.Mark;
+import io.tailrace.core.log.SourceOffset;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.TransactionContext;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives events their offsets. Only the last record of a run of whole units carries the offset after
+ * them; all others carry the one before. Where Connect lets the connector end Kafka's transactions,
+ * they end at just those places, so that a crash or a reconnect repeats nothing.
+ */
+final class EventDispatcher {
+  /** How much may wait for a flush. Only a larger unit can be cut short by an abort. */
+  private static final int MOST_WEIGHT = 2 << 20;
+
+  private static final int EVENT_OVERHEAD = 512;
+  private static final Schema HEARTBEAT_KEY =
+      SchemaBuilder.struct()
+          .name("io.debezium.connector.common.ServerNameKey")
+          .version(1)
+          .field("serverName", Schema.STRING_SCHEMA)
+          .build();
+  private static final Schema HEARTBEAT =
+      SchemaBuilder.struct()
+          .name("io.debezium.connector.common.Heartbeat")
+          .version(1)
+          .field("ts_ms", Schema.INT64_SCHEMA)
+          .field("count", Schema.OPTIONAL_INT64_SCHEMA)
+          .build();
+
+  private final Map<String, String> partition;
+  private final String heartbeatTopic;
+  private final Struct heartbeatKey;
+  private final InstantSource clock;
+  private final Encoder.Output out;
+  private final @Nullable TransactionContext transactions;
+  private final List<PendingRecord> waiting = new ArrayList<>();
+  private long weight;
+
+  /** How many of the waiting events precede the checkpoint. */
+  private int whole;
+
+  private @Nullable SourceOffset unsent;
+  private @Nullable Map<String, Object> carried;
+
+  /** Whether events after the last checkpoint have left. */
+  private boolean partial;
+
+  private long heartbeats;
+  private @Nullable Mark lastCopied;
+
+  EventDispatcher(
+      DebeziumOptions options,
+      InstantSource clock,
+      Encoder.Output out,
+      @Nullable TransactionContext transactions) {
+    this.partition = SourceOffset.partition(options.topicPrefix());
+    this.heartbeatTopic = options.heartbeatTopic();
+    this.heartbeatKey = new Struct(HEARTBEAT_KEY).put("serverName", options.topicPrefix());
+    this.clock = clock;
+    this.out = out;
+    this.transactions = transactions;
+  }
+
+  void add(PendingRecord event) {
+    if (weight >= MOST_WEIGHT) {
+      flush();
+      if (weight >= MOST_WEIGHT) {
+        send(waiting.size(), requireNonNull(carried));
+        partial = true;
+      }
+    }
+    waiting.add(event);
+    weight += (long) event.weight() + EVENT_OVERHEAD;
+  }
+
+  /**
+   * Copied rows follow for this topic. Kafka stamps them when they leave, so no earlier than now.
+   */
+  void copying(String topic) {
+    lastCopied = new Mark(topic, clock.millis());
+  }
+
+  void checkpoint(SourceOffset offset) {
+    if (carried == null) {
+      carried = offset.toMap();
+    }
+    unsent = offset;
+    whole = waiting.size();
+    partial = false;
+  }
+
+  void flush() {
+    if (unsent == null) {
+      return;
+    }
+    Map<String, Object> offset = lastCopied == null ? unsent.toMap() : lastCopied.on(unsent);
+    boolean needsHeartbeat = whole == 0 || transactions != null;
+    send(whole, offset);
+    unsent = null;
+    whole = 0;
+    carried = offset;
+    if (needsHeartbeat) {
+      heartbeat(TransactionContext::commitTransaction);
+    }
+  }
+
+  void abort() {
+    remove(waiting.subList(whole, waiting.size()));
+    if (partial && transactions != null) {
+      heartbeat(TransactionContext::abortTransaction);
+    }
+    partial = false;
+  }
+
+  private void send(int count, Map<String, Object> lastOffset) {
+    for (int i = 0; i < count; i++) {
+      PendingRecord event = waiting.get(i);
+      out.send(
+          event.toRecord(partition, i == count - 1 ? lastOffset : requireNonNull(carried)),
+          event.weight());
+    }
+    remove(waiting.subList(0, count));
+  }
+
+  private void remove(List<PendingRecord> events) {
+    events.forEach(event -> weight -= (long) event.weight() + EVENT_OVERHEAD);
+    events.clear();
+  }
+
+  /** Connect finds the record that ends a transaction by equality, so no two are equal. */
+  private void heartbeat(BiConsumer<TransactionContext, SourceRecord> ending) {
+    Struct value = new Struct(HEARTBEAT).put("ts_ms", clock.millis()).put("count", ++heartbeats);
+    SourceRecord record =
+        new PendingRecord(heartbeatTopic, heartbeatKey, value, null, 0)
+            .toRecord(partition, requireNonNull(carried));
+    if (transactions != null) {
+      ending.accept(transactions, record);
+    }
+    out.send(record, 0);
+  }
+}

@@ -1,0 +1,133 @@
+package io.tailrace.core.debezium;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Table;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** Tells the topic named by the prefix when a table's name, columns or key change. */
+final class SchemaChangeEvents {
+  private static final Schema KEY =
+      SchemaBuilder.struct()
+          .name("io.tailrace.SchemaChangeKey")
+          .field("databaseName", Schema.STRING_SCHEMA)
+          .build();
+  private static final Schema COLUMN =
+      SchemaBuilder.struct()
+          .name("io.tailrace.schema.Column")
+          .field("name", Schema.STRING_SCHEMA)
+          .field("typeName", Schema.STRING_SCHEMA)
+          .field("position", Schema.INT32_SCHEMA)
+          .field("optional", Schema.BOOLEAN_SCHEMA)
+          .build();
+  private static final Schema TABLE =
+      SchemaBuilder.struct()
+          .name("io.tailrace.schema.Table")
+          .optional()
+          .field("primaryKeyColumnNames", SchemaBuilder.array(Schema.STRING_SCHEMA).build())
+          .field("columns", SchemaBuilder.array(COLUMN).build())
+          .build();
+  private static final Schema CHANGE =
+      SchemaBuilder.struct()
+          .name("io.tailrace.schema.Change")
+          .field("type", Schema.STRING_SCHEMA)
+          .field("id", Schema.STRING_SCHEMA)
+          .field("table", TABLE)
+          .build();
+  private static final int COLUMN_WEIGHT = 100;
+
+  private final DebeziumOptions options;
+  private final SourceBlockFactory sources;
+  private final Schema valueSchema;
+
+  /** The tables' latest descriptions, for the names of those that are dropped. */
+  private final Map<String, Table> known = new HashMap<>();
+
+  private final Map<String, Table> told = new HashMap<>();
+  private final Set<String> existing = new HashSet<>();
+
+  SchemaChangeEvents(DebeziumOptions options, SourceBlockFactory sources) {
+    this.options = options;
+    this.sources = sources;
+    // Debezium's JDBC sink skips values whose name holds "SchemaChangeValue".
+    this.valueSchema =
+        SchemaBuilder.struct()
+            .name("io.tailrace.SchemaChangeValue")
+            .field("source", sources.schema())
+            .field("databaseName", Schema.STRING_SCHEMA)
+            .field("schemaName", Schema.STRING_SCHEMA)
+            .field("tableChanges", SchemaBuilder.array(CHANGE).build())
+            .build();
+  }
+
+  void know(List<Table> tables) {
+    tables.forEach(table -> known.put(table.id(), table));
+  }
+
+  /** An earlier run has announced these tables. */
+  void exist(List<String> tables) {
+    existing.addAll(tables);
+  }
+
+  /** What was told may have been taken back, and is told again. */
+  void rewind() {
+    told.clear();
+  }
+
+  Optional<PendingRecord> describe(Description description, Entry.Begin unit) {
+    if (description instanceof Table table) {
+      known.put(table.id(), table);
+      Table before = told.put(table.id(), table);
+      if (before != null
+          && before.label().equals(table.label())
+          && before.columns().equals(table.columns())
+          && before.key().equals(table.key())) {
+        return Optional.empty();
+      }
+      return Optional.of(
+          event(existing.add(table.id()) ? "CREATE" : "ALTER", table, shape(table), unit));
+    }
+    Table dropped = description instanceof Description.Dropped ? known.get(description.id()) : null;
+    return Optional.ofNullable(dropped).map(table -> event("DROP", table, null, unit));
+  }
+
+  private PendingRecord event(String type, Table table, @Nullable Struct shape, Entry.Begin unit) {
+    String database = options.database();
+    Struct change = new Struct(CHANGE).put("type", type).put("id", table.id()).put("table", shape);
+    Struct value =
+        new Struct(valueSchema)
+            .put("source", sources.next(unit, table.schema(), table.name(), false))
+            .put("databaseName", database)
+            .put("schemaName", table.schema())
+            .put("tableChanges", List.of(change));
+    return new PendingRecord(
+        options.topicPrefix(),
+        new Struct(KEY).put("databaseName", database),
+        value,
+        null,
+        table.columns().size() * COLUMN_WEIGHT);
+  }
+
+  private static Struct shape(Table table) {
+    List<Struct> columns = new ArrayList<>();
+    for (Table.Column column : table.columns()) {
+      columns.add(
+          new Struct(COLUMN)
+              .put("name", column.name())
+              .put("typeName", column.type())
+              .put("position", columns.size() + 1)
+              .put("optional", !column.notNull()));
+    }
+    return new Struct(TABLE).put("primaryKeyColumnNames", table.key()).put("columns", columns);
+  }
+}

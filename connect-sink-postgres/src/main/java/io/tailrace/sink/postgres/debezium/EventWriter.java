@@ -1,0 +1,247 @@
+package io.tailrace.sink.postgres.debezium;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Change.Operation;
+import io.tailrace.core.model.Json;
+import io.tailrace.sink.postgres.debezium.decode.DebeziumRecords;
+import io.tailrace.sink.postgres.debezium.decode.DecodedEvent;
+import io.tailrace.sink.postgres.debezium.decode.EventDecoder;
+import io.tailrace.sink.postgres.debezium.decode.EventMapping;
+import io.tailrace.sink.postgres.debezium.decode.EventOptions;
+import io.tailrace.sink.postgres.debezium.decode.EventOrigin;
+import io.tailrace.sink.postgres.debezium.decode.EventTableName;
+import io.tailrace.sink.postgres.debezium.decode.EventTableOwners;
+import io.tailrace.sink.postgres.debezium.decode.EventTableResolver;
+import io.tailrace.sink.postgres.debezium.value.FieldAccess;
+import io.tailrace.sink.postgres.state.DeadLetters;
+import io.tailrace.sink.postgres.write.RefusedRow;
+import io.tailrace.sink.postgres.write.RowWriter;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies batches of records on one session, each in one transaction. After an exception it is
+ * spent, and the session must be rolled back.
+ */
+public final class EventWriter {
+  /** Tasks lock in this order, so that they do not deadlock. */
+  private static final Comparator<TopicPartition> LOCK_ORDER =
+      Comparator.comparing(TopicPartition::topic).thenComparingInt(TopicPartition::partition);
+
+  private final Connection connection;
+  private final EventOptions options;
+  private final EventTableOwners owners;
+  private final EventTableResolver shapes;
+  private final EventDecoder decoder;
+  private final EventOffsets offsets;
+  private final RowWriter writer;
+  private final Map<String, DeadLetters> deadLetters = new HashMap<>();
+  private final IdentityHashMap<Change, SinkRecord> origins = new IdentityHashMap<>();
+  private final List<Operation> operations = new ArrayList<>();
+  private final List<Rejection> rejections = new ArrayList<>();
+
+  /** A record that was set aside. */
+  public record Rejection(SinkRecord record, SQLException cause) {}
+
+  /**
+   * What the target has committed.
+   *
+   * @param offsets the offset after each partition's last record
+   * @param rewinds where partitions must be read from before more of their records are applied
+   * @param operations one for each row that was handed to the writer
+   */
+  public record Receipt(
+      Map<TopicPartition, Long> offsets,
+      Map<TopicPartition, Long> rewinds,
+      List<Operation> operations,
+      List<Rejection> rejections) {}
+
+  /** The session is pinned, and not in autocommit. */
+  public EventWriter(Connection connection, EventOptions options) {
+    this.connection = connection;
+    this.options = options;
+    this.owners = new EventTableOwners(connection, options.takesOver());
+    this.shapes = new EventTableResolver(connection, owners, options);
+    this.decoder = new EventDecoder(shapes);
+    this.offsets = new EventOffsets(connection, options.connector());
+    this.writer = new RowWriter(connection, options.write(), this::refuse);
+  }
+
+  /**
+   * Applies and commits the records that the target has not had yet.
+   *
+   * @param assigned all partitions of the task
+   */
+  public Receipt apply(List<EventDelivery> batch, Set<TopicPartition> assigned)
+      throws SQLException {
+    // All DDL comes first, so that no task waits for a table's lock while it holds rows.
+    List<DecodedEvent> effects = new ArrayList<>(batch.size());
+    Map<TopicPartition, SinkRecord> firsts = new TreeMap<>(LOCK_ORDER);
+    for (EventDelivery delivery : batch) {
+      effects.add(decoder.decode(delivery.partition(), delivery.record()));
+      firsts.putIfAbsent(delivery.partition(), delivery.record());
+    }
+    offsets.lock(firsts);
+    owners.requireNoLog(claims(effects));
+    AmbiguousNullCheck nulls = new AmbiguousNullCheck(connection, writer, effects);
+    Map<TopicPartition, Long> reached = new HashMap<>();
+    Map<TopicPartition, Long> rewinds = new HashMap<>();
+    for (int i = 0; i < batch.size(); i++) {
+      EventDelivery delivery = batch.get(i);
+      OptionalLong rewind = offsets.rewind(delivery);
+      if (rewind.isPresent()) {
+        rewinds.put(delivery.partition(), rewind.getAsLong());
+      } else {
+        apply(delivery, effects.get(i), nulls, assigned);
+        reached.put(delivery.partition(), delivery.offset() + 1);
+        rewinds.remove(delivery.partition());
+      }
+    }
+    writer.flush();
+    offsets.save();
+    connection.commit();
+    Receipt receipt =
+        new Receipt(reached, rewinds, List.copyOf(operations), List.copyOf(rejections));
+    committed();
+    return receipt;
+  }
+
+  private static Set<EventTableOwners.Claim> claims(List<DecodedEvent> effects) {
+    Set<EventTableOwners.Claim> claims = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (DecodedEvent effect : effects) {
+      if (effect instanceof DecodedEvent.Rows rows) {
+        claims.add(rows.shape().claim());
+      }
+    }
+    return claims;
+  }
+
+  private void apply(
+      EventDelivery delivery,
+      DecodedEvent effect,
+      AmbiguousNullCheck nulls,
+      Set<TopicPartition> assigned)
+      throws SQLException {
+    SinkRecord record = delivery.record();
+    // Nobody misses the heartbeats before a heartbeat.
+    if (!(effect instanceof DecodedEvent.None) || record.value() == null) {
+      offsets.requireNoLoss(delivery);
+    }
+    if (!offsets.advance(delivery.partition(), record)) {
+      return;
+    }
+    if (effect instanceof DecodedEvent.Rows rows) {
+      Optional<String> objection = nulls.objection(rows);
+      if (objection.isPresent()) {
+        reject(delivery, objection.get());
+      } else {
+        write(rows, record);
+      }
+    } else if (effect instanceof DecodedEvent.Truncate truncate) {
+      offsets.admitTruncate(delivery.partition(), record, assigned);
+      truncate(truncate, delivery);
+    } else if (effect instanceof DecodedEvent.Unreadable unreadable) {
+      reject(delivery, unreadable.reason());
+    }
+  }
+
+  private void write(DecodedEvent.Rows rows, SinkRecord record) throws SQLException {
+    EventMapping shape = rows.shape();
+    if (rows.startsCopy() && owners.sharer(shape.claim()).isEmpty()) {
+      writer.truncate(List.of(shape.table()), position(record));
+    }
+    for (Change change : rows.changes()) {
+      if (options.quarantines()) {
+        origins.put(change, record);
+      }
+      writer.write(shape.table(), change, position(record));
+      operations.add(change.operation());
+    }
+  }
+
+  private void truncate(DecodedEvent.Truncate truncate, EventDelivery delivery)
+      throws SQLException {
+    EventTableOwners.Claim claim = truncate.claim();
+    Optional<EventOrigin> sharer = owners.sharer(claim);
+    if (sharer.isPresent()) {
+      throw new SQLException(
+          "The truncate of %s at offset %d would also remove the rows of %s from the table %s. Delete the truncated rows by hand, and move the sink's offset past this record."
+              .formatted(claim.origin(), delivery.offset(), sharer.get(), claim.table()));
+    }
+    writer.truncate(List.of(truncate.table()), position(delivery.record()));
+  }
+
+  private void refuse(RefusedRow refusal) throws SQLException {
+    if (!options.quarantines()) {
+      throw refusal.toException();
+    }
+    SinkRecord record = requireNonNull(origins.get(refusal.change()));
+    lettersOf(record).add(refusal, false);
+    rejections.add(new Rejection(record, refusal.cause()));
+  }
+
+  private void reject(EventDelivery delivery, String reason) throws SQLException {
+    SinkRecord record = delivery.record();
+    Object value = record.value();
+    String place = "offset %d of %s".formatted(delivery.offset(), delivery.partition());
+    String object =
+        DebeziumRecords.isEnvelope(value)
+            ? "table " + EventTableName.of(record)
+            : "topic " + record.originalTopic();
+    if (!options.quarantines()) {
+      throw new SQLException(
+          "Cannot apply the record at %s (%s): %s. Then restart the task. To set such records aside, use on.row.error=quarantine. A change at the source mends no record that is in the topic already: to pass them all, stop the sink, move its offsets to the topic's end, empty the table, resume the sink, and have the source copy the table again."
+              .formatted(place, object, reason));
+    }
+    lettersOf(record)
+        .addUnreadable(
+            object, place, value == null ? "null" : Json.write(FieldAccess.plain(value)), reason);
+    rejections.add(new Rejection(record, new SQLException(reason)));
+  }
+
+  private void committed() {
+    writer.committed();
+    deadLetters.values().forEach(DeadLetters::committed);
+    deadLetters.clear();
+    origins.clear();
+    operations.clear();
+    if (!rejections.isEmpty()) {
+      rejections.clear();
+      shapes.forget();
+      writer.forgetTables();
+    }
+  }
+
+  private DeadLetters lettersOf(SinkRecord record) {
+    return deadLetters.computeIfAbsent(
+        record.originalTopic(), topic -> new DeadLetters(connection, topic));
+  }
+
+  /** Ours, or the one that Debezium's sources for PostgreSQL and SQL Server give. */
+  private static @Nullable String position(SinkRecord record) {
+    Object source = FieldAccess.get(record.value(), "source");
+    for (String field : List.of("position", "lsn", "commit_lsn")) {
+      Object position = FieldAccess.get(source, field);
+      if (position != null) {
+        return position.toString();
+      }
+    }
+    return null;
+  }
+}

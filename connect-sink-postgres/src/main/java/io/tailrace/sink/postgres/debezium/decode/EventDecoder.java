@@ -1,0 +1,170 @@
+package io.tailrace.sink.postgres.debezium.decode;
+
+import io.tailrace.core.debezium.DebeziumNames;
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Change.Operation;
+import io.tailrace.core.model.Row;
+import io.tailrace.sink.postgres.debezium.value.FieldAccess;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Turns records into changes. Rows with a key become upserts, since a source may repeat itself. */
+public final class EventDecoder {
+  private final EventTableResolver shapes;
+
+  /** Each partition's last event, which tells what a tombstone after it is about. */
+  private final Map<TopicPartition, Last> last = new HashMap<>();
+
+  private record Last(EventOrigin origin, Object keyForm, @Nullable Object deletedKey) {}
+
+  public EventDecoder(EventTableResolver shapes) {
+    this.shapes = shapes;
+  }
+
+  /** May change the target's tables, and commit that. */
+  public DecodedEvent decode(TopicPartition partition, SinkRecord record) throws SQLException {
+    Object value = record.value();
+    try {
+      if (value == null) {
+        return tombstone(last.get(partition), record);
+      }
+      if (DebeziumRecords.isEnvelope(value)) {
+        return event(partition, record, value);
+      }
+    } catch (IllegalArgumentException e) {
+      return new DecodedEvent.Unreadable(String.valueOf(e.getMessage()));
+    }
+    return DebeziumRecords.isNotice(value)
+        ? DecodedEvent.NONE
+        : new DecodedEvent.Unreadable(
+            "it is neither a Debezium change event nor a Tailrace frame. Give the sink the source's converter, and remove transformations that unwrap the envelope, such as ExtractNewRecordState");
+  }
+
+  private DecodedEvent event(TopicPartition partition, SinkRecord record, Object envelope)
+      throws SQLException {
+    EventOrigin origin = EventOrigin.of(record);
+    Object key = record.key();
+    String op = String.valueOf(FieldAccess.get(envelope, "op"));
+    last.put(partition, new Last(origin, FieldAccess.form(key), op.equals("d") ? key : null));
+    return switch (op) {
+      case "r", "c", "u" -> {
+        EventMapping shape = shape(origin, envelope, "after", key);
+        yield new DecodedEvent.Rows(
+            shape,
+            write(shape, envelope, op, key),
+            op.equals("u") ? doubtful(shape, envelope) : List.of(),
+            // Only records without a key are sure to share a partition.
+            key == null && shape.layout().key().isEmpty() && startsCopy(envelope));
+      }
+      case "d" -> delete(origin, record, envelope);
+      case "t" -> shapes.truncate(origin);
+      case "m" -> DecodedEvent.NONE;
+      default ->
+          throw new IllegalArgumentException(
+              "its operation '" + op + "' is unknown. Have the source skip it");
+    };
+  }
+
+  private static List<Change> write(
+      EventMapping shape, Object envelope, String op, @Nullable Object key) {
+    Row row = shape.row(envelope, "after");
+    if (shape.layout().key().isEmpty()) {
+      return List.of(
+          op.equals("u")
+              ? new Change(Operation.UPDATE, shape.layout(), row, shape.row(envelope, "before"))
+              : Change.of(Operation.INSERT, shape.layout(), row));
+    }
+    if (op.equals("c") && !row.complete()) {
+      throw new IllegalArgumentException(
+          "the key of a row of %s has changed, and the source did not send its large values again. Give the source's table REPLICA IDENTITY FULL, set this record aside, and update the row once more"
+              .formatted(shape.layout().label()));
+    }
+    Change upsert = Change.of(Operation.UPSERT, shape.layout(), row);
+    Object before = FieldAccess.get(envelope, "before");
+    // A source splits an update that changes its own key, but it does not know the target's.
+    if (key == null && before != null) {
+      Row old = shape.key(before);
+      if (!old.equals(shape.key(FieldAccess.get(envelope, "after")))) {
+        return List.of(Change.of(Operation.DELETE_IF_PRESENT, shape.layout(), old), upsert);
+      }
+    }
+    return List.of(upsert);
+  }
+
+  private DecodedEvent delete(EventOrigin origin, SinkRecord record, Object envelope)
+      throws SQLException {
+    Object key = record.key();
+    Object before = FieldAccess.get(envelope, "before");
+    if (key != null && FieldAccess.exist(key)) {
+      if (before == null) {
+        return deleteByKey(origin, key);
+      }
+      EventMapping shape = shapes.of(origin, before, key);
+      // The row comes back under a new key, without the values that the update has left alone.
+      boolean moves = record.headers().lastWithName(DebeziumNames.NEW_KEY) != null;
+      return remove(shape, key, moves ? doubtful(shape, envelope) : List.of());
+    }
+    EventMapping shape = shape(origin, envelope, "before", key);
+    if (shape.layout().key().isEmpty()) {
+      Change delete = Change.of(Operation.DELETE, shape.layout(), shape.row(envelope, "before"));
+      return new DecodedEvent.Rows(shape, List.of(delete), List.of(), false);
+    }
+    return remove(shape, before, List.of());
+  }
+
+  /** Without a key the source sends whole old rows; and only PostgreSQL leaves values out. */
+  private static List<EventMapping.Column> doubtful(EventMapping shape, Object envelope) {
+    Object connector = FieldAccess.get(FieldAccess.get(envelope, "source"), "connector");
+    return shape.layout().key().isEmpty()
+            || DebeziumRecords.isOurs(envelope)
+            || (connector != null && !connector.equals("postgresql"))
+        ? List.of()
+        : shape.doubtful(envelope);
+  }
+
+  /** Debezium marks a first row too, but its snapshot may be of a part of the table. */
+  private static boolean startsCopy(Object envelope) {
+    return DebeziumRecords.isOurs(envelope)
+        && DebeziumNames.FIRST_ROW.equals(
+            FieldAccess.get(FieldAccess.get(envelope, "source"), "snapshot"));
+  }
+
+  /** Compaction removes a delete before its tombstone, which then stands for it. */
+  private DecodedEvent tombstone(@Nullable Last previous, SinkRecord record) throws SQLException {
+    Object key = record.key();
+    if (key == null
+        || !FieldAccess.exist(key)
+        || (previous != null && Objects.equals(key, previous.deletedKey()))) {
+      return DecodedEvent.NONE;
+    }
+    return deleteByKey(
+        previous != null && previous.keyForm().equals(FieldAccess.form(key))
+            ? previous.origin()
+            : EventOrigin.of(record),
+        key);
+  }
+
+  private DecodedEvent deleteByKey(EventOrigin origin, Object key) throws SQLException {
+    return shapes
+        .ofKey(origin, key)
+        .map(shape -> remove(shape, key, List.of()))
+        .orElse(DecodedEvent.NONE);
+  }
+
+  private EventMapping shape(EventOrigin origin, Object envelope, String side, @Nullable Object key)
+      throws SQLException {
+    return shapes.of(origin, EventMapping.image(envelope, side), key);
+  }
+
+  private static DecodedEvent remove(
+      EventMapping shape, @Nullable Object key, List<EventMapping.Column> doubtful) {
+    Change delete = Change.of(Operation.DELETE_IF_PRESENT, shape.layout(), shape.key(key));
+    return new DecodedEvent.Rows(shape, List.of(delete), doubtful, false);
+  }
+}

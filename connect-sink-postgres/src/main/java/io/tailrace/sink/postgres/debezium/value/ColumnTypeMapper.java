@@ -1,0 +1,83 @@
+package io.tailrace.sink.postgres.debezium.value;
+
+import io.tailrace.core.debezium.DebeziumNames;
+import io.tailrace.core.debezium.TypeName;
+import io.tailrace.postgres.Quote;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.connect.data.Decimal;
+import org.apache.kafka.connect.data.Schema;
+
+/** The column that is created for a field. No text of a record gets into its type. */
+public final class ColumnTypeMapper {
+  private static final int MOST_DIGITS = 1000;
+
+  private ColumnTypeMapper() {}
+
+  public static String of(Schema schema, boolean key) {
+    String name = Objects.toString(schema.name(), "");
+    TimeField time = TimeField.named(name);
+    if (time != null) {
+      return time.columnType();
+    }
+    return switch (name) {
+      case "io.debezium.time.IsoDate" -> "date";
+      case "io.debezium.time.IsoTime" -> "time";
+      case "io.debezium.time.IsoTimestamp" -> "timestamp";
+      case "io.debezium.time.Interval" -> "interval";
+      case DebeziumNames.ZONED_TIME -> "timetz";
+      case DebeziumNames.ZONED_TIMESTAMP -> "timestamptz";
+      case Decimal.LOGICAL_NAME -> numeric(schema);
+      case DebeziumNames.BITS -> bits(schema);
+      // The field may stand for either type. Only json keeps every text; only jsonb can be a key.
+      case DebeziumNames.JSON -> key ? "jsonb" : "json";
+      case DebeziumNames.UUID -> "uuid";
+      case DebeziumNames.XML -> "xml";
+      default -> unnamed(schema, key);
+    };
+  }
+
+  /**
+   * Gives the rows from before a new column what they have on the source, as far as the field's
+   * default tells. For a time or a UUID that is mostly a filler in the place of a function.
+   */
+  public static String defaultClause(Schema schema, String type) {
+    Object value = schema.defaultValue();
+    return value == null || type.matches("(date|time|uuid).*")
+        ? ""
+        : " DEFAULT " + Quote.literal(ValueDecoder.text(value, schema, TypeName.parse(type)));
+  }
+
+  private static String unnamed(Schema schema, boolean key) {
+    return switch (schema.type()) {
+      case BOOLEAN -> "boolean";
+      case INT8, INT16 -> "smallint";
+      case INT32 -> "integer";
+      case INT64 -> "bigint";
+      case FLOAT32 -> "real";
+      case FLOAT64 -> "double precision";
+      case STRING -> "text";
+      case BYTES -> "bytea";
+      case ARRAY -> of(schema.valueSchema(), key) + "[]";
+      case MAP -> "jsonb";
+      case STRUCT -> StructDecoder.columnType(schema);
+    };
+  }
+
+  private static String numeric(Schema schema) {
+    int precision = parameter(schema, DebeziumNames.PRECISION);
+    return precision < 1 || precision > MOST_DIGITS
+        ? "numeric"
+        : "numeric(" + precision + ',' + parameter(schema, Decimal.SCALE_FIELD) + ')';
+  }
+
+  private static String bits(Schema schema) {
+    int length = parameter(schema, "length");
+    return length < 1 || length == Integer.MAX_VALUE ? "bit varying" : "bit(" + length + ')';
+  }
+
+  private static int parameter(Schema schema, String name) {
+    Map<String, String> parameters = Objects.requireNonNullElse(schema.parameters(), Map.of());
+    return Integer.parseInt(parameters.getOrDefault(name, "0"));
+  }
+}
