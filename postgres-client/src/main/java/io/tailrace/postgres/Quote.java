@@ -12,7 +12,7 @@ public final class Quote {
     return '"' + withoutNul(name).replace("\"", "\"\"") + '"';
   }
 
-  public static String setLabel(String schema, String name) {
+  public static String name(String schema, String name) {
     return name(schema) + '.' + name(name);
   }
 

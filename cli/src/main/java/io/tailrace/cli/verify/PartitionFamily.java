@@ -61,8 +61,7 @@ record PartitionFamily(TableDefinition root, List<TableDefinition> partitions) {
       whole &= part.filter().equals("true");
       filters.add(
           "t.tableoid = %s::regclass AND (%s)"
-              .formatted(
-                  Quote.literal(Quote.setLabel(name.schema(), name.table())), part.filter()));
+              .formatted(Quote.literal(Quote.name(name.schema(), name.table())), part.filter()));
     }
     return new PipelineScope.Part(columns, whole ? "true" : String.join(" OR ", filters));
   }

@@ -151,7 +151,7 @@ record TableDefinition(
 
   /** For a FROM clause: the table with its partitions, and without children that inherit. */
   String relation() {
-    return (partitioned ? "" : "ONLY ") + Quote.setLabel(name.schema(), name.table());
+    return (partitioned ? "" : "ONLY ") + Quote.name(name.schema(), name.table());
   }
 
   /** A partition goes by its own name and by those of its parents, as it does for the source. */

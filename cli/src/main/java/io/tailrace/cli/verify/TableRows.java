@@ -63,9 +63,7 @@ record TableRows(
   /** Precedes the first query. */
   void prepare() throws SQLException {
     InlinedFunctions.plan(
-        connection,
-        Quote.setLabel(table.name().schema(), table.name().table()),
-        !table.partitioned());
+        connection, Quote.name(table.name().schema(), table.name().table()), !table.partitioned());
   }
 
   /** The key that lies so many rows after another, or an empty list if the table ends before. */

@@ -103,8 +103,6 @@ record Turnover(Server server, Catalog now) {
 
   private BrokenTable forbidden(String schema, String name) {
     return new BrokenTable(
-        schema,
-        name,
-        Catalog.missingPrivileges(server.user(), List.of(Quote.setLabel(schema, name))));
+        schema, name, Catalog.missingPrivileges(server.user(), List.of(Quote.name(schema, name))));
   }
 }

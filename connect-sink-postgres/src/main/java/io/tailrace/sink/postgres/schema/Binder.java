@@ -169,7 +169,7 @@ final class Binder {
         .replaceAll(
             name ->
                 Matcher.quoteReplacement(
-                    Quote.setLabel(
+                    Quote.name(
                         naming.schema(unquote(name.group(1))),
                         naming.name(unquote(name.group(2))))));
   }

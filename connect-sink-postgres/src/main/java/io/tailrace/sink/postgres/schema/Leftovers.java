@@ -129,6 +129,6 @@ final class Leftovers {
   }
 
   private static String id(Place place) {
-    return "leftover " + Quote.setLabel(place.schema(), place.name());
+    return "leftover " + Quote.name(place.schema(), place.name());
   }
 }

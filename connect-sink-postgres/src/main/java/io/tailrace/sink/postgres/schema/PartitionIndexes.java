@@ -122,7 +122,7 @@ record PartitionIndexes(Graph graph, Commands commands, Teardown teardown) {
       commands.change(
           one,
           "ALTER INDEX %s RENAME TO %s"
-              .formatted(Quote.setLabel(schema, step.getKey()), Quote.name(step.getValue())));
+              .formatted(Quote.name(schema, step.getKey()), Quote.name(step.getValue())));
     }
   }
 

@@ -8,7 +8,7 @@ import io.tailrace.postgres.Quote;
 record Place(String schema, String name) {
 
   String sql() {
-    return schema.isEmpty() ? Quote.name(name) : Quote.setLabel(schema, name);
+    return schema.isEmpty() ? Quote.name(name) : Quote.name(schema, name);
   }
 
   String label() {

@@ -272,7 +272,7 @@ final class Tables {
             .formatted(
                 copy.where().sql(),
                 Quote.name(place.schema()),
-                Quote.setLabel(place.schema(), copy.where().name()),
+                Quote.name(place.schema(), copy.where().name()),
                 Quote.name(place.name())));
     made.add(table);
     ownership.add(table);

@@ -79,7 +79,7 @@ public final class TriggerGuard {
         tables.stream()
             .map(TargetTable::destination)
             .distinct()
-            .map(it -> Quote.setLabel(it.schema(), it.name()))
+            .map(it -> Quote.name(it.schema(), it.name()))
             .toArray(String[]::new);
     record Actor(String table, String label) {}
     List<Actor> actors =

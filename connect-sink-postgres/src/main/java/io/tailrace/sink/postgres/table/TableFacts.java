@@ -129,7 +129,7 @@ public record TableFacts(
         .forEach(column -> columns.put(column.name(), column));
     return Optional.of(
         new TableFacts(
-            Quote.setLabel(table.schema(), table.name()),
+            Quote.name(table.schema(), table.name()),
             facts.partitioned(),
             facts.triggers(),
             facts.exclusive(),

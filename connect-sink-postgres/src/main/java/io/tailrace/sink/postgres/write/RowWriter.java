@@ -244,6 +244,6 @@ public final class RowWriter {
 
   private static SQLException missing(TargetTable table) {
     return new SQLException(
-        "the target has no table " + Quote.setLabel(table.schema(), table.name()), "42P01");
+        "the target has no table " + Quote.name(table.schema(), table.name()), "42P01");
   }
 }

@@ -101,7 +101,7 @@ final class Replay implements AutoCloseable {
         schema -> {
           schema.beginSnapshot(table);
           TargetTable copy = schema.copy(table.id());
-          execute("INSERT INTO " + Quote.setLabel(copy.schema(), copy.name()) + " VALUES " + rows);
+          execute("INSERT INTO " + Quote.name(copy.schema(), copy.name()) + " VALUES " + rows);
         });
   }
 

@@ -132,7 +132,7 @@ record Inspection(Connection connection, Listing table, Selection selection) {
   }
 
   private String name() {
-    return Quote.setLabel(table.schema(), table.name());
+    return Quote.name(table.schema(), table.name());
   }
 
   private Refusal keyRefusal(String cause) {

@@ -164,7 +164,7 @@ record Listing(
     grouped(connection, ENUMS, 4)
         .forEach(
             (type, labels) -> {
-              String name = Quote.setLabel(type.get(2), type.get(3));
+              String name = Quote.name(type.get(2), type.get(3));
               types.put(type.get(0), ColumnType.ofEnum(name, field(labels, 0), false));
               types.put(type.get(1), ColumnType.ofEnum(name, field(labels, 0), true));
             });

@@ -36,7 +36,7 @@ public record SourceTable(
   }
 
   public String quotedName() {
-    return Quote.setLabel(schema, name);
+    return Quote.name(schema, name);
   }
 
   /** Whether a feed quotes odd names is not documented, so its name for a table has no quotes. */

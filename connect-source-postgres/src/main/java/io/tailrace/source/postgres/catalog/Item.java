@@ -75,7 +75,7 @@ record Item(String id, String schema, String name, Sort sort, @Nullable Rights t
   }
 
   String quoted() {
-    return Quote.setLabel(schema, name);
+    return Quote.name(schema, name);
   }
 
   String label() {

@@ -42,7 +42,7 @@ public record EventTableName(String schema, String name) {
   }
 
   String quoted() {
-    return Quote.setLabel(schema, name);
+    return Quote.name(schema, name);
   }
 
   @Override
