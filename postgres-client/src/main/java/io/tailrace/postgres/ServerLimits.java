@@ -1,10 +1,10 @@
 package io.tailrace.postgres;
 
-import static io.tailrace.core.runtime.Limit.Patience.LONG;
-import static io.tailrace.core.runtime.Limit.Patience.SHORT;
-import static io.tailrace.core.runtime.Limit.Patience.USUAL;
+import static io.tailrace.core.runtime.ServerLimit.Patience.LONG;
+import static io.tailrace.core.runtime.ServerLimit.Patience.SHORT;
+import static io.tailrace.core.runtime.ServerLimit.Patience.USUAL;
 
-import io.tailrace.core.runtime.Limit;
+import io.tailrace.core.runtime.ServerLimit;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.Optional;
@@ -16,32 +16,32 @@ import org.postgresql.util.ServerErrorMessage;
  * of the server's routines in them are not. No timeout is among them: {@link Sessions} has none.
  */
 public final class ServerLimits {
-  private static final Limit LOCKS =
-      new Limit("Raise max_locks_per_transaction on that server and restart it", SHORT);
-  private static final Limit MEMORY =
-      new Limit(
+  private static final ServerLimit LOCKS =
+      new ServerLimit("Raise max_locks_per_transaction on that server and restart it", SHORT);
+  private static final ServerLimit MEMORY =
+      new ServerLimit(
           "Give that server more memory, or lower its work_mem and maintenance_work_mem", USUAL);
-  private static final Limit DISK = new Limit("Make room on that server's disk", LONG);
-  private static final Limit ROLE_CONNECTIONS =
-      new Limit("Raise the role's limit with ALTER ROLE ... CONNECTION LIMIT", USUAL);
-  private static final Limit DATABASE_CONNECTIONS =
-      new Limit("Raise the database's limit with ALTER DATABASE ... CONNECTION LIMIT", USUAL);
-  private static final Limit SENDERS =
-      new Limit("Raise max_wal_senders on that server and restart it", USUAL);
-  private static final Limit CONNECTIONS =
-      new Limit("Raise max_connections on that server and restart it", LONG);
-  private static final Limit READ_ONLY =
-      new Limit(
+  private static final ServerLimit DISK = new ServerLimit("Make room on that server's disk", LONG);
+  private static final ServerLimit ROLE_CONNECTIONS =
+      new ServerLimit("Raise the role's limit with ALTER ROLE ... CONNECTION LIMIT", USUAL);
+  private static final ServerLimit DATABASE_CONNECTIONS =
+      new ServerLimit("Raise the database's limit with ALTER DATABASE ... CONNECTION LIMIT", USUAL);
+  private static final ServerLimit SENDERS =
+      new ServerLimit("Raise max_wal_senders on that server and restart it", USUAL);
+  private static final ServerLimit CONNECTIONS =
+      new ServerLimit("Raise max_connections on that server and restart it", LONG);
+  private static final ServerLimit READ_ONLY =
+      new ServerLimit(
           "Connect to a primary, with default_transaction_read_only off for the role and the database",
           LONG);
-  private static final Limit CANCELLED =
-      new Limit("Exempt the role from whatever cancels its statements", USUAL);
-  private static final Limit OTHER = new Limit("Remove the cause", LONG);
+  private static final ServerLimit CANCELLED =
+      new ServerLimit("Exempt the role from whatever cancels its statements", USUAL);
+  private static final ServerLimit OTHER = new ServerLimit("Remove the cause", LONG);
 
   private ServerLimits() {}
 
   /** Empty for an outage, and for a wait on another session: those are tried again for ever. */
-  public static Optional<Limit> of(SQLException error) {
+  public static Optional<ServerLimit> of(SQLException error) {
     String details = details(error);
     return Optional.ofNullable(
         switch (Objects.toString(error.getSQLState(), "")) {
@@ -55,7 +55,7 @@ public final class ServerLimits {
         });
   }
 
-  private static Limit connections(String details) {
+  private static ServerLimit connections(String details) {
     if (details.contains("InitializeSessionUserId")) {
       return ROLE_CONNECTIONS;
     } else if (details.contains("CheckMyDatabase")) {

@@ -1,6 +1,6 @@
 package io.tailrace.cli.config;
 
-import io.tailrace.core.config.Checked;
+import io.tailrace.core.config.CheckableConnector;
 import io.tailrace.core.config.Findings;
 import io.tailrace.sink.postgres.PostgresSinkConnector;
 import io.tailrace.source.cockroach.CockroachSourceConnector;
@@ -22,12 +22,13 @@ public enum ConnectorKind {
 
   public static final String CLASS = "connector.class";
 
-  private final Class<? extends Checked> type;
+  private final Class<? extends CheckableConnector> type;
 
   @SuppressWarnings("ImmutableEnumChecker") // A constructor holds no state.
-  private final Supplier<Checked> constructor;
+  private final Supplier<CheckableConnector> constructor;
 
-  ConnectorKind(Class<? extends Checked> type, Supplier<Checked> constructor) {
+  ConnectorKind(
+      Class<? extends CheckableConnector> type, Supplier<CheckableConnector> constructor) {
     this.type = type;
     this.constructor = constructor;
   }

@@ -3,7 +3,7 @@ package io.tailrace.cli.config;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Json;
-import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.source.api.SourceConfig;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

@@ -3,8 +3,8 @@ package io.tailrace.cli.config;
 import static java.util.stream.Collectors.joining;
 
 import io.tailrace.cli.control.CommandException;
-import io.tailrace.core.config.NamePattern;
-import io.tailrace.core.config.Selection;
+import io.tailrace.core.selection.NamePattern;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.postgres.Quote;
 import java.util.List;
 import java.util.stream.Stream;

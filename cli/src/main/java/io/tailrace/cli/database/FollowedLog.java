@@ -2,7 +2,7 @@ package io.tailrace.cli.database;
 
 import io.tailrace.cli.control.TerminalText;
 import io.tailrace.core.config.NameList;
-import io.tailrace.core.log.Mark;
+import io.tailrace.core.log.OutputMark;
 import io.tailrace.core.model.Json;
 import io.tailrace.sink.postgres.state.StateQueries;
 import java.sql.Connection;
@@ -78,7 +78,7 @@ public record FollowedLog(
   }
 
   /** Whether the target has committed this frame, or has gone on to a later run. */
-  public boolean hasReached(Mark mark) {
+  public boolean hasReached(OutputMark mark) {
     int run = runs.indexOf(mark.stream());
     return run >= 0 && (run < runs.size() - 1 || sequence >= mark.count());
   }

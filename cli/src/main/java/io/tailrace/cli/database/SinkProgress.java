@@ -4,8 +4,8 @@ import io.tailrace.cli.config.DeployedConnector;
 import io.tailrace.cli.config.SecretReferences;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.rest.ConnectClient;
+import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.config.Keys;
 import io.tailrace.core.model.Json;
 import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.postgres.SqlStates;
@@ -60,11 +60,12 @@ public record SinkProgress(List<FollowedLog> logs, Map<String, Long> newestEvent
   /** Empty if only the worker can fill in the login. */
   public static Optional<ConnectionUrl> urlOf(DeployedConnector sink) {
     return Collections.disjoint(
-            SecretReferences.in(sink.settings()), List.of(Keys.URL, Keys.USER, Keys.PASSWORD))
+            SecretReferences.in(sink.settings()),
+            List.of(ConfigKeys.URL, ConfigKeys.USER, ConfigKeys.PASSWORD))
         ? Optional.of(
-            Database.parse("target", sink.setting(Keys.URL))
+            Database.parse("target", sink.setting(ConfigKeys.URL))
                 .withCredentials(
-                    sink.settings().get(Keys.USER), sink.settings().get(Keys.PASSWORD)))
+                    sink.settings().get(ConfigKeys.USER), sink.settings().get(ConfigKeys.PASSWORD)))
         : Optional.empty();
   }
 

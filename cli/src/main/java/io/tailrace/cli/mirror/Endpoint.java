@@ -2,7 +2,7 @@ package io.tailrace.cli.mirror;
 
 import io.tailrace.cli.config.ConnectorKind;
 import io.tailrace.cli.control.CommandException;
-import io.tailrace.core.config.Keys;
+import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.source.mssql.config.ServerUrl;
 import java.util.HashMap;
@@ -17,7 +17,7 @@ public final class Endpoint {
   static final String MODE = "mode";
 
   private static final List<String> RESERVED =
-      List.of("name", "connector.class", "topic.prefix", "topics", "output.format", Keys.URL);
+      List.of("name", "connector.class", "topic.prefix", "topics", "output.format", ConfigKeys.URL);
   private static final Pattern SECRET =
       Pattern.compile("(?i)connection\\.url|password|secret|token|jaas|keystore\\.key");
   private static final Pattern MSSQL_SCHEME =
@@ -60,14 +60,14 @@ public final class Endpoint {
         throw new CommandException("The mirror sets " + key + " itself. Leave it out.");
       }
     }
-    settings.put(Keys.URL, url.strip());
+    settings.put(ConfigKeys.URL, url.strip());
     return settings;
   }
 
   private static ConnectionUrl parse(String argument, Map<String, String> settings) {
     try {
-      return ConnectionUrl.parse(settings.getOrDefault(Keys.URL, ""))
-          .withCredentials(settings.get(Keys.USER), settings.get(Keys.PASSWORD));
+      return ConnectionUrl.parse(settings.getOrDefault(ConfigKeys.URL, ""))
+          .withCredentials(settings.get(ConfigKeys.USER), settings.get(ConfigKeys.PASSWORD));
     } catch (IllegalArgumentException e) {
       throw new CommandException(argument + ": " + e.getMessage(), e);
     }

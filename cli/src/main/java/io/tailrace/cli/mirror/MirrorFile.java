@@ -3,7 +3,7 @@ package io.tailrace.cli.mirror;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.local.Broker;
 import io.tailrace.cli.local.Worker;
-import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.source.api.SourceConfig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

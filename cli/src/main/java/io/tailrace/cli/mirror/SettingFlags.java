@@ -2,7 +2,7 @@ package io.tailrace.cli.mirror;
 
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.control.TerminalText;
-import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.source.api.SourceConfig;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.tailrace.cli.repair;
 
 import io.tailrace.cli.database.FollowedLog;
-import io.tailrace.core.config.NamePattern;
+import io.tailrace.core.selection.NamePattern;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;

@@ -8,8 +8,8 @@ import io.tailrace.cli.config.SecretReferences;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.database.Database;
 import io.tailrace.cli.mirror.Endpoint;
-import io.tailrace.core.config.Keys;
-import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.config.ConfigKeys;
+import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
@@ -130,7 +130,7 @@ public final class RemoveCommand implements Callable<Integer> {
   private Map<String, String> configOfUrl() {
     return Map.of(
         ConnectorKind.CLASS, Endpoint.source(argument, Map.of()).connectorClass(),
-        Keys.URL, argument,
+        ConfigKeys.URL, argument,
         SourceConfig.TOPIC_PREFIX, Objects.requireNonNullElse(topicPrefix, "any"),
         PostgresSettings.SLOT_NAME, Objects.requireNonNullElse(slot, ""));
   }

@@ -9,7 +9,7 @@ import io.tailrace.cli.control.Polling;
 import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.cli.rest.ConnectorStatus;
-import io.tailrace.core.config.NamePattern;
+import io.tailrace.core.selection.NamePattern;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;

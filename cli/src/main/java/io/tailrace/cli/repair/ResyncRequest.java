@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 import io.tailrace.cli.config.DeployedConnector;
 import io.tailrace.cli.config.TableNames;
 import io.tailrace.cli.rest.ConnectClient;
-import io.tailrace.core.config.NamePattern;
-import io.tailrace.core.log.Mark;
+import io.tailrace.core.log.OutputMark;
 import io.tailrace.core.log.SourceOffset;
-import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.selection.NamePattern;
+import io.tailrace.core.source.api.SourceConfig;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +28,7 @@ record ResyncRequest(ConnectClient connect, DeployedConnector source, String id,
    *
    * @param mark how far a sink must get to have all that precedes the offset
    */
-  record Receipt(SourceOffset offset, Optional<Mark> mark) {
+  record Receipt(SourceOffset offset, Optional<OutputMark> mark) {
     boolean owesCopies() {
       return offset.retain() != null;
     }
@@ -73,7 +73,7 @@ record ResyncRequest(ConnectClient connect, DeployedConnector source, String id,
   Optional<Receipt> receipt() {
     return source
         .flatOffset(connect)
-        .map(flat -> new Receipt(SourceOffset.fromMap(flat), Mark.of(flat)))
+        .map(flat -> new Receipt(SourceOffset.fromMap(flat), OutputMark.of(flat)))
         .filter(receipt -> id.equals(receipt.offset().notes().get(SourceOffset.RESYNC)));
   }
 }

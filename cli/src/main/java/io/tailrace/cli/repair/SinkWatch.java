@@ -11,7 +11,7 @@ import io.tailrace.cli.database.FollowedLog.TableProgress;
 import io.tailrace.cli.database.SinkProgress;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.cli.rest.ConnectorStatus;
-import io.tailrace.core.log.Mark;
+import io.tailrace.core.log.OutputMark;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,7 +38,7 @@ final class SinkWatch {
   private final Set<String> failures = new HashSet<>();
 
   /** The first that was seen: a sink that lags would never reach the source's latest. */
-  private Optional<Mark> mark = Optional.empty();
+  private Optional<OutputMark> mark = Optional.empty();
 
   private @Nullable Deadline enough;
   private ResyncOutcome atTimeout;
@@ -118,7 +118,7 @@ final class SinkWatch {
     }
     boolean copying = log.count(TableProgress::isCopying) > 0;
     boolean waiting = receipt.owesCopies() && log.count(TableProgress::awaitsCopy) > 0;
-    boolean copied = log.count(TableProgress::isLive) > receipt.offset().finished().size();
+    boolean copied = log.count(TableProgress::isLive) > receipt.offset().streaming().size();
     Predicate<String> named = tables.in(log, receipt.owesCopies());
     List<String> broken = log.breakages(named);
     if (receipt.owesCopies() && !copying && !copied && broken.isEmpty()) {

@@ -1,7 +1,7 @@
 package io.tailrace.cli.rest;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.tailrace.core.source.SendRemedies;
+import io.tailrace.core.source.delivery.SendRemedies;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

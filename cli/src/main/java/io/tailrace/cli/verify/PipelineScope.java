@@ -3,7 +3,7 @@ package io.tailrace.cli.verify;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.verify.TableDefinition.Column;
 import io.tailrace.cli.verify.TableDefinition.Name;
-import io.tailrace.core.config.Selection;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.schema.Naming;
 import java.sql.Connection;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.cli.database.FollowedLog;
 import io.tailrace.cli.verify.TableDefinition.Name;
-import io.tailrace.core.config.Keys;
-import io.tailrace.core.config.NamePattern;
-import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.config.ConfigKeys;
+import io.tailrace.core.selection.NamePattern;
+import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.schema.Naming;
@@ -46,7 +46,7 @@ record PipelineScopes(
 
   /** The keys without which no configuration can be read. Their values play no part here. */
   private static final Map<String, String> REQUIRED =
-      Map.of(Keys.URL, "postgresql:///", SourceConfig.TOPIC_PREFIX, "verify");
+      Map.of(ConfigKeys.URL, "postgresql:///", SourceConfig.TOPIC_PREFIX, "verify");
 
   static PipelineScopes read(
       SessionPair sides,

@@ -1,8 +1,8 @@
 package io.tailrace.cli.verify;
 
-import io.tailrace.core.config.NamePattern;
-import io.tailrace.core.config.Selection;
 import io.tailrace.core.model.Json;
+import io.tailrace.core.selection.NamePattern;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.schema.Naming;

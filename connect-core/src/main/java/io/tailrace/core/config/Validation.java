@@ -1,6 +1,6 @@
 package io.tailrace.core.config;
 
-import io.tailrace.core.runtime.Threads;
+import io.tailrace.core.runtime.DaemonThreads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -39,7 +39,7 @@ public final class Validation {
       value.errorMessages().stream().limit(1).forEach(text -> findings.error(value.name(), text));
     }
     for (String key : settings.keySet()) {
-      Spelling.meant(key, definition.names())
+      KeySpelling.meant(key, definition.names())
           .ifPresent(
               meant -> findings.error(key, "Unknown key " + key + ". Did you mean " + meant + "?"));
     }
@@ -51,21 +51,22 @@ public final class Validation {
 
   private static void runBounded(Runnable check, Findings findings) {
     FutureTask<Boolean> task = new FutureTask<>(check, true);
-    Threads.start("tailrace-check", task);
+    DaemonThreads.start("tailrace-check", task);
     try {
       task.get(LIMIT.toSeconds(), TimeUnit.SECONDS);
     } catch (ExecutionException e) {
       Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
-      findings.error(Keys.URL, Objects.requireNonNullElse(cause.getMessage(), cause.toString()));
+      findings.error(
+          ConfigKeys.URL, Objects.requireNonNullElse(cause.getMessage(), cause.toString()));
     } catch (TimeoutException e) {
       findings.error(
-          Keys.URL,
+          ConfigKeys.URL,
           "The database did not answer the checks within "
               + LIMIT.toSeconds()
               + " seconds. Check that the worker can reach it, and try again.");
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      findings.error(Keys.URL, "The checks were interrupted. Try again.");
+      findings.error(ConfigKeys.URL, "The checks were interrupted. Try again.");
     } finally {
       task.cancel(true);
     }

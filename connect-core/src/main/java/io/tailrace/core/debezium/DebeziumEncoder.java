@@ -64,8 +64,8 @@ public final class DebeziumEncoder implements Encoder {
   }
 
   @Override
-  public void know(List<Table> tables) {
-    schemaChanges.know(tables);
+  public void declareTables(List<Table> tables) {
+    schemaChanges.declareTables(tables);
   }
 
   @Override
@@ -97,7 +97,7 @@ public final class DebeziumEncoder implements Encoder {
 
   /** The copy only adds rows downstream, so whatever removes one is still needed. */
   @Override
-  public Optional<Entry> despiteCopy(Entry entry, Position at) {
+  public Optional<Entry> duringSnapshot(Entry entry, Position at) {
     if (!(entry instanceof Entry.Write write)) {
       return Optional.of(entry);
     }

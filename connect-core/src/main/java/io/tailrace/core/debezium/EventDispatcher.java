@@ -3,7 +3,7 @@ package io.tailrace.core.debezium;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.log.Encoder;
-import io.tailrace.core.log.Mark;
+import io.tailrace.core.log.OutputMark;
 import io.tailrace.core.log.SourceOffset;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -60,7 +60,7 @@ final class EventDispatcher {
   private boolean partial;
 
   private long heartbeats;
-  private @Nullable Mark lastCopied;
+  private @Nullable OutputMark lastCopied;
 
   EventDispatcher(
       DebeziumOptions options,
@@ -91,7 +91,7 @@ final class EventDispatcher {
    * Copied rows follow for this topic. Kafka stamps them when they leave, so no earlier than now.
    */
   void copying(String topic) {
-    lastCopied = new Mark(topic, clock.millis());
+    lastCopied = new OutputMark(topic, clock.millis());
   }
 
   void checkpoint(SourceOffset offset) {

@@ -70,7 +70,7 @@ final class SchemaChangeEvents {
             .build();
   }
 
-  void know(List<Table> tables) {
+  void declareTables(List<Table> tables) {
     tables.forEach(table -> known.put(table.id(), table));
   }
 

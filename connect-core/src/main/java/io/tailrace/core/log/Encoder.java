@@ -12,13 +12,13 @@ public interface Encoder {
   void write(Entry entry);
 
   /** The selected tables as they are now, which may be ahead of the stream. It comes first. */
-  default void know(List<Table> tables) {}
+  default void declareTables(List<Table> tables) {}
 
   /**
    * What must be written at once of a change or a truncate of a table that owes a copy. Nothing, in
    * a format in which a copy replaces the table.
    */
-  default Optional<Entry> despiteCopy(Entry entry, Position at) {
+  default Optional<Entry> duringSnapshot(Entry entry, Position at) {
     return Optional.empty();
   }
 

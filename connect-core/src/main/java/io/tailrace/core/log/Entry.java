@@ -26,7 +26,7 @@ public sealed interface Entry {
       Map<String, Position> ancestors,
       Position resume,
       List<String> finished,
-      @Nullable Writer writer)
+      @Nullable WriterIdentity writer)
       implements Entry {}
 
   /**

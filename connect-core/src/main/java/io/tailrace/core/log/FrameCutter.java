@@ -28,7 +28,7 @@ public final class FrameCutter {
   private final Consumer<Frame> out;
   private final EntryWriter writer = new EntryWriter(this::append);
   private final StringBuilder body = new StringBuilder();
-  private final TableLoad tables = new TableLoad();
+  private final LockBudget tables = new LockBudget();
   private long sequence;
 
   /** The size of the body as JSON. */

@@ -25,7 +25,7 @@ public record SourceOffset(
     String lineage,
     Position position,
     @Nullable Position retain,
-    Map<String, String> finished,
+    Map<String, String> streaming,
     Map<String, String> notes) {
 
   /** The note of the last {@code resync.id} that was taken up. */
@@ -64,7 +64,7 @@ public record SourceOffset(
    */
   public Set<String> listed() {
     Set<String> ids = idsIn(LISTED);
-    ids.addAll(finished.keySet());
+    ids.addAll(streaming.keySet());
     ids.addAll(broken());
     return ids;
   }
@@ -97,7 +97,7 @@ public record SourceOffset(
       map.put("retain", retain.toString());
     }
     StringJoiner tables = new StringJoiner(" ");
-    finished.forEach((id, fingerprint) -> tables.add(id + '=' + fingerprint));
+    streaming.forEach((id, fingerprint) -> tables.add(id + '=' + fingerprint));
     map.put("finished", tables.toString());
     notes.forEach((key, value) -> map.put(NOTE + key, value));
     return map;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.EntryReader;
 import io.tailrace.core.log.Frame;
-import io.tailrace.core.log.TableLoad;
+import io.tailrace.core.log.LockBudget;
 import io.tailrace.core.model.RowLimit;
 import io.tailrace.core.sink.api.Progress;
 import io.tailrace.core.sink.api.TableState;
@@ -47,7 +47,7 @@ public final class LogFollower {
   private final TableStateCache tables;
   private final SourceArbiter arbiter;
   private final SkipPlan skipPlan;
-  private final TableLoad load = new TableLoad();
+  private final LockBudget load = new LockBudget();
   private final EntryReader reader = new EntryReader();
   private EntryApplier applier;
   private Progress committed;

@@ -1,7 +1,7 @@
 package io.tailrace.core.sink;
 
 import io.tailrace.core.log.Entry;
-import io.tailrace.core.log.Writer;
+import io.tailrace.core.log.WriterIdentity;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
@@ -47,10 +47,10 @@ public final class Lookahead {
       follower = follow(follower.committed());
     }
     Progress after = follower.committed();
-    Writer writer = after.history() == null ? null : after.history().writer();
+    WriterIdentity writer = after.history() == null ? null : after.history().writer();
     if (!after.runs().equals(before.runs())
         && writer != null
-        && writer.reason() != Writer.Reason.START) {
+        && writer.reason() != WriterIdentity.Reason.START) {
       skipPlan.startAfresh(
           new Progress(offset, before.runs(), before.sequence(), null, null, before.rivals()));
     }

@@ -1,7 +1,7 @@
 package io.tailrace.core.sink;
 
 import io.tailrace.core.log.Entry;
-import io.tailrace.core.log.Writer;
+import io.tailrace.core.log.WriterIdentity;
 import io.tailrace.core.sink.api.Progress.History;
 import io.tailrace.core.sink.api.Progress.Rival;
 import java.util.List;
@@ -46,17 +46,17 @@ final class SourceArbiter {
 
   /** Decides whether a new run takes the place of the followed one. */
   boolean admit(String run, Entry.Start start, String followed, History history) {
-    Writer next = start.writer();
+    WriterIdentity next = start.writer();
     if (!history.admits(start)) {
       active = add(new Rival(run, label(next, start.lineage())));
       return false;
     }
-    Writer last = history.writer();
+    WriterIdentity last = history.writer();
     if (next != null && last != null && !next.connector().equals(last.connector())) {
       // The connector may have been replaced. If it writes again, it has not.
       add(new Rival(followed, last.label()));
     }
-    if (next != null && next.reason() == Writer.Reason.RESYNC) {
+    if (next != null && next.reason() == WriterIdentity.Reason.RESYNC) {
       active = null;
     }
     return true;
@@ -82,7 +82,7 @@ final class SourceArbiter {
     return rival;
   }
 
-  private static String label(@Nullable Writer writer, String lineage) {
+  private static String label(@Nullable WriterIdentity writer, String lineage) {
     return writer == null ? "the database of lineage " + lineage : writer.label();
   }
 }

@@ -3,8 +3,17 @@ package io.tailrace.core.source;
 import io.tailrace.core.debezium.DebeziumEncoder;
 import io.tailrace.core.log.Encoder;
 import io.tailrace.core.log.FrameCutter;
+import io.tailrace.core.log.LogEncoder;
 import io.tailrace.core.log.SourceOffset;
-import io.tailrace.core.runtime.Threads;
+import io.tailrace.core.runtime.DaemonThreads;
+import io.tailrace.core.source.api.Source;
+import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.api.SourceContext;
+import io.tailrace.core.source.delivery.Outbox;
+import io.tailrace.core.source.delivery.ProducerMetrics;
+import io.tailrace.core.source.delivery.SendWatch;
+import io.tailrace.core.source.run.LifeCycle;
+import io.tailrace.core.source.snapshot.SnapshotJobs;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Collections;
@@ -40,7 +49,7 @@ final class SourceThreads {
   private final @Nullable TransactionContext transactions;
   private final Outbox outbox;
   private final SendWatch sends;
-  private final ReadBacks readBacks;
+  private final OffsetAcknowledger readBacks;
   private final ExecutorService threads;
   private volatile boolean stopping;
 
@@ -59,9 +68,9 @@ final class SourceThreads {
     this.store = store;
     this.outbox = new Outbox(WorkerKeys.deliversEachPoll(context.config().originalsStrings()));
     this.sends = new SendWatch(outbox, new ProducerMetrics(context.config()));
-    this.readBacks = new ReadBacks(store);
+    this.readBacks = new OffsetAcknowledger(store);
     this.threads =
-        Executors.newCachedThreadPool(Threads.named("tailrace-" + context.config().name()));
+        Executors.newCachedThreadPool(DaemonThreads.named("tailrace-" + context.config().name()));
   }
 
   void start() {
@@ -101,7 +110,7 @@ final class SourceThreads {
 
   private void run() {
     try {
-      Jobs jobs = new Jobs(threads);
+      SnapshotJobs jobs = new SnapshotJobs(threads);
       LifeCycle lifeCycle =
           new LifeCycle(
               source, context, store.get(), this::newEncoder, jobs, InstantSource.system());

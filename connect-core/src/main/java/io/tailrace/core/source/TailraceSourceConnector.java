@@ -1,10 +1,12 @@
 package io.tailrace.core.source;
 
-import io.tailrace.core.config.Checked;
+import io.tailrace.core.config.CheckableConnector;
+import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.config.Keys;
 import io.tailrace.core.config.Validation;
 import io.tailrace.core.runtime.Release;
+import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.run.RuleMatchCache;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -17,7 +19,8 @@ import org.apache.kafka.connect.source.SourceConnector;
 import org.apache.kafka.connect.source.SourceTask;
 
 /** Maps Connect's connector calls onto a source's definition and checks. One log, so one task. */
-public abstract class TailraceSourceConnector extends SourceConnector implements Checked {
+public abstract class TailraceSourceConnector extends SourceConnector
+    implements CheckableConnector {
   private Map<String, String> settings = Map.of();
 
   /** Checks the database without changing it, and within a time limit of its own. */
@@ -48,14 +51,14 @@ public abstract class TailraceSourceConnector extends SourceConnector implements
         settings,
         findings -> {
           WorkerKeys.check(settings, findings);
-          FilterKeys.check(settings, config().names(), findings);
+          ForeignFilterKeys.check(settings, config().names(), findings);
           SourceConfig config = new SourceConfig(config(), settings);
-          WorkerMatches.recall(config);
+          RuleMatchCache.recall(config);
           try {
             checkDatabase(config, findings);
-            WorkerMatches.validated(config);
+            RuleMatchCache.validated(config);
           } catch (SQLException e) {
-            findings.error(Keys.URL, "The database could not be checked: " + e.getMessage());
+            findings.error(ConfigKeys.URL, "The database could not be checked: " + e.getMessage());
           }
         });
   }
@@ -70,9 +73,9 @@ public abstract class TailraceSourceConnector extends SourceConnector implements
       Map<String, String> settings, Map<Map<String, ?>, Map<String, ?>> offsets) {
     SourceConfig config = new SourceConfig(config(), settings);
     offsets.forEach(
-        (partition, offset) -> OffsetEdits.check(config.topicPrefix(), partition, offset));
+        (partition, offset) -> OffsetEditCheck.check(config.topicPrefix(), partition, offset));
     if (offsets.values().stream().anyMatch(Objects::isNull)) {
-      OffsetEdits.checkReset(config);
+      OffsetEditCheck.checkReset(config);
     }
     return true;
   }

@@ -6,6 +6,10 @@ import io.tailrace.core.config.Findings;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.runtime.MetricsBean;
 import io.tailrace.core.runtime.Release;
+import io.tailrace.core.source.api.Source;
+import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.api.SourceContext;
+import io.tailrace.core.source.api.SourceMetrics;
 import io.tailrace.core.spool.Spool;
 import java.time.Duration;
 import java.util.List;
@@ -42,7 +46,7 @@ public abstract class TailraceSourceTask extends SourceTask {
     // Connect validates a configuration when it is submitted, not when a task restarts.
     Findings findings = new Findings();
     WorkerKeys.check(settings, findings);
-    FilterKeys.check(settings, definition().names(), findings);
+    ForeignFilterKeys.check(settings, definition().names(), findings);
     findings.throwErrors();
     SourceConfig config = new SourceConfig(definition(), settings);
     Spool spool = config.newSpool();

@@ -1,4 +1,6 @@
-/** The life cycle of a source: runs, units, copies and offsets. */
+/**
+ * Fits a source into Kafka Connect: the base classes of connectors and tasks, and a task's threads.
+ */
 @NullMarked
 package io.tailrace.core.source;
 

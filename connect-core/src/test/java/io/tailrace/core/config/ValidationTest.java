@@ -2,7 +2,7 @@ package io.tailrace.core.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.source.api.SourceConfig;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -52,10 +52,11 @@ class ValidationTest {
               throw new ConnectException("no route");
             });
 
-    assertThat(findings.all()).containsExactly(new Findings.Finding(Keys.URL, "no route", true));
+    assertThat(findings.all())
+        .containsExactly(new Findings.Finding(ConfigKeys.URL, "no route", true));
   }
 
   private static Map<String, String> with(String key) {
-    return Map.of("topic.prefix", "shop", Keys.URL, "url", key, "1");
+    return Map.of("topic.prefix", "shop", ConfigKeys.URL, "url", key, "1");
   }
 }

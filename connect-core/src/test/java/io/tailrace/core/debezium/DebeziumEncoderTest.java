@@ -240,7 +240,7 @@ class DebeziumEncoderTest {
   private Entry[] despiteCopy(List<Change> changes) {
     return changes.stream()
         .flatMap(
-            change -> encoder.despiteCopy(new Entry.Write(change), Position.counter(2)).stream())
+            change -> encoder.duringSnapshot(new Entry.Write(change), Position.counter(2)).stream())
         .toArray(Entry[]::new);
   }
 

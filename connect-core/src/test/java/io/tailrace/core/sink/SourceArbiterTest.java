@@ -3,7 +3,7 @@ package io.tailrace.core.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.core.log.Entry;
-import io.tailrace.core.log.Writer;
+import io.tailrace.core.log.WriterIdentity;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.sink.api.Progress;
@@ -15,7 +15,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class SourceArbiterTest {
   private static final Progress.History SHOP =
-      Progress.History.startedBy(start("e1", "one", "shop", "db/shop", Writer.Reason.START));
+      Progress.History.startedBy(
+          start("e1", "one", "shop", "db/shop", WriterIdentity.Reason.START));
 
   private final SourceArbiter arbiter = new SourceArbiter(List.of());
 
@@ -39,7 +40,7 @@ class SourceArbiterTest {
       String lineage,
       String connector,
       String address,
-      Writer.Reason reason,
+      WriterIdentity.Reason reason,
       boolean admitted) {
     Entry.Start start = start(epoch, lineage, connector, address, reason);
 
@@ -50,7 +51,7 @@ class SourceArbiterTest {
 
   @Test
   void aReplacedConnectorThatWritesOnIsAFault() {
-    Entry.Start start = start("e2", "one", "again", "db/shop", Writer.Reason.START);
+    Entry.Start start = start("e2", "one", "again", "db/shop", WriterIdentity.Reason.START);
     arbiter.admit("next", start, "first", SHOP);
     Progress.History now = Progress.History.startedBy(start);
 
@@ -69,8 +70,12 @@ class SourceArbiterTest {
   }
 
   private static Entry.Start start(
-      String epoch, String lineage, String connector, String address, Writer.Reason reason) {
-    Writer writer = new Writer(connector, address, reason);
+      String epoch,
+      String lineage,
+      String connector,
+      String address,
+      WriterIdentity.Reason reason) {
+    WriterIdentity writer = new WriterIdentity(connector, address, reason);
     return new Entry.Start(epoch, lineage, Map.of(), Position.counter(1), List.of(), writer);
   }
 }

@@ -63,6 +63,6 @@ class SourceOffsetTest {
   }
 
   private static void submit(Map<String, Object> offset) {
-    OffsetEdits.check("shop", SourceOffset.partition("shop"), offset);
+    OffsetEditCheck.check("shop", SourceOffset.partition("shop"), offset);
   }
 }

@@ -1,10 +1,10 @@
 package io.tailrace.sink.postgres;
 
-import io.tailrace.core.config.Checked;
+import io.tailrace.core.config.CheckableConnector;
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.config.Selection;
 import io.tailrace.core.config.Validation;
 import io.tailrace.core.runtime.Release;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.sink.postgres.check.ProgressInquiry;
 import io.tailrace.sink.postgres.check.TargetChecks;
 import io.tailrace.sink.postgres.config.SinkConfig;
@@ -27,7 +27,7 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkConnector;
 
 /** Keeps a PostgreSQL database a copy of what one or more Tailrace logs describe. */
-public final class PostgresSinkConnector extends SinkConnector implements Checked {
+public final class PostgresSinkConnector extends SinkConnector implements CheckableConnector {
   private Map<String, String> settings = Map.of();
 
   @Override

@@ -2,7 +2,7 @@ package io.tailrace.sink.postgres;
 
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.FrameCutter;
-import io.tailrace.core.log.Writer;
+import io.tailrace.core.log.WriterIdentity;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Position;
@@ -75,7 +75,7 @@ final class TestLog {
     start(null);
   }
 
-  private void start(@Nullable Writer writer) {
+  private void start(@Nullable WriterIdentity writer) {
     cutter =
         new FrameCutter(
             UUID.randomUUID().toString(), FRAME_SIZE, frame -> records.add(frame.toStruct()));
@@ -98,7 +98,7 @@ final class TestLog {
   /** Begins a run that will copy every table again, at an operator's request. */
   void resyncAll() {
     finished.clear();
-    start(new Writer("source", "db", Writer.Reason.RESYNC));
+    start(new WriterIdentity("source", "db", WriterIdentity.Reason.RESYNC));
   }
 
   void copy(Table table, String... rows) {

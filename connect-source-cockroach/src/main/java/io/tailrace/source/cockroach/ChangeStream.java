@@ -1,10 +1,10 @@
 package io.tailrace.source.cockroach;
 
 import io.tailrace.core.model.Position;
-import io.tailrace.core.source.Feed;
-import io.tailrace.core.source.PositionLostException;
-import io.tailrace.core.source.SourceConfig;
-import io.tailrace.core.source.SourceContext;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.api.PositionLostException;
+import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.api.SourceContext;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.cockroach.catalog.BrokenTable;
 import io.tailrace.source.cockroach.catalog.Catalog;
@@ -157,7 +157,7 @@ final class ChangeStream {
       return;
     }
     boolean changed = !state.matches(seen);
-    Transition transition = new Transition(state, seen, out.owing(), server.connections());
+    Transition transition = new Transition(state, seen, out.pendingTables(), server.connections());
     UnitWriter writer = new UnitWriter(out, end, server.connections(), catalog.faults());
     if (changed) {
       decoders.clear();
@@ -167,7 +167,7 @@ final class ChangeStream {
       transition.announce(out, context.config().selection());
     }
     if (!described) {
-      state.followed().keySet().forEach(out::vouch);
+      state.followed().keySet().forEach(out::confirmSchema);
     }
     if (feed != null) {
       feed.window().cut(end, version -> write(version, feed, seen, transition, writer));
@@ -241,7 +241,7 @@ final class ChangeStream {
       if (broken == null) {
         out.invalidate(table.description(), cause);
       } else {
-        out.broken(table.id(), broken.label(), broken.cause());
+        out.markBroken(table.id(), broken.label(), broken.cause());
       }
     }
     state = state.without(suspects);
@@ -265,7 +265,7 @@ final class ChangeStream {
           .refused(state.position(), config)
           .forEach((table, cause) -> refused.put(table, catalog.faults().add(table, cause)));
     }
-    refused.forEach((table, cause) -> out.broken(table.id(), table.label(), cause));
+    refused.forEach((table, cause) -> out.markBroken(table.id(), table.label(), cause));
     state = state.without(refused.keySet());
     return !refused.isEmpty();
   }

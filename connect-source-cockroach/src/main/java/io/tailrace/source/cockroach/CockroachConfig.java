@@ -1,7 +1,7 @@
 package io.tailrace.source.cockroach;
 
-import io.tailrace.core.config.Keys;
-import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.config.ConfigKeys;
+import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.source.cockroach.feed.FeedReader;
 import java.time.Duration;
@@ -39,7 +39,7 @@ record CockroachConfig(SourceConfig shared) {
             FEED_READER,
             ConfigDef.Type.STRING,
             "push",
-            Keys.oneOf(FeedReader.Kind.class),
+            ConfigKeys.oneOf(FeedReader.Kind.class),
             Importance.LOW,
             "`push` has the server send rows as they come. `portal` uses plain JDBC, and takes a"
                 + " round trip for each row.");
@@ -47,10 +47,10 @@ record CockroachConfig(SourceConfig shared) {
 
   ConnectionUrl url() {
     try {
-      return ConnectionUrl.parse(Keys.url(shared))
-          .withCredentials(Keys.user(shared), Keys.password(shared));
+      return ConnectionUrl.parse(ConfigKeys.url(shared))
+          .withCredentials(ConfigKeys.user(shared), ConfigKeys.password(shared));
     } catch (IllegalArgumentException e) {
-      throw new ConnectException("Invalid " + Keys.URL + ": " + e.getMessage(), e);
+      throw new ConnectException("Invalid " + ConfigKeys.URL + ": " + e.getMessage(), e);
     }
   }
 
@@ -60,7 +60,7 @@ record CockroachConfig(SourceConfig shared) {
   }
 
   FeedReader.Kind reader() {
-    return Keys.choice(shared, FEED_READER, FeedReader.Kind.class);
+    return ConfigKeys.choice(shared, FEED_READER, FeedReader.Kind.class);
   }
 
   Duration resolvedInterval() {

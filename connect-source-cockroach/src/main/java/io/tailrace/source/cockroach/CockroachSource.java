@@ -6,12 +6,12 @@ import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.runtime.Pool;
-import io.tailrace.core.source.Feed;
-import io.tailrace.core.source.Origin;
-import io.tailrace.core.source.PositionLostException;
-import io.tailrace.core.source.Snapshot;
-import io.tailrace.core.source.Source;
-import io.tailrace.core.source.SourceContext;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.api.Origin;
+import io.tailrace.core.source.api.PositionLostException;
+import io.tailrace.core.source.api.Snapshot;
+import io.tailrace.core.source.api.Source;
+import io.tailrace.core.source.api.SourceContext;
 import io.tailrace.source.cockroach.catalog.Catalog;
 import io.tailrace.source.cockroach.catalog.CatalogReader;
 import io.tailrace.source.cockroach.catalog.SourceTable;
@@ -142,7 +142,7 @@ final class CockroachSource implements Source {
   }
 
   @Override
-  public boolean stillFinished(String stored, Table now) {
+  public boolean canKeepStreaming(String stored, Table now) {
     SourceTable table = requireNonNull(opened).stream().state().table(now.id());
     return table != null && table.isFinishedAs(stored);
   }

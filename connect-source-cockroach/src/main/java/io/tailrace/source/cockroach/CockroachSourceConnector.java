@@ -1,8 +1,8 @@
 package io.tailrace.source.cockroach;
 
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.source.SourceConfig;
 import io.tailrace.core.source.TailraceSourceConnector;
+import io.tailrace.core.source.api.SourceConfig;
 import java.sql.SQLException;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;

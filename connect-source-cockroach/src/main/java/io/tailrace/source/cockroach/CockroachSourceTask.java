@@ -1,8 +1,8 @@
 package io.tailrace.source.cockroach;
 
-import io.tailrace.core.source.Source;
-import io.tailrace.core.source.SourceContext;
 import io.tailrace.core.source.TailraceSourceTask;
+import io.tailrace.core.source.api.Source;
+import io.tailrace.core.source.api.SourceContext;
 import org.apache.kafka.common.config.ConfigDef;
 
 /** The one task of a {@link CockroachSourceConnector}. */

@@ -1,6 +1,6 @@
 package io.tailrace.source.cockroach;
 
-import io.tailrace.core.source.PositionLostException;
+import io.tailrace.core.source.api.PositionLostException;
 
 /**
  * Which database's history a position belongs to. A restore gives a database a new id, but the ids

@@ -1,13 +1,13 @@
 package io.tailrace.source.cockroach;
 
-import io.tailrace.core.config.Selection;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Fingerprint;
 import io.tailrace.core.model.Json;
-import io.tailrace.core.model.Packing;
+import io.tailrace.core.model.NoteCompression;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.selection.Selection;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.cockroach.catalog.BrokenTable;
 import io.tailrace.source.cockroach.catalog.Catalog;
 import io.tailrace.source.cockroach.catalog.SourceTable;
@@ -66,14 +66,15 @@ record Mirrored(
     if (!digest(followed).equals(offset.notes().get(NOTE))) {
       followed
           .values()
-          .removeIf(t -> !offset.finished().getOrDefault(t.id(), "").startsWith(t.shape()));
+          .removeIf(t -> !offset.streaming().getOrDefault(t.id(), "").startsWith(t.shape()));
     }
     Map<String, SourceTable> waiting = new LinkedHashMap<>(then.tables());
     waiting.putAll(now.tables());
     waiting.keySet().removeAll(followed.keySet());
     Map<String, BrokenTable> broken = new HashMap<>(now.refusals());
     String note = offset.notes().get(BROKEN_NOTE);
-    for (Named table : Json.read(note == null ? "[]" : Packing.unpack(note), Named[].class)) {
+    for (Named table :
+        Json.read(note == null ? "[]" : NoteCompression.unpack(note), Named[].class)) {
       if (selection.hasTable(table.id(), table.schema(), table.name())) {
         broken.putIfAbsent(table.id(), new BrokenTable(table.schema(), table.name(), ""));
       }
@@ -96,7 +97,7 @@ record Mirrored(
     out.note(NOTE, digest(followed));
     out.note(
         BROKEN_NOTE,
-        Packing.pack(
+        NoteCompression.pack(
             Json.write(
                 new TreeMap<>(broken)
                     .entrySet().stream()
@@ -106,7 +107,7 @@ record Mirrored(
                                     it.getKey(), it.getValue().schema(), it.getValue().name()))
                         .toList())));
     vacated.note(out);
-    out.list(known());
+    out.storeTableIds(known());
   }
 
   Mirrored at(Position end) {
@@ -136,7 +137,7 @@ record Mirrored(
 
   /** Whether the tables that {@link #resume} found are the offset's, as far as it can tell. */
   boolean resembles(SourceOffset offset) {
-    return missing.isEmpty() && (offset.finished().isEmpty() || !followed.isEmpty());
+    return missing.isEmpty() && (offset.streaming().isEmpty() || !followed.isEmpty());
   }
 
   @Nullable SourceTable table(String id) {

@@ -5,8 +5,8 @@ import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.runtime.Pool;
-import io.tailrace.core.source.CopyVoidException;
-import io.tailrace.core.source.Snapshot;
+import io.tailrace.core.source.api.Snapshot;
+import io.tailrace.core.source.api.SnapshotAbortedException;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.cockroach.catalog.CatalogReader;
 import io.tailrace.source.cockroach.catalog.SourceTable;
@@ -34,7 +34,7 @@ record PagedSnapshot(
   }
 
   @Override
-  public List<Part> parts(Table table) {
+  public List<Chunk> chunks(Table table) {
     RowDecoder decoder = new RowDecoder(Objects.requireNonNull(tables.get(table.id())));
     return List.of(out -> page(decoder, position, List.of(), out));
   }
@@ -42,7 +42,7 @@ record PagedSnapshot(
   @Override
   public void close() {}
 
-  private @Nullable Part page(RowDecoder table, Position time, List<String> after, Rows out)
+  private @Nullable Chunk page(RowDecoder table, Position time, List<String> after, Rows out)
       throws SQLException {
     try {
       List<String> last =
@@ -59,7 +59,7 @@ record PagedSnapshot(
         return rows -> page(table, later, after, rows);
       }
       if (Failure.of(e) == Failure.NAME_OUTDATED) {
-        throw new CopyVoidException(
+        throw new SnapshotAbortedException(
             "source schema changed during the snapshot: " + SqlStates.message(e));
       }
       throw new BrokenTableException(faults.add(table.table(), e));

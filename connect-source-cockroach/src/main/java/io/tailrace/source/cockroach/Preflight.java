@@ -1,9 +1,9 @@
 package io.tailrace.source.cockroach;
 
+import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.config.Keys;
-import io.tailrace.core.config.Selection;
 import io.tailrace.core.runtime.Pool;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.postgres.Queries;
 import io.tailrace.source.cockroach.catalog.Catalog;
 import io.tailrace.source.cockroach.catalog.CatalogReader;
@@ -36,9 +36,9 @@ record Preflight(CockroachConfig config, Findings findings) {
     String isAdmin = "SELECT pg_has_role('admin', 'MEMBER')";
     if (connections.use(connection -> Queries.holds(connection, isAdmin))) {
       findings.warning(
-          Keys.URL, "Rangefeeds are off. The task will run: " + Server.ENABLE_RANGEFEEDS);
+          ConfigKeys.URL, "Rangefeeds are off. The task will run: " + Server.ENABLE_RANGEFEEDS);
     } else {
-      findings.error(Keys.URL, Server.RANGEFEEDS_OFF);
+      findings.error(ConfigKeys.URL, Server.RANGEFEEDS_OFF);
     }
   }
 
@@ -47,7 +47,7 @@ record Preflight(CockroachConfig config, Findings findings) {
     Subscription subscription = new Subscription(server, catalog.tables().values());
     Optional<SQLException> error = subscription.trial(catalog.time(), config);
     if (error.isPresent()) {
-      findings.error(Keys.URL, subscription.refusal(error.get()).orElseThrow(error::get));
+      findings.error(ConfigKeys.URL, subscription.refusal(error.get()).orElseThrow(error::get));
     }
   }
 }

@@ -1,9 +1,9 @@
 package io.tailrace.source.cockroach;
 
-import io.tailrace.core.config.Selection;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.runtime.Pool;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.selection.Selection;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.cockroach.catalog.Catalog;
 import io.tailrace.source.cockroach.catalog.SourceTable;
 import io.tailrace.source.cockroach.feed.Message.Version;
@@ -67,10 +67,10 @@ final class Transition {
         unit.forget(id);
       }
     }
-    to.refusals().forEach((id, table) -> unit.broken(id, table.label(), table.cause()));
+    to.refusals().forEach((id, table) -> unit.markBroken(id, table.label(), table.cause()));
     for (SourceTable before : from.followed().values()) {
       SourceTable after = to.tables().get(before.id());
-      if (after == null || unit.owing().contains(before.id())) {
+      if (after == null || unit.pendingTables().contains(before.id())) {
         continue;
       }
       if (carriesRowsOf(after.id())) {

@@ -1,7 +1,7 @@
 package io.tailrace.source.cockroach;
 
 import io.tailrace.core.model.Position;
-import io.tailrace.core.source.PositionLostException;
+import io.tailrace.core.source.api.PositionLostException;
 import io.tailrace.postgres.Quote;
 import io.tailrace.source.cockroach.catalog.BrokenTable;
 import io.tailrace.source.cockroach.catalog.Catalog;

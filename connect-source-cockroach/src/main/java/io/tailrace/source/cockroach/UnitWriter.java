@@ -6,7 +6,7 @@ import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.runtime.Pool;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.cockroach.feed.Message.Version;
 import io.tailrace.source.cockroach.row.RowDecoder;
 import io.tailrace.source.cockroach.row.TableReader;

@@ -3,7 +3,7 @@ package io.tailrace.source.cockroach;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Position;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.cockroach.catalog.Catalog;
 import io.tailrace.source.cockroach.catalog.SourceTable;
 import java.util.Collection;

@@ -1,10 +1,10 @@
 package io.tailrace.source.mssql;
 
-import io.tailrace.core.config.NamePattern;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Json;
-import io.tailrace.core.source.Feed;
-import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.selection.NamePattern;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.source.mssql.catalog.SourceTable;
 import io.tailrace.source.mssql.config.Settings;
 import io.tailrace.source.mssql.row.UnreadableException;
@@ -98,7 +98,7 @@ final class BrokenTables {
 
   void declare(String id, String label, String cause, Feed feed) {
     if (writesLog()) {
-      feed.broken(id, label, cause);
+      feed.markBroken(id, label, cause);
     } else {
       feed.forget(id);
     }

@@ -5,14 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
-import io.tailrace.core.runtime.Limit;
 import io.tailrace.core.runtime.Pool;
-import io.tailrace.core.source.Feed;
-import io.tailrace.core.source.Origin;
-import io.tailrace.core.source.PositionLostException;
-import io.tailrace.core.source.Snapshot;
-import io.tailrace.core.source.Source;
-import io.tailrace.core.source.SourceContext;
+import io.tailrace.core.runtime.ServerLimit;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.api.Origin;
+import io.tailrace.core.source.api.PositionLostException;
+import io.tailrace.core.source.api.Snapshot;
+import io.tailrace.core.source.api.Source;
+import io.tailrace.core.source.api.SourceContext;
 import io.tailrace.source.mssql.catalog.Catalog;
 import io.tailrace.source.mssql.catalog.Commit;
 import io.tailrace.source.mssql.catalog.DatabaseState;
@@ -105,7 +105,7 @@ final class ChangeTrackingSource implements Source {
       Visibility.requireFiltersShown(session, settings);
       KnownTables fresh = new KnownTables(context.config(), settings, from);
       fresh.start(
-          Catalog.read(session, settings.selection()), from == null ? Map.of() : from.finished());
+          Catalog.read(session, settings.selection()), from == null ? Map.of() : from.streaming());
       tables = fresh;
       truncates = new QuietTruncates(fresh);
       caughtUp = false;
@@ -127,7 +127,7 @@ final class ChangeTrackingSource implements Source {
       finish(feed);
       return IDLE;
     }
-    if (feed.owing().isEmpty()) {
+    if (feed.pendingTables().isEmpty()) {
       sessions.endIdle();
     }
     if (untilPoll(feed).isZero()) {
@@ -142,7 +142,7 @@ final class ChangeTrackingSource implements Source {
 
   /** A copy waits for the stream at its start and its end, and a drop for a second look. */
   private boolean needsPolls(Feed feed) {
-    return !feed.owing().isEmpty() || tables.departures().isUndecided();
+    return !feed.pendingTables().isEmpty() || tables.departures().isUndecided();
   }
 
   private Duration untilPoll(Feed feed) {
@@ -299,7 +299,7 @@ final class ChangeTrackingSource implements Source {
   }
 
   @Override
-  public Optional<Limit> limit(SQLException failure) {
+  public Optional<ServerLimit> limit(SQLException failure) {
     return Errors.limit(failure);
   }
 

@@ -1,8 +1,8 @@
 package io.tailrace.source.mssql;
 
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.source.SourceConfig;
 import io.tailrace.core.source.TailraceSourceConnector;
+import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.source.mssql.config.Settings;
 import io.tailrace.source.mssql.session.Session;
 import java.sql.SQLException;

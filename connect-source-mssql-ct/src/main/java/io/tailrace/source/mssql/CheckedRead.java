@@ -1,7 +1,7 @@
 package io.tailrace.source.mssql;
 
 import io.tailrace.core.runtime.Pool;
-import io.tailrace.core.source.PositionLostException;
+import io.tailrace.core.source.api.PositionLostException;
 import io.tailrace.source.mssql.session.Errors;
 import io.tailrace.source.mssql.session.Session;
 import java.sql.SQLException;

@@ -2,9 +2,9 @@ package io.tailrace.source.mssql;
 
 import static java.util.stream.Collectors.toSet;
 
-import io.tailrace.core.config.Selection;
 import io.tailrace.core.model.Description;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.selection.Selection;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.mssql.Listing.Listed;
 import io.tailrace.source.mssql.catalog.Catalog;
 import io.tailrace.source.mssql.catalog.SourceTable;
@@ -121,7 +121,7 @@ final class Departures {
   }
 
   private boolean isFinished(SourceTable table, Feed feed) {
-    return feed.finished().contains(listing.idOf(table));
+    return feed.streamingTables().contains(listing.idOf(table));
   }
 
   private static String whyHidden(Session session, Listed table) throws SQLException {

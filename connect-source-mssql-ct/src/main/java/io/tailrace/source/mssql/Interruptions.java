@@ -1,8 +1,8 @@
 package io.tailrace.source.mssql;
 
-import io.tailrace.core.source.Feed;
-import io.tailrace.core.source.PositionLostException;
-import io.tailrace.core.source.SourceConfig.OnPositionLost;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.api.PositionLostException;
+import io.tailrace.core.source.api.SourceConfig.OnPositionLost;
 import io.tailrace.source.mssql.config.Settings;
 import java.util.HashSet;
 import java.util.Set;
@@ -23,7 +23,7 @@ final class Interruptions {
 
   /** Returns if a copy may make up for the changes that a table has missed. */
   void permitLoss(String id, String label, String reason, Feed feed) {
-    if (settings.onPositionLost() == OnPositionLost.FAIL && feed.finished().contains(id)) {
+    if (settings.onPositionLost() == OnPositionLost.FAIL && feed.streamingTables().contains(id)) {
       throw PositionLostException.expired("Table " + label + " cannot be followed: " + reason);
     }
   }

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Description;
-import io.tailrace.core.source.Feed;
-import io.tailrace.core.source.PositionLostException;
-import io.tailrace.core.source.SourceConfig;
-import io.tailrace.core.source.SourceConfig.OnPositionLost;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.api.PositionLostException;
+import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.api.SourceConfig.OnPositionLost;
 import io.tailrace.source.mssql.Listing.Listed;
 import io.tailrace.source.mssql.catalog.Catalog;
 import io.tailrace.source.mssql.catalog.SourceTable;
@@ -131,7 +131,7 @@ final class KnownTables {
         doubt.ifPresentOrElse(
             reason -> feed.invalidate(now.description(), reason),
             () -> changed.add(now.description()));
-      } else if (!settled && feed.finished().contains(id)) {
+      } else if (!settled && feed.streamingTables().contains(id)) {
         // An earlier run may have described a change that has been undone since.
         changed.add(now.description());
       }
@@ -141,7 +141,7 @@ final class KnownTables {
       feed.describe(changed);
     }
     if (!settled) {
-      changed.forEach(description -> feed.vouch(description.id()));
+      changed.forEach(description -> feed.confirmSchema(description.id()));
     }
     listing.store(feed);
     return starts;
@@ -165,7 +165,7 @@ final class KnownTables {
   }
 
   private Optional<String> doubt(SourceTable before, MappedTable now, Feed feed) {
-    return settled && feed.finished().contains(now.id())
+    return settled && feed.streamingTables().contains(now.id())
         ? now.source().rewrittenSince(before)
         : Optional.of("its definition changed");
   }

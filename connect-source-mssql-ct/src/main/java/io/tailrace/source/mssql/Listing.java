@@ -2,8 +2,8 @@ package io.tailrace.source.mssql;
 
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Json;
-import io.tailrace.core.model.Packing;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.model.NoteCompression;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.mssql.catalog.SourceTable;
 import java.util.List;
 import java.util.Map;
@@ -48,10 +48,10 @@ final class Listing {
   Listing(@Nullable SourceOffset from) {
     if (from != null) {
       String note = from.notes().get(NOTE);
-      (note == null ? from.listed() : from.finished().keySet())
+      (note == null ? from.listed() : from.streaming().keySet())
           .forEach(id -> put(new Listed(id, "", "")));
       if (note != null) {
-        List.of(Json.read(Packing.unpack(note), Listed[].class)).forEach(this::put);
+        List.of(Json.read(NoteCompression.unpack(note), Listed[].class)).forEach(this::put);
       }
     }
   }
@@ -86,7 +86,7 @@ final class Listing {
 
   void store(Feed feed) {
     if (changed) {
-      feed.note(NOTE, Packing.pack(Json.write(all())));
+      feed.note(NOTE, NoteCompression.pack(Json.write(all())));
       changed = false;
     }
   }

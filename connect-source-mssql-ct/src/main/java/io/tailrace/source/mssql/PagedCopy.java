@@ -8,8 +8,8 @@ import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.runtime.Pool;
-import io.tailrace.core.source.CopyVoidException;
-import io.tailrace.core.source.Snapshot;
+import io.tailrace.core.source.api.Snapshot;
+import io.tailrace.core.source.api.SnapshotAbortedException;
 import io.tailrace.source.mssql.catalog.Catalog;
 import io.tailrace.source.mssql.catalog.DatabaseState;
 import io.tailrace.source.mssql.catalog.Visibility;
@@ -62,7 +62,7 @@ final class PagedCopy implements Snapshot {
   }
 
   @Override
-  public List<Part> parts(Table table) {
+  public List<Chunk> chunks(Table table) {
     return List.of(new Page(requireNonNull(tables.get(table.id())), List.of(), FIRST_PAGE_ROWS));
   }
 
@@ -78,7 +78,7 @@ final class PagedCopy implements Snapshot {
     private long chars;
   }
 
-  private final class Page implements Part {
+  private final class Page implements Chunk {
     private final MappedTable table;
     private final List<Object> after;
     private final int limit;
@@ -90,7 +90,7 @@ final class PagedCopy implements Snapshot {
     }
 
     @Override
-    public @Nullable Part read(Rows out) throws SQLException {
+    public @Nullable Chunk read(Rows out) throws SQLException {
       try {
         return readChecked(out);
       } catch (UnreadableException e) {
@@ -98,14 +98,14 @@ final class PagedCopy implements Snapshot {
       }
     }
 
-    private @Nullable Part readChecked(Rows out) throws SQLException {
+    private @Nullable Chunk readChecked(Rows out) throws SQLException {
       boolean snapshots = sessions.use(DatabaseState::read).snapshots();
       CheckedRead checked = new CheckedRead(snapshots, this::isUnchanged);
       Tally tally =
           sessions
               .use(session -> checked.run(session, same -> readRows(same, out)))
               .orElseThrow(
-                  () -> new CopyVoidException("source schema changed during the snapshot"));
+                  () -> new SnapshotAbortedException("source schema changed during the snapshot"));
       if (tally.last == null || (tally.rows < limit && tally.chars < 2L * PAGE_CHARS)) {
         return null;
       }

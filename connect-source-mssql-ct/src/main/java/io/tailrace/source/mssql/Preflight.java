@@ -1,8 +1,8 @@
 package io.tailrace.source.mssql;
 
+import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.config.Keys;
-import io.tailrace.core.config.Selection;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.source.mssql.catalog.Catalog;
 import io.tailrace.source.mssql.catalog.Commit;
 import io.tailrace.source.mssql.catalog.DatabaseState;
@@ -29,18 +29,18 @@ record Preflight(Session session, Settings settings, Findings findings) {
   void run() throws SQLException {
     DatabaseState database = DatabaseState.read(session);
     if (database.readOnly()) {
-      findings.error(Keys.URL, database.notWritable());
+      findings.error(ConfigKeys.URL, database.notWritable());
       return;
     }
     if (database.name().equals("master")) {
-      findings.error(Keys.URL, "The URL leads to master. Name the database to mirror in it.");
+      findings.error(ConfigKeys.URL, "The URL leads to master. Name the database to mirror in it.");
       return;
     }
     if (database.version().isEmpty()) {
-      findings.error(Keys.URL, database.trackingOff());
+      findings.error(ConfigKeys.URL, database.trackingOff());
     }
     if (!database.snapshots()) {
-      findings.warning(Keys.URL, database.snapshotsOff());
+      findings.warning(ConfigKeys.URL, database.snapshotsOff());
     }
     checkRestoresShow(database);
     Visibility.fault(session).ifPresent(this::reportPartialCatalog);
@@ -54,7 +54,7 @@ record Preflight(Session session, Settings settings, Findings findings) {
         && Lineage.read(session).fork().isEmpty()
         && Commit.read(session, version).isEmpty()) {
       findings.warning(
-          Keys.URL,
+          ConfigKeys.URL,
           "The login sees neither the database's recovery fork nor its last commit, so a restore"
               + " in place or a forced failover can go unnoticed. Run: GRANT VIEW DATABASE STATE TO "
               + Session.quote(database.user()));
@@ -63,9 +63,9 @@ record Preflight(Session session, Settings settings, Findings findings) {
 
   private void reportPartialCatalog(String fault) {
     if (settings.restrictedTables() == Settings.RestrictedTables.FAIL) {
-      findings.error(Keys.URL, fault);
+      findings.error(ConfigKeys.URL, fault);
     } else {
-      findings.warning(Keys.URL, fault);
+      findings.warning(ConfigKeys.URL, fault);
     }
   }
 

@@ -1,6 +1,6 @@
 package io.tailrace.source.mssql;
 
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.mssql.catalog.SourceTable;
 import io.tailrace.source.mssql.row.MappedTable;
 import io.tailrace.source.mssql.row.Queries;
@@ -62,7 +62,7 @@ final class QuietTruncates {
           boolean has = populated.contains(source.objectId()) || hasUnchangedRow(session, source);
           if (!has && had != null) {
             tables.lose(table, "it was truncated", feed);
-          } else if (!has && feed.finished().contains(table.id())) {
+          } else if (!has && feed.streamingTables().contains(table.id())) {
             feed.invalidate(table.description(), "it is empty, and may have been truncated");
           }
           hadRows.put(source, has);

@@ -3,7 +3,7 @@ package io.tailrace.source.mssql;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.core.spool.Spool;
 import io.tailrace.core.spool.SpoolBuffer;
 import io.tailrace.source.mssql.row.MappedTable;

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
-import io.tailrace.core.source.Feed;
-import io.tailrace.core.source.Origin;
-import io.tailrace.core.source.SourceMetrics;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.api.Origin;
+import io.tailrace.core.source.api.SourceMetrics;
 import io.tailrace.postgres.SlotEpoch;
 import io.tailrace.source.postgres.catalog.Catalog;
 import io.tailrace.source.postgres.catalog.CrashGuard;
@@ -117,7 +117,7 @@ final class Attachment {
         new Continuity(settings.catalog().slot(), offset)
             .resumePoint(to.lineage(), slot, ledger, notedIn(offset));
     recorded = ledger.map(Ledger::acknowledged).orElse(NOWHERE);
-    dropped = findDropped(to.control(), offset.finished().keySet());
+    dropped = findDropped(to.control(), offset.streaming().keySet());
     Overlap overlap = Overlap.of(publication(), offset, slot.orElseThrow().confirmed(), position);
     return stream(offset.epoch(), overlap, later, catalog.resume(offset));
   }

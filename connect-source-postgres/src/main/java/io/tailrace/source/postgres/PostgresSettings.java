@@ -1,7 +1,7 @@
 package io.tailrace.source.postgres;
 
-import io.tailrace.core.config.Keys;
-import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.config.ConfigKeys;
+import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.source.postgres.catalog.CatalogSettings;
 import java.util.HexFormat;
@@ -32,7 +32,7 @@ public record PostgresSettings(ConnectionUrl url, CatalogSettings catalog, boole
             CatalogSettings.KEYLESS_KEY,
             ConfigDef.Type.STRING,
             "identity-full",
-            Keys.oneOf(CatalogSettings.Keyless.class),
+            ConfigKeys.oneOf(CatalogSettings.Keyless.class),
             Importance.MEDIUM,
             "For a table with no replica identity: `identity-full` sets REPLICA IDENTITY FULL on"
                 + " it, `skip` leaves it out, `fail` stops the task.")
@@ -70,7 +70,7 @@ public record PostgresSettings(ConnectionUrl url, CatalogSettings catalog, boole
         url(config),
         new CatalogSettings(
             config.selection(),
-            Keys.choice(config, CatalogSettings.KEYLESS_KEY, CatalogSettings.Keyless.class),
+            ConfigKeys.choice(config, CatalogSettings.KEYLESS_KEY, CatalogSettings.Keyless.class),
             slot,
             publication.isEmpty() ? slot : publication,
             publication.isEmpty(),
@@ -80,10 +80,10 @@ public record PostgresSettings(ConnectionUrl url, CatalogSettings catalog, boole
 
   private static ConnectionUrl url(SourceConfig config) {
     try {
-      return ConnectionUrl.parse(Keys.url(config))
-          .withCredentials(Keys.user(config), Keys.password(config));
+      return ConnectionUrl.parse(ConfigKeys.url(config))
+          .withCredentials(ConfigKeys.user(config), ConfigKeys.password(config));
     } catch (IllegalArgumentException e) {
-      throw new ConfigException("Invalid " + Keys.URL + ": " + e.getMessage());
+      throw new ConfigException("Invalid " + ConfigKeys.URL + ": " + e.getMessage());
     }
   }
 

@@ -2,16 +2,16 @@ package io.tailrace.source.postgres;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tailrace.core.config.NamePattern;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.runtime.Limit;
-import io.tailrace.core.source.Feed;
-import io.tailrace.core.source.Origin;
-import io.tailrace.core.source.Snapshot;
-import io.tailrace.core.source.Source;
-import io.tailrace.core.source.SourceMetrics;
+import io.tailrace.core.runtime.ServerLimit;
+import io.tailrace.core.selection.NamePattern;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.api.Origin;
+import io.tailrace.core.source.api.Snapshot;
+import io.tailrace.core.source.api.Source;
+import io.tailrace.core.source.api.SourceMetrics;
 import io.tailrace.postgres.ServerLimits;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.catalog.Catalog;
@@ -98,8 +98,8 @@ final class PostgresSource implements Source {
   }
 
   @Override
-  public boolean stillFinished(String stored, Table now) {
-    return requireNonNull(attachment).catalog().stillFinished(stored, now);
+  public boolean canKeepStreaming(String stored, Table now) {
+    return requireNonNull(attachment).catalog().canKeepStreaming(stored, now);
   }
 
   @Override
@@ -141,7 +141,7 @@ final class PostgresSource implements Source {
   }
 
   @Override
-  public Optional<Limit> limit(SQLException failure) {
+  public Optional<ServerLimit> limit(SQLException failure) {
     return ServerLimits.of(failure);
   }
 

@@ -1,7 +1,7 @@
 package io.tailrace.source.postgres;
 
+import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.config.Keys;
 import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.Sessions;
@@ -43,7 +43,7 @@ final class ServerChecks {
       }
       Optional<String> unfit = unfit(url, connection);
       if (unfit.isPresent()) {
-        findings.error(Keys.URL, unfit.get());
+        findings.error(ConfigKeys.URL, unfit.get());
         return;
       }
       if (checkServer(settings, connection, findings)) {
@@ -55,7 +55,9 @@ final class ServerChecks {
       Catalog.check(settings.catalog(), connection, findings);
     } catch (SQLException e) {
       String key =
-          SqlStates.is(e, "28P01") ? Keys.PASSWORD : SqlStates.is(e, "28") ? Keys.USER : Keys.URL;
+          SqlStates.is(e, "28P01")
+              ? ConfigKeys.PASSWORD
+              : SqlStates.is(e, "28") ? ConfigKeys.USER : ConfigKeys.URL;
       findings.error(
           key,
           "The source "
@@ -95,11 +97,11 @@ final class ServerChecks {
       ResultSet facts = query.executeQuery();
       facts.next();
       if (facts.getBoolean("standby")) {
-        findings.error(Keys.URL, source + " is a standby. Give the URL of its primary.");
+        findings.error(ConfigKeys.URL, source + " is a standby. Give the URL of its primary.");
       }
       if (!facts.getString("wal_level").equals("logical")) {
         findings.error(
-            Keys.URL,
+            ConfigKeys.URL,
             source
                 + " has wal_level = "
                 + facts.getString("wal_level")
@@ -109,13 +111,14 @@ final class ServerChecks {
       int slots = facts.getInt("slots_used") + SLOTS_NEEDED;
       if (slots > facts.getInt("slots")) {
         findings.error(
-            Keys.URL,
+            ConfigKeys.URL,
             source + " lacks two free replication slots. " + raise("max_replication_slots", slots));
       }
       int senders = facts.getInt("senders_used") + SLOTS_NEEDED;
       if (senders > facts.getInt("senders")) {
         findings.error(
-            Keys.URL, source + " lacks two free WAL senders. " + raise("max_wal_senders", senders));
+            ConfigKeys.URL,
+            source + " lacks two free WAL senders. " + raise("max_wal_senders", senders));
         return false;
       }
       return true;
@@ -128,7 +131,7 @@ final class ServerChecks {
       Sessions.open(url, "tailrace check", Sessions.REPLICATION).close();
     } catch (SQLException e) {
       findings.error(
-          Keys.USER,
+          ConfigKeys.USER,
           "The role "
               + url.user()
               + " cannot open a replication connection: "

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
-import io.tailrace.core.source.SourceMetrics;
+import io.tailrace.core.source.api.SourceMetrics;
 import io.tailrace.core.spool.Spool;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;

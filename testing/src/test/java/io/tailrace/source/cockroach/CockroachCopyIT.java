@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.core.model.Table;
-import io.tailrace.core.source.CopyVoidException;
-import io.tailrace.core.source.Snapshot;
-import io.tailrace.core.source.SourceConfig;
-import io.tailrace.core.source.SourceContext;
-import io.tailrace.core.source.SourceMetrics;
+import io.tailrace.core.source.api.Snapshot;
+import io.tailrace.core.source.api.SnapshotAbortedException;
+import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.api.SourceContext;
+import io.tailrace.core.source.api.SourceMetrics;
 import io.tailrace.core.spool.Spool;
 import io.tailrace.testing.cockroach.Cockroach;
 import io.tailrace.testing.cockroach.SourceDatabase;
@@ -29,7 +29,7 @@ class CockroachCopyIT {
   private SourceDatabase database;
   private CockroachSource source;
   private Table table;
-  private Snapshot.Part next;
+  private Snapshot.Chunk next;
 
   @BeforeEach
   void readTheFirstPage() throws SQLException {
@@ -43,7 +43,7 @@ class CockroachCopyIT {
     Spool spool = new Spool(Path.of("target"), 0);
     source = new CockroachSource(new SourceContext(config, spool, new SourceMetrics(spool)));
     table = (Table) source.open(null).catalog().get(0);
-    next = source.snapshot(Set.of(table.id())).parts(table).get(0).read(out);
+    next = source.snapshot(Set.of(table.id())).chunks(table).get(0).read(out);
     assertThat(rows).containsExactly("1=0", "2=0");
   }
 
@@ -75,7 +75,7 @@ class CockroachCopyIT {
   void isVoidIfTheTableHasChangedByThatTime() throws SQLException {
     database.execute("ALTER TABLE t DROP COLUMN v");
     database.collectGarbage("t");
-    assertThatThrownBy(this::readTheRest).isInstanceOf(CopyVoidException.class);
+    assertThatThrownBy(this::readTheRest).isInstanceOf(SnapshotAbortedException.class);
   }
 
   private void readTheRest() throws SQLException {

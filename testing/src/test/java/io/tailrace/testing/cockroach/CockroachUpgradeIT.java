@@ -53,8 +53,8 @@ class CockroachUpgradeIT {
         task.onRecord(record -> log.add(Frame.from(record.value())));
         SourceOffset later = task.pollUntilCopied(2);
         assertThat(later.lineage()).as("has the cluster's id").matches("[-0-9a-f]{36}/102");
-        assertThat(later.finished().values())
-            .doesNotContainAnyElementsOf(stored.finished().values());
+        assertThat(later.streaming().values())
+            .doesNotContainAnyElementsOf(stored.streaming().values());
       }
       Records.sendFrames(pipeline.topic(), log);
       assertThat(pipeline.awaitFailure(pipeline.sinkName()))

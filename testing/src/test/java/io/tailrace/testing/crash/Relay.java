@@ -1,6 +1,6 @@
 package io.tailrace.testing.crash;
 
-import io.tailrace.core.runtime.Threads;
+import io.tailrace.core.runtime.DaemonThreads;
 import io.tailrace.testing.harness.Pipeline;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -21,7 +21,7 @@ final class Relay implements AutoCloseable {
 
   Relay(int serverPort) throws IOException {
     this.serverPort = serverPort;
-    Threads.start("relay", this::accept);
+    DaemonThreads.start("relay", this::accept);
   }
 
   int port() {
@@ -42,7 +42,7 @@ final class Relay implements AutoCloseable {
     while (!listener.isClosed()) {
       try {
         Socket client = listener.accept();
-        Threads.start("relay", () -> serve(client));
+        DaemonThreads.start("relay", () -> serve(client));
       } catch (IOException e) {
         // The relay was closed.
       }
@@ -52,7 +52,7 @@ final class Relay implements AutoCloseable {
   private void serve(Socket client) {
     try {
       Socket server = new Socket(LOOPBACK, serverPort);
-      Threads.start("relay", () -> forward(server, client));
+      DaemonThreads.start("relay", () -> forward(server, client));
       forward(client, server);
     } catch (IOException serverIsDown) {
       end(client);

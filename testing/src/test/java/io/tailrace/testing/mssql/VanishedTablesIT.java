@@ -169,7 +169,7 @@ class VanishedTablesIT {
             .hasMessageContaining(cause);
         assertThat(task.offsets())
             .as("a restart must find the same")
-            .allMatch(offset -> offset.finished().equals(stored.finished()));
+            .allMatch(offset -> offset.streaming().equals(stored.streaming()));
       }
     }
   }

@@ -3,7 +3,7 @@ package io.tailrace.testing.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.core.log.SourceOffset;
-import io.tailrace.core.source.SourceMetricsMXBean;
+import io.tailrace.core.source.api.SourceMetricsMXBean;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
 import java.lang.management.ManagementFactory;
@@ -89,7 +89,7 @@ public final class LocalTask implements AutoCloseable {
   }
 
   public SourceOffset pollUntilCopied(int tables) {
-    return pollToOffset(offset -> offset.finished().size() == tables);
+    return pollToOffset(offset -> offset.streaming().size() == tables);
   }
 
   /** The offsets of all records taken so far. */

@@ -1,6 +1,6 @@
 package io.tailrace.testing.standin;
 
-import io.tailrace.core.runtime.Threads;
+import io.tailrace.core.runtime.DaemonThreads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -24,7 +24,7 @@ public final class Listener {
   public static String start(String name, Service service) {
     try {
       ServerSocket socket = new ServerSocket(0, 0, InetAddress.getLoopbackAddress());
-      Threads.start(name, () -> accept(socket, name, service));
+      DaemonThreads.start(name, () -> accept(socket, name, service));
       return "127.0.0.1:" + socket.getLocalPort();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -35,7 +35,7 @@ public final class Listener {
     try (socket) {
       while (true) {
         Socket client = socket.accept();
-        Threads.start(name, () -> serve(client, service));
+        DaemonThreads.start(name, () -> serve(client, service));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -3,7 +3,7 @@ package io.tailrace.core.sink.api;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.tailrace.core.log.Entry;
-import io.tailrace.core.log.Writer;
+import io.tailrace.core.log.WriterIdentity;
 import io.tailrace.core.model.Position;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +48,7 @@ public record Progress(
       long micros,
       Position highest,
       Position described,
-      @Nullable Writer writer) {
+      @Nullable WriterIdentity writer) {
 
     public static History startedBy(Entry.Start start) {
       Position at = start.resume();
@@ -67,15 +67,15 @@ public record Progress(
      * share it, and so do a database and its clone.
      */
     public boolean admits(Entry.Start start) {
-      Writer next = start.writer();
+      WriterIdentity next = start.writer();
       boolean related = lineage.equals(start.lineage()) || start.ancestors().containsKey(lineage);
       if (next == null) {
         return related;
       }
-      if (next.reason() == Writer.Reason.RESYNC) {
+      if (next.reason() == WriterIdentity.Reason.RESYNC) {
         return true;
       }
-      boolean consents = related || next.reason() == Writer.Reason.POSITION_LOST;
+      boolean consents = related || next.reason() == WriterIdentity.Reason.POSITION_LOST;
       if (writer == null || writer.address().equals(next.address())) {
         return consents;
       }

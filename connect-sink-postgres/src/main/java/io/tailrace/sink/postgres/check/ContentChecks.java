@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.check;
 
+import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.config.Keys;
 import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.schema.DdlMode;
@@ -44,7 +44,7 @@ final class ContentChecks {
     String encoding = Queries.texts(connection, "SHOW server_encoding").get(0);
     if (!encoding.equals("UTF8")) {
       findings.warning(
-          Keys.URL,
+          ConfigKeys.URL,
           "The target's encoding is %s, which may refuse some characters. Prefer a UTF8 database."
               .formatted(encoding));
     }
@@ -55,7 +55,7 @@ final class ContentChecks {
     missing.removeAll(Queries.texts(connection, "SELECT name FROM pg_available_extensions"));
     if (!missing.isEmpty()) {
       findings.warning(
-          Keys.URL,
+          ConfigKeys.URL,
           "The server lacks the extensions %s. If the source uses one, install PostgreSQL's contrib package."
               .formatted(String.join(", ", missing)));
     }
@@ -84,7 +84,7 @@ final class ContentChecks {
         .ifPresent(
             tables ->
                 findings.warning(
-                    Keys.URL,
+                    ConfigKeys.URL,
                     "The target already has rows in %s. A source table of the same name %s; schema.mapping keeps them apart."
                         .formatted(
                             tables,

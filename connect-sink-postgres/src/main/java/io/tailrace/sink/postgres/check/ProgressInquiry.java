@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.check;
 
+import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.config.Keys;
 import io.tailrace.core.model.Json;
 import io.tailrace.postgres.Sessions;
 import io.tailrace.postgres.SqlStates;
@@ -27,7 +27,7 @@ public final class ProgressInquiry {
       findings.error(
           KEY, Json.write(StateQueries.ofSink(target, config.name(), config::subscribesTo)));
     } catch (SQLException e) {
-      findings.error(Keys.URL, config.url() + " cannot be read: " + SqlStates.message(e));
+      findings.error(ConfigKeys.URL, config.url() + " cannot be read: " + SqlStates.message(e));
     }
   }
 }

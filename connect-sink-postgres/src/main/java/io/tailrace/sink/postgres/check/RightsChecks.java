@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.check;
 
+import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.config.Keys;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.config.SinkConfig;
@@ -40,7 +40,7 @@ final class RightsChecks {
   boolean run() throws SQLException {
     Optional<String> obstacle = obstacleToOwnSchema();
     if (obstacle.isPresent()) {
-      findings.error(Keys.USER, obstacle.get());
+      findings.error(ConfigKeys.USER, obstacle.get());
       return false;
     }
     warnOfTables(
@@ -77,7 +77,7 @@ final class RightsChecks {
   private void checkRightsToDefine() throws SQLException {
     if (!createsSchemas()) {
       findings.warning(
-          Keys.USER,
+          ConfigKeys.USER,
           "The role cannot create schemas or extensions that the source has. Run: " + grantCreate);
     }
     Naming naming = config.naming();
@@ -89,7 +89,7 @@ final class RightsChecks {
           "SELECT NOT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = ?",
           schema)) {
         findings.warning(
-            Keys.USER,
+            ConfigKeys.USER,
             "The role may not create tables in the schema %s. Run: GRANT ALL ON SCHEMA %s TO %s"
                 .formatted(schema, Quote.name(schema), role));
       }
@@ -102,7 +102,7 @@ final class RightsChecks {
   /** The message takes the tables, then the role. */
   private void warnOfTables(String condition, String message) throws SQLException {
     UserTables.where(connection, condition)
-        .ifPresent(tables -> findings.warning(Keys.USER, message.formatted(tables, role)));
+        .ifPresent(tables -> findings.warning(ConfigKeys.USER, message.formatted(tables, role)));
   }
 
   private boolean createsSchemas() throws SQLException {

@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.check;
 
+import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.config.Keys;
 import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
@@ -59,21 +59,22 @@ public final class TargetChecks {
         "Cannot use %s as %s: %s. "
             .formatted(url, url.user(), SqlStates.message(error).replaceFirst("\\.$", ""));
     if (SqlStates.is(error, "28P01")) {
-      findings.error(Keys.PASSWORD, problem + "Check the user and the password.");
+      findings.error(ConfigKeys.PASSWORD, problem + "Check the user and the password.");
     } else if (SqlStates.is(error, "28")) {
-      findings.error(Keys.USER, problem + "Check that the role exists and pg_hba.conf admits it.");
+      findings.error(
+          ConfigKeys.USER, problem + "Check that the role exists and pg_hba.conf admits it.");
     } else if (SqlStates.is(error, "42501")) {
       findings.error(
-          Keys.USER, problem + "Run: GRANT CONNECT ON DATABASE " + database + " TO " + role);
+          ConfigKeys.USER, problem + "Run: GRANT CONNECT ON DATABASE " + database + " TO " + role);
     } else {
-      findings.error(Keys.URL, problem.strip());
+      findings.error(ConfigKeys.URL, problem.strip());
     }
   }
 
   private void checkMissingDatabase() throws SQLException {
     if (!config.createsDatabase()) {
       findings.error(
-          Keys.URL,
+          ConfigKeys.URL,
           "The database %s does not exist. Set %s=true, or run: CREATE DATABASE %s OWNER %s"
               .formatted(url, SinkConfig.CREATE_DATABASE, database, role));
       return;
@@ -96,19 +97,19 @@ public final class TargetChecks {
     int version = connection.getMetaData().getDatabaseMajorVersion();
     if (version < Sessions.OLDEST_VERSION) {
       findings.error(
-          Keys.URL,
+          ConfigKeys.URL,
           "The target is PostgreSQL %d. It must be %d or newer."
               .formatted(version, Sessions.OLDEST_VERSION));
       return false;
     }
     if (Queries.holds(connection, "SELECT current_setting('transaction_read_only')::boolean")) {
       findings.error(
-          Keys.URL,
+          ConfigKeys.URL,
           "The target is read-only. Connect to the primary, with default_transaction_read_only off.");
     }
     if (!TargetSession.switchTriggersOff(connection)) {
       findings.warning(
-          Keys.USER,
+          ConfigKeys.USER,
           "The role may not switch off the target's triggers and foreign keys, so the task stops at a table that has any. Run: "
               + TriggerGuard.grant(url.user()));
     }

@@ -1,6 +1,6 @@
 package io.tailrace.sink.postgres.config;
 
-import io.tailrace.core.config.Keys;
+import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.sink.postgres.schema.DdlMode;
 import io.tailrace.sink.postgres.schema.Naming;
@@ -51,33 +51,33 @@ public final class SinkConfig extends AbstractConfig {
   }
 
   public static ConfigDef definition() {
-    return Keys.connection("The target database, as a JDBC URL or a `postgresql://` URI.")
+    return ConfigKeys.connection("The target database, as a JDBC URL or a `postgresql://` URI.")
         .define(
             DDL_MODE,
             ConfigDef.Type.STRING,
             "tables",
-            Keys.oneOf(DdlMode.class),
+            ConfigKeys.oneOf(DdlMode.class),
             Importance.MEDIUM,
             "How much of the source's schema is replayed: `tables` (what holds rows, with only harmless expressions), `all` (also checks, foreign keys, functions, views, triggers and policies; for a source that is as trusted as the target) or `none`.")
         .define(
             DELETE_MODE,
             ConfigDef.Type.STRING,
             "hard",
-            Keys.oneOf(DeleteMode.class),
+            ConfigKeys.oneOf(DeleteMode.class),
             Importance.MEDIUM,
             "`hard` removes deleted rows. `soft` keeps them, and gives every table the columns `_cdc_deleted`, `_cdc_lsn` and `_cdc_synced_at`.")
         .define(
             ON_ROW_ERROR,
             ConfigDef.Type.STRING,
             "fail",
-            Keys.oneOf(OnRowError.class),
+            ConfigKeys.oneOf(OnRowError.class),
             Importance.MEDIUM,
             "What a row or a schema change that the target refuses does: `fail` stops the task with nothing lost; `quarantine` writes it to `tailrace.dead_letters` and applies the rest.")
         .define(
             ON_EXISTING_ROWS,
             ConfigDef.Type.STRING,
             "fail",
-            Keys.oneOf(OnExistingRows.class),
+            ConfigKeys.oneOf(OnExistingRows.class),
             Importance.MEDIUM,
             "What happens to a table of the target that has a source table's name, and rows that the topic did not put there: `fail` leaves it untouched and stops the task; `replace` takes it over.")
         .define(
@@ -99,7 +99,7 @@ public final class SinkConfig extends AbstractConfig {
             NAME_CASE,
             ConfigDef.Type.STRING,
             "preserve",
-            Keys.oneOf(NameCase.class),
+            ConfigKeys.oneOf(NameCase.class),
             Importance.LOW,
             "`lower` folds the names of schemas, tables, columns and all else to lower case. A table whose name or columns then collide is broken.")
         .define(
@@ -113,28 +113,29 @@ public final class SinkConfig extends AbstractConfig {
 
   public ConnectionUrl url() {
     try {
-      return ConnectionUrl.parse(Keys.url(this))
-          .withCredentials(Keys.user(this), Keys.password(this));
+      return ConnectionUrl.parse(ConfigKeys.url(this))
+          .withCredentials(ConfigKeys.user(this), ConfigKeys.password(this));
     } catch (IllegalArgumentException e) {
-      throw new ConfigException("Invalid " + Keys.URL + ": " + e.getMessage());
+      throw new ConfigException("Invalid " + ConfigKeys.URL + ": " + e.getMessage());
     }
   }
 
   public DdlMode ddlMode() {
-    return Keys.choice(this, DDL_MODE, DdlMode.class);
+    return ConfigKeys.choice(this, DDL_MODE, DdlMode.class);
   }
 
   public boolean softDeletes() {
-    return Keys.choice(this, DELETE_MODE, DeleteMode.class) == DeleteMode.SOFT;
+    return ConfigKeys.choice(this, DELETE_MODE, DeleteMode.class) == DeleteMode.SOFT;
   }
 
   public boolean quarantines() {
-    return Keys.choice(this, ON_ROW_ERROR, OnRowError.class) == OnRowError.QUARANTINE;
+    return ConfigKeys.choice(this, ON_ROW_ERROR, OnRowError.class) == OnRowError.QUARANTINE;
   }
 
   /** Whether the user lets the sink take over tables that have rows of their own. */
   public boolean replacesExistingRows() {
-    return Keys.choice(this, ON_EXISTING_ROWS, OnExistingRows.class) == OnExistingRows.REPLACE;
+    return ConfigKeys.choice(this, ON_EXISTING_ROWS, OnExistingRows.class)
+        == OnExistingRows.REPLACE;
   }
 
   public String name() {
@@ -155,7 +156,7 @@ public final class SinkConfig extends AbstractConfig {
   public Naming naming() {
     return new Naming(
         SchemaMapping.parse(SCHEMA_MAPPING, Objects.toString(getString(SCHEMA_MAPPING), "")),
-        Keys.choice(this, NAME_CASE, NameCase.class) == NameCase.LOWER);
+        ConfigKeys.choice(this, NAME_CASE, NameCase.class) == NameCase.LOWER);
   }
 
   /** The settings that make the copy differ from its source on purpose. */

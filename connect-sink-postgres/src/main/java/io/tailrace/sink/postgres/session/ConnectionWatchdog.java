@@ -1,6 +1,6 @@
 package io.tailrace.sink.postgres.session;
 
-import io.tailrace.core.runtime.Threads;
+import io.tailrace.core.runtime.DaemonThreads;
 import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Sessions;
@@ -45,7 +45,7 @@ public final class ConnectionWatchdog implements AutoCloseable {
     this.pid =
         Queries.list(session.connection(), "SELECT pg_backend_pid()", row -> row.getInt(1)).get(0);
     Sessions.tolerateSilence(session.connection(), Duration.ZERO);
-    this.thread = Threads.start("tailrace-sink-watch-" + topic, this::watch);
+    this.thread = DaemonThreads.start("tailrace-sink-watch-" + topic, this::watch);
   }
 
   /** Runs one piece of work on the session under watch. */

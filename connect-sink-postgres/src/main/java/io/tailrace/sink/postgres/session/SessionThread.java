@@ -1,9 +1,9 @@
 package io.tailrace.sink.postgres.session;
 
 import io.tailrace.core.runtime.Backoff;
-import io.tailrace.core.runtime.Limit;
-import io.tailrace.core.runtime.Streak;
-import io.tailrace.core.runtime.Threads;
+import io.tailrace.core.runtime.DaemonThreads;
+import io.tailrace.core.runtime.FailureStreak;
+import io.tailrace.core.runtime.ServerLimit;
 import io.tailrace.postgres.ServerLimits;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.config.SinkConfig;
@@ -24,10 +24,10 @@ public final class SessionThread {
   private static final Logger LOG = LoggerFactory.getLogger(SessionThread.class);
 
   /** A server that is down refuses new sessions. One that ends each of them has a reason. */
-  private static final Limit LOST_SESSIONS =
-      new Limit(
+  private static final ServerLimit LOST_SESSIONS =
+      new ServerLimit(
           "See in the target's log what ends the sink's sessions, and remove that",
-          Limit.Patience.LONG);
+          ServerLimit.Patience.LONG);
 
   private final String subject;
   private final SinkConfig config;
@@ -35,7 +35,7 @@ public final class SessionThread {
   private final Job job;
   private final Runnable onLoss;
   private final Backoff backoff = new Backoff();
-  private final Streak streak;
+  private final FailureStreak streak;
   private final Thread thread;
   private volatile boolean stopping;
   private volatile @Nullable TargetSession session;
@@ -65,9 +65,9 @@ public final class SessionThread {
     this.config = config;
     this.metrics = metrics;
     this.job = job;
-    this.streak = new Streak(config.faultTimeout(), InstantSource.system());
+    this.streak = new FailureStreak(config.faultTimeout(), InstantSource.system());
     this.onLoss = onLoss;
-    this.thread = Threads.named("tailrace-sink-" + name).newThread(this::run);
+    this.thread = DaemonThreads.named("tailrace-sink-" + name).newThread(this::run);
     thread.setUncaughtExceptionHandler((unused, error) -> failure = error);
   }
 
@@ -143,7 +143,7 @@ public final class SessionThread {
     if (!SqlStates.isTransient(error) || SqlStates.is(error, "55006")) {
       throw new ConnectException(explain(error), error);
     }
-    Limit limit = limit(error);
+    ServerLimit limit = limit(error);
     if (limit != null && streak.isHopelessAfter(limit)) {
       throw new ConnectException(
           "%s cannot be applied to %s, try after try: %s. %s, then restart the task; nothing is lost."
@@ -163,7 +163,7 @@ public final class SessionThread {
     Thread.sleep(backoff.next().toMillis());
   }
 
-  private @Nullable Limit limit(SQLException error) {
+  private @Nullable ServerLimit limit(SQLException error) {
     boolean lost = session != null && SqlStates.is(error, "08", "57P");
     return ServerLimits.of(error).orElse(lost ? LOST_SESSIONS : null);
   }

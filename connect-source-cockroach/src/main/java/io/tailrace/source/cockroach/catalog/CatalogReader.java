@@ -1,8 +1,8 @@
 package io.tailrace.source.cockroach.catalog;
 
-import io.tailrace.core.config.Selection;
-import io.tailrace.core.config.SourceRelation;
 import io.tailrace.core.model.Position;
+import io.tailrace.core.selection.Selection;
+import io.tailrace.core.selection.SourceRelation;
 import io.tailrace.postgres.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -1,6 +1,6 @@
 package io.tailrace.source.cockroach.catalog;
 
-import io.tailrace.core.config.Selection;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.source.cockroach.catalog.Listing.Attribute;

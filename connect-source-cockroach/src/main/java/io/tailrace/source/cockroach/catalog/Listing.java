@@ -2,7 +2,7 @@ package io.tailrace.source.cockroach.catalog;
 
 import static java.util.stream.Collectors.toMap;
 
-import io.tailrace.core.config.SourceRelation;
+import io.tailrace.core.selection.SourceRelation;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import java.sql.Connection;

@@ -1,6 +1,6 @@
 package io.tailrace.source.cockroach.feed;
 
-import io.tailrace.core.runtime.Threads;
+import io.tailrace.core.runtime.DaemonThreads;
 import java.sql.SQLException;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -20,7 +20,7 @@ public final class Inbox implements AutoCloseable {
   private volatile @Nullable Throwable failure;
 
   public Inbox(Changefeed feed) {
-    thread = Threads.start("tailrace-changefeed", () -> fill(feed));
+    thread = DaemonThreads.start("tailrace-changefeed", () -> fill(feed));
   }
 
   /** The next message, or null if none has arrived. A failure follows the messages before it. */

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
-import io.tailrace.core.source.PositionLostException;
+import io.tailrace.core.source.api.PositionLostException;
 import io.tailrace.source.cockroach.catalog.ColumnType;
 import io.tailrace.source.cockroach.catalog.SourceTable;
 import io.tailrace.source.cockroach.feed.FeedJson;

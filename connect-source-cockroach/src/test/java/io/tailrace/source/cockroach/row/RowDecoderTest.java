@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.core.model.Row;
-import io.tailrace.core.source.PositionLostException;
+import io.tailrace.core.source.api.PositionLostException;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
 import io.tailrace.source.cockroach.catalog.ColumnType;

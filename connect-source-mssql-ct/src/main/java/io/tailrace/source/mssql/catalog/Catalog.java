@@ -3,8 +3,8 @@ package io.tailrace.source.mssql.catalog;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
-import io.tailrace.core.config.Selection;
-import io.tailrace.core.config.SourceRelation;
+import io.tailrace.core.selection.Selection;
+import io.tailrace.core.selection.SourceRelation;
 import io.tailrace.source.mssql.session.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -1,7 +1,7 @@
 package io.tailrace.source.mssql.catalog;
 
 import io.tailrace.core.log.SourceOffset;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.mssql.session.Errors;
 import io.tailrace.source.mssql.session.Session;
 import java.sql.SQLException;

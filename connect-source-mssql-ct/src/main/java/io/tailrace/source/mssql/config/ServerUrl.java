@@ -3,7 +3,7 @@ package io.tailrace.source.mssql.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.tailrace.core.config.Keys;
+import io.tailrace.core.config.ConfigKeys;
 import java.net.URLDecoder;
 import java.time.Duration;
 import java.util.List;
@@ -207,7 +207,7 @@ public record ServerUrl(
   }
 
   private static ConfigException invalid(String remedy) {
-    return new ConfigException(Keys.URL + " cannot be read: " + remedy + ".");
+    return new ConfigException(ConfigKeys.URL + " cannot be read: " + remedy + ".");
   }
 
   public String jdbcUrl() {

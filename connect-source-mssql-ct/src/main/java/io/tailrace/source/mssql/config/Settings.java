@@ -1,9 +1,9 @@
 package io.tailrace.source.mssql.config;
 
-import io.tailrace.core.config.Keys;
-import io.tailrace.core.config.Selection;
-import io.tailrace.core.source.SourceConfig;
-import io.tailrace.core.source.SourceConfig.OnPositionLost;
+import io.tailrace.core.config.ConfigKeys;
+import io.tailrace.core.selection.Selection;
+import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.api.SourceConfig.OnPositionLost;
 import java.time.Duration;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
@@ -72,7 +72,7 @@ public record Settings(
             MODE,
             ConfigDef.Type.STRING,
             "stream",
-            Keys.oneOf(Mode.class),
+            ConfigKeys.oneOf(Mode.class),
             Importance.MEDIUM,
             "`stream` polls until it is stopped. `once` delivers what was committed before it"
                 + " started, and then stays idle.")
@@ -80,7 +80,7 @@ public record Settings(
             TEXT_KEYS,
             ConfigDef.Type.STRING,
             "folded",
-            Keys.oneOf(TextKeys.class),
+            ConfigKeys.oneOf(TextKeys.class),
             Importance.MEDIUM,
             "`folded` keys a table by an added column `_key_<name>` for each text column of its key,"
                 + " without the letter case and trailing spaces that SQL Server ignores. `verbatim`"
@@ -89,7 +89,7 @@ public record Settings(
             TIME_VALUES,
             ConfigDef.Type.STRING,
             "native",
-            Keys.oneOf(TimeValues.class),
+            ConfigKeys.oneOf(TimeValues.class),
             Importance.LOW,
             "`native` uses PostgreSQL's time types, which hold neither a seventh fraction digit nor"
                 + " an offset. `text` mirrors the columns that have either as text, without loss.")
@@ -97,7 +97,7 @@ public record Settings(
             INVALID_TEXT,
             ConfigDef.Type.STRING,
             "fail",
-            Keys.oneOf(InvalidText.class),
+            ConfigKeys.oneOf(InvalidText.class),
             Importance.LOW,
             "For NUL, half a surrogate pair, or a byte that its code page does not define: `fail`"
                 + " makes the table broken, `replace` writes U+FFFD. In a key they always break it.")
@@ -105,7 +105,7 @@ public record Settings(
             RESTRICTED_TABLES,
             ConfigDef.Type.STRING,
             "fail",
-            Keys.oneOf(RestrictedTables.class),
+            ConfigKeys.oneOf(RestrictedTables.class),
             Importance.LOW,
             "`allow` accepts row-level security filters, and a login that may not see them. Choose"
                 + " it only if none hides a row from the login.");
@@ -118,7 +118,9 @@ public record Settings(
   }
 
   public static Settings of(SourceConfig config) {
-    ServerUrl server = ServerUrl.parse(Keys.url(config), Keys.user(config), Keys.password(config));
+    ServerUrl server =
+        ServerUrl.parse(
+            ConfigKeys.url(config), ConfigKeys.user(config), ConfigKeys.password(config));
     Long millis = config.getLong(POLL_INTERVAL);
     return new Settings(
         server,
@@ -126,11 +128,11 @@ public record Settings(
         millis == null
             ? server.pollInterval().orElse(DEFAULT_POLL_INTERVAL)
             : Duration.ofMillis(millis),
-        Keys.choice(config, MODE, Mode.class),
+        ConfigKeys.choice(config, MODE, Mode.class),
         config.onPositionLost(),
-        Keys.choice(config, TEXT_KEYS, TextKeys.class),
-        Keys.choice(config, TIME_VALUES, TimeValues.class),
-        Keys.choice(config, INVALID_TEXT, InvalidText.class),
-        Keys.choice(config, RESTRICTED_TABLES, RestrictedTables.class));
+        ConfigKeys.choice(config, TEXT_KEYS, TextKeys.class),
+        ConfigKeys.choice(config, TIME_VALUES, TimeValues.class),
+        ConfigKeys.choice(config, INVALID_TEXT, InvalidText.class),
+        ConfigKeys.choice(config, RESTRICTED_TABLES, RestrictedTables.class));
   }
 }

@@ -1,6 +1,6 @@
 package io.tailrace.source.mssql.row;
 
-import io.tailrace.core.config.Selection;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.source.mssql.catalog.SourceTable;
 import io.tailrace.source.mssql.session.Errors;
 import java.sql.SQLException;

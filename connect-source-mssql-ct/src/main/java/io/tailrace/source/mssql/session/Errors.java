@@ -2,7 +2,7 @@ package io.tailrace.source.mssql.session;
 
 import com.microsoft.sqlserver.jdbc.SQLServerError;
 import com.microsoft.sqlserver.jdbc.SQLServerException;
-import io.tailrace.core.runtime.Limit;
+import io.tailrace.core.runtime.ServerLimit;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.sql.SQLTransientException;
@@ -38,8 +38,8 @@ public final class Errors {
   /** From here on, an error ends its session. */
   private static final int LOWEST_FATAL_SEVERITY = 20;
 
-  private static final Limit FATAL =
-      new Limit("Repair what SQL Server's error log names", Limit.Patience.USUAL);
+  private static final ServerLimit FATAL =
+      new ServerLimit("Repair what SQL Server's error log names", ServerLimit.Patience.USUAL);
 
   private Errors() {}
 
@@ -48,7 +48,7 @@ public final class Errors {
   }
 
   /** An error that ends the session may come of a failover, or of a damaged page. */
-  public static Optional<Limit> limit(SQLException failure) {
+  public static Optional<ServerLimit> limit(SQLException failure) {
     return severity(failure)
         .filter(severity -> severity >= LOWEST_FATAL_SEVERITY && !passes(failure))
         .map(fatal -> FATAL);

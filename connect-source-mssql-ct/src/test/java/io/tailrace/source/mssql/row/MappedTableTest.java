@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.core.model.Row;
-import io.tailrace.core.source.SourceConfig;
+import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.source.mssql.catalog.SourceColumn;
 import io.tailrace.source.mssql.catalog.SourceTable;
 import io.tailrace.source.mssql.config.Settings;

@@ -1,6 +1,6 @@
 package io.tailrace.source.postgres.catalog;
 
-import io.tailrace.core.config.Selection;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.postgres.description.FunctionBody;
 import io.tailrace.postgres.description.FunctionDetails;
 import io.tailrace.postgres.description.SearchPaths;

@@ -1,16 +1,16 @@
 package io.tailrace.source.postgres.catalog;
 
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.config.Matches;
-import io.tailrace.core.config.NamePattern;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.runtime.Threads;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.runtime.DaemonThreads;
+import io.tailrace.core.selection.NamePattern;
+import io.tailrace.core.selection.RuleMatches;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.postgres.encoding.ServerEncoding;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
@@ -146,7 +146,7 @@ public final class Catalog implements AutoCloseable {
                 look.snapshot().next(),
                 ServerEncoding.of(connection)),
             followed ? null : new Sentry(streamLine, reader, known, looks, look.snapshot()));
-    thread = Threads.start("tailrace-catalog-" + settings.slot(), watcher);
+    thread = DaemonThreads.start("tailrace-catalog-" + settings.slot(), watcher);
     return look.descriptions().all();
   }
 
@@ -161,7 +161,7 @@ public final class Catalog implements AutoCloseable {
   }
 
   /** Whether a table's rows need no new copy, given what the stream has yet to tell of it. */
-  public boolean stillFinished(String stored, Table now) {
+  public boolean canKeepStreaming(String stored, Table now) {
     Shape was = Shape.parse(stored);
     if (was.traces() == null && wasPartial) {
       return false;
@@ -263,7 +263,7 @@ public final class Catalog implements AutoCloseable {
     Opened catalog = opened();
     start(feed);
     catalog.commands().settle(feed);
-    if (copying && feed.owing().isEmpty()) {
+    if (copying && feed.pendingTables().isEmpty()) {
       // A copy may have been for a new target, or have brought older descriptions than the last.
       known.resend(id -> known.table(id).isEmpty());
       looks.want();
@@ -286,7 +286,7 @@ public final class Catalog implements AutoCloseable {
       inherited.clear();
     }
     namings.settle(feed);
-    copying = !feed.owing().isEmpty();
+    copying = !feed.pendingTables().isEmpty();
     sequences.passOn(feed, known);
   }
 
@@ -348,7 +348,7 @@ public final class Catalog implements AutoCloseable {
   /** Without triggers, nobody knows what became of a copy's table while the stream was away. */
   private void start(Feed feed) {
     if (wasAway) {
-      for (String table : List.copyOf(feed.owing())) {
+      for (String table : List.copyOf(feed.pendingTables())) {
         known.invalidate(feed, table, "it may have changed while the stream was away");
       }
     }
@@ -364,7 +364,7 @@ public final class Catalog implements AutoCloseable {
     findings.throwErrors();
   }
 
-  private Matches matches() {
+  private RuleMatches matches() {
     return settings.selection().matches();
   }
 

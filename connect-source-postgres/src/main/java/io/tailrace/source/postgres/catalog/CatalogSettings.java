@@ -1,6 +1,6 @@
 package io.tailrace.source.postgres.catalog;
 
-import io.tailrace.core.config.Selection;
+import io.tailrace.core.selection.Selection;
 
 /**
  * What one connector wants of its source's catalog.

@@ -1,6 +1,6 @@
 package io.tailrace.source.postgres.catalog;
 
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -29,6 +29,6 @@ final class Causes {
         .or(
             () ->
                 Optional.ofNullable(ofCopies.get(table))
-                    .filter(cause -> !feed.finished().contains(table)));
+                    .filter(cause -> !feed.streamingTables().contains(table)));
   }
 }

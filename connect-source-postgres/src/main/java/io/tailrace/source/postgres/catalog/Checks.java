@@ -1,8 +1,8 @@
 package io.tailrace.source.postgres.catalog;
 
+import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.config.Findings;
-import io.tailrace.core.config.Keys;
-import io.tailrace.core.config.Selection;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.source.postgres.catalog.CatalogSettings.Keyless;
@@ -65,14 +65,14 @@ final class Checks {
   private void rights() {
     trouble(
         causes::addForCopy,
-        Keys.USER,
+        ConfigKeys.USER,
         copied().filter(table -> !table.rights().readable()),
         (names, first) ->
             "The role may not read %s. Run %s, or list what it should not read in tables.exclude."
                 .formatted(names, grant("TABLES", first, role)));
     trouble(
         causes::addForCopy,
-        Keys.USER,
+        ConfigKeys.USER,
         copied().filter(table -> table.rights().guarded()),
         (names, first) ->
             ("Row security would hide rows of %s from the copy. Run ALTER ROLE %s BYPASSRLS, or"
@@ -92,7 +92,7 @@ final class Checks {
             key, "The publication " + name + " does not exist. Create it, or unset " + key + ".");
       } else if (!Queries.holds(connection, mayCreate)) {
         findings.error(
-            Keys.USER,
+            ConfigKeys.USER,
             "The role may not create a publication. Run GRANT CREATE ON DATABASE %s TO %s."
                 .formatted(Quote.name(connection.getCatalog()), role));
       }
@@ -137,7 +137,7 @@ final class Checks {
     }
     trouble(
         causes::add,
-        Keys.USER,
+        ConfigKeys.USER,
         selected()
             .filter(table -> !table.rights().owned())
             .filter(table -> table.standing().entry(settings.publication()).isEmpty())
@@ -224,7 +224,7 @@ final class Checks {
     if (!Sql.value(connection, "SHOW is_superuser").equals("on")) {
       Installation.warning(
               status, status.installed() && status.enabled(), "the role is not a superuser")
-          .ifPresent(warning -> findings.warning(Keys.USER, warning));
+          .ifPresent(warning -> findings.warning(ConfigKeys.USER, warning));
     }
   }
 

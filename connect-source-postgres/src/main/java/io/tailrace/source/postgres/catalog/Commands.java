@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Description.Dropped.Keep;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -248,7 +248,7 @@ final class Commands {
         known.invalidate(feed, table, "a column has changed between oids and names");
       } else if (lacksValues && !before.hasColumnsOf(now)) {
         known.invalidate(feed, table, "its rows have a new value that could not be described");
-      } else if (feed.finished().contains(id) && before.families().equals(now.families())) {
+      } else if (feed.streamingTables().contains(id) && before.families().equals(now.families())) {
         // The target's own cast gives the same rows.
         rewritten.remove(id, true);
       }
@@ -288,7 +288,7 @@ final class Commands {
         if (!event.canWait()) {
           known.invalidate(feed, id, "a command changed it, and could not be described");
         }
-      } else if (feed.finished().contains(id) || !opened.sees(event.xid())) {
+      } else if (feed.streamingTables().contains(id) || !opened.sees(event.xid())) {
         known.forget(feed, id);
       }
     }
@@ -309,8 +309,8 @@ final class Commands {
       }
       Set<String> roots = new HashSet<>();
       changed.forEach(table -> new Routing(facts).root(table).ifPresent(roots::add));
-      Set<String> members = new TreeSet<>(feed.owing());
-      members.addAll(feed.finished());
+      Set<String> members = new TreeSet<>(feed.pendingTables());
+      members.addAll(feed.streamingTables());
       members.removeIf(
           id -> known.shape(feed, id).map(Shape::routingRoot).filter(roots::contains).isEmpty());
       members.forEach(id -> known.invalidate(feed, id, "a partition of its family was detached"));
@@ -329,8 +329,8 @@ final class Commands {
         return;
       }
       dropped.forEach(gone -> touched.add(gone.id()));
-      if (!feed.owing().isEmpty()) {
-        invalidateUsers(touched, feed.owing()::contains);
+      if (!feed.pendingTables().isEmpty()) {
+        invalidateUsers(touched, feed.pendingTables()::contains);
       }
       Set<String> undescribed = new HashSet<>(event.changed());
       undescribed.removeIf(id -> !doubtful && !isStale(id) && !illegible.contains(id));

@@ -1,6 +1,6 @@
 package io.tailrace.source.postgres.catalog;
 
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -18,14 +18,14 @@ final class FormerTypes {
   /** Before a table's outline gives way to another. */
   void note(Outline outline, Feed feed) {
     String table = outline.table().id();
-    if (feed.owing().contains(table) && !outline.types().isEmpty()) {
+    if (feed.pendingTables().contains(table) && !outline.types().isEmpty()) {
       byTable.computeIfAbsent(table, id -> new HashSet<>()).addAll(outline.types());
     }
   }
 
   /** The tables whose copies may need one of these objects. */
   List<String> usersOf(List<String> dropped, Feed feed) {
-    byTable.keySet().retainAll(feed.owing());
+    byTable.keySet().retainAll(feed.pendingTables());
     return byTable.entrySet().stream()
         .filter(table -> !Collections.disjoint(table.getValue(), dropped))
         .map(Map.Entry::getKey)

@@ -3,7 +3,7 @@ package io.tailrace.source.postgres.catalog;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Fingerprint;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -39,7 +39,7 @@ final class Known {
   private long version;
 
   static boolean has(Feed feed, String table) {
-    return feed.finished().contains(table) || feed.owing().contains(table);
+    return feed.streamingTables().contains(table) || feed.pendingTables().contains(table);
   }
 
   long version() {
@@ -169,7 +169,7 @@ final class Known {
     if (has(feed, table.id())) {
       version++;
     }
-    feed.broken(table.id(), table.label(), cause);
+    feed.markBroken(table.id(), table.label(), cause);
   }
 
   void readmit(Feed feed, Table table) {

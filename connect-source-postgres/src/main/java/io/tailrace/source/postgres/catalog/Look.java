@@ -2,7 +2,7 @@ package io.tailrace.source.postgres.catalog;
 
 import io.tailrace.core.config.Findings;
 import io.tailrace.core.model.Description;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.postgres.description.Census;
 import io.tailrace.postgres.description.Uncarried;
 import java.sql.Connection;
@@ -55,8 +55,8 @@ record Look(
     items.forEach(item -> existing.put(item.id(), item));
     List<Description> news = new ArrayList<>();
     Set<String> tables = new TreeSet<>(inherited);
-    tables.addAll(feed.finished());
-    tables.addAll(feed.owing());
+    tables.addAll(feed.streamingTables());
+    tables.addAll(feed.pendingTables());
     tables.addAll(feed.brokenTables());
     tables.removeIf(id -> known.isNewerThan(snapshot, id));
     for (String id : tables) {
@@ -102,7 +102,7 @@ record Look(
     List<String> selected =
         known.tablesThatName().isEmpty()
             ? null
-            : Stream.of(feed.finished(), feed.owing(), feed.brokenTables())
+            : Stream.of(feed.streamingTables(), feed.pendingTables(), feed.brokenTables())
                 .flatMap(Set::stream)
                 .sorted()
                 .toList();
@@ -110,9 +110,9 @@ record Look(
     known.describe(feed, news);
     if (!triggers) {
       // Only so can a later run tell that a table was dropped while it owed a copy.
-      Set<String> carried = new TreeSet<>(feed.finished());
-      carried.addAll(feed.owing());
-      feed.list(carried);
+      Set<String> carried = new TreeSet<>(feed.streamingTables());
+      carried.addAll(feed.pendingTables());
+      feed.storeTableIds(carried);
     }
     known.prune(snapshot, existing.keySet());
   }

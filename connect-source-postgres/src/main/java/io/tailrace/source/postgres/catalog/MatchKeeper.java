@@ -1,8 +1,8 @@
 package io.tailrace.source.postgres.catalog;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.tailrace.core.config.Matches;
-import io.tailrace.core.config.SourceRelation;
+import io.tailrace.core.selection.RuleMatches;
+import io.tailrace.core.selection.SourceRelation;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -11,7 +11,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shows the catalog to the selection's {@link Matches}, and keeps them in the connector's
+ * Shows the catalog to the selection's {@link RuleMatches}, and keeps them in the connector's
  * registration too. That is sooner than an offset is stored, and validation and {@code verify} can
  * read it.
  */
@@ -19,7 +19,7 @@ final class MatchKeeper {
   private static final String RELATIONS = Sql.query("relations");
 
   private final CatalogSettings settings;
-  private final Matches matches;
+  private final RuleMatches matches;
   private String stored = "";
 
   MatchKeeper(CatalogSettings settings) {
@@ -47,7 +47,7 @@ final class MatchKeeper {
   }
 
   /** Shows the whole catalog. The publication is the administrator's, if there is one. */
-  static void observe(Connection connection, Matches matches, @Nullable String publication)
+  static void observe(Connection connection, RuleMatches matches, @Nullable String publication)
       throws SQLException {
     if (matches.hasRules()) {
       matches.observeAll(Sql.json(connection, SourceRelation.class, RELATIONS, publication));
@@ -64,7 +64,7 @@ final class MatchKeeper {
   }
 
   /** Shows the tables among some facts. */
-  static void observe(List<Facts> facts, Matches matches) {
+  static void observe(List<Facts> facts, RuleMatches matches) {
     if (matches.hasRules()) {
       matches.observe(
           facts.stream()

@@ -7,7 +7,7 @@ import io.tailrace.core.model.Fingerprint;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.BitSet;
@@ -127,7 +127,7 @@ final class Namings {
     if (resumed) {
       resumed = false;
       known.tablesThatName().stream()
-          .filter(feed.owing()::contains)
+          .filter(feed.pendingTables()::contains)
           .forEach(table -> invalidate(feed, table));
     }
   }
@@ -180,7 +180,7 @@ final class Namings {
               }
             });
       }
-      if (feed.owing().contains(table)) {
+      if (feed.pendingTables().contains(table)) {
         Mentions.forEach(row, fields, mentionsOf(table)::add);
       }
     };
@@ -207,7 +207,7 @@ final class Namings {
           }
         });
     for (String table : known.tablesThatName()) {
-      if (told.containsKey(table) && feed.owing().contains(table)) {
+      if (told.containsKey(table) && feed.pendingTables().contains(table)) {
         // A new column's value for the older rows is in no row.
         mentionsOf(table).addAll();
       }
@@ -258,7 +258,7 @@ final class Namings {
       feed.note(RENAMED, lastChange.toString());
       noteForCopies(hashes, feed);
       known.tablesThatName().stream()
-          .filter(feed.finished()::contains)
+          .filter(feed.streamingTables()::contains)
           .forEach(table -> invalidate(feed, table));
     }
     // Last, so that no offset has the new digest and lacks the copies that it calls for.
@@ -297,14 +297,14 @@ final class Namings {
 
   private void noteForCopies(BitSet hashes, Feed feed) {
     known.tablesThatName().stream()
-        .filter(feed.owing()::contains)
+        .filter(feed.pendingTables()::contains)
         .forEach(table -> changed.computeIfAbsent(table, absent -> new BitSet()).or(hashes));
   }
 
   /** Between units, and so before a copy can end: voids those that hold a name that has changed. */
   void settle(Feed feed) {
-    mentioned.keySet().retainAll(feed.owing());
-    changed.keySet().retainAll(feed.owing());
+    mentioned.keySet().retainAll(feed.pendingTables());
+    changed.keySet().retainAll(feed.pendingTables());
     changed.keySet().stream()
         .filter(table -> mentionsOf(table).hasAnyOf(requireNonNull(changed.get(table))))
         .toList()

@@ -1,6 +1,6 @@
 package io.tailrace.source.postgres.catalog;
 
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package io.tailrace.source.postgres.catalog;
 
-import io.tailrace.core.config.Matches;
-import io.tailrace.core.config.NamePattern;
-import io.tailrace.core.config.Selection;
+import io.tailrace.core.selection.NamePattern;
+import io.tailrace.core.selection.RuleMatches;
+import io.tailrace.core.selection.Selection;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -29,14 +29,14 @@ public record Registered(String slot, @Nullable String epoch, Map<String, String
   }
 
   /** Tells a selection what the connector's rules have matched, and what that is called now. */
-  public void follow(Connection connection, Matches matches) throws SQLException {
+  public void follow(Connection connection, RuleMatches matches) throws SQLException {
     Optional.ofNullable(settings.get(MATCHES)).ifPresent(matches::restore);
     MatchKeeper.observe(connection, matches, null);
   }
 
   /** Tells the connector's selection what its rules have matched. */
   void recall(CatalogSettings into) {
-    Matches matches = into.selection().matches();
+    RuleMatches matches = into.selection().matches();
     String stored = settings.get(MATCHES);
     if (stored != null) {
       matches.restore(stored);

@@ -1,7 +1,7 @@
 package io.tailrace.source.postgres.catalog;
 
-import io.tailrace.core.config.NamePattern;
 import io.tailrace.core.model.Json;
+import io.tailrace.core.selection.NamePattern;
 import io.tailrace.postgres.SqlStates;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Position;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

@@ -1,10 +1,10 @@
 package io.tailrace.source.postgres.catalog;
 
-import io.tailrace.core.config.Selection;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.selection.Selection;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.postgres.encoding.StrayBytes;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -55,7 +55,8 @@ final class Routes {
     Surprise surprise = new Surprise(wire, shape == null ? doubtful(relation) : List.of());
     if (shape != null) {
       surprises.remove(id);
-    } else if (!surprise.equals(surprises.put(id, surprise)) || feed.finished().contains(id)) {
+    } else if (!surprise.equals(surprises.put(id, surprise))
+        || feed.streamingTables().contains(id)) {
       Table stub = Table.plain(id, relation.schema(), relation.name(), List.of(), List.of(), "");
       known.invalidate(feed, outline == null ? stub : outline.table(), "its columns have changed");
     }

@@ -1,6 +1,6 @@
 package io.tailrace.source.postgres.catalog;
 
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.postgres.SqlStates;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -1,7 +1,7 @@
 package io.tailrace.source.postgres.catalog;
 
 import io.tailrace.core.model.Description;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.description.SequenceValue;
 import java.sql.Connection;

@@ -1,7 +1,7 @@
 package io.tailrace.source.postgres.catalog;
 
-import io.tailrace.core.config.NamePattern;
-import io.tailrace.core.config.Selection;
+import io.tailrace.core.selection.NamePattern;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.postgres.description.ColumnDetails;
 import java.util.List;
 import java.util.Optional;

@@ -3,7 +3,7 @@ package io.tailrace.source.postgres.copy;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.source.Snapshot;
+import io.tailrace.core.source.api.Snapshot;
 import io.tailrace.source.postgres.catalog.Catalog;
 import io.tailrace.source.postgres.catalog.Connections;
 import java.sql.Connection;
@@ -79,7 +79,7 @@ public final class ExportedSnapshot implements Snapshot {
   }
 
   @Override
-  public List<Part> parts(Table table) throws SQLException {
+  public List<Chunk> chunks(Table table) throws SQLException {
     return readers.onTable(
         table, connection -> TableScan.plan(readers, catalog, connection, table));
   }

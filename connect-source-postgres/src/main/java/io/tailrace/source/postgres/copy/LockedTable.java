@@ -1,7 +1,7 @@
 package io.tailrace.source.postgres.copy;
 
 import io.tailrace.core.model.Table;
-import io.tailrace.core.source.CopyVoidException;
+import io.tailrace.core.source.api.SnapshotAbortedException;
 import io.tailrace.postgres.InlinedFunctions;
 import io.tailrace.postgres.SqlStates;
 import java.sql.Connection;
@@ -53,7 +53,8 @@ record LockedTable(String name, Map<Integer, String> columns) {
         }
         if (!rows.getBoolean(2)) {
           // To an older snapshot, a rewritten or truncated table looks empty.
-          throw new CopyVoidException(TableScan.CHANGED + ": the table was rewritten or truncated");
+          throw new SnapshotAbortedException(
+              TableScan.CHANGED + ": the table was rewritten or truncated");
         }
         String column = rows.getString(4);
         if (column != null) {
@@ -76,7 +77,7 @@ record LockedTable(String name, Map<Integer, String> columns) {
       query.setString(1, table.id());
       ResultSet found = query.executeQuery();
       if (!found.next() || found.getBoolean(2)) {
-        throw new CopyVoidException(TableScan.CHANGED + ": the table is gone");
+        throw new SnapshotAbortedException(TableScan.CHANGED + ": the table is gone");
       }
       return found.getString(1);
     }

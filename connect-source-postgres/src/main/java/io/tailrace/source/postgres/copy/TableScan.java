@@ -3,8 +3,8 @@ package io.tailrace.source.postgres.copy;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.RowLimit;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.source.CopyVoidException;
-import io.tailrace.core.source.Snapshot;
+import io.tailrace.core.source.api.Snapshot;
+import io.tailrace.core.source.api.SnapshotAbortedException;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
@@ -70,7 +70,7 @@ final class TableScan {
   }
 
   /** The size is read after the snapshot was taken, so every row that it sees lies within. */
-  static List<Snapshot.Part> plan(
+  static List<Snapshot.Chunk> plan(
       Readers readers, Catalog catalog, Connection inSnapshot, Table table) throws SQLException {
     TableScan scan =
         new TableScan(
@@ -87,7 +87,7 @@ final class TableScan {
       // Even an empty table has a range, which notices if it only looks empty.
       long pages = Math.max(1, size.getLong(1));
       long step = Math.max(1, pages / (size.getLong(2) / RANGE_BYTES + 1));
-      List<Snapshot.Part> ranges = new ArrayList<>();
+      List<Snapshot.Chunk> ranges = new ArrayList<>();
       for (long first = 0; first < pages; first += step) {
         ranges.add(scan.range(first, first + step));
       }
@@ -106,7 +106,7 @@ final class TableScan {
             .toList();
   }
 
-  private Snapshot.Part range(long first, long end) {
+  private Snapshot.Chunk range(long first, long end) {
     return out -> {
       try {
         readers.onTable(table, connection -> read(connection, first, end, out));
@@ -117,7 +117,8 @@ final class TableScan {
         throw e;
       }
       if (!forms.agreeWith(readers.now(connection -> TextForms.read(connection, table)))) {
-        throw new CopyVoidException(CHANGED + ": its key or a type of its columns was altered");
+        throw new SnapshotAbortedException(
+            CHANGED + ": its key or a type of its columns was altered");
       }
       return null;
     };
@@ -185,7 +186,8 @@ final class TableScan {
     if (table.key().isEmpty()
         || !layout.names().containsAll(table.key())
         || !layout.names().containsAll(layout.key())) {
-      throw new CopyVoidException(CHANGED + ": a column that identifies its rows was dropped");
+      throw new SnapshotAbortedException(
+          CHANGED + ": a column that identifies its rows was dropped");
     }
     return layout;
   }

@@ -2,7 +2,7 @@ package io.tailrace.source.postgres.slot;
 
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
-import io.tailrace.core.source.PositionLostException;
+import io.tailrace.core.source.api.PositionLostException;
 import io.tailrace.source.postgres.catalog.Ledger;
 import java.util.Optional;
 

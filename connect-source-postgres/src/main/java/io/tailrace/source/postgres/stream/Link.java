@@ -3,9 +3,9 @@ package io.tailrace.source.postgres.stream;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.tailrace.core.model.Position;
-import io.tailrace.core.runtime.Threads;
-import io.tailrace.core.source.PositionLostException;
-import io.tailrace.core.source.SourceMetrics;
+import io.tailrace.core.runtime.DaemonThreads;
+import io.tailrace.core.source.api.PositionLostException;
+import io.tailrace.core.source.api.SourceMetrics;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.encoding.ServerEncoding;
@@ -62,7 +62,7 @@ public final class Link {
     this.disconnect = disconnect;
     this.sender = state.holder();
     this.released = state.confirmed();
-    this.timers = Executors.newScheduledThreadPool(2, Threads.named(slot.name() + "-link"));
+    this.timers = Executors.newScheduledThreadPool(2, DaemonThreads.named(slot.name() + "-link"));
   }
 
   /**

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Fingerprint;
 import io.tailrace.core.model.Position;
-import io.tailrace.core.source.Feed;
-import io.tailrace.core.source.PositionLostException;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.api.PositionLostException;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -4,7 +4,7 @@ import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.RowLimit;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.postgres.catalog.Catalog;
 import io.tailrace.source.postgres.catalog.Relation;
 import io.tailrace.source.postgres.catalog.Route;

@@ -8,7 +8,7 @@ import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.source.Feed;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.postgres.catalog.Catalog;
 import io.tailrace.source.postgres.catalog.Route;
 import java.nio.ByteBuffer;

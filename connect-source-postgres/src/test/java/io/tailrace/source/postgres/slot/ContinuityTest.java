@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
-import io.tailrace.core.source.PositionLostException;
+import io.tailrace.core.source.api.PositionLostException;
 import io.tailrace.source.postgres.catalog.Ledger;
 import java.util.Map;
 import java.util.Optional;

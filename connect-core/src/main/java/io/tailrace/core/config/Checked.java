@@ -1,9 +1,0 @@
-package io.tailrace.core.config;
-
-import java.util.Map;
-
-/** A connector that can check a configuration against its database, without changing anything. */
-public interface Checked {
-  /** All that {@code validate} reports, and the warnings that Connect has no place for. */
-  Findings check(Map<String, String> settings);
-}

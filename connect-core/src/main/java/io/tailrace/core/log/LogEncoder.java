@@ -1,0 +1,63 @@
+package io.tailrace.core.log;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.UUID;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code log} format: one run's frames, on partition 0 of one topic. */
+public final class LogEncoder implements Encoder {
+  /** What an offset's list of tables adds to a record in memory, per table. */
+  private static final int TABLE_WEIGHT = 40;
+
+  private final String topic;
+  private final Output out;
+  private final FrameCutter frames;
+  private @Nullable SourceOffset offset;
+  private boolean offsetUnsent;
+
+  public LogEncoder(String topic, int frameLimit, Output out) {
+    this.topic = topic;
+    this.out = out;
+    this.frames = new FrameCutter(UUID.randomUUID().toString(), frameLimit, this::send);
+  }
+
+  @Override
+  public void write(Entry entry) {
+    frames.write(entry);
+  }
+
+  @Override
+  public void checkpoint(SourceOffset offset) {
+    this.offset = offset;
+    offsetUnsent = true;
+    frames.markBoundary();
+  }
+
+  @Override
+  public void abort() {
+    frames.abort();
+  }
+
+  @Override
+  public void flush() {
+    if (offsetUnsent) {
+      frames.flushEvenIfEmpty();
+    }
+  }
+
+  private void send(Frame frame) {
+    SourceOffset carried = requireNonNull(offset);
+    offsetUnsent = false;
+    out.send(
+        new SourceRecord(
+            SourceOffset.partition(topic),
+            new OutputMark(frame.run(), frame.sequence()).on(carried),
+            topic,
+            0,
+            Frame.SCHEMA,
+            frame.toStruct()),
+        frame.body().length() + carried.streaming().size() * TABLE_WEIGHT);
+  }
+}

@@ -1,0 +1,123 @@
+package io.tailrace.core.source.api;
+
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Table;
+import io.tailrace.core.runtime.ServerLimit;
+import io.tailrace.core.selection.NamePattern;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is particular to one database. The life cycle calls it from one thread, except where a
+ * method says otherwise.
+ *
+ * <p>After a transient failure of {@link #open} or {@link #read} it calls {@link #disconnect},
+ * aborts the unfinished unit, waits, and opens again after the last whole unit. Any other failure
+ * stops the task: throw a {@link ConnectException} that names object, cause and remedy.
+ */
+public interface Source {
+
+  /**
+   * Where the records come from.
+   *
+   * @param connector Debezium's name for the kind of database
+   * @param address the servers and the database's name, without credentials
+   */
+  record Identity(String connector, String database, String address) {}
+
+  /** Known without a connection. */
+  default Identity identity() {
+    return new Identity("tailrace", "", "");
+  }
+
+  /**
+   * Connects, and prepares to read what follows an offset.
+   *
+   * @param from null on a first start
+   * @throws PositionLostException if the database no longer has the history after {@code from}
+   */
+  Origin open(@Nullable SourceOffset from) throws SQLException;
+
+  /** Gives up whatever history is left after a lost position, and opens at the present. */
+  default Origin startOver() throws SQLException {
+    return open(null);
+  }
+
+  /**
+   * Passes on what is ready, without waiting for more. What it passed on leaves for Kafka when it
+   * returns, and copies advance only between calls that end outside a unit, so it should return
+   * soon: after a window, or after some milliseconds of transactions. The feed blocks while Kafka
+   * is slow.
+   *
+   * @return how long nothing more is expected; it may be called again sooner
+   * @throws PositionLostException if the history of all tables is gone
+   */
+  Duration read(Feed feed) throws SQLException;
+
+  /**
+   * Fixes the position and the descriptions from which tables are copied; on a copy thread, and for
+   * one snapshot at a time. The stream must carry every change of these tables after that position,
+   * which must not lie before the stream's position at the time of this call.
+   */
+  Snapshot snapshot(Set<String> tables) throws SQLException;
+
+  /**
+   * A position after all that has been committed, which the stream will reach; on a copy thread.
+   */
+  Position head() throws SQLException;
+
+  /** Whether the reads so far rule out that the position at which it opened is lost. */
+  default boolean hasConfirmedPosition() {
+    return true;
+  }
+
+  /** Whether a table that was finished with the stored fingerprint needs no new copy. */
+  default boolean canKeepStreaming(String stored, Table now) {
+    return stored.equals(now.fingerprint());
+  }
+
+  /**
+   * The id of the table through which a target must route the rows of the partition with this
+   * fingerprint, if they belong to other partitions there. All under one root are copied together.
+   */
+  default Optional<String> routingRoot(String fingerprint) {
+    return Optional.empty();
+  }
+
+  /** Whether an operator's pattern means a table of the origin. */
+  default boolean isNamedBy(Table table, NamePattern pattern) {
+    return pattern.matches(table.schema(), table.name());
+  }
+
+  /** Whether a finished table that the catalog no longer has will be dropped by the stream. */
+  default boolean awaitsDrop(String table) {
+    return false;
+  }
+
+  /** The least time between two heartbeats. None is sent while the position stands still. */
+  Duration heartbeatInterval();
+
+  /**
+   * An offset was read back from Connect's store, so the history that it calls releasable is no
+   * longer needed. Called from another thread.
+   */
+  default void acknowledge(SourceOffset stored) throws SQLException {}
+
+  /** Whether trying again can help. Called from any thread. */
+  boolean isTransient(SQLException failure);
+
+  /** The limit behind a transient failure, if it is one that may never pass. */
+  default Optional<ServerLimit> limit(SQLException failure) {
+    return Optional.empty();
+  }
+
+  /** Drops the stream's connections. A snapshot's may stay. */
+  void disconnect();
+
+  /** Ends every connection and thread for good, from any thread, and unblocks every call. */
+  void close();
+}

@@ -1,0 +1,7 @@
+/**
+ * Which tables are streaming, pending or broken, and the journal that writes entries and offsets.
+ */
+@NullMarked
+package io.tailrace.core.source.state;
+
+import org.jspecify.annotations.NullMarked;
