@@ -13,9 +13,9 @@ import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
-import io.tailrace.source.postgres.PostgresSettings;
-import io.tailrace.source.postgres.catalog.CatalogSettings;
-import io.tailrace.source.postgres.catalog.Installation;
+import io.tailrace.source.postgres.config.CatalogSettings;
+import io.tailrace.source.postgres.config.PostgresSettings;
+import io.tailrace.source.postgres.setup.TriggerInstaller;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -157,7 +157,7 @@ public final class RemoveCommand implements Callable<Integer> {
             "%s has nothing of that connector. Its connectors' slots are: %s"
                 .formatted(url, String.join(", ", others)));
       }
-      if (Installation.isPresent(source)) {
+      if (TriggerInstaller.isPresent(source)) {
         return removeTriggers(source, url);
       }
       out().println("No connector has left anything in " + url + ".");
@@ -191,7 +191,7 @@ public final class RemoveCommand implements Callable<Integer> {
     if (!agreed(url, List.of("the event triggers, which no connector uses"))) {
       return 1;
     }
-    if (!Installation.removeUnused(source)) {
+    if (!TriggerInstaller.removeUnused(source)) {
       throw new CommandException(
           "The event triggers are still in %s: only a superuser may drop them. Run this again as one, or let one run the output of 'tailrace sql remove'."
               .formatted(url));

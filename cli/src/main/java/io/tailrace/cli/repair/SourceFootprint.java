@@ -4,11 +4,11 @@ import io.tailrace.cli.control.CommandException;
 import io.tailrace.core.config.NameList;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
-import io.tailrace.source.postgres.catalog.CatalogSettings;
-import io.tailrace.source.postgres.catalog.Identities;
-import io.tailrace.source.postgres.catalog.Installation;
-import io.tailrace.source.postgres.catalog.Registered;
-import io.tailrace.source.postgres.slot.Slot;
+import io.tailrace.source.postgres.config.CatalogSettings;
+import io.tailrace.source.postgres.setup.RegisteredConnector;
+import io.tailrace.source.postgres.setup.ReplicaIdentities;
+import io.tailrace.source.postgres.setup.TriggerInstaller;
+import io.tailrace.source.postgres.slot.ReplicationSlot;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -26,7 +26,7 @@ import java.util.TreeSet;
  */
 record SourceFootprint(
     String name,
-    Optional<Slot.State> slot,
+    Optional<ReplicationSlot.State> slot,
     boolean publication,
     List<String> identities,
     boolean registered) {
@@ -40,7 +40,7 @@ record SourceFootprint(
   /** The connectors that are registered, or have a slot with a default name. */
   static SortedSet<String> names(Connection source) throws SQLException {
     SortedSet<String> names = new TreeSet<>(Queries.texts(source, OUR_SLOTS));
-    Registered.readAll(source).forEach(connector -> names.add(connector.slot()));
+    RegisteredConnector.readAll(source).forEach(connector -> names.add(connector.slot()));
     return names;
   }
 
@@ -48,7 +48,7 @@ record SourceFootprint(
    * @param spared an administrator's publication, or an empty name
    */
   static SourceFootprint read(Connection source, String name, String spared) throws SQLException {
-    List<Registered> all = Registered.readAll(source);
+    List<RegisteredConnector> all = RegisteredConnector.readAll(source);
     boolean administrators =
         name.equals(spared)
             || all.stream()
@@ -57,10 +57,10 @@ record SourceFootprint(
                         name.equals(connector.settings().get(CatalogSettings.PUBLICATION_KEY)));
     return new SourceFootprint(
         name,
-        new Slot(name, source).state().filter(Slot.State::ours),
+        new ReplicationSlot(name, source).state().filter(ReplicationSlot.State::ours),
         !administrators
             && Queries.holds(source, "SELECT true FROM pg_publication WHERE pubname = ?", name),
-        administrators ? List.of() : Identities.setFor(source, name),
+        administrators ? List.of() : ReplicaIdentities.setFor(source, name),
         all.stream().anyMatch(connector -> connector.slot().equals(name)));
   }
 
@@ -108,13 +108,13 @@ record SourceFootprint(
       Queries.execute(source, "DROP PUBLICATION IF EXISTS " + Quote.name(name));
     }
     if (!identities.isEmpty()) {
-      List<String> left = Identities.takeBackAll(source);
+      List<String> left = ReplicaIdentities.takeBackAll(source);
       if (!left.isEmpty()) {
         throw new SQLException(
             "the replica identity of %s stays, because the table is busy or another role's"
                 .formatted(NameList.some(left, MOST_NAMED)));
       }
     }
-    return Installation.remove(source, name);
+    return TriggerInstaller.remove(source, name);
   }
 }

@@ -1,6 +1,6 @@
 package io.tailrace.cli.repair;
 
-import io.tailrace.source.postgres.catalog.Installation;
+import io.tailrace.source.postgres.setup.TriggerInstaller;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -31,7 +31,8 @@ public final class SqlCommand implements Runnable {
   @Override
   public void run() {
     PrintWriter out = spec.commandLine().getOut();
-    out.print(script == Script.INSTALL ? Installation.script() : Installation.removalScript());
+    out.print(
+        script == Script.INSTALL ? TriggerInstaller.script() : TriggerInstaller.removalScript());
     out.flush();
   }
 }

@@ -10,9 +10,9 @@ import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.schema.Naming;
-import io.tailrace.source.postgres.PostgresSettings;
-import io.tailrace.source.postgres.catalog.CatalogSettings;
-import io.tailrace.source.postgres.catalog.Registered;
+import io.tailrace.source.postgres.config.CatalogSettings;
+import io.tailrace.source.postgres.config.PostgresSettings;
+import io.tailrace.source.postgres.setup.RegisteredConnector;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -54,16 +54,16 @@ record PipelineScopes(
       Map<String, String> ofSink,
       List<NamePattern> only)
       throws SQLException {
-    List<Registered> registered = Registered.readAll(sides.source);
+    List<RegisteredConnector> registered = RegisteredConnector.readAll(sides.source);
     List<FollowedLog> logs = FollowedLog.readAll(sides.target);
     List<FollowedLog> own = own(sides, logs, registered, ofSource.get(SourceConfig.TOPIC_PREFIX));
 
     List<PipelineScope> scopes = new ArrayList<>();
     List<String> notes = new ArrayList<>();
     for (FollowedLog log : own) {
-      Optional<Registered> connector = connectorOf(log, registered);
+      Optional<RegisteredConnector> connector = connectorOf(log, registered);
       Map<String, String> source =
-          merged(connector.map(Registered::settings).orElse(Map.of()), ofSource);
+          merged(connector.map(RegisteredConnector::settings).orElse(Map.of()), ofSource);
       PipelineScope scope = scope(log.topic(), source, merged(log.settings(), ofSink));
       if (connector.isPresent()) {
         connector.get().follow(sides.source, scope.selection().matches());
@@ -132,7 +132,7 @@ record PipelineScopes(
   private static List<FollowedLog> own(
       SessionPair sides,
       List<FollowedLog> logs,
-      List<Registered> registered,
+      List<RegisteredConnector> registered,
       @Nullable String topic)
       throws SQLException {
     if (topic != null) {
@@ -151,7 +151,8 @@ record PipelineScopes(
         .toList();
   }
 
-  private static Optional<Registered> connectorOf(FollowedLog log, List<Registered> registered) {
+  private static Optional<RegisteredConnector> connectorOf(
+      FollowedLog log, List<RegisteredConnector> registered) {
     return registered.stream()
         .filter(connector -> connector.epoch() != null && connector.epoch().equals(log.epoch()))
         .findAny();

@@ -9,7 +9,7 @@ import io.tailrace.core.selection.NamePattern;
 import io.tailrace.core.selection.Selection;
 import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.postgres.ConnectionUrl;
-import io.tailrace.source.postgres.catalog.CatalogSettings;
+import io.tailrace.source.postgres.config.CatalogSettings;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.sql.Connection;

@@ -14,10 +14,13 @@ import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceMetrics;
 import io.tailrace.postgres.ServerLimits;
 import io.tailrace.postgres.SqlStates;
-import io.tailrace.source.postgres.catalog.Catalog;
-import io.tailrace.source.postgres.catalog.CrashGuard;
-import io.tailrace.source.postgres.catalog.Warnings;
-import io.tailrace.source.postgres.copy.ExportedSnapshot;
+import io.tailrace.source.postgres.config.PostgresSettings;
+import io.tailrace.source.postgres.ddl.SchemaTracker;
+import io.tailrace.source.postgres.ddl.watch.CrashGuard;
+import io.tailrace.source.postgres.ddl.watch.WarningLog;
+import io.tailrace.source.postgres.jdbc.ConnectionGroup;
+import io.tailrace.source.postgres.snapshot.ExportedSnapshot;
+import io.tailrace.source.postgres.stream.ReplicationSession;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -26,20 +29,23 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 
-/** PostgreSQL as a {@link Source}: one {@link Attachment} at a time, and snapshots beside it. */
+/**
+ * PostgreSQL as a {@link Source}: one {@link ReplicationSession} at a time, and snapshots beside
+ * it.
+ */
 final class PostgresSource implements Source {
   /** Keeps the slot advancing, and the target's freshness known, while others' tables change. */
   private static final Duration HEARTBEAT = Duration.ofSeconds(1);
 
   private final PostgresSettings settings;
   private final SourceMetrics metrics;
-  private final Warnings warnings = new Warnings();
+  private final WarningLog warnings = new WarningLog();
   private final CrashGuard crashes = new CrashGuard();
 
   /** These outlast a reconnect of the stream, so that it does not cost a copy. */
   private final ConnectionGroup copyConnections;
 
-  private volatile @Nullable Attachment attachment;
+  private volatile @Nullable ReplicationSession session;
   private volatile boolean closed;
 
   PostgresSource(PostgresSettings settings, SourceMetrics metrics) {
@@ -64,9 +70,9 @@ final class PostgresSource implements Source {
     return attach().openAfresh();
   }
 
-  private Attachment attach() throws SQLException {
-    Attachment next = new Attachment(settings, metrics, warnings, crashes);
-    attachment = next;
+  private ReplicationSession attach() throws SQLException {
+    ReplicationSession next = new ReplicationSession(settings, metrics, warnings, crashes);
+    session = next;
     if (closed) {
       next.close();
     }
@@ -81,7 +87,7 @@ final class PostgresSource implements Source {
 
   @Override
   public Snapshot snapshot(Set<String> tables) throws SQLException {
-    Attachment current = attached();
+    ReplicationSession current = attached();
     try (Connection replication = current.openReplication()) {
       return ExportedSnapshot.take(replication, copyConnections, current.catalog(), tables);
     }
@@ -94,27 +100,27 @@ final class PostgresSource implements Source {
 
   @Override
   public boolean hasConfirmedPosition() {
-    return requireNonNull(attachment).hasConfirmedPosition();
+    return requireNonNull(session).hasConfirmedPosition();
   }
 
   @Override
   public boolean canKeepStreaming(String stored, Table now) {
-    return requireNonNull(attachment).catalog().canKeepStreaming(stored, now);
+    return requireNonNull(session).catalog().canKeepStreaming(stored, now);
   }
 
   @Override
   public Optional<String> routingRoot(String fingerprint) {
-    return Catalog.routingRoot(fingerprint);
+    return SchemaTracker.routingRoot(fingerprint);
   }
 
   @Override
   public boolean isNamedBy(Table table, NamePattern pattern) {
-    return requireNonNull(attachment).catalog().isNamedBy(table, pattern);
+    return requireNonNull(session).catalog().isNamedBy(table, pattern);
   }
 
   @Override
   public boolean awaitsDrop(String table) {
-    return requireNonNull(attachment).wasDropped(table);
+    return requireNonNull(session).wasDropped(table);
   }
 
   @Override
@@ -124,7 +130,7 @@ final class PostgresSource implements Source {
 
   @Override
   public void acknowledge(SourceOffset stored) throws SQLException {
-    Attachment current = attachment;
+    ReplicationSession current = session;
     if (current != null) {
       current.acknowledge(stored);
     }
@@ -145,8 +151,8 @@ final class PostgresSource implements Source {
     return ServerLimits.of(failure);
   }
 
-  private Attachment attached() throws SQLException {
-    Attachment current = attachment;
+  private ReplicationSession attached() throws SQLException {
+    ReplicationSession current = session;
     if (current == null) {
       throw ConnectionGroup.disconnected();
     }
@@ -155,7 +161,7 @@ final class PostgresSource implements Source {
 
   @Override
   public void disconnect() {
-    Attachment current = attachment;
+    ReplicationSession current = session;
     if (current != null) {
       current.close();
     }

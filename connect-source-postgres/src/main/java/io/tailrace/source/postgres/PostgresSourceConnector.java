@@ -3,6 +3,8 @@ package io.tailrace.source.postgres;
 import io.tailrace.core.config.Findings;
 import io.tailrace.core.source.TailraceSourceConnector;
 import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.source.postgres.config.PostgresSettings;
+import io.tailrace.source.postgres.setup.PostgresServerChecks;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
 
@@ -20,6 +22,6 @@ public final class PostgresSourceConnector extends TailraceSourceConnector {
 
   @Override
   protected void checkDatabase(SourceConfig config, Findings findings) {
-    ServerChecks.run(PostgresSettings.of(config), findings);
+    PostgresServerChecks.run(PostgresSettings.of(config), findings);
   }
 }

@@ -3,7 +3,7 @@ package io.tailrace.testing.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.postgres.Queries;
-import io.tailrace.source.postgres.catalog.Installation;
+import io.tailrace.source.postgres.setup.TriggerInstaller;
 import io.tailrace.testing.ddl.DirectMirror;
 import io.tailrace.testing.harness.Servers;
 import java.sql.Connection;
@@ -107,7 +107,7 @@ class BrokenAtSourceIT {
         ALTER TABLE marks.mark OWNER TO %1$s
         """
             .formatted(app, stranger, cdc, mirror.source.name()),
-        triggers ? Installation.script() : "");
+        triggers ? TriggerInstaller.script() : "");
     mirror.sourceSetting("connection.user", cdc).sourceSetting("columns.exclude", "*.*.secret");
     mirror.sinkSetting("fault.timeout.ms", "600000");
   }

@@ -9,7 +9,7 @@ import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.sink.postgres.PostgresSinkConnector;
 import io.tailrace.source.postgres.PostgresSourceConnector;
-import io.tailrace.source.postgres.catalog.Installation;
+import io.tailrace.source.postgres.setup.TriggerInstaller;
 import io.tailrace.testing.ddl.DirectMirror;
 import io.tailrace.testing.ddl.Warnings;
 import io.tailrace.testing.harness.OwnServer;
@@ -72,9 +72,9 @@ class SourceRemediesIT {
     source.execute("ALTER TABLE gets_a_key ADD PRIMARY KEY (id)");
     Remedies.run(mirror, stop());
 
-    assertThatThrownBy(() -> source.execute(Installation.script()))
+    assertThatThrownBy(() -> source.execute(TriggerInstaller.script()))
         .hasMessageContaining("who is not a superuser");
-    source.execute("ALTER SCHEMA tailrace OWNER TO postgres", Installation.script());
+    source.execute("ALTER SCHEMA tailrace OWNER TO postgres", TriggerInstaller.script());
     assertThat(findings()).isEmpty();
     try (Warnings warnings = new Warnings()) {
       mirror.restartSource();

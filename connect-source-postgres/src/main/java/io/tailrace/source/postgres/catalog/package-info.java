@@ -1,7 +1,4 @@
-/**
- * The source's catalog: the publication, the event triggers, and the descriptions that come from
- * them or from looking.
- */
+/** What PostgreSQL's catalog says about objects, as records, and the queries that read them. */
 @NullMarked
 package io.tailrace.source.postgres.catalog;
 

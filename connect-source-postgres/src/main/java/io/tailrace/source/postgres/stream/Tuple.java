@@ -40,7 +40,7 @@ final class Tuple {
       if (form == 't') {
         int length = in.getInt();
         if (length < 0 || length > in.remaining()) {
-          throw PgOutput.malformed("a value is longer than the message");
+          throw PgOutputDecoder.malformed("a value is longer than the message");
         }
         spans[i] = in.arrayOffset() + in.position();
         spans[i + 1] = length;
@@ -48,7 +48,7 @@ final class Tuple {
       } else if (form == 'n' || form == 'u') {
         spans[i + 1] = form == 'n' ? NULL : UNCHANGED;
       } else {
-        throw PgOutput.malformed("a value has the unknown form " + form);
+        throw PgOutputDecoder.malformed("a value has the unknown form " + form);
       }
     }
     return new Tuple(kind, in.array(), spans);

@@ -1,0 +1,31 @@
+package io.tailrace.source.postgres.catalog;
+
+import io.tailrace.source.postgres.jdbc.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Which transactions a snapshot sees, by their 64-bit ids. */
+public record XidSnapshot(long next, Set<Long> running) {
+
+  /** Reads the text of a {@code pg_snapshot}. */
+  public static XidSnapshot parse(String text) {
+    List<Long> ids = Pattern.compile("[:,]").splitAsStream(text).map(Long::valueOf).toList();
+    return new XidSnapshot(ids.get(1), Set.copyOf(ids.subList(2, ids.size())));
+  }
+
+  public static XidSnapshot of(Connection connection) throws SQLException {
+    return parse(Sql.value(connection, "SELECT pg_current_snapshot()"));
+  }
+
+  public boolean sees(long xid) {
+    return xid < next && !running.contains(xid);
+  }
+
+  /** For the 32 bits that the stream gives of a recent transaction's id. */
+  public boolean seesRecent(long lowBits) {
+    return sees(next + (int) (lowBits - next));
+  }
+}

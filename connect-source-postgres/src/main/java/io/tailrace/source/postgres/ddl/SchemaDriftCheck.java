@@ -1,0 +1,147 @@
+package io.tailrace.source.postgres.ddl;
+
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.postgres.catalog.XidSnapshot;
+import io.tailrace.source.postgres.ddl.cache.SchemaCache;
+import io.tailrace.source.postgres.ddl.watch.CatalogSnapshotQueue;
+import io.tailrace.source.postgres.describe.DescriptionReader;
+import io.tailrace.source.postgres.describe.DescriptionSet;
+import io.tailrace.source.postgres.describe.TableOutline;
+import io.tailrace.source.postgres.jdbc.Line;
+import io.tailrace.source.postgres.jdbc.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Without event triggers, checks the catalog before rows pass that the target might refuse: rows
+ * with a new enum label, say, or a NULL in a column that has just come to allow it. The catalog may
+ * be ahead of the stream, so any difference means a copy.
+ */
+final class SchemaDriftCheck {
+  private static final String TYPES_DIGEST =
+      """
+      WITH types AS (SELECT oid, typrelid, xmin FROM pg_type WHERE oid = ANY (?::oid[]))
+      SELECT concat(
+        (SELECT sum(xmin::text::int8) FROM types), ' ',
+        (SELECT sum(e.xmin::text::int8) FROM types t JOIN pg_enum e ON e.enumtypid = t.oid), ' ',
+        (SELECT sum(a.xmin::text::int8) FROM types t JOIN pg_attribute a ON a.attrelid = t.typrelid), ' ',
+        (SELECT sum(k.oid::int8) FROM types t JOIN pg_constraint k ON k.contypid = t.oid))
+      """;
+  private static final int MOST_WAITS = 100;
+
+  private final Line line;
+  private final DescriptionReader reader;
+  private final SchemaCache cache;
+  private final CatalogSnapshotQueue snapshots;
+  private final XidSnapshot opened;
+
+  /** For each table, the snapshot in which it was last checked. */
+  private final Map<String, XidSnapshot> checked = new HashMap<>();
+
+  private XidSnapshot typesChecked;
+  private String typesDigest = "";
+  private List<String> types = List.of();
+  private long typesVersion = -1;
+  private long xid;
+
+  SchemaDriftCheck(
+      Line line,
+      DescriptionReader reader,
+      SchemaCache cache,
+      CatalogSnapshotQueue snapshots,
+      XidSnapshot opened) {
+    this.line = line;
+    this.reader = reader;
+    this.cache = cache;
+    this.snapshots = snapshots;
+    this.opened = opened;
+    this.typesChecked = opened;
+  }
+
+  /** No message announces a change of type. One check covers all that has committed so far. */
+  void begin(long transaction, Feed feed) throws SQLException {
+    xid = transaction;
+    if (typesVersion != cache.version()) {
+      typesVersion = cache.version();
+      types =
+          cache.tablesWith(used -> !used.isEmpty()).stream()
+              .flatMap(id -> cache.table(id).orElseThrow().types().stream())
+              .filter(id -> id.startsWith("t"))
+              .map(id -> id.substring(1))
+              .distinct()
+              .toList();
+    }
+    if (types.isEmpty() || typesChecked.seesRecent(xid)) {
+      return;
+    }
+    typesChecked = awaitCommit();
+    String digest = Sql.value(line.get(), TYPES_DIGEST, types);
+    if (!digest.equals(typesDigest)) {
+      typesDigest = digest;
+      check(cache.tablesWith(used -> !used.isEmpty()), feed);
+    }
+  }
+
+  /** A Relation message follows every change to a table. */
+  void relation(String table, Feed feed) throws SQLException {
+    if (!checked.getOrDefault(table, opened).seesRecent(xid)) {
+      checked.put(table, awaitCommit());
+      check(List.of(table), feed);
+    }
+  }
+
+  private void check(List<String> tables, Feed feed) throws SQLException {
+    Connection connection = line.get();
+    DescriptionSet now;
+    try {
+      now = DescriptionReader.consistently(connection, () -> reader.read(connection, tables));
+    } catch (SQLException e) {
+      if (!SqlStates.is(e, "55P03", "40001")) {
+        throw e;
+      }
+      for (String table : tables) {
+        if (tables.size() > 1) {
+          check(List.of(table), feed);
+        } else {
+          invalidate(feed, table, "it is locked, and may have changed");
+        }
+      }
+      return;
+    }
+    for (String table : tables) {
+      TableOutline outline = now.outlines().get(table);
+      Optional<String> drift =
+          outline == null
+              ? Optional.of("it has changed, or left the selection")
+              : cache.fingerprint(feed, table).flatMap(was -> was.doubt(outline.fingerprint()));
+      if (drift.isPresent()) {
+        invalidate(feed, table, drift.get());
+        Optional.ofNullable(outline).ifPresent(cache::remember);
+      }
+    }
+  }
+
+  private void invalidate(Feed feed, String table, String reason) {
+    if (SchemaCache.has(feed, table)) {
+      cache.invalidate(feed, table, reason);
+      snapshots.outdate();
+      snapshots.want();
+    }
+  }
+
+  /** A transaction can be in the stream an instant before other sessions see it. */
+  private XidSnapshot awaitCommit() throws SQLException {
+    Connection connection = line.get();
+    XidSnapshot snapshot = XidSnapshot.of(connection);
+    for (int waits = 0; waits < MOST_WAITS && !snapshot.seesRecent(xid); waits++) {
+      Sql.execute(connection, "SELECT pg_sleep(0.002)");
+      snapshot = XidSnapshot.of(connection);
+    }
+    return snapshot;
+  }
+}

@@ -1,0 +1,84 @@
+package io.tailrace.source.postgres.ddl;
+
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.source.postgres.catalog.PublicationStatus;
+import io.tailrace.source.postgres.catalog.TableFingerprint;
+import io.tailrace.source.postgres.catalog.XidSnapshot;
+import io.tailrace.source.postgres.ddl.cache.SchemaCache;
+import io.tailrace.source.postgres.jdbc.Line;
+import io.tailrace.source.postgres.jdbc.Sql;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * With event triggers, checks the catalog whenever the stream announces a table, for what no event
+ * reports: a change to the publication, or a rewrite that skipped the triggers. A look would find
+ * both, but only after rows have passed that the target might refuse.
+ */
+final class UnreportedChangeCheck {
+  private static final String RECHECK = Sql.query(UnreportedChangeCheck.class, "recheck");
+  private static final Pattern SPACE = Pattern.compile(" ");
+
+  private final Line line;
+  private final SchemaCache cache;
+  private final String publication;
+
+  /** One reading of a table serves every transaction that it sees, so a backlog costs no more. */
+  private final Map<String, Reading> readings = new HashMap<>();
+
+  private long xid;
+
+  /** See recheck.sql. */
+  record Reading(
+      String snapshot,
+      TableFingerprint.Storage storage,
+      String stamp,
+      PublicationStatus standing) {}
+
+  UnreportedChangeCheck(Line line, SchemaCache cache, String publication) {
+    this.line = line;
+    this.cache = cache;
+    this.publication = publication;
+  }
+
+  void begin(long transaction) {
+    xid = transaction;
+  }
+
+  /** A Relation message follows every change to a table or to the publication. */
+  void announced(String table, Feed feed) throws SQLException {
+    TableFingerprint was = feed.fingerprint(table).map(TableFingerprint::parse).orElse(null);
+    if (was == null) {
+      return;
+    }
+    Reading now = readings.get(table);
+    if (now == null || !XidSnapshot.parse(now.snapshot()).seesRecent(xid)) {
+      now = Sql.json(line.get(), Reading.class, RECHECK, table).stream().findAny().orElse(null);
+    }
+    if (now != null) {
+      readings.put(table, now);
+      drift(was, now).ifPresent(reason -> cache.invalidate(feed, table, reason));
+    }
+  }
+
+  /** The catalog may be ahead of the stream. But any change to the publication costs a copy. */
+  private Optional<String> drift(TableFingerprint was, Reading now) {
+    if (now.standing().entry(publication).filter(e -> !was.hasEntry(e.digest())).isPresent()) {
+      return Optional.of("the publication has changed");
+    }
+    if (was.hasMoved(was.storedIn(now.storage()))
+        && !was.stamp().equals(TableFingerprint.digest(now.stamp()))
+        && SPACE.splitAsStream(now.stamp()).allMatch(this::isOlder)) {
+      return Optional.of("a command that fired no event trigger may have rewritten its rows");
+    }
+    return Optional.empty();
+  }
+
+  /** The event of a younger transaction may be still to come. */
+  private boolean isOlder(String other) {
+    return (int) (Long.parseLong(other) - xid) < 0;
+  }
+}

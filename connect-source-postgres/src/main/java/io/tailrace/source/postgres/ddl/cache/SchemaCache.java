@@ -1,0 +1,196 @@
+package io.tailrace.source.postgres.ddl.cache;
+
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Fingerprint;
+import io.tailrace.core.model.Table;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.source.postgres.catalog.CatalogObject;
+import io.tailrace.source.postgres.catalog.TableFingerprint;
+import io.tailrace.source.postgres.catalog.XidSnapshot;
+import io.tailrace.source.postgres.describe.TableOutline;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What the stream's thread knows of the catalog, and has told the feed, since it connected. */
+public final class SchemaCache {
+  private static final Logger LOG = LoggerFactory.getLogger(SchemaCache.class);
+
+  private final Map<String, TableOutline> tables = new HashMap<>();
+
+  /** The digests of the descriptions last given to the feed. */
+  private final Map<String, String> sent = new HashMap<>();
+
+  /** For each object, the last transaction in the stream that changed or dropped it. */
+  private final Map<String, Long> changes = new HashMap<>();
+
+  /** The tables that have left the selection in the stream, and may yet be dropped. */
+  private final Set<String> departed = new HashSet<>();
+
+  private final Set<String> naming = ConcurrentHashMap.newKeySet();
+
+  /** The types that a table has used at some time. */
+  private final Set<String> usedTypes = new HashSet<>();
+
+  private long version;
+
+  public static boolean has(Feed feed, String table) {
+    return feed.streamingTables().contains(table) || feed.pendingTables().contains(table);
+  }
+
+  public long version() {
+    return version;
+  }
+
+  /** Has every route asked for again. */
+  void reroute() {
+    version++;
+  }
+
+  public Optional<TableOutline> table(String id) {
+    return Optional.ofNullable(tables.get(id));
+  }
+
+  /** The tables whose values may name objects. */
+  public List<String> tablesThatName() {
+    naming.removeIf(id -> table(id).filter(TableOutline::namesObjects).isEmpty());
+    return List.copyOf(naming);
+  }
+
+  /** From any thread: whether the values of any of these tables may name objects. */
+  public boolean mayName(Set<String> ids) {
+    return ids.stream().anyMatch(naming::contains);
+  }
+
+  public boolean mayBeUsed(String type) {
+    return usedTypes.contains(type);
+  }
+
+  public void remember(TableOutline outline) {
+    usedTypes.addAll(outline.types());
+    if (outline.namesObjects()) {
+      naming.add(outline.table().id());
+    }
+    if (!outline.equals(tables.put(outline.table().id(), outline))) {
+      version++;
+    }
+  }
+
+  /** The shape that a table's rows are taken to have at the stream's position. */
+  public Optional<TableFingerprint> fingerprint(Feed feed, String id) {
+    return feed.fingerprint(id)
+        .map(TableFingerprint::parse)
+        .or(() -> table(id).map(TableOutline::fingerprint));
+  }
+
+  public List<String> tablesWith(Predicate<Set<String>> types) {
+    return tables.values().stream()
+        .filter(outline -> types.test(outline.types()))
+        .map(outline -> outline.table().id())
+        .toList();
+  }
+
+  public void changed(String id, long xid) {
+    changes.put(id, xid);
+  }
+
+  /** Whether the stream has told of a change to the object that a snapshot does not see. */
+  public boolean isNewerThan(XidSnapshot snapshot, String id) {
+    Long xid = changes.get(id);
+    return xid != null && !snapshot.sees(xid);
+  }
+
+  /** The same, but a transaction sees its own changes. */
+  public boolean isNewerThan(XidSnapshot snapshot, long ownXid, String id) {
+    return isNewerThan(snapshot, id) && !Objects.equals(changes.get(id), ownXid);
+  }
+
+  /** Lets go of changes to objects that are gone, once a snapshot shows that. */
+  public void prune(XidSnapshot snapshot, Set<String> existing) {
+    changes.entrySet().removeIf(e -> snapshot.sees(e.getValue()) && !existing.contains(e.getKey()));
+  }
+
+  public boolean hasDeparted(String table) {
+    return departed.contains(table);
+  }
+
+  public boolean wasSent(String id) {
+    return sent.containsKey(id);
+  }
+
+  /** Has these descriptions given to the feed again, changed or not. */
+  public void resend(Predicate<String> ids) {
+    sent.replaceAll((id, digest) -> ids.test(id) ? "" : digest);
+  }
+
+  public void resend(String id) {
+    sent.replace(id, "");
+  }
+
+  /** Gives the feed those descriptions that are news, as one step. */
+  public void describe(Feed feed, List<Description> descriptions) {
+    List<Description> news = descriptions.stream().filter(this::isNews).toList();
+    if (!news.isEmpty()) {
+      feed.describe(news);
+    }
+    if (!news.stream().allMatch(Description.Other.class::isInstance)) {
+      version++;
+    }
+  }
+
+  private boolean isNews(Description description) {
+    if (description instanceof Description.Dropped) {
+      sent.remove(description.id());
+      tables.remove(description.id());
+      departed.remove(description.id());
+      return true;
+    }
+    String digest = Fingerprint.of(description);
+    return !digest.equals(sent.put(description.id(), digest));
+  }
+
+  public void invalidate(Feed feed, String id, String reason) {
+    invalidate(
+        feed,
+        table(id)
+            .map(TableOutline::table)
+            .orElseGet(() -> Table.plain(id, "oid", id, List.of(), List.of(), "")),
+        reason);
+  }
+
+  public void invalidate(Feed feed, Table table, String reason) {
+    feed.invalidate(table, reason);
+    version++;
+  }
+
+  public void markBroken(Feed feed, CatalogObject table, String cause) {
+    if (has(feed, table.id())) {
+      version++;
+    }
+    feed.markBroken(table.id(), table.label(), cause);
+  }
+
+  public void readmit(Feed feed, Table table) {
+    feed.readmit(table);
+    version++;
+  }
+
+  public void forget(Feed feed, String id) {
+    LOG.warn(
+        "The table {} is no longer selected or published. The target keeps it as it is",
+        table(id).map(outline -> outline.table().label()).orElse("with the oid " + id));
+    feed.forget(id);
+    departed.add(id);
+    tables.remove(id);
+    sent.remove(id);
+    version++;
+  }
+}

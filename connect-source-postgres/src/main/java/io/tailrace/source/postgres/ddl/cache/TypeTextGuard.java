@@ -1,0 +1,115 @@
+package io.tailrace.source.postgres.ddl.cache;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Json;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.source.postgres.ddl.event.DdlEvent;
+import io.tailrace.source.postgres.ddl.watch.CatalogSnapshot;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Renaming an enum's label, or adding or dropping an attribute, waits for no writer. The rows of a
+ * transaction that such a command overtook come after it in the stream, but in the text that they
+ * had before it. The target would refuse or misread them, so their tables are copied. So are those
+ * of a type that changed without an event, at a place in the stream that nobody knows.
+ */
+public final class TypeTextGuard {
+  /** The offset's note that holds {@link #changedAt}, since such a writer may outlast the task. */
+  private static final String NOTE = "respelled";
+
+  /** The note that holds {@link #spellings}. */
+  private static final String SPELLINGS = "spellings";
+
+  private final SchemaCache cache;
+
+  /** For each type that no event has changed since a look, its digest in that look. */
+  private final Map<String, String> spellings = new TreeMap<>();
+
+  /** For each type, the end of the last unit that changed the text of its values. */
+  private final Map<String, Position> changedAt = new TreeMap<>();
+
+  /** The tables whose rows in the open unit would have such a text. */
+  private final Set<String> overtaken = new HashSet<>();
+
+  private Position end = Position.address(0);
+
+  public TypeTextGuard(SchemaCache cache) {
+    this.cache = cache;
+  }
+
+  public void resume(SourceOffset offset) {
+    Json.read(offset.notes().getOrDefault(NOTE, "{}"), JsonNode.class)
+        .properties()
+        .forEach(type -> changedAt.put(type.getKey(), Position.parse(type.getValue().asText())));
+    Json.read(offset.notes().getOrDefault(SPELLINGS, "{}"), JsonNode.class)
+        .properties()
+        .forEach(type -> spellings.put(type.getKey(), type.getValue().asText()));
+  }
+
+  /** The stream gives no first change, but 0, for a transaction that a subscription applied. */
+  public void begin(Position firstChange, Position unitEnd) {
+    end = unitEnd;
+    overtaken.clear();
+    changedAt.forEach(
+        (type, at) -> {
+          if (firstChange.major() != 0 && at.isAfter(firstChange)) {
+            overtaken.addAll(cache.tablesWith(used -> used.contains(type)));
+            cache.reroute();
+          }
+        });
+  }
+
+  public void follow(DdlEvent event, Feed feed) {
+    event.dropped().forEach(changedAt::remove);
+    List<String> respelled =
+        event.changed().stream()
+            .filter(id -> event.respells() || isRowTypeInUse(event, id))
+            .toList();
+    if (!respelled.isEmpty()) {
+      respelled.forEach(type -> changedAt.put(type, end));
+      feed.note(NOTE, Json.write(changedAt));
+    }
+    if (spellings.keySet().removeAll(Set.copyOf(event.changed()))) {
+      feed.note(SPELLINGS, Json.write(spellings));
+    }
+  }
+
+  /** A view, an unlogged table and a foreign one get columns without a word to those writers. */
+  private boolean isRowTypeInUse(DdlEvent event, String id) {
+    return (event.mayReplaceView() || event.command().matches("ALTER (FOREIGN )?TABLE"))
+        && cache.table(id).isEmpty()
+        && cache.mayBeUsed(id);
+  }
+
+  /** With event triggers, before a look is applied. */
+  public void compare(CatalogSnapshot look, Feed feed) {
+    Map<String, String> now = new TreeMap<>(look.descriptions().textDigests());
+    now.keySet().removeIf(type -> cache.isNewerThan(look.xids(), type));
+    now.forEach(
+        (type, digest) -> {
+          if (!spellings.getOrDefault(type, digest).equals(digest)) {
+            cache.tablesWith(used -> used.contains(type)).stream()
+                .filter(table -> SchemaCache.has(feed, table))
+                .forEach(table -> cache.invalidate(feed, table, "a type that it uses has changed"));
+          }
+        });
+    if (!now.equals(spellings)) {
+      spellings.clear();
+      spellings.putAll(now);
+      feed.note(SPELLINGS, Json.write(spellings));
+    }
+  }
+
+  /** Before the open unit's first change to a table. */
+  public void relation(String table, Feed feed) {
+    if (overtaken.remove(table)) {
+      cache.invalidate(feed, table, "a type that it uses was altered while a transaction wrote it");
+    }
+  }
+}

@@ -1,0 +1,28 @@
+package io.tailrace.source.postgres.ddl.watch;
+
+import io.tailrace.source.postgres.describe.DescriptionReader;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Has a look taken again if its texts may have names from after its snapshot: see {@code
+ * ConcurrentRenameCheck}. That is only needed without event triggers, which tell the target of
+ * those names first. A part cannot be left out instead, since it may give up a name or restrict a
+ * table's rows.
+ */
+public final class RetakeLimit {
+  /** A large catalog that never rests must still be followed. */
+  private static final int MOST_IN_A_ROW = 5;
+
+  private final AtomicInteger inARow = new AtomicInteger();
+
+  /** Throws a transient failure to ask for another look. */
+  public void check(CatalogSnapshot look, Connection inSnapshot) throws SQLException {
+    if (!look.descriptions().aheadOf(inSnapshot).isEmpty()
+        && inARow.incrementAndGet() <= MOST_IN_A_ROW) {
+      throw DescriptionReader.overtaken(null);
+    }
+    inARow.set(0);
+  }
+}

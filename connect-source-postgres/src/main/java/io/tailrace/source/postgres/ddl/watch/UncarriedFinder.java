@@ -1,0 +1,113 @@
+package io.tailrace.source.postgres.ddl.watch;
+
+import io.tailrace.postgres.description.Uncarried;
+import io.tailrace.postgres.description.Uncarried.Entry;
+import io.tailrace.source.postgres.catalog.CatalogObject;
+import io.tailrace.source.postgres.catalog.PublicationStatus;
+import io.tailrace.source.postgres.config.CatalogSettings;
+import io.tailrace.source.postgres.describe.DescriptionSet;
+import io.tailrace.source.postgres.encoding.StrayBytes;
+import io.tailrace.source.postgres.jdbc.Sql;
+import io.tailrace.source.postgres.setup.PublicationKeeper;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds what the selection takes in and no description stands for. It names nothing that the user
+ * has excluded, and nothing that belongs to such a table or column.
+ */
+record UncarriedFinder(CatalogSettings settings, DescriptionSet described) {
+  private static final String UNCARRIED = Sql.query(UncarriedFinder.class, "uncarried");
+
+  /**
+   * See uncarried.sql.
+   *
+   * @param schema null for what selection rules cannot name
+   * @param relation the id of the table or view that it is a part of
+   * @param columns the names of that relation's columns that it reads
+   */
+  record Found(
+      @Nullable String id,
+      String kind,
+      @Nullable String schema,
+      String name,
+      @Nullable String relation,
+      List<String> columns,
+      String reason) {}
+
+  Uncarried read(Connection connection, List<CatalogObject> items) throws SQLException {
+    List<Entry> entries = new ArrayList<>(described.strayBytes().leftOut());
+    items.forEach(item -> table(item).ifPresent(entries::add));
+    Map<String, CatalogObject> byId =
+        items.stream().collect(Collectors.toMap(CatalogObject::id, item -> item));
+    for (Found found : Sql.json(connection, Found.class, UNCARRIED)) {
+      name(found, byId)
+          .ifPresent(
+              name -> entries.add(new Entry(found.id(), found.kind(), name, found.reason())));
+    }
+    entries.replaceAll(
+        it ->
+            new Entry(
+                it.id(), it.kind(), StrayBytes.show(it.name()), StrayBytes.show(it.reason())));
+    entries.sort(Comparator.comparing(Entry::name).thenComparing(Entry::kind));
+    return new Uncarried(entries, null);
+  }
+
+  private Optional<Entry> table(CatalogObject item) {
+    if (item.table() == null || !item.status().isChosen(settings.selection())) {
+      return Optional.empty();
+    }
+    boolean foreign = item.sort() == CatalogObject.Sort.FOREIGN;
+    Optional<String> reason =
+        foreign ? Optional.of("PostgreSQL does not stream foreign tables") : reason(item.status());
+    return reason.map(
+        it -> new Entry(item.id(), foreign ? "foreign table" : "table", item.label(), it));
+  }
+
+  /** What an administrator's publication lacks, the administrator has excluded. */
+  private Optional<String> reason(PublicationStatus table) {
+    if (!table.self().logged()) {
+      return Optional.of("PostgreSQL does not stream unlogged tables");
+    }
+    if (!settings.managed() || PublicationKeeper.canIdentify(table, settings.keyless())) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        table.need() == PublicationStatus.Need.FULL
+            ? "it has no primary key or replica identity, and keyless.tables is skip"
+            : "it has no usable key, and REPLICA IDENTITY FULL would make its updates fail, since "
+                + table.obstacle());
+  }
+
+  /** Empty if it is outside the selection. */
+  private Optional<String> name(Found found, Map<String, CatalogObject> items) {
+    if (found.relation() != null) {
+      return Optional.ofNullable(items.get(found.relation()))
+          .filter(relation -> described.has(relation.id()) && hasAll(relation, found.columns()))
+          .map(relation -> relation.label() + '.' + found.name());
+    }
+    String schema = found.schema();
+    if (schema == null) {
+      return Optional.of(found.name());
+    }
+    return settings.selection().hasTable(schema, found.name())
+        ? Optional.of(schema + '.' + found.name())
+        : Optional.empty();
+  }
+
+  private boolean hasAll(CatalogObject relation, List<String> columns) {
+    return columns.stream()
+        .allMatch(
+            column ->
+                relation.table() == null
+                    ? settings.selection().hasColumn(relation.schema(), relation.name(), column)
+                    : relation.status().hasColumn(settings.selection(), column));
+  }
+}

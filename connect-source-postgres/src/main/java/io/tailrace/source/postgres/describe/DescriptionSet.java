@@ -1,0 +1,253 @@
+package io.tailrace.source.postgres.describe;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Json;
+import io.tailrace.core.model.Table;
+import io.tailrace.postgres.description.ColumnDetails;
+import io.tailrace.postgres.description.DescriptionKind;
+import io.tailrace.postgres.description.Details;
+import io.tailrace.postgres.description.FunctionDetails;
+import io.tailrace.postgres.description.PolicyDetails;
+import io.tailrace.postgres.description.SearchPaths;
+import io.tailrace.postgres.description.SequenceDetails;
+import io.tailrace.postgres.description.TableDetails;
+import io.tailrace.source.postgres.catalog.ObjectFacts;
+import io.tailrace.source.postgres.catalog.TableFingerprint;
+import io.tailrace.source.postgres.config.CatalogSettings;
+import io.tailrace.source.postgres.ddl.cache.ObjectNameGuard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Descriptions that are closed under dependency, each after what it uses where that can be. */
+public final class DescriptionSet {
+  /** Kinds that are described as soon as something uses them. */
+  private static final Set<String> SHARED =
+      Set.of("schema", "extension", "collation", "type", "sequence", "function", "view");
+
+  private static final Set<String> UNNAMED = Set.of("extension", "constraint", "trigger", "policy");
+
+  private final CatalogSettings settings;
+  private final FactsTranslator translator;
+  private final Map<String, Description> described = new LinkedHashMap<>();
+  private final Map<String, TableOutline> outlines = new LinkedHashMap<>();
+  private final Map<String, String> owners = new HashMap<>();
+  private final Map<String, Long> increments = new HashMap<>();
+  private final Map<String, String> textDigests = new HashMap<>();
+  private final Map<String, ObjectNameGuard.Name> names = new HashMap<>();
+  private final List<FunctionDetails> callers = new ArrayList<>();
+  private final Set<String> visited = new HashSet<>();
+  private final StrayByteFilter strayBytes = new StrayByteFilter(described, owners);
+  private final ConcurrentRenameCheck nameUses = new ConcurrentRenameCheck();
+  private boolean hasStrayBytes;
+
+  DescriptionSet(CatalogSettings settings, ExpressionAllowlist allowlist) {
+    this.settings = settings;
+    this.translator = new FactsTranslator(allowlist);
+  }
+
+  /** Adds objects with their parts and what they use. A table that is not carried is left out. */
+  DescriptionSet add(Collection<String> roots, List<ObjectFacts> facts) {
+    Map<String, ObjectFacts> all = new HashMap<>();
+    facts.forEach(one -> all.put(one.id(), one));
+    facts.forEach(nameUses::add);
+    roots.forEach(id -> visit(id, all));
+    hasStrayBytes |= facts.stream().anyMatch(StrayByteFilter::is);
+    return this;
+  }
+
+  void add(SearchPaths paths) {
+    keep(SearchPaths.ID, paths);
+  }
+
+  /** The functions that have been added since the last call, but for those of triggers. */
+  List<FunctionDetails> takeCallers() {
+    List<FunctionDetails> taken = List.copyOf(callers);
+    callers.clear();
+    return taken;
+  }
+
+  /** Notes what their bodies name, and returns the ids among it that are still to be added. */
+  List<String> called(Collection<String> callees) {
+    callees.forEach(nameUses::addCallee);
+    return callees.stream().filter(id -> !has(id)).toList();
+  }
+
+  /** After the last {@link #add}: takes out what the log cannot hold. */
+  DescriptionSet withoutStrayBytes() {
+    if (hasStrayBytes) {
+      strayBytes.remove();
+      Stream.of(outlines, increments, textDigests, names)
+          .forEach(map -> map.keySet().removeAll(strayBytes.removed()));
+    }
+    return this;
+  }
+
+  public StrayByteFilter strayBytes() {
+    return strayBytes;
+  }
+
+  public List<Description> all() {
+    return List.copyOf(described.values());
+  }
+
+  /** The ids of those whose texts may have names from after the snapshot that they were read in. */
+  public Set<String> aheadOf(Connection inSnapshot) throws SQLException {
+    Set<String> ahead = nameUses.aheadOf(inSnapshot);
+    return described.keySet().stream()
+        .filter(id -> ahead.contains(subject(id)))
+        .collect(Collectors.toSet());
+  }
+
+  public boolean has(String id) {
+    return described.containsKey(id);
+  }
+
+  /** The tables among them, by id. */
+  public Map<String, TableOutline> outlines() {
+    return outlines;
+  }
+
+  /** The increments of the sequences among them, by id. */
+  public Map<String, Long> increments() {
+    return increments;
+  }
+
+  /** For the enums and composite types among them, what shapes the text of their values. */
+  public Map<String, String> textDigests() {
+    return textDigests;
+  }
+
+  /** For the objects among them that a value can name, what changes when they are renamed. */
+  public Map<String, ObjectNameGuard.Name> names() {
+    return names;
+  }
+
+  /** The id of the table, view or domain that a part belongs to; of any other object, its own. */
+  public String subject(String id) {
+    return owners.getOrDefault(id, id);
+  }
+
+  private void visit(String id, Map<String, ObjectFacts> all) {
+    ObjectFacts facts = all.get(id);
+    if (facts == null || !visited.add(id)) {
+      return;
+    }
+    if (facts.isPartitioned() || (facts.isTable() && facts.status().isCarried(settings))) {
+      TableDescriber.of(settings, translator, all, facts)
+          .ifPresent(table -> addTable(facts, table, all));
+    } else if (!facts.isTable()) {
+      translator.translate(facts).ifPresent(details -> addOther(facts, details, all));
+    } else if (!facts.status().self().logged() && facts.status().isChosen(settings.selection())) {
+      // An unlogged or a foreign table has no rows to carry, but a column may have its row type.
+      TableDescriber.of(settings, translator, all, facts)
+          .flatMap(TableDescriber::rowType)
+          .ifPresent(
+              type -> {
+                visitShared(type.uses(), all);
+                keep(id, type);
+              });
+      return;
+    }
+    if (has(id) && !UNNAMED.contains(facts.kind())) {
+      // A column's sequence changes its schema with the table, and is not described for that.
+      String schema = facts.owner().isPresent() ? "" : facts.details().path("schema").asText();
+      names.put(id, new ObjectNameGuard.Name(schema, facts.details().path("name").asText()));
+    }
+  }
+
+  private void addTable(ObjectFacts facts, TableDescriber describer, Map<String, ObjectFacts> all) {
+    TableDetails details = describer.details();
+    if (details.bound() != null) {
+      details.parents().forEach(parent -> visit(parent, all));
+    }
+    visitShared(details.uses(), all);
+    visitShared(describer.sequences(), all);
+    for (ColumnDetails column : details.columns()) {
+      if (column.expression() != null) {
+        visitShared(column.expression().uses(), all);
+      }
+    }
+    if (facts.isTable()) {
+      Table table = describer.table();
+      described.put(facts.id(), table);
+      outlines.put(facts.id(), describer.outline(table));
+    } else {
+      keep(facts.id(), details);
+    }
+    for (String id : details.parts()) {
+      ObjectFacts part = requireNonNull(all.get(id));
+      if (describer.isWithheld(part)) {
+        owners.put(id, facts.id());
+        translator
+            .translate(part)
+            .ifPresent(json -> keep(id, Json.fromTree(json, PolicyDetails.class).withhold(id)));
+      } else {
+        visitPart(facts.id(), id, all);
+      }
+    }
+  }
+
+  private void addOther(ObjectFacts facts, ObjectNode json, Map<String, ObjectFacts> all) {
+    visitShared(facts.uses(on -> true), all);
+    visitShared(json.findValuesAsText("multirangeSchema"), all);
+    Details details =
+        Details.of(new Description.Other(facts.id(), facts.kind(), json)).orElseThrow();
+    keep(facts.id(), details);
+    if (details instanceof FunctionDetails function && !"trigger".equals(function.result())) {
+      callers.add(function);
+      nameUses.addCaller(facts.id());
+    }
+    if (details instanceof SequenceDetails sequence) {
+      increments.put(facts.id(), sequence.increment());
+    }
+    JsonNode of = facts.details();
+    if (of.has("labels") || of.has("attributes")) {
+      textDigests.put(
+          facts.id(),
+          TableFingerprint.digest(
+              of.path("labels").toString(), of.path("attributes").findValuesAsText("number")));
+    }
+    json.findPath("parts").forEach(part -> visitPart(facts.id(), part.asText(), all));
+  }
+
+  private void keep(String id, Details details) {
+    described.put(
+        id, new Description.Other(id, DescriptionKind.of(details).label(), packed(details)));
+  }
+
+  /** A source only writes details out, and as text they take a fraction of a tree's memory. */
+  static JsonNode packed(Details details) {
+    return JsonNodeFactory.instance.rawValueNode(new RawValue(Json.write(details)));
+  }
+
+  private void visitPart(String owner, String part, Map<String, ObjectFacts> all) {
+    owners.put(part, owner);
+    visit(part, all);
+  }
+
+  private void visitShared(List<String> ids, Map<String, ObjectFacts> all) {
+    for (String id : ids) {
+      ObjectFacts used = all.get(id);
+      if (used != null
+          && (SHARED.contains(used.kind()) || (used.isTable() && !used.status().self().logged()))) {
+        visit(id, all);
+      }
+    }
+  }
+}

@@ -1,0 +1,179 @@
+package io.tailrace.source.postgres.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.model.BrokenTableException;
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Row;
+import io.tailrace.core.model.Table;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.source.postgres.ddl.Route;
+import io.tailrace.source.postgres.ddl.SchemaTracker;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the stream's transactions into units. */
+public final class TransactionReader {
+  /** How long a busy stream is read before its frame leaves and copies have their turn. */
+  private static final long TURN = Duration.ofMillis(10).toNanos();
+
+  /** A stream with fewer messages than one in this time has no backlog, so nothing should wait. */
+  private static final long TRICKLE = Duration.ofMillis(1).dividedBy(10).toNanos();
+
+  /**
+   * The driver cannot wait without holding its lock, so a quiet stream is polled, ever less often.
+   */
+  private static final long LONGEST_REST = Duration.ofMillis(100).toNanos();
+
+  private static final int SILENCE_PER_REST = 32;
+
+  private final ReplicationStream link;
+  private final SchemaTracker tracker;
+  private final RestoreDetector restores;
+  private final RelationCache routes;
+  private boolean inTransaction;
+  private long lastHeard = System.nanoTime();
+
+  public TransactionReader(
+      ReplicationStream link, SchemaTracker tracker, RestoreDetector restores) {
+    this.restores = restores;
+    this.link = link;
+    this.tracker = tracker;
+    this.routes = new RelationCache(tracker, link.encoding());
+  }
+
+  public boolean isInTransaction() {
+    return inTransaction;
+  }
+
+  /** Passes on what has arrived, and returns how long to rest. */
+  public Duration read(Feed feed) throws SQLException {
+    link.check();
+    long start = System.nanoTime();
+    long heard = 0;
+    for (ByteBuffer message = link.poll(); message != null; message = link.poll()) {
+      heard++;
+      PgOutputMessage decoded = PgOutputDecoder.decode(message, link.encoding());
+      if (restores.admits(decoded, feed)) {
+        dispatch(decoded, feed);
+      } else if (decoded instanceof PgOutputMessage.Described described) {
+        routes.learn(described.relation());
+      }
+      if (!inTransaction && System.nanoTime() - start > Math.min(TURN, heard * TRICKLE)) {
+        break;
+      }
+    }
+    if (!inTransaction && restores.isPast(link.received(), feed)) {
+      feed.advance(link.received());
+      tracker.between(feed);
+    }
+    if (heard > 0) {
+      lastHeard = System.nanoTime();
+      return Duration.ZERO;
+    }
+    return Duration.ofNanos(Math.min(LONGEST_REST, (start - lastHeard) / SILENCE_PER_REST));
+  }
+
+  private void dispatch(PgOutputMessage message, Feed feed) throws SQLException {
+    if (message instanceof PgOutputMessage.Insert insert) {
+      insert(insert, feed);
+    } else if (message instanceof PgOutputMessage.Update update) {
+      updateOrDelete(update.relation(), update.old(), update.row(), feed);
+    } else if (message instanceof PgOutputMessage.Delete delete) {
+      updateOrDelete(delete.relation(), delete.old(), null, feed);
+    } else if (message instanceof PgOutputMessage.Begin begin) {
+      // Begin tells only where the commit record starts. One byte into it lies after all that
+      // precedes the commit, and a stream that resumes there leaves exactly this transaction out.
+      Position end = Position.address(begin.commit() + 1);
+      feed.begin(end, begin.time(), begin.transaction());
+      inTransaction = true;
+      tracker.begin(begin.transaction(), link.received(), end, feed);
+    } else if (message instanceof PgOutputMessage.Commit) {
+      feed.commit();
+      inTransaction = false;
+    } else if (message instanceof PgOutputMessage.Described described) {
+      routes.learn(described.relation());
+      tracker.announced(described.relation(), feed);
+    } else if (message instanceof PgOutputMessage.Truncate truncate) {
+      truncate(truncate, feed);
+    } else if (message instanceof PgOutputMessage.Logical logical) {
+      tracker.message(logical.prefix(), logical.content(), feed);
+    }
+  }
+
+  private void insert(PgOutputMessage.Insert insert, Feed feed) throws SQLException {
+    RelationCache.Bound table = routes.of(insert.relation(), feed);
+    if (table.route instanceof Route.Events) {
+      tracker.described(insert.row().values(link.encoding()), feed);
+    } else if (table.route instanceof Route.Rows rows) {
+      Layout layout = rows.layout();
+      try {
+        insert(layout, table.row(layout, insert.row()), feed);
+      } catch (BrokenTableException e) {
+        feed.unreadable(layout.table(), layout.label(), e.getMessage());
+      }
+    }
+  }
+
+  private static void insert(Layout layout, Row row, Feed feed) {
+    if (row.complete()) {
+      feed.change(Change.of(Change.Operation.INSERT, layout, row));
+    } else if (!feed.brokenTables().contains(layout.table())) {
+      feed.invalidate(
+          Table.plain(layout.table(), layout.schema(), layout.name(), List.of(), List.of(), ""),
+          "a row entered the publication's filter without its out-of-line values");
+    }
+  }
+
+  /** A delete has no new row. */
+  private void updateOrDelete(long relation, @Nullable Tuple old, @Nullable Tuple row, Feed feed)
+      throws SQLException {
+    RelationCache.Bound table = routes.of(relation, feed);
+    if (table.route instanceof Route.Rows rows) {
+      Layout layout = rows.layout();
+      try {
+        if (row == null) {
+          feed.change(
+              Change.of(Change.Operation.DELETE, layout, table.row(layout, requireNonNull(old))));
+        } else {
+          feed.change(update(table, layout, old, row));
+        }
+      } catch (BrokenTableException e) {
+        feed.unreadable(layout.table(), layout.label(), e.getMessage());
+        // In Debezium's format a copy removes no row, so a key that has gone must still be told.
+        Optional.ofNullable(old)
+            .flatMap(before -> table.key(layout, before))
+            .filter(key -> row == null || !table.key(layout, row).equals(Optional.of(key)))
+            .ifPresent(key -> feed.change(Change.of(Change.Operation.DELETE, layout, key)));
+      }
+    }
+  }
+
+  private static Change update(
+      RelationCache.Bound table, Layout layout, @Nullable Tuple old, Tuple tuple) {
+    Row row = table.row(layout, tuple);
+    Row before = old == null ? null : table.row(layout, old);
+    if (old != null && before != null && old.kind() == 'K') {
+      // An unchanged key that is stored out of line is only in the old one.
+      row = row.over(before);
+    }
+    return new Change(Change.Operation.UPDATE, layout, row, before);
+  }
+
+  private void truncate(PgOutputMessage.Truncate truncate, Feed feed) throws SQLException {
+    List<Layout> tables = new ArrayList<>();
+    for (long relation : truncate.relations()) {
+      if (routes.of(relation, feed).route instanceof Route.Rows rows) {
+        tables.add(rows.layout());
+      }
+    }
+    feed.truncate(tables);
+  }
+}
