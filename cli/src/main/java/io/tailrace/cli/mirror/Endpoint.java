@@ -4,7 +4,7 @@ import io.tailrace.cli.config.ConnectorKind;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.postgres.ConnectionUrl;
-import io.tailrace.source.mssql.config.ServerUrl;
+import io.tailrace.source.mssql.config.SqlServerUrl;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -38,7 +38,7 @@ public final class Endpoint {
     Map<String, String> settings = settings(url, given);
     if (MSSQL_SCHEME.matcher(url).lookingAt()) {
       return new Endpoint(
-          ConnectorKind.SQL_SERVER, ServerUrl.location(url).orElse("SQL Server"), settings);
+          ConnectorKind.SQL_SERVER, SqlServerUrl.location(url).orElse("SQL Server"), settings);
     }
     ConnectionUrl parsed = parse("SOURCE_URL", settings);
     return new Endpoint(

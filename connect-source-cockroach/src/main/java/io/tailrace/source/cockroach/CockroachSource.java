@@ -12,9 +12,20 @@ import io.tailrace.core.source.api.PositionLostException;
 import io.tailrace.core.source.api.Snapshot;
 import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceContext;
-import io.tailrace.source.cockroach.catalog.Catalog;
-import io.tailrace.source.cockroach.catalog.CatalogReader;
-import io.tailrace.source.cockroach.catalog.SourceTable;
+import io.tailrace.source.cockroach.catalog.CockroachCatalog;
+import io.tailrace.source.cockroach.catalog.CockroachCatalogReader;
+import io.tailrace.source.cockroach.catalog.CockroachLineage;
+import io.tailrace.source.cockroach.catalog.CockroachServer;
+import io.tailrace.source.cockroach.catalog.CockroachTable;
+import io.tailrace.source.cockroach.check.CockroachRestoreCheck;
+import io.tailrace.source.cockroach.config.CockroachSettings;
+import io.tailrace.source.cockroach.jdbc.CockroachConnections;
+import io.tailrace.source.cockroach.jdbc.ErrorKind;
+import io.tailrace.source.cockroach.jdbc.RetryBudget;
+import io.tailrace.source.cockroach.schema.CatalogPoller;
+import io.tailrace.source.cockroach.schema.CockroachSchemaCache;
+import io.tailrace.source.cockroach.snapshot.CockroachChunkReader;
+import io.tailrace.source.cockroach.stream.ChangeStream;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -25,35 +36,37 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Connects the shared life cycle to a {@link ChangeStream} and to {@link PagedSnapshot}s. */
+/**
+ * Connects the shared life cycle to a {@link ChangeStream} and to {@link CockroachChunkReader}s.
+ */
 final class CockroachSource implements Source {
   private static final Duration HEARTBEAT = Duration.ofSeconds(5);
 
-  private record Opened(Server server, CatalogWatch catalog, ChangeStream stream) {}
+  private record Opened(CockroachServer server, CatalogPoller catalog, ChangeStream stream) {}
 
   private final SourceContext context;
-  private final CockroachConfig config;
+  private final CockroachSettings settings;
   private final Pool<Connection> connections;
   private final RetryBudget retries = new RetryBudget(InstantSource.system());
   private volatile @Nullable Opened opened;
 
   CockroachSource(SourceContext context) {
     this.context = context;
-    config = new CockroachConfig(context.config());
-    connections = Connections.to(config.url());
+    settings = new CockroachSettings(context.config());
+    connections = CockroachConnections.to(settings.url());
   }
 
   @Override
   public Identity identity() {
-    return new Identity("cockroachdb", config.url().database(), config.url().toString());
+    return new Identity("cockroachdb", settings.url().database(), settings.url().toString());
   }
 
   @Override
   public Origin open(@Nullable SourceOffset from) throws SQLException {
     disconnect();
-    Server server = Server.identify(connections, config.url());
+    CockroachServer server = CockroachServer.identify(connections, settings.url());
     if (from != null) {
-      server.lineage().requireSameAs(Lineage.parse(from.lineage()));
+      server.lineage().requireSameAs(CockroachLineage.parse(from.lineage()));
     }
     if (server.rangefeedsAreOff()) {
       server.enableRangefeeds();
@@ -63,50 +76,56 @@ final class CockroachSource implements Source {
     if (current == null
         || from == null
         || !server.equals(current.server())
-        || !from.position().equals(current.stream().state().position())) {
+        || !from.position().equals(current.stream().cache().position())) {
       current = start(server, from);
       opened = current;
     }
-    Mirrored state = current.stream().state();
+    CockroachSchemaCache cache = current.stream().cache();
     String stored = from == null ? server.lineage().toString() : from.lineage();
     String lineage = server.lineage().namesCluster() ? server.lineage().toString() : stored;
     // An offset that lacks the cluster's id gains it, and the sink must see the same history.
     Map<String, Position> ancestors = lineage.equals(stored) ? Map.of() : Map.of(stored, head());
     return new Origin(
-        lineage, ancestors, null, state.position(), null, List.copyOf(state.descriptions()));
+        lineage, ancestors, null, cache.position(), null, List.copyOf(cache.descriptions()));
   }
 
-  private Opened start(Server server, @Nullable SourceOffset from) throws SQLException {
-    CatalogReader reader = new CatalogReader(context.config().selection(), server.user());
-    CatalogWatch watch = new CatalogWatch(server, reader, config);
-    Catalog now = watch.first();
-    Mirrored state =
-        from == null ? Mirrored.of(now) : resume(server, from, then(watch, from, now), now);
-    return new Opened(server, watch, new ChangeStream(server, watch, context, state));
+  private Opened start(CockroachServer server, @Nullable SourceOffset from) throws SQLException {
+    CockroachCatalogReader reader =
+        new CockroachCatalogReader(context.config().selection(), server.user());
+    CatalogPoller poller = new CatalogPoller(server, reader, settings);
+    CockroachCatalog now = poller.first();
+    CockroachSchemaCache cache =
+        from == null
+            ? CockroachSchemaCache.of(now)
+            : resume(server, from, then(poller, from, now), now);
+    return new Opened(server, poller, new ChangeStream(server, poller, context, cache));
   }
 
-  private Mirrored resume(Server server, SourceOffset from, Catalog then, Catalog now)
+  private CockroachSchemaCache resume(
+      CockroachServer server, SourceOffset from, CockroachCatalog then, CockroachCatalog now)
       throws SQLException {
-    Mirrored state = Mirrored.resume(from, then, now, context.config().selection());
-    new Turnover(server, now).requireNoRestore(from.listed(), from.position(), state.vacated());
+    CockroachSchemaCache cache =
+        CockroachSchemaCache.resume(from, then, now, context.config().selection());
+    new CockroachRestoreCheck(server, now)
+        .requireNoRestore(from.listed(), from.position(), cache.vacated());
     boolean sameCluster =
         server.lineage().namesCluster() && server.lineage().toString().equals(from.lineage());
-    if (!sameCluster && !state.resembles(from)) {
+    if (!sameCluster && !cache.resembles(from)) {
       throw new PositionLostException(
           "the database lacks the offset's tables, and no cluster id shows that it is the same one");
     }
-    return state;
+    return cache;
   }
 
   /**
    * The catalog's history may be shorter than the tables'. The feed will tell if theirs is gone.
    */
-  private static Catalog then(CatalogWatch watch, SourceOffset from, Catalog now)
-      throws SQLException {
+  private static CockroachCatalog then(
+      CatalogPoller poller, SourceOffset from, CockroachCatalog now) throws SQLException {
     try {
-      return watch.at(from.position());
+      return poller.at(from.position());
     } catch (SQLException e) {
-      if (Failure.of(e) == Failure.TRANSIENT) {
+      if (ErrorKind.of(e) == ErrorKind.TRANSIENT) {
         throw e;
       }
       return now;
@@ -124,32 +143,32 @@ final class CockroachSource implements Source {
   @Override
   public Snapshot snapshot(Set<String> ids) throws SQLException {
     Opened current = requireNonNull(opened);
-    Map<String, SourceTable> tables = new LinkedHashMap<>(current.stream().state().followed());
+    Map<String, CockroachTable> tables = new LinkedHashMap<>(current.stream().cache().followed());
     tables.keySet().retainAll(ids);
     if (tables.isEmpty()) {
-      return new PagedSnapshot(
-          connections, head(), tables, config.pageRows(), current.catalog().faults());
+      return new CockroachChunkReader(
+          connections, head(), tables, settings.pageRows(), current.catalog().faults());
     }
-    Catalog now = current.catalog().latest();
+    CockroachCatalog now = current.catalog().latest();
     tables.values().removeIf(table -> !table.equals(now.tables().get(table.id())));
-    return new PagedSnapshot(
-        connections, now.time(), tables, config.pageRows(), current.catalog().faults());
+    return new CockroachChunkReader(
+        connections, now.time(), tables, settings.pageRows(), current.catalog().faults());
   }
 
   @Override
   public Position head() throws SQLException {
-    return connections.use(CatalogReader::clock);
+    return connections.use(CockroachCatalogReader::clock);
   }
 
   @Override
   public boolean canKeepStreaming(String stored, Table now) {
-    SourceTable table = requireNonNull(opened).stream().state().table(now.id());
+    CockroachTable table = requireNonNull(opened).stream().cache().table(now.id());
     return table != null && table.isFinishedAs(stored);
   }
 
   @Override
   public boolean awaitsDrop(String table) {
-    return requireNonNull(opened).stream().state().missing().contains(table);
+    return requireNonNull(opened).stream().cache().missing().contains(table);
   }
 
   @Override

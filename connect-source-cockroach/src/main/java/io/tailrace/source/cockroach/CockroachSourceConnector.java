@@ -3,6 +3,8 @@ package io.tailrace.source.cockroach;
 import io.tailrace.core.config.Findings;
 import io.tailrace.core.source.TailraceSourceConnector;
 import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.source.cockroach.check.CockroachPreflight;
+import io.tailrace.source.cockroach.config.CockroachSettings;
 import java.sql.SQLException;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
@@ -11,7 +13,7 @@ import org.apache.kafka.connect.connector.Task;
 public final class CockroachSourceConnector extends TailraceSourceConnector {
   @Override
   public ConfigDef config() {
-    return CockroachConfig.definition();
+    return CockroachSettings.definition();
   }
 
   @Override
@@ -21,6 +23,6 @@ public final class CockroachSourceConnector extends TailraceSourceConnector {
 
   @Override
   protected void checkDatabase(SourceConfig config, Findings findings) throws SQLException {
-    new Preflight(new CockroachConfig(config), findings).run();
+    new CockroachPreflight(new CockroachSettings(config), findings).run();
   }
 }

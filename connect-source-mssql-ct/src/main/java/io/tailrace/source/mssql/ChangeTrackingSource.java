@@ -13,17 +13,23 @@ import io.tailrace.core.source.api.PositionLostException;
 import io.tailrace.core.source.api.Snapshot;
 import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceContext;
-import io.tailrace.source.mssql.catalog.Catalog;
-import io.tailrace.source.mssql.catalog.Commit;
+import io.tailrace.source.mssql.catalog.CatalogVisibility;
 import io.tailrace.source.mssql.catalog.DatabaseState;
-import io.tailrace.source.mssql.catalog.Lineage;
-import io.tailrace.source.mssql.catalog.SourceTable;
-import io.tailrace.source.mssql.catalog.Visibility;
-import io.tailrace.source.mssql.config.Settings;
+import io.tailrace.source.mssql.catalog.SqlServerCatalog;
+import io.tailrace.source.mssql.catalog.SqlServerLineage;
+import io.tailrace.source.mssql.catalog.SqlServerTable;
+import io.tailrace.source.mssql.catalog.TrackedCommit;
+import io.tailrace.source.mssql.check.CheckedRead;
+import io.tailrace.source.mssql.check.SqlServerRestoreCheck;
+import io.tailrace.source.mssql.config.SqlServerSettings;
+import io.tailrace.source.mssql.jdbc.Session;
+import io.tailrace.source.mssql.jdbc.SqlServerErrors;
 import io.tailrace.source.mssql.row.MappedTable;
-import io.tailrace.source.mssql.row.UnreadableException;
-import io.tailrace.source.mssql.session.Errors;
-import io.tailrace.source.mssql.session.Session;
+import io.tailrace.source.mssql.row.UnreadableTableException;
+import io.tailrace.source.mssql.schema.SqlServerSchemaCache;
+import io.tailrace.source.mssql.snapshot.SqlServerChunkReader;
+import io.tailrace.source.mssql.stream.ChangeWindow;
+import io.tailrace.source.mssql.stream.TruncateDetector;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -46,12 +52,12 @@ final class ChangeTrackingSource implements Source {
   private static final Duration HURRIED = Duration.ofSeconds(1);
   private static final Duration IDLE = Duration.ofHours(1);
 
-  private final Settings settings;
+  private final SqlServerSettings settings;
   private final SourceContext context;
   private final Pool<Session> sessions;
   private final boolean once;
-  private volatile KnownTables tables;
-  private QuietTruncates truncates;
+  private volatile SqlServerSchemaCache tables;
+  private TruncateDetector truncates;
   private volatile Duration heartbeatInterval = Duration.ZERO;
   private @Nullable Session stream;
   private @Nullable PositionLostException lost;
@@ -60,13 +66,13 @@ final class ChangeTrackingSource implements Source {
   private boolean started;
   private boolean caughtUp;
 
-  ChangeTrackingSource(Settings settings, SourceContext context) {
+  ChangeTrackingSource(SqlServerSettings settings, SourceContext context) {
     this.settings = settings;
     this.context = context;
     sessions = new Pool<>(() -> Session.connect(settings.server()), Session::close);
-    once = settings.mode() == Settings.Mode.ONCE;
-    tables = new KnownTables(context.config(), settings, null);
-    truncates = new QuietTruncates(tables);
+    once = settings.mode() == SqlServerSettings.Mode.ONCE;
+    tables = new SqlServerSchemaCache(context.config(), settings, null);
+    truncates = new TruncateDetector(tables);
   }
 
   @Override
@@ -85,7 +91,7 @@ final class ChangeTrackingSource implements Source {
     Session session = sessions.open();
     stream = session;
     DatabaseState database = DatabaseState.read(session);
-    Lineage lineage = Lineage.read(session);
+    SqlServerLineage lineage = SqlServerLineage.read(session);
     Position position;
     if (from == null) {
       if (database.version().isEmpty() && lost == null) {
@@ -94,7 +100,8 @@ final class ChangeTrackingSource implements Source {
       position = Position.counter(database.requireVersion());
     } else {
       position = from.position();
-      Optional<String> disproof = Descent.disproof(session, lineage, from, caughtUp);
+      Optional<String> disproof =
+          SqlServerRestoreCheck.findEvidence(session, lineage, from, caughtUp);
       if (disproof.isPresent()) {
         throw lose(disproof.get());
       }
@@ -102,12 +109,13 @@ final class ChangeTrackingSource implements Source {
     Position head = Position.counter(versionFrom(position, database));
     settings.selection().matches().enter(lineage.text(), from != null);
     if (from == null || !started) {
-      Visibility.requireFiltersShown(session, settings);
-      KnownTables fresh = new KnownTables(context.config(), settings, from);
+      CatalogVisibility.requireFiltersShown(session, settings);
+      SqlServerSchemaCache fresh = new SqlServerSchemaCache(context.config(), settings, from);
       fresh.start(
-          Catalog.read(session, settings.selection()), from == null ? Map.of() : from.streaming());
+          SqlServerCatalog.read(session, settings.selection()),
+          from == null ? Map.of() : from.streaming());
       tables = fresh;
-      truncates = new QuietTruncates(fresh);
+      truncates = new TruncateDetector(fresh);
       caughtUp = false;
     }
     started = true;
@@ -170,7 +178,7 @@ final class ChangeTrackingSource implements Source {
   private void poll(Session session, Feed feed) throws SQLException {
     DatabaseState database = DatabaseState.read(session);
     context.metrics().sawHead(Position.counter(versionFrom(feed.position(), database)));
-    Catalog catalog = Catalog.read(session, settings.selection());
+    SqlServerCatalog catalog = SqlServerCatalog.read(session, settings.selection());
     if (!tables.departures().missesMore(catalog)) {
       if (!follow(session, database, catalog, feed)) {
         return;
@@ -182,17 +190,19 @@ final class ChangeTrackingSource implements Source {
   }
 
   /** Returns false if a table changed or broke meanwhile: the poll must be repeated at once. */
-  private boolean follow(Session session, DatabaseState database, Catalog catalog, Feed feed)
+  private boolean follow(
+      Session session, DatabaseState database, SqlServerCatalog catalog, Feed feed)
       throws SQLException {
     long version = database.requireVersion();
     Map<MappedTable, Long> starts = tables.update(session, catalog, database.user(), feed);
     Pool.Work<Session, Boolean> stillValid =
         same -> {
-          Catalog later = Catalog.read(same, settings.selection());
+          SqlServerCatalog later = SqlServerCatalog.read(same, settings.selection());
           return starts.entrySet().stream()
-              .allMatch(start -> later.vouchesFor(start.getKey().source(), start.getValue()));
+              .allMatch(start -> later.confirms(start.getKey().source(), start.getValue()));
         };
-    Map<SourceTable, UnreadableException> failures = truncates.check(session, version, feed);
+    Map<SqlServerTable, UnreadableTableException> failures =
+        truncates.check(session, version, feed);
     if (!failures.isEmpty()) {
       if (stillValid.on(session)) {
         failures.forEach(tables.broken()::add);
@@ -201,11 +211,11 @@ final class ChangeTrackingSource implements Source {
     }
     if (version == feed.position().major()) {
       if (!caughtUp) {
-        Commit.read(session, version).ifPresent(commit -> commit.note(feed));
+        TrackedCommit.read(session, version).ifPresent(commit -> commit.note(feed));
       }
       return true;
     }
-    try (Window window = new Window(context.spool())) {
+    try (ChangeWindow window = new ChangeWindow(context.spool())) {
       Optional<Long> end =
           new CheckedRead(snapshots, stillValid)
               .run(
@@ -215,7 +225,7 @@ final class ChangeTrackingSource implements Source {
                     for (Map.Entry<MappedTable, Long> start : starts.entrySet()) {
                       try {
                         window.read(same, start.getKey(), start.getValue(), database.snapshots());
-                      } catch (UnreadableException e) {
+                      } catch (UnreadableTableException e) {
                         // The window is read again without it; going on finds the others.
                         failures.put(start.getKey().source(), e);
                       }
@@ -234,12 +244,13 @@ final class ChangeTrackingSource implements Source {
   }
 
   /** A unit without changes stays out of the log, and its note waits for the next heartbeat. */
-  private void send(Session session, Window window, long version, Feed feed) throws SQLException {
+  private void send(Session session, ChangeWindow window, long version, Feed feed)
+      throws SQLException {
     if (!snapshots) {
       // Only a snapshot tells a row that a filter hides from one that has just been deleted.
-      Visibility.requireFiltersShown(session, settings);
+      CatalogVisibility.requireFiltersShown(session, settings);
     }
-    Optional<Commit> commit = Commit.read(session, version);
+    Optional<TrackedCommit> commit = TrackedCommit.read(session, version);
     feed.begin(Position.counter(version), Instant.now(), version);
     commit.ifPresent(it -> it.note(feed));
     window.send(feed);
@@ -275,7 +286,7 @@ final class ChangeTrackingSource implements Source {
   public Snapshot snapshot(Set<String> ids) throws SQLException {
     Map<String, MappedTable> wanted = new TreeMap<>();
     ids.forEach(id -> tables.get(id).ifPresent(table -> wanted.put(id, table)));
-    return new PagedCopy(sessions, settings, wanted, head(), tables.broken());
+    return new SqlServerChunkReader(sessions, settings, wanted, head(), tables.broken());
   }
 
   @Override
@@ -295,12 +306,12 @@ final class ChangeTrackingSource implements Source {
 
   @Override
   public boolean isTransient(SQLException failure) {
-    return !sessions.isClosed() && Errors.isTransient(failure);
+    return !sessions.isClosed() && SqlServerErrors.isTransient(failure);
   }
 
   @Override
   public Optional<ServerLimit> limit(SQLException failure) {
-    return Errors.limit(failure);
+    return SqlServerErrors.limit(failure);
   }
 
   @Override

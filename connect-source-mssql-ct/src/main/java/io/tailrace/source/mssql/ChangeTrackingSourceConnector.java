@@ -3,8 +3,9 @@ package io.tailrace.source.mssql;
 import io.tailrace.core.config.Findings;
 import io.tailrace.core.source.TailraceSourceConnector;
 import io.tailrace.core.source.api.SourceConfig;
-import io.tailrace.source.mssql.config.Settings;
-import io.tailrace.source.mssql.session.Session;
+import io.tailrace.source.mssql.check.SqlServerPreflight;
+import io.tailrace.source.mssql.config.SqlServerSettings;
+import io.tailrace.source.mssql.jdbc.Session;
 import java.sql.SQLException;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
@@ -13,7 +14,7 @@ import org.apache.kafka.connect.connector.Task;
 public final class ChangeTrackingSourceConnector extends TailraceSourceConnector {
   @Override
   public ConfigDef config() {
-    return Settings.definition();
+    return SqlServerSettings.definition();
   }
 
   @Override
@@ -23,9 +24,9 @@ public final class ChangeTrackingSourceConnector extends TailraceSourceConnector
 
   @Override
   protected void checkDatabase(SourceConfig config, Findings findings) throws SQLException {
-    Settings settings = Settings.of(config);
+    SqlServerSettings settings = SqlServerSettings.of(config);
     try (Session session = Session.connect(settings.server())) {
-      new Preflight(session, settings, findings).run();
+      new SqlServerPreflight(session, settings, findings).run();
     }
   }
 }

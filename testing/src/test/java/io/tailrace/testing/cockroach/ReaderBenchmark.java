@@ -6,11 +6,11 @@ import io.tailrace.core.model.Position;
 import io.tailrace.core.spool.Spool;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
+import io.tailrace.source.cockroach.catalog.CockroachTable;
 import io.tailrace.source.cockroach.catalog.ColumnType;
-import io.tailrace.source.cockroach.catalog.SourceTable;
+import io.tailrace.source.cockroach.feed.FeedMessage;
 import io.tailrace.source.cockroach.feed.FeedReader;
-import io.tailrace.source.cockroach.feed.Message;
-import io.tailrace.source.cockroach.feed.Window;
+import io.tailrace.source.cockroach.feed.VersionWindow;
 import io.tailrace.source.cockroach.row.RowDecoder;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -92,12 +92,12 @@ public final class ReaderBenchmark {
     AtomicInteger decoded = new AtomicInteger();
     Connection connection = database.connect();
     try (Spool spool = new Spool(Path.of("target"), 1L << 30);
-        Window window = new Window(Position.clock(0, 0), spool)) {
+        VersionWindow window = new VersionWindow(Position.clock(0, 0), spool)) {
       FeedReader reader = kind.on(connection);
       long start = System.nanoTime();
       reader.start("SELECT * FROM messages LIMIT " + changes);
       for (int i = 1; i <= changes; i++) {
-        Message.Version last = (Message.Version) Message.parse(reader.next());
+        FeedMessage.Version last = (FeedMessage.Version) FeedMessage.parse(reader.next());
         window.add(last);
         if (i % CHANGES_PER_MARK == 0 || i == changes) {
           window.cut(
@@ -118,14 +118,15 @@ public final class ReaderBenchmark {
     }
   }
 
-  private static SourceTable orders() {
-    List<SourceTable.Column> columns = new ArrayList<>();
+  private static CockroachTable orders() {
+    List<CockroachTable.Column> columns = new ArrayList<>();
     for (String column : COLUMNS.split(";", -1)) {
       String[] parts = column.split(" ", 2);
       columns.add(
-          new SourceTable.Column(columns.size(), parts[0], ColumnType.of(parts[1]).orElseThrow()));
+          new CockroachTable.Column(
+              columns.size(), parts[0], ColumnType.of(parts[1]).orElseThrow()));
     }
-    SourceTable.IndexPart key = new SourceTable.IndexPart(columns.get(0), false, false);
-    return new SourceTable("104", "public", "orders", columns, List.of(key), "1");
+    CockroachTable.IndexPart key = new CockroachTable.IndexPart(columns.get(0), false, false);
+    return new CockroachTable("104", "public", "orders", columns, List.of(key), "1");
   }
 }

@@ -42,8 +42,8 @@ public final class Changefeed {
   }
 
   /** Waits for the next message. */
-  public Message next() throws SQLException {
-    return Message.parse(accepted ? reader.next() : first());
+  public FeedMessage next() throws SQLException {
+    return FeedMessage.parse(accepted ? reader.next() : first());
   }
 
   /** Whether a JSONB column's null differs from SQL NULL. Known after the first message. */
@@ -51,14 +51,14 @@ public final class Changefeed {
     return newerOptions.contains(JSON_NULL_OPTION);
   }
 
-  private FeedReader.Row first() throws SQLException {
+  private FeedReader.RawRow first() throws SQLException {
     while (true) {
       try {
         reader.start(
             (oldSyntax ? "EXPERIMENTAL" : "CREATE")
                 + (" CHANGEFEED FOR " + targetsAndOptions)
                 + newerOptions.stream().map(option -> ", " + option).collect(Collectors.joining()));
-        FeedReader.Row row = reader.next();
+        FeedReader.RawRow row = reader.next();
         accepted = true;
         return row;
       } catch (SQLException e) {

@@ -12,13 +12,13 @@ public interface FeedReader {
 
   /** One row of a feed. A resolved mark has neither topic nor key. */
   @SuppressWarnings("ArrayRecordComponent") // Handed on once, never compared.
-  record Row(@Nullable String topic, byte @Nullable [] key, byte[] value) {}
+  record RawRow(@Nullable String topic, byte @Nullable [] key, byte[] value) {}
 
   /** Sends the statement. May be called again after the server has refused one. */
   void start(String statement) throws SQLException;
 
   /** Waits for the next row. The end of the statement is an error, since feeds do not end. */
-  Row next() throws SQLException;
+  RawRow next() throws SQLException;
 
   /** The two ways to read, as the setting names them. */
   enum Kind {

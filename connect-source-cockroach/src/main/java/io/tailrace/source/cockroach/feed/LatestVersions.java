@@ -1,7 +1,7 @@
 package io.tailrace.source.cockroach.feed;
 
 import io.tailrace.core.spool.Spool;
-import io.tailrace.source.cockroach.feed.Message.Version;
+import io.tailrace.source.cockroach.feed.FeedMessage.Version;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -30,11 +30,11 @@ final class PortalReader implements FeedReader {
   }
 
   @Override
-  public Row next() throws SQLException {
+  public RawRow next() throws SQLException {
     ResultSet feed = Objects.requireNonNull(rows);
     if (!feed.next()) {
       throw Changefeed.ended();
     }
-    return new Row(feed.getString(1), feed.getBytes(2), feed.getBytes(3));
+    return new RawRow(feed.getString(1), feed.getBytes(2), feed.getBytes(3));
   }
 }

@@ -60,7 +60,7 @@ final class PushReader implements FeedReader {
   }
 
   @Override
-  public Row next() throws SQLException {
+  public RawRow next() throws SQLException {
     try {
       while (true) {
         int type = stream.receiveChar();
@@ -81,7 +81,7 @@ final class PushReader implements FeedReader {
     }
   }
 
-  private Row row() throws IOException, SQLException {
+  private RawRow row() throws IOException, SQLException {
     if (stream.receiveInteger2() != FEED_COLUMNS) {
       throw new IOException("a row that is not table, key and value");
     }
@@ -91,7 +91,7 @@ final class PushReader implements FeedReader {
     if (value == null) {
       throw new IOException("a row without a value");
     }
-    return new Row(
+    return new RawRow(
         topic == null ? null : new String(topic, UTF_8),
         key == null ? null : PGbytea.toBytes(key),
         PGbytea.toBytes(value));

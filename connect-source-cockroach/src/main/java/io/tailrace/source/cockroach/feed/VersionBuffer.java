@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.spool.Spool;
 import io.tailrace.core.spool.SpoolBuffer;
-import io.tailrace.source.cockroach.feed.Message.Version;
+import io.tailrace.source.cockroach.feed.FeedMessage.Version;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

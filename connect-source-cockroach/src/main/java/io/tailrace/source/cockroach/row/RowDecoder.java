@@ -8,8 +8,8 @@ import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.source.api.PositionLostException;
+import io.tailrace.source.cockroach.catalog.CockroachTable;
 import io.tailrace.source.cockroach.catalog.ColumnType;
-import io.tailrace.source.cockroach.catalog.SourceTable;
 import io.tailrace.source.cockroach.feed.FeedJson;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -24,19 +24,19 @@ import org.jspecify.annotations.Nullable;
 public final class RowDecoder {
   private static final String JSON_NULL_MARK = "{\"__crdb_json_null__\":true}";
 
-  private final SourceTable table;
+  private final CockroachTable table;
   private final Layout layout;
-  private final List<SourceTable.Column> key;
+  private final List<CockroachTable.Column> key;
   private final Map<String, Integer> places = new HashMap<>();
 
-  public RowDecoder(SourceTable table) {
+  public RowDecoder(CockroachTable table) {
     this.table = table;
     layout = table.description().layout();
     key = table.key();
     table.columns().forEach(column -> places.put(column.name(), places.size()));
   }
 
-  public SourceTable table() {
+  public CockroachTable table() {
     return table;
   }
 
@@ -62,7 +62,7 @@ public final class RowDecoder {
           json.skipChildren();
           continue;
         }
-        SourceTable.Column column = table.columns().get(place);
+        CockroachTable.Column column = table.columns().get(place);
         String value = value(json, column);
         // The mark is a value that a column could really hold.
         if (column.type().form() == ColumnType.Form.JSON
@@ -111,7 +111,7 @@ public final class RowDecoder {
     try (JsonParser json = FeedJson.parser(array.getBytes(UTF_8))) {
       json.nextToken();
       boolean hasShard = length(array) != key.size();
-      for (SourceTable.IndexPart part : table.index()) {
+      for (CockroachTable.IndexPart part : table.index()) {
         if (hasShard || !part.shard()) {
           json.nextToken();
           String value = Objects.requireNonNullElse(value(json, part.column()), "null");
@@ -130,7 +130,7 @@ public final class RowDecoder {
   public Row keyOnly(String array) {
     List<String> values = key(array);
     Row.Builder row = new Row.Builder();
-    for (SourceTable.Column column : table.columns()) {
+    for (CockroachTable.Column column : table.columns()) {
       int part = key.indexOf(column);
       if (part < 0) {
         row.addField(Row.UNSENT);
@@ -156,7 +156,7 @@ public final class RowDecoder {
     return length;
   }
 
-  private @Nullable String value(JsonParser json, SourceTable.Column column) {
+  private @Nullable String value(JsonParser json, CockroachTable.Column column) {
     try {
       return PostgresText.read(json, column.type());
     } catch (IOException | RuntimeException e) {

@@ -80,14 +80,14 @@ class FeedReaderTest {
         "SELECT step(i), CASE WHEN i <> 2 THEN '[ä]'::bytea END, repeat('v', 50000 * i)::bytea"
             + " FROM generate_series(1, 4) i");
 
-    FeedReader.Row first = reader.next();
+    FeedReader.RawRow first = reader.next();
     assertThat(first.topic()).isEqualTo("tö");
     assertThat(first.key()).asString(UTF_8).isEqualTo("[ä]");
     assertThat(first.value()).asString(UTF_8).isEqualTo("v".repeat(50_000));
     assertThat(reader.next()).extracting("topic", "key").containsOnlyNulls();
     assertThat(reader.next().value()).hasSize(150_000);
 
-    FutureTask<FeedReader.Row> fourth = new FutureTask<>(reader::next);
+    FutureTask<FeedReader.RawRow> fourth = new FutureTask<>(reader::next);
     new Thread(fourth).start();
     TestDatabase admin = server.database("postgres");
     String session =

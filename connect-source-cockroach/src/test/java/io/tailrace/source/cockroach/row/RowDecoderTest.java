@@ -8,10 +8,10 @@ import io.tailrace.core.model.Row;
 import io.tailrace.core.source.api.PositionLostException;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
+import io.tailrace.source.cockroach.catalog.CockroachTable;
+import io.tailrace.source.cockroach.catalog.CockroachTable.Column;
+import io.tailrace.source.cockroach.catalog.CockroachTable.IndexPart;
 import io.tailrace.source.cockroach.catalog.ColumnType;
-import io.tailrace.source.cockroach.catalog.SourceTable;
-import io.tailrace.source.cockroach.catalog.SourceTable.Column;
-import io.tailrace.source.cockroach.catalog.SourceTable.IndexPart;
 import java.util.BitSet;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -111,7 +111,7 @@ class RowDecoderTest {
     List<IndexPart> index =
         List.of(new IndexPart(SHARD, false, true), new IndexPart(ID, false, false));
     return new RowDecoder(
-        new SourceTable("104", "public", "t", List.of(ID, column(2, "v", type)), index, "1"));
+        new CockroachTable("104", "public", "t", List.of(ID, column(2, "v", type)), index, "1"));
   }
 
   private static Column column(int id, String name, String type) {

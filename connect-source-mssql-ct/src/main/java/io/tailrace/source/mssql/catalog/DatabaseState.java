@@ -1,6 +1,6 @@
 package io.tailrace.source.mssql.catalog;
 
-import io.tailrace.source.mssql.session.Session;
+import io.tailrace.source.mssql.jdbc.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLTransientException;
@@ -49,7 +49,7 @@ public record DatabaseState(
   private static DatabaseState of(ResultSet row) throws SQLException {
     String name = row.getString(1);
     String user = row.getString(2);
-    OptionalLong version = Catalog.version(row, 3);
+    OptionalLong version = SqlServerCatalog.version(row, 3);
     boolean readOnly = "READ_ONLY".equals(row.getString(4));
     boolean snapshots = row.getInt(5) == 1;
     int period = row.getInt(6);

@@ -4,9 +4,9 @@ import io.tailrace.core.model.Fingerprint;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
-import io.tailrace.source.mssql.catalog.SourceColumn;
-import io.tailrace.source.mssql.catalog.SourceTable;
-import io.tailrace.source.mssql.config.Settings;
+import io.tailrace.source.mssql.catalog.SqlServerColumn;
+import io.tailrace.source.mssql.catalog.SqlServerTable;
+import io.tailrace.source.mssql.config.SqlServerSettings;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -19,27 +19,31 @@ import java.util.Optional;
  * @param key the fields that identify a row in the target
  */
 public record MappedTable(
-    SourceTable source, List<Field> fields, List<Field> key, Table description, Layout layout) {
+    SqlServerTable source,
+    List<MappedColumn> fields,
+    List<MappedColumn> key,
+    Table description,
+    Layout layout) {
 
   private static final char SEPARATOR = ':';
 
-  /** The table must have no {@link Defects}. */
-  public static MappedTable of(SourceTable table, Settings settings) {
+  /** The table must have no {@link TableDefects}. */
+  public static MappedTable of(SqlServerTable table, SqlServerSettings settings) {
     return of(table.id(), table, settings);
   }
 
   /** Under another id in the log than its object id. */
-  public static MappedTable of(String id, SourceTable table, Settings settings) {
+  public static MappedTable of(String id, SqlServerTable table, SqlServerSettings settings) {
     TypeMapping mapping = new TypeMapping(table, settings);
-    List<Field> fields = new ArrayList<>();
+    List<MappedColumn> fields = new ArrayList<>();
     table.columns().forEach(column -> fields.addAll(mapping.fields(column)));
-    List<Field> key = new ArrayList<>();
-    for (SourceColumn column : table.key()) {
-      Optional<Field> folded = mapping.folded(column);
+    List<MappedColumn> key = new ArrayList<>();
+    for (SqlServerColumn column : table.key()) {
+      Optional<MappedColumn> folded = mapping.folded(column);
       folded.ifPresent(fields::add);
       key.add(folded.orElseGet(() -> valueOf(column, fields)));
     }
-    List<Table.Column> columns = fields.stream().map(Field::target).toList();
+    List<Table.Column> columns = fields.stream().map(MappedColumn::target).toList();
     List<String> keyNames = key.stream().map(field -> field.target().name()).toList();
     List<String> types =
         table.columns().stream().map(c -> c.declaration() + c.collation()).toList();
@@ -62,17 +66,18 @@ public record MappedTable(
     return Long.parseLong(fingerprint.substring(0, fingerprint.indexOf(SEPARATOR)));
   }
 
-  private static Field valueOf(SourceColumn column, List<Field> fields) {
+  private static MappedColumn valueOf(SqlServerColumn column, List<MappedColumn> fields) {
     return fields.stream().filter(field -> field.source().equals(column)).findFirst().orElseThrow();
   }
 
   /** The fields that hold the source's key as it is, in the key's order. */
-  List<Field> sourceKey() {
+  List<MappedColumn> sourceKey() {
     return source.key().stream().map(column -> valueOf(column, fields)).toList();
   }
 
   /** The values of these fields, which stand side by side in a result from a column on. */
-  public Row read(List<Field> wanted, ResultSet result, int firstColumn) throws SQLException {
+  public Row read(List<MappedColumn> wanted, ResultSet result, int firstColumn)
+      throws SQLException {
     Row.Builder row = new Row.Builder();
     for (int i = 0; i < wanted.size(); i++) {
       row.add(wanted.get(i).reader().read(result, firstColumn + i));
@@ -84,7 +89,7 @@ public record MappedTable(
   public Row around(Row keyValues) {
     String[] values = keyValues.fields();
     Row.Builder row = new Row.Builder();
-    for (Field field : fields) {
+    for (MappedColumn field : fields) {
       int place = key.indexOf(field);
       row.addField(place < 0 ? Row.UNSENT : values[place]);
     }

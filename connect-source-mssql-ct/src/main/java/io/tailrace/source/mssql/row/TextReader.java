@@ -2,7 +2,7 @@ package io.tailrace.source.mssql.row;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.tailrace.source.mssql.config.Settings;
+import io.tailrace.source.mssql.config.SqlServerSettings;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -18,10 +18,10 @@ final class TextReader {
 
   private final String label;
   private final boolean key;
-  private final Settings.InvalidText policy;
+  private final SqlServerSettings.InvalidText policy;
   private final AtomicBoolean announced = new AtomicBoolean();
 
-  TextReader(String label, boolean key, Settings.InvalidText policy) {
+  TextReader(String label, boolean key, SqlServerSettings.InvalidText policy) {
     this.label = label;
     this.key = key;
     this.policy = policy;
@@ -82,11 +82,11 @@ final class TextReader {
   private char replace(String what) {
     String cause = "Column " + label + " holds " + what + ", which PostgreSQL cannot store.";
     if (key) {
-      throw UnreadableException.value(
+      throw UnreadableTableException.value(
           cause + " Replacing it could merge two keys: change the key, or exclude the table.");
-    } else if (policy == Settings.InvalidText.FAIL) {
-      throw UnreadableException.value(
-          cause + " Correct the value, or set " + Settings.INVALID_TEXT + "=replace.");
+    } else if (policy == SqlServerSettings.InvalidText.FAIL) {
+      throw UnreadableTableException.value(
+          cause + " Correct the value, or set " + SqlServerSettings.INVALID_TEXT + "=replace.");
     } else if (!announced.getAndSet(true)) {
       LOG.warn("{} It and any others in this column become U+FFFD.", cause);
     }

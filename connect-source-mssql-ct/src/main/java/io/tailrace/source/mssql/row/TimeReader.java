@@ -1,6 +1,6 @@
 package io.tailrace.source.mssql.row;
 
-import io.tailrace.source.mssql.config.Settings;
+import io.tailrace.source.mssql.config.SqlServerSettings;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDate;
@@ -53,7 +53,7 @@ final class TimeReader {
           "Values of {} lose their seventh fraction digit, which PostgreSQL's time types cannot"
               + " hold. Set {}=text to keep it.",
           label,
-          Settings.TIME_VALUES);
+          SqlServerSettings.TIME_VALUES);
     }
     // By hand: a formatter takes longer than the driver does to read the value.
     digits(text, time.getHour(), 10).append(':');

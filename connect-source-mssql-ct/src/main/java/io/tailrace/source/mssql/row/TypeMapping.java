@@ -1,9 +1,9 @@
 package io.tailrace.source.mssql.row;
 
 import io.tailrace.core.model.Table;
-import io.tailrace.source.mssql.catalog.SourceColumn;
-import io.tailrace.source.mssql.catalog.SourceTable;
-import io.tailrace.source.mssql.config.Settings;
+import io.tailrace.source.mssql.catalog.SqlServerColumn;
+import io.tailrace.source.mssql.catalog.SqlServerTable;
+import io.tailrace.source.mssql.config.SqlServerSettings;
 import java.sql.ResultSet;
 import java.util.List;
 import java.util.Optional;
@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /** Which PostgreSQL columns stand for a table's columns, and how their values are read. */
-public record TypeMapping(SourceTable table, Settings settings) {
+public record TypeMapping(SqlServerTable table, SqlServerSettings settings) {
   /** Added columns have the id of their origin plus one of these. Targets store the ids. */
   private static final int SRID_IDS = 1_000_000;
 
@@ -37,22 +37,24 @@ public record TypeMapping(SourceTable table, Settings settings) {
       ELSE CAST(%1$s AS %3$s) END""";
 
   /** The fields of a column, its own value first; none if its type cannot be mirrored. */
-  List<Field> fields(SourceColumn column) {
+  List<MappedColumn> fields(SqlServerColumn column) {
     return switch (column.type()) {
-      case "bit" -> plain(column, "boolean", Values::bit);
-      case "tinyint", "smallint" -> plain(column, "smallint", Values::integer);
-      case "int" -> plain(column, "integer", Values::integer);
-      case "bigint" -> plain(column, "bigint", Values::integer);
-      case "real" -> plain(column, "real", Values::floating);
-      case "float" -> plain(column, "double precision", Values::floating);
+      case "bit" -> plain(column, "boolean", ValueReader::bit);
+      case "tinyint", "smallint" -> plain(column, "smallint", ValueReader::integer);
+      case "int" -> plain(column, "integer", ValueReader::integer);
+      case "bigint" -> plain(column, "bigint", ValueReader::integer);
+      case "real" -> plain(column, "real", ValueReader::floating);
+      case "float" -> plain(column, "double precision", ValueReader::floating);
       case "decimal", "numeric", "money", "smallmoney" ->
           plain(
               column,
               "numeric(" + column.precision() + "," + column.scale() + ")",
-              Values::decimal);
-      case "uniqueidentifier" -> plain(column, "uuid", Values::uuid);
-      case "binary", "varbinary", "image", "timestamp" -> plain(column, "bytea", Values::bytes);
-      case "hierarchyid" -> List.of(field(column, "bytea", cast("varbinary(892)"), Values::bytes));
+              ValueReader::decimal);
+      case "uniqueidentifier" -> plain(column, "uuid", ValueReader::uuid);
+      case "binary", "varbinary", "image", "timestamp" ->
+          plain(column, "bytea", ValueReader::bytes);
+      case "hierarchyid" ->
+          List.of(field(column, "bytea", cast("varbinary(892)"), ValueReader::bytes));
       case "char", "varchar", "text", "nchar", "nvarchar", "ntext" ->
           plain(column, "text", text(column));
       case "xml" -> List.of(field(column, "text", cast("nvarchar(max)"), text(column)));
@@ -70,11 +72,11 @@ public record TypeMapping(SourceTable table, Settings settings) {
   }
 
   /** Whether SQL Server takes differently spelled values of this key column for the same key. */
-  public static boolean hasSpellings(SourceColumn column) {
+  public static boolean hasSpellings(SqlServerColumn column) {
     return column.type().endsWith("varchar") || ignoresCase(column);
   }
 
-  private static boolean ignoresCase(SourceColumn column) {
+  private static boolean ignoresCase(SqlServerColumn column) {
     return column.collation().contains("_CI_");
   }
 
@@ -83,29 +85,30 @@ public record TypeMapping(SourceTable table, Settings settings) {
    * tell how a key was spelled before, so a target keyed by the text itself would keep the old row.
    * The server folds, since only its collation knows which letters are the same.
    */
-  Optional<Field> folded(SourceColumn column) {
-    if (settings.textKeys() == Settings.TextKeys.VERBATIM || !hasSpellings(column)) {
+  Optional<MappedColumn> folded(SqlServerColumn column) {
+    if (settings.textKeys() == SqlServerSettings.TextKeys.VERBATIM || !hasSpellings(column)) {
       return Optional.empty();
     }
     String form = ignoresCase(column) ? LOWER_CASE : "RTRIM(%s)";
     Table.Column target =
         new Table.Column(FOLDED_IDS + column.id(), "_key_" + column.name(), "text", true);
-    return Optional.of(new Field(target, column, form::formatted, text(column)));
+    return Optional.of(new MappedColumn(target, column, form::formatted, text(column)));
   }
 
   /** Whether PostgreSQL's own type for this column holds less than the column can. */
-  public static boolean exceedsTimeTypes(SourceColumn column) {
+  public static boolean exceedsTimeTypes(SqlServerColumn column) {
     return column.type().equals("datetimeoffset")
         || (column.type().contains("time") && column.scale() == FINEST_SCALE);
   }
 
-  private Field time(SourceColumn column) {
+  private MappedColumn time(SqlServerColumn column) {
     boolean zoned = column.type().equals("datetimeoffset");
     // A key is its instant, whatever its offset, and must keep every digit to stay unique.
     boolean asText =
         column.isKey()
             ? column.scale() == FINEST_SCALE
-            : settings.timeValues() == Settings.TimeValues.TEXT && exceedsTimeTypes(column);
+            : settings.timeValues() == SqlServerSettings.TimeValues.TEXT
+                && exceedsTimeTypes(column);
     UnaryOperator<String> inUtc = "SWITCHOFFSET(%s, '+00:00')"::formatted;
     if (asText) {
       UnaryOperator<String> value = zoned && column.isKey() ? inUtc : AS_IS;
@@ -122,12 +125,12 @@ public record TypeMapping(SourceTable table, Settings settings) {
         : field(column, "timestamp without time zone", AS_IS, reader::timestamp);
   }
 
-  private static List<Field> spatial(SourceColumn column) {
+  private static List<MappedColumn> spatial(SqlServerColumn column) {
     Table.Column srid =
         new Table.Column(SRID_IDS + column.id(), column.name() + "_srid", "integer", false);
     return List.of(
-        field(column, "bytea", "%s.AsBinaryZM()"::formatted, Values::bytes),
-        new Field(srid, column, "%s.STSrid"::formatted, Values::integer));
+        field(column, "bytea", "%s.AsBinaryZM()"::formatted, ValueReader::bytes),
+        new MappedColumn(srid, column, "%s.STSrid"::formatted, ValueReader::integer));
   }
 
   private static String variant(String column) {
@@ -135,7 +138,7 @@ public record TypeMapping(SourceTable table, Settings settings) {
     return VARIANT.formatted(column, baseType, "nvarchar(max)");
   }
 
-  private Field.Reader text(SourceColumn column) {
+  private MappedColumn.Reader text(SqlServerColumn column) {
     TextReader reader = new TextReader(label(column), column.isKey(), settings.invalidText());
     if (!Set.of("char", "varchar", "text").contains(column.type())) {
       return reader::unicode;
@@ -143,7 +146,7 @@ public record TypeMapping(SourceTable table, Settings settings) {
     return column.collation().endsWith("_UTF8") ? reader::utf8 : reader::codePage;
   }
 
-  private String label(SourceColumn column) {
+  private String label(SqlServerColumn column) {
     return table.label() + '.' + column.name();
   }
 
@@ -155,13 +158,17 @@ public record TypeMapping(SourceTable table, Settings settings) {
     return column -> "CAST(" + value.apply(column) + " AS " + type + ")";
   }
 
-  private static List<Field> plain(SourceColumn column, String type, Field.Reader reader) {
+  private static List<MappedColumn> plain(
+      SqlServerColumn column, String type, MappedColumn.Reader reader) {
     return List.of(field(column, type, AS_IS, reader));
   }
 
-  private static Field field(
-      SourceColumn column, String type, UnaryOperator<String> expression, Field.Reader reader) {
+  private static MappedColumn field(
+      SqlServerColumn column,
+      String type,
+      UnaryOperator<String> expression,
+      MappedColumn.Reader reader) {
     Table.Column target = new Table.Column(column.id(), column.name(), type, !column.nullable());
-    return new Field(target, column, expression, reader);
+    return new MappedColumn(target, column, expression, reader);
   }
 }

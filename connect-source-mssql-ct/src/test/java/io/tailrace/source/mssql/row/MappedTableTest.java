@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.core.model.Row;
 import io.tailrace.core.source.api.SourceConfig;
-import io.tailrace.source.mssql.catalog.SourceColumn;
-import io.tailrace.source.mssql.catalog.SourceTable;
-import io.tailrace.source.mssql.config.Settings;
+import io.tailrace.source.mssql.catalog.SqlServerColumn;
+import io.tailrace.source.mssql.catalog.SqlServerTable;
+import io.tailrace.source.mssql.config.SqlServerSettings;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,20 +19,20 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class MappedTableTest {
   private static final String CI = "Latin1_General_CI_AS";
-  private static final SourceColumn CODE =
-      new SourceColumn(1, "co]de", "varchar", 9, 0, 0, CI, false, 2, false, false, false);
-  private static final SourceColumn DAY =
-      new SourceColumn(2, "day", "datetime", 8, 23, 3, "", false, 1, true, false, false);
+  private static final SqlServerColumn CODE =
+      new SqlServerColumn(1, "co]de", "varchar", 9, 0, 0, CI, false, 2, false, false, false);
+  private static final SqlServerColumn DAY =
+      new SqlServerColumn(2, "day", "datetime", 8, 23, 3, "", false, 1, true, false, false);
   private static final String FOLD = "fold\\((.*?)\\)";
   private static final String FOLDED =
       "CASE WHEN LOWER($1) = $1 THEN LOWER(RTRIM($1)) ELSE RTRIM($1) END";
-  private static final Settings SETTINGS = settings(Map.of());
+  private static final SqlServerSettings SETTINGS = settings(Map.of());
 
   @Test
   void asksForChangesAndPagesInTheirFixedShapes() {
     MappedTable table = MappedTable.of(table(CODE, DAY), SETTINGS);
 
-    assertThat(Queries.changes(table))
+    assertThat(TableQueries.changes(table))
         .isEqualTo(
             """
             SELECT c.SYS_CHANGE_OPERATION, CASE WHEN t.[day] IS NULL THEN 0 ELSE 1 END, \
@@ -41,7 +41,7 @@ class MappedTableTest {
             LEFT JOIN [dbo].[t] AS t ON t.[day] = c.[day] AND t.[co]]de] = c.[co]]de] \
             ORDER BY c.SYS_CHANGE_VERSION"""
                 .replaceAll(FOLD, FOLDED));
-    assertThat(Queries.page(table, 10, true))
+    assertThat(TableQueries.page(table, 10, true))
         .isEqualTo(
             """
             SELECT TOP (10) t.[co]]de], t.[day], fold(t.[co]]de]) FROM [dbo].[t] AS t \
@@ -49,7 +49,7 @@ class MappedTableTest {
             AND t.[co]]de] > CAST(? COLLATE Latin1_General_CI_AS AS varchar(9))) \
             ORDER BY t.[day] DESC, t.[co]]de]"""
                 .replaceAll(FOLD, FOLDED));
-    assertThat(Queries.after(table, Row.of("A\t", "2020-01-13 00:00:00.003", "a\t")))
+    assertThat(TableQueries.after(table, Row.of("A\t", "2020-01-13 00:00:00.003", "a\t")))
         .containsExactly("2020-01-13T00:00:00.003", "2020-01-13T00:00:00.003", "A\t");
   }
 
@@ -74,12 +74,12 @@ class MappedTableTest {
 
   @Test
   void namesEachColumnThatCannotBeMirrored() {
-    SourceColumn secret =
-        new SourceColumn(3, "pin", "int", 4, 10, 0, "", true, 0, false, false, true);
-    SourceTable table =
+    SqlServerColumn secret =
+        new SqlServerColumn(3, "pin", "int", 4, 10, 0, "", true, 0, false, false, true);
+    SqlServerTable table =
         table(CODE, DAY, secret, column(4, "v", "vector"), column(5, "_key_co]de", "int"));
 
-    assertThat(Defects.of(table, settings(Map.of("columns.exclude", "dbo.t.day"))))
+    assertThat(TableDefects.of(table, settings(Map.of("columns.exclude", "dbo.t.day"))))
         .satisfiesExactly(
             defect -> assertThat(defect).contains("dbo.t.day is part of the key"),
             defect -> assertThat(defect).contains("dbo.t.pin is encrypted", "columns.exclude"),
@@ -89,9 +89,9 @@ class MappedTableTest {
 
   @Test
   void copiesOnlyWhereTheRowsMayHaveChanged() {
-    SourceColumn a = column(3, "a", "int");
-    SourceColumn b = column(4, "b", "int");
-    SourceTable before = table(DAY, a, b);
+    SqlServerColumn a = column(3, "a", "int");
+    SqlServerColumn b = column(4, "b", "int");
+    SqlServerTable before = table(DAY, a, b);
 
     assertThat(table(DAY, b).rewrittenSince(before)).isEmpty();
     assertThat(table(DAY, column(3, "renamed", "bigint"), b).rewrittenSince(before)).isEmpty();
@@ -105,10 +105,11 @@ class MappedTableTest {
   @ParameterizedTest
   @CsvSource({"9, 10, false", "9, -1, false", "9, 8, true", "-1, 8000, true"})
   void copiesAfterAColumnIsShortened(int before, int after, boolean copied) {
-    IntFunction<SourceTable> sized =
+    IntFunction<SqlServerTable> sized =
         size ->
             table(
-                new SourceColumn(3, "v", "varchar", size, 0, 0, CI, true, 0, false, false, false));
+                new SqlServerColumn(
+                    3, "v", "varchar", size, 0, 0, CI, true, 0, false, false, false));
     assertThat(sized.apply(after).rewrittenSince(sized.apply(before)).isPresent())
         .isEqualTo(copied);
   }
@@ -124,18 +125,18 @@ class MappedTableTest {
         .hasMessageContaining("poll.interval.ms");
   }
 
-  private static SourceColumn column(int id, String name, String type) {
-    return new SourceColumn(id, name, type, 4, 0, 0, "", true, 0, false, false, false);
+  private static SqlServerColumn column(int id, String name, String type) {
+    return new SqlServerColumn(id, name, type, 4, 0, 0, "", true, 0, false, false, false);
   }
 
-  private static SourceTable table(SourceColumn... columns) {
-    return new SourceTable(42, "dbo", "t", OptionalLong.of(7), false, List.of(columns));
+  private static SqlServerTable table(SqlServerColumn... columns) {
+    return new SqlServerTable(42, "dbo", "t", OptionalLong.of(7), false, List.of(columns));
   }
 
-  private static Settings settings(Map<String, String> more) {
+  private static SqlServerSettings settings(Map<String, String> more) {
     Map<String, String> config =
         new HashMap<>(Map.of("topic.prefix", "p", "connection.url", "mssql+ct://db/d"));
     config.putAll(more);
-    return Settings.of(new SourceConfig(Settings.definition(), config));
+    return SqlServerSettings.of(new SourceConfig(SqlServerSettings.definition(), config));
   }
 }

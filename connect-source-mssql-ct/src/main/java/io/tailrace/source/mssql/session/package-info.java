@@ -1,5 +1,0 @@
-/** Runs statements on SQL Server, and tells its errors apart. */
-@NullMarked
-package io.tailrace.source.mssql.session;
-
-import org.jspecify.annotations.NullMarked;

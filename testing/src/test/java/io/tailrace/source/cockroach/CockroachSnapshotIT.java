@@ -1,0 +1,87 @@
+package io.tailrace.source.cockroach;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tailrace.core.model.Table;
+import io.tailrace.core.source.api.Snapshot;
+import io.tailrace.core.source.api.SnapshotAbortedException;
+import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.api.SourceContext;
+import io.tailrace.core.source.api.SourceMetrics;
+import io.tailrace.core.spool.Spool;
+import io.tailrace.source.cockroach.config.CockroachSettings;
+import io.tailrace.testing.cockroach.Cockroach;
+import io.tailrace.testing.cockroach.SourceDatabase;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Drives a copy page by page, to put things between two pages that a worker's timing would not. */
+class CockroachSnapshotIT {
+  private final List<String> rows = new ArrayList<>();
+  private final Snapshot.Rows out = (layout, line) -> rows.add(line.strip().replace('\t', '='));
+  private SourceDatabase database;
+  private CockroachSource source;
+  private Table table;
+  private Snapshot.Chunk next;
+
+  @BeforeEach
+  void readTheFirstPage() throws SQLException {
+    database = new SourceDatabase(Cockroach.all().get(0));
+    database.execute(
+        "CREATE TABLE t (id INT PRIMARY KEY, v INT)",
+        "INSERT INTO t VALUES (1, 0), (2, 0), (10, 0), (20, 0)");
+    Map<String, String> settings = database.config();
+    settings.putAll(Map.of("topic.prefix", "copy", "copy.page.rows", "2"));
+    SourceConfig config = new SourceConfig(CockroachSettings.definition(), settings);
+    Spool spool = new Spool(Path.of("target"), 0);
+    source = new CockroachSource(new SourceContext(config, spool, new SourceMetrics(spool)));
+    table = (Table) source.open(null).catalog().get(0);
+    next = source.snapshot(Set.of(table.id())).chunks(table).get(0).read(out);
+    assertThat(rows).containsExactly("1=0", "2=0");
+  }
+
+  @AfterEach
+  void close() throws SQLException {
+    source.close();
+    database.close();
+  }
+
+  @Test
+  void readsEveryPageAsOfTheSameTime() throws SQLException {
+    database.execute("UPDATE t SET v = 1", "ALTER TABLE t DROP COLUMN v");
+    readTheRest();
+    assertThat(rows).containsExactly("1=0", "2=0", "10=0", "20=0");
+    assertThat(source.snapshot(Set.of(table.id())).descriptions())
+        .as("no new copy before the stream has seen the change")
+        .isEmpty();
+  }
+
+  @Test
+  void goesOnAtALaterTimeWhenItsHistoryIsCollected() throws SQLException {
+    database.execute("UPDATE t SET v = 1");
+    database.collectGarbage("t");
+    readTheRest();
+    assertThat(rows).containsExactly("1=0", "2=0", "10=1", "20=1");
+  }
+
+  @Test
+  void isVoidIfTheTableHasChangedByThatTime() throws SQLException {
+    database.execute("ALTER TABLE t DROP COLUMN v");
+    database.collectGarbage("t");
+    assertThatThrownBy(this::readTheRest).isInstanceOf(SnapshotAbortedException.class);
+  }
+
+  private void readTheRest() throws SQLException {
+    while (next != null) {
+      next = next.read(out);
+    }
+  }
+}
