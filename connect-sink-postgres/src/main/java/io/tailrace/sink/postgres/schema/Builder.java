@@ -73,14 +73,14 @@ final class Builder {
 
   void create(Node node) throws SQLException {
     if (node.is(Kind.TABLE)) {
-      tables.establishEmpty(node, extensions.objectionTo(node, NodeNames.label(graph, node)));
+      tables.establishEmpty(node, extensions.objectionTo(node, graph.names().label(node)));
       return;
     }
     if (suspects.isLifted(node)) {
       return;
     }
     Item item = node.want();
-    Place place = NodeNames.destination(graph, node).orElseThrow();
+    Place place = graph.names().destination(node).orElseThrow();
     Optional<String> collision = claims.collisionOfOther(node, place);
     if (collision.isPresent()) {
       shortages.leaveOut(node, collision.get());
@@ -147,7 +147,7 @@ final class Builder {
       case INDEX_LINK -> new PartitionIndexes(graph, commands, teardown).align(node, rebuilt::add);
       case MULTIRANGE -> Multiranges.find(graph, commands, node);
       case COMPOSITE -> {
-        if (commands.any(node, Probes.TYPE)) {
+        if (commands.catalog().any(node, Probes.TYPE)) {
           tables.adopt(node, Optional.empty());
           graph.revisit(node);
           return;
@@ -158,7 +158,7 @@ final class Builder {
       }
       default -> {
         Script script = item.statements();
-        boolean found = mayExist(item) && commands.any(node, script.exists());
+        boolean found = mayExist(item) && commands.catalog().any(node, script.exists());
         if (found && item.kind() == Kind.SEQUENCE) {
           alterSequence(node);
         } else if (found && (item.kind() == Kind.CONSTRAINT || item.kind() == Kind.FOREIGN_KEY)) {
@@ -175,7 +175,7 @@ final class Builder {
           objects.create(node, script.create());
         }
         if (item.kind() == Kind.KEY && (found || item.name().isEmpty())) {
-          graph.place(node, new Place("", commands.values(node, script.exists()).get(0)));
+          graph.place(node, new Place("", commands.catalog().values(node, script.exists()).get(0)));
         }
       }
     }
@@ -198,14 +198,31 @@ final class Builder {
     } else if (node.is(Kind.CONSTRAINT) && node.want().name().contains("_not_null")) {
       yieldName(node);
     } else if (node.is(Kind.KEY)) {
-      Tombstones.makeRoomForKey(commands, graph.node(requireNonNull(node.want().owner())));
+      makeRoomForKey(graph.node(requireNonNull(node.want().owner())));
     }
+  }
+
+  /** Removes the tombstones that a new primary key has no place for: each value has one row. */
+  private void makeRoomForKey(Node table) throws SQLException {
+    Shape shape = table.want().members();
+    if (shape.column(Tombstones.DELETED).isEmpty() || shape.key().isEmpty()) {
+      return;
+    }
+    String key = Quote.names(shape.keyNames());
+    commands.write(
+        table,
+        """
+        DELETE FROM ONLY %1$s WHERE %2$s AND (NOT ROW(%3$s) IS NOT NULL OR ctid IN (
+          SELECT ctid FROM (
+            SELECT ctid, row_number() OVER (PARTITION BY %3$s ORDER BY %2$s, %4$s DESC) AS n
+            FROM ONLY %1$s) ranked WHERE n > 1))"""
+            .formatted(table.where().sql(), Tombstones.DELETED, key, Tombstones.SYNCED_AT));
   }
 
   /** PostgreSQL 18 names each NOT NULL just as people name the check that stands in for one. */
   private void yieldName(Node check) throws SQLException {
     String table = requireNonNull(check.want().owner());
-    if (commands.any(check, Probes.notNull(table))) {
+    if (commands.catalog().any(check, Probes.notNull(table))) {
       commands.change(
           check,
           "ALTER TABLE %s RENAME CONSTRAINT %s TO %s"
@@ -220,7 +237,7 @@ final class Builder {
    */
   private void patient(Node node) throws SQLException {
     boolean again = postponed.remove(node);
-    boolean rowsMayLinger = again && commands.any(node, Probes.OTHER_TRANSACTIONS);
+    boolean rowsMayLinger = again && commands.catalog().any(node, Probes.OTHER_TRANSACTIONS);
     Optional<SchemaException> failure = commands.attempt(() -> make(node));
     if (failure.isEmpty()) {
       return;
@@ -232,7 +249,7 @@ final class Builder {
     } else if (byRows && rowsMayLinger && !Suspects.mayRefuseRows(graph, node)) {
       throw new SQLException(
           "%s waits for the target's open transactions, which may keep deleted rows that it refuses: %s"
-              .formatted(NodeNames.label(graph, node), failure.get().reason()),
+              .formatted(graph.names().label(node), failure.get().reason()),
           "55P03",
           failure.get());
     } else {
@@ -257,7 +274,7 @@ final class Builder {
               .map(
                   it ->
                       "it runs "
-                          + NodeNames.label(graph, it)
+                          + graph.names().label(it)
                           + ", which would change rows a second time");
     }
     return objection.isPresent() ? objection : shortages.missingCast(node);
@@ -285,7 +302,7 @@ final class Builder {
     }
     Optional<String> shortage =
         SqlStates.is(failure, "42P07") && node.place != null
-            ? claims.collisionOfRelation(node, NodeNames.qualified(graph, node))
+            ? claims.collisionOfRelation(node, graph.names().qualified(node))
             : shortages.explain(node, failure);
     if (shortage.isPresent()) {
       shortages.leaveOut(node, shortage.get());
@@ -331,9 +348,9 @@ final class Builder {
         refuse(node, failure.get());
       }
     } else if (item.kind() == Kind.TABLE && TableFailures.below(graph, node).isEmpty()) {
-      tables.reshapeEmpty(node, extensions.objectionTo(node, NodeNames.label(graph, node)));
+      tables.reshapeEmpty(node, extensions.objectionTo(node, graph.names().label(node)));
     } else if (item.kind().relation()) {
-      extensions.requireHarmless(node, NodeNames.label(graph, node));
+      extensions.requireHarmless(node, graph.names().label(node));
       columns.reshape(node, replacing);
     } else if (item.kind() == Kind.ENUM) {
       commands.guard(() -> enums.alter(node));
@@ -388,7 +405,7 @@ final class Builder {
       commands.change(node, ConstraintItems.promotion(node).orElseThrow());
     } else if (!item.kind().rebuildable()
         || item.kind() == Kind.VIEW
-        || !commands.any(node, item.statements().exists())) {
+        || !commands.catalog().any(node, item.statements().exists())) {
       commands.change(node, item.statements().alter());
     }
     graph.apply(node, item.movedTo(node.have().schema(), node.have().name()));

@@ -100,7 +100,7 @@ final class Calls {
     StringBuilder after = new StringBuilder();
     for (Node function : reach.entries()) {
       if (function.applied != null) {
-        String alter = "ALTER " + NodeNames.render(graph, function, function.have().address());
+        String alter = "ALTER " + graph.names().render(function, function.have().address());
         before.append(alter).append(" SET search_path = ").append(path).append(";\n");
         after.append(";\n").append(alter).append(" RESET search_path");
       }
@@ -147,17 +147,17 @@ final class Calls {
         throw broken(
             table,
             "a generated column or its partition key runs %s, which fails on the target: %s. Give the target what it lacks"
-                .formatted(NodeNames.label(graph, function), SqlStates.message(refusal)));
+                .formatted(graph.names().label(function), SqlStates.message(refusal)));
       }
     }
   }
 
   private TableException broken(Node table, String problem) {
-    Node named = table.is(Kind.COPY) ? graph.node(Copies.tableOf(table)) : table;
+    Node named = table.is(Kind.COPY) ? graph.node(ItemIds.stagedTable(table.id)) : table;
     return TableFailures.broken(
         graph,
         table,
-        NodeNames.label(graph, named),
+        graph.names().label(named),
         problem + ", then run `tailrace resync` for the table.");
   }
 
@@ -174,7 +174,7 @@ final class Calls {
       if (function.wanted != null && !function.settled()) {
         return Optional.of(
             "the target cannot have %s as the source has it. Mend what tailrace.left_out says of it"
-                .formatted(NodeNames.label(graph, function)));
+                .formatted(graph.names().label(function)));
       }
     }
     Optional<String> ambiguity = whole.ambiguity(table, own.functions());
@@ -189,7 +189,7 @@ final class Calls {
         Optional<String> stray =
             stray(name, body.getValue().pinned() ? List.of() : whole.schemas());
         if (stray.isPresent()) {
-          return stray.map(it -> NodeNames.label(graph, body.getKey()) + it);
+          return stray.map(it -> graph.names().label(body.getKey()) + it);
         }
       }
     }

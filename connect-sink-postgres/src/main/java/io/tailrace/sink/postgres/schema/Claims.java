@@ -81,14 +81,14 @@ final class Claims {
 
   /** Why a table cannot have its place: another of the source's maps to the same, and has it. */
   Optional<String> rival(Node table) {
-    Place place = table.wanted == null ? null : NodeNames.destination(graph, table).orElse(null);
+    Place place = table.wanted == null ? null : graph.names().destination(table).orElse(null);
     Node holder = place == null ? null : graph.at(place);
     return holder != null
             && holder.wanted != null
             && holder.want().kind().clashesWith(Kind.TABLE)
             && table.is(Kind.TABLE)
             && !sourceName(holder).equals(sourceName(table))
-            && NodeNames.destination(graph, holder).equals(Optional.ofNullable(place))
+            && graph.names().destination(holder).equals(Optional.ofNullable(place))
         ? Optional.ofNullable(collision(table, holder.where(), holder).getMessage())
         : Optional.empty();
   }
@@ -119,7 +119,7 @@ final class Claims {
                     || other.is(Kind.TABLE)
                     || other.is(Kind.SEQUENCE)
                     || other.is(Kind.VIEW))
-        .filter(other -> NodeNames.qualified(graph, other).equals(place))
+        .filter(other -> graph.names().qualified(other).equals(place))
         .filter(
             other ->
                 !spelling(other).equals(spelling(node))
@@ -139,7 +139,7 @@ final class Claims {
     if (node.source instanceof Table described) {
       return described.label();
     }
-    return NodeNames.sourceNames(graph, node.id).stream()
+    return graph.names().sourceNames(node.id).stream()
         .findFirst()
         .map(Place::label)
         .orElse(node.id);

@@ -1,6 +1,7 @@
 package io.tailrace.sink.postgres.schema;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,13 @@ record Column(
     String collation,
     String generation,
     @Nullable String missing) {
+
+  /** The columns that soft deletes add. No column of a source has a negative id. */
+  static final List<Column> TOMBSTONES =
+      List.of(
+          new Column(-1, Tombstones.DELETED, "boolean", "", "", null),
+          new Column(-2, Tombstones.POSITION, "text", "", "", null),
+          new Column(-3, Tombstones.SYNCED_AT, "timestamp with time zone", "", "", null));
 
   static Column label(long id, String name) {
     return new Column(id, name, "", "", "", null);
@@ -48,6 +56,11 @@ record Column(
 
   /** The template of what follows the name where the column is declared. */
   String definition() {
-    return String.join(" ", type, collation, generation, Tombstones.clauses(id)).strip();
+    return String.join(" ", type, collation, generation, clauses()).strip();
+  }
+
+  /** The NOT NULL and the default that are declared with it. Only tombstone columns have any. */
+  String clauses() {
+    return id == -1 ? "NOT NULL DEFAULT false" : id == -3 ? "NOT NULL DEFAULT now()" : "";
   }
 }

@@ -1,7 +1,6 @@
 package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.postgres.Quote;
-import io.tailrace.sink.postgres.schema.Columns.Actual;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -15,11 +14,11 @@ record ColumnRenames(Graph graph, Commands commands, Columns columns) {
     if (renames.isEmpty()) {
       return;
     }
-    Map<String, Actual> before = columns.actual(node);
+    Map<String, TargetColumn> before = commands.catalog().columns(node);
     Map<String, String> own = new LinkedHashMap<>();
     renames.forEach(
         (column, name) -> {
-          Actual actual = before.get(column.name());
+          TargetColumn actual = before.get(column.name());
           if (actual != null && !actual.inherited()) {
             own.put(column.name(), name);
           }

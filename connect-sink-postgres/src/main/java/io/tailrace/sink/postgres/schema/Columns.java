@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.postgres.Quote;
 import java.sql.SQLException;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,41 +46,11 @@ final class Columns {
     this.letters = letters;
   }
 
-  /**
-   * A column as the target's catalog has it.
-   *
-   * @param baseType its type, or the one that its domain is over
-   */
-  record Actual(
-      String type, String bareType, boolean inherited, boolean generated, String baseType) {}
-
-  Map<String, Actual> actual(Node node) throws SQLException {
-    String query =
-        """
-        SELECT attname, format_type(atttypid, atttypmod), format_type(atttypid, -1),
-          attinhcount > 0, attgenerated <> '',
-          (WITH RECURSIVE bases (type, size, depth) AS (
-             SELECT atttypid, atttypmod, 0
-             UNION ALL
-             SELECT typbasetype, typtypmod, depth + 1 FROM bases JOIN pg_type t ON t.oid = type AND typtype = 'd')
-           SELECT format_type(type, size) FROM bases ORDER BY depth DESC LIMIT 1)
-        FROM pg_attribute WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped ORDER BY attnum"""
-            .formatted(Probes.oid(SELF));
-    Map<String, Actual> columns = new LinkedHashMap<>();
-    for (List<String> row : commands.rows(NodeNames.render(graph, node, query))) {
-      columns.put(
-          row.get(0),
-          new Actual(
-              row.get(1), row.get(2), row.get(3).equals("t"), row.get(4).equals("t"), row.get(5)));
-    }
-    return columns;
-  }
-
   /** Refuses a column of the user's that would change values without an error. */
-  void requireExact(Node node, Column column, Actual there) throws SchemaException {
+  void requireExact(Node node, Column column, TargetColumn there) throws SchemaException {
     if (Precision.rounds(column.type(), there.baseType())) {
       throw new SchemaException(
-          NodeNames.label(graph, node),
+          graph.names().label(node),
           ("its column %s is %s on the target, which would round the source's values of %s. Give it"
                   + " the source's type, then restart the task.")
               .formatted(column.name(), there.type(), column.type()));
@@ -100,7 +69,7 @@ final class Columns {
     if (table.applied == null || !commands.manages(table)) {
       return;
     }
-    Map<String, Actual> actual = actual(table);
+    Map<String, TargetColumn> actual = commands.catalog().columns(table);
     for (Column column : table.have().members().columns()) {
       if (!actual.containsKey(column.name())) {
         graph.users(table).stream()
@@ -130,7 +99,7 @@ final class Columns {
 
   /** False if the drop is set aside. */
   boolean dropIfThere(Node node, Pending drop) throws SQLException {
-    Actual actual = actual(node).get(drop.member().name());
+    TargetColumn actual = commands.catalog().columns(node).get(drop.member().name());
     return actual == null
         || actual.inherited()
         || commands.guard(drop, () -> drop(node, drop.member()));
@@ -172,18 +141,18 @@ final class Columns {
    * @param replacing the rows are about to be replaced, so their values need not survive
    */
   void reshape(Node node, boolean replacing) throws SQLException {
-    Map<String, Actual> actual = actual(node);
+    Map<String, TargetColumn> actual = commands.catalog().columns(node);
     List<Column> wanted = node.want().members().columns();
     for (Column column : wanted) {
       Column old = node.have().members().column(column.id()).orElse(null);
-      Actual there = actual.get(column.name());
+      TargetColumn there = actual.get(column.name());
       if (old != null && there != null && old.generated() && !column.generated()) {
         regenerate(node, column, there);
       }
     }
     for (Column column : inOrder(wanted, node)) {
       Column old = node.have().members().column(column.id()).orElse(null);
-      Actual there = actual.get(column.name());
+      TargetColumn there = actual.get(column.name());
       if (old != null && old.sameAs(column)) {
         continue;
       }
@@ -293,7 +262,8 @@ final class Columns {
   }
 
   private boolean partitionOwnsNotNull(Node node, Column column) throws SQLException {
-    return node.is(Kind.TABLE) && commands.any(node, Probes.partitionsNotNull(column.id()));
+    return node.is(Kind.TABLE)
+        && commands.catalog().any(node, Probes.partitionsNotNull(column.id()));
   }
 
   private void retype(Node node, Column column, boolean replacing) throws SQLException {
@@ -323,7 +293,7 @@ final class Columns {
 
   /** Lets a column do without its type, until its turn comes. A parent goes before its children. */
   void keepAsText(Node table, Column column) throws SQLException {
-    Actual there = actual(table).get(column.name());
+    TargetColumn there = commands.catalog().columns(table).get(column.name());
     if (there != null && !there.inherited()) {
       requireOurs(table);
       for (Node member : graph.subtree(table)) {
@@ -358,11 +328,12 @@ final class Columns {
   private boolean isEmptyParent(Node node) throws SQLException {
     return node.is(Kind.TABLE)
         && !node.holdsRows()
-        && !commands.any(
-            node, "SELECT FROM pg_partition_tree(" + Probes.oid(SELF) + ") WHERE isleaf");
+        && !commands
+            .catalog()
+            .any(node, "SELECT FROM pg_partition_tree(" + Probes.oid(SELF) + ") WHERE isleaf");
   }
 
-  private void regenerate(Node node, Column column, Actual there) throws SQLException {
+  private void regenerate(Node node, Column column, TargetColumn there) throws SQLException {
     if (there.inherited()) {
       return;
     }
@@ -390,8 +361,9 @@ final class Columns {
    * Drops a namesake of a new column that the target once refused to drop, and returns the column
    * that is there then. Neither that nor filling the column may undo rows that came meanwhile.
    */
-  private @Nullable Actual clearName(
-      Node node, Column column, @Nullable Actual there, boolean replacing) throws SQLException {
+  private @Nullable TargetColumn clearName(
+      Node node, Column column, @Nullable TargetColumn there, boolean replacing)
+      throws SQLException {
     if (there == null || there.inherited()) {
       return there;
     }
@@ -400,7 +372,7 @@ final class Columns {
         && (outdated || missing(node, column) != null)
         && letters.isOvertaken(node, column)) {
       throw new SchemaException(
-          NodeNames.label(graph, node),
+          graph.names().label(node),
           "rows were written while its new column %s was in quarantine, so only a copy can tell that column's values. Run `tailrace resync` for the table."
               .formatted(column.name()));
     }
@@ -410,14 +382,14 @@ final class Columns {
     Optional<SchemaException> failure = commands.attempt(() -> drop(node, column));
     if (failure.isPresent()) {
       throw new SchemaException(
-          NodeNames.label(graph, node),
+          graph.names().label(node),
           "its new column %s has the name of one that cannot be dropped: %s. %s"
               .formatted(column.name(), failure.get().reason(), Commands.remedy(failure.get())));
     }
     return null;
   }
 
-  private void add(Node node, Column column, @Nullable Actual there, boolean replacing)
+  private void add(Node node, Column column, @Nullable TargetColumn there, boolean replacing)
       throws SQLException {
     String name = Quote.name(column.name());
     String missing =
@@ -439,7 +411,7 @@ final class Columns {
     }
     if (missing != null && !commands.manages(node)) {
       throw new SchemaException(
-          NodeNames.label(graph, node),
+          graph.names().label(node),
           ("the source has given its rows the column %s, and ddl.mode=none forbids adding it. Add"
                   + " it on the target, then restart the task.")
               .formatted(column.name()));
@@ -450,7 +422,7 @@ final class Columns {
     boolean filled =
         !node.is(Kind.COMPOSITE)
             && !column.generated()
-            && Tombstones.clauses(column.id()).isEmpty()
+            && column.clauses().isEmpty()
             && (missing != null || !Template.references(column.type()).isEmpty());
     commands.change(node, filled ? add + " DEFAULT " + Quote.literal(missing) : add);
     if (filled) {

@@ -3,16 +3,12 @@ package io.tailrace.sink.postgres.schema;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
-import io.tailrace.postgres.description.DatabaseLocale;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -22,18 +18,19 @@ import org.slf4j.LoggerFactory;
 
 /** Runs statements in the sink's transaction, and explains those that fail. */
 final class Commands {
-  private static final Logger LOG = LoggerFactory.getLogger(TargetSchema.class);
+  private static final Logger LOG =
+      LoggerFactory.getLogger("io.tailrace.sink.postgres.schema.TargetSchema");
 
   private final Connection connection;
   private final Graph graph;
   private final SchemaOptions options;
   private final TriggerGuard triggers;
   private final Calls calls;
+  private final TargetCatalog catalog;
   private final Set<String> warned = new HashSet<>();
   private SchemaOptions.@Nullable Quarantine quarantine;
   private long count;
   private int refusals;
-  private @Nullable DatabaseLocale locale;
 
   Commands(Connection connection, Graph graph, SchemaOptions options) {
     this.connection = connection;
@@ -41,6 +38,7 @@ final class Commands {
     this.options = options;
     this.quarantine = options.quarantine();
     this.triggers = new TriggerGuard(connection);
+    this.catalog = new TargetCatalog(connection, graph);
     this.calls = new Calls(connection, graph, options);
   }
 
@@ -55,15 +53,12 @@ final class Commands {
     return count;
   }
 
-  Calls calls() {
-    return calls;
+  TargetCatalog catalog() {
+    return catalog;
   }
 
-  DatabaseLocale locale() throws SQLException {
-    if (locale == null) {
-      locale = DatabaseLocale.read(connection);
-    }
-    return locale;
+  Calls calls() {
+    return calls;
   }
 
   /** Whether statements may change this node's object; else the user keeps it. */
@@ -76,7 +71,7 @@ final class Commands {
     if (template.isEmpty()) {
       return;
     }
-    String sql = NodeNames.render(graph, node, template);
+    String sql = graph.names().render(node, template);
     if (manages(node)) {
       run(node, sql);
     } else {
@@ -95,7 +90,7 @@ final class Commands {
     } catch (SQLException e) {
       throw SqlStates.isTransient(e)
           ? e
-          : new SchemaException(NodeNames.label(graph, node), sql, e, remedy(e));
+          : new SchemaException(graph.names().label(node), sql, e, remedy(e));
     }
   }
 
@@ -103,12 +98,6 @@ final class Commands {
   void write(Node table, String sql) throws SQLException {
     TargetTable written = new TargetTable(table.where().schema(), table.where().name(), List.of());
     triggers.around(List.of(written), () -> run(table, sql));
-  }
-
-  /** A table with its partitions, but without its children, which are tables of their own. */
-  String ownRows(Place table) throws SQLException {
-    String partitioned = "SELECT FROM pg_partitioned_table WHERE partrelid = " + Probes.oid(table);
-    return (rows(partitioned).isEmpty() ? "ONLY " : "") + table.sql();
   }
 
   /** Runs a step that may fail without harm, and returns its failure. */
@@ -172,35 +161,9 @@ final class Commands {
 
   /** Makes logs that may create an object of this name take turns, until the transaction ends. */
   void reserve(String name) throws SQLException {
-    rows(
+    catalog.rows(
         "SELECT pg_advisory_xact_lock(hashtext('tailrace'), hashtext(%s))"
             .formatted(Quote.literal(name)));
-  }
-
-  /** The rows of a query, with NULL as an empty string. */
-  List<List<String>> rows(String sql) throws SQLException {
-    List<List<String>> rows = new ArrayList<>();
-    try (Statement statement = Queries.verbatim(connection);
-        ResultSet result = statement.executeQuery(sql)) {
-      int width = result.getMetaData().getColumnCount();
-      while (result.next()) {
-        List<String> row = new ArrayList<>();
-        for (int i = 1; i <= width; i++) {
-          row.add(Objects.requireNonNullElse(result.getString(i), ""));
-        }
-        rows.add(row);
-      }
-    }
-    return rows;
-  }
-
-  /** The first column of a template's rows. */
-  List<String> values(Node node, String template) throws SQLException {
-    return rows(NodeNames.render(graph, node, template)).stream().map(row -> row.get(0)).toList();
-  }
-
-  boolean any(Node node, String template) throws SQLException {
-    return !template.isEmpty() && !rows(NodeNames.render(graph, node, template)).isEmpty();
   }
 
   /** Warns once for as long as this state is loaded. */

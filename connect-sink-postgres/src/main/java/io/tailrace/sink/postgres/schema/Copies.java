@@ -19,7 +19,6 @@ import java.util.function.Predicate;
  * The tables in which copies are loaded, and how they come to replace the rows of the real ones.
  */
 final class Copies {
-  private static final String ID_PREFIX = "copy of ";
 
   private final Graph graph;
   private final Commands commands;
@@ -56,22 +55,21 @@ final class Copies {
   }
 
   Node of(String table) throws SchemaException {
-    Node copy = graph.find(id(table));
+    Node copy = graph.find(ItemIds.staging(table));
     if (copy == null || copy.applied == null) {
       throw new SchemaException(
-          NodeNames.label(graph, graph.node(table)),
-          "no copy of it has begun. Have it copied again.");
+          graph.names().label(graph.node(table)), "no copy of it has begun. Have it copied again.");
     }
     return copy;
   }
 
   void begin(Table table, Item shape) throws SQLException {
     discard(table.id());
-    Node copy = graph.node(id(table.id()));
+    Node copy = graph.node(ItemIds.staging(table.id()));
     graph.want(copy, shape.movedTo(null, store.privateName("copy", table.id())));
     commands.calls().retryFunctions(copy);
     reconciler.provideFor(copy, "table " + table.label());
-    graph.place(copy, NodeNames.destination(graph, copy).orElseThrow());
+    graph.place(copy, graph.names().destination(copy).orElseThrow());
     try {
       tables.create(copy);
     } catch (SchemaException e) {
@@ -106,7 +104,7 @@ final class Copies {
   }
 
   void discard(String table) throws SQLException {
-    Node copy = graph.find(id(table));
+    Node copy = graph.find(ItemIds.staging(table));
     if (copy != null) {
       graph.want(copy, null);
       teardown.undo(copy);
@@ -119,13 +117,13 @@ final class Copies {
     Set<Node> replacing = new HashSet<>();
     routing.requireWholeFamilies(ending);
     for (Node table : ending) {
-      reconciler.provideFor(table, NodeNames.label(graph, table));
+      reconciler.provideFor(table, graph.names().label(table));
       commands.calls().requireSameValues(table);
       if (tables.takeOver(table)) {
         for (Node member : graph.ancestry(table)) {
           columns.forgetMissing(member);
         }
-        Swap swap = new Swap(commands, columns, options, table, position);
+        Swap swap = new Swap(commands, options, table, position);
         if (isRouted(table) && commands.manages(table) && routing.root(table).isEmpty()) {
           // It is about to be attached, and here its tombstones belong to other partitions.
           swap.purge();
@@ -136,7 +134,7 @@ final class Copies {
       } else if (isRouted(table)) {
         tables.create(table);
         tables.setNotNull(table);
-        swaps.put(table, new Swap(commands, columns, options, table, position));
+        swaps.put(table, new Swap(commands, options, table, position));
       } else {
         promote(table);
       }
@@ -222,7 +220,7 @@ final class Copies {
     String own =
         "SELECT FROM pg_constraint WHERE conrelid = %s AND conname = %s AND contype = 'c' AND coninhcount = 0 AND NOT convalidated"
             .formatted(Probes.oid(table.where()), Quote.literal(check));
-    if (!commands.rows(own).isEmpty()) {
+    if (!commands.catalog().rows(own).isEmpty()) {
       commands.run(
           table, "ALTER TABLE " + table.where().sql() + " DROP CONSTRAINT " + Quote.name(check));
     }
@@ -265,6 +263,7 @@ final class Copies {
   /** Empty if there is no such index. */
   private Optional<Boolean> indexUniqueness(Place index) throws SQLException {
     return commands
+        .catalog()
         .rows(
             "SELECT indisunique FROM pg_index WHERE indexrelid = to_regclass(%s)"
                 .formatted(Quote.literal(index.sql())))
@@ -274,15 +273,6 @@ final class Copies {
   }
 
   private static Place index(Node copy) {
-    return new Place(Store.SCHEMA, copy.where().name() + "_key");
-  }
-
-  static String id(String table) {
-    return ID_PREFIX + table;
-  }
-
-  /** The id of the table that this is a copy of. */
-  static String tableOf(Node copy) {
-    return copy.id.substring(ID_PREFIX.length());
+    return new Place(Place.SINK_SCHEMA, copy.where().name() + "_key");
   }
 }

@@ -131,11 +131,11 @@ final class Draft {
 
   /** The source's name for a described object. */
   String label(String object) {
-    return NodeNames.sourceLabel(graph, object);
+    return graph.names().sourceLabel(object);
   }
 
   Place sourceName() {
-    return NodeNames.sourceNames(graph, id).stream().findFirst().orElse(new Place("", id));
+    return graph.names().sourceNames(id).stream().findFirst().orElse(new Place("", id));
   }
 
   @Nullable Details details(String object) {
@@ -254,8 +254,7 @@ final class Draft {
         .filter(node -> node.source != null)
         .map(node -> node.id)
         .filter(
-            object ->
-                NodeNames.sourceNames(graph, object).stream().limit(1).anyMatch(names::contains))
+            object -> graph.names().sourceNames(object).stream().limit(1).anyMatch(names::contains))
         .toList();
   }
 
@@ -263,12 +262,10 @@ final class Draft {
     Binder binder = new Binder(options.naming());
     // Today's names come first, for one object may have taken the former name of another.
     for (String used : uses) {
-      NodeNames.sourceNames(graph, used).stream()
-          .limit(1)
-          .forEach(name -> bind(binder, used, name));
+      graph.names().sourceNames(used).stream().limit(1).forEach(name -> bind(binder, used, name));
     }
     for (String used : uses) {
-      NodeNames.sourceNames(graph, used).forEach(name -> bind(binder, used, name));
+      graph.names().sourceNames(used).forEach(name -> bind(binder, used, name));
       if (details(used) instanceof TypeDetails type && type.labels() != null) {
         type.labels().forEach(label -> binder.label(used, label.name(), label.id()));
       }

@@ -39,7 +39,7 @@ final class Enums {
 
   void create(Node node) throws SQLException {
     List<Column> labels = node.want().members().columns();
-    if (!commands.any(node, Probes.TYPE)) {
+    if (!commands.catalog().any(node, Probes.TYPE)) {
       String list =
           labels.stream().map(it -> Quote.literal(it.name())).collect(Collectors.joining(", "));
       commands.change(node, "CREATE TYPE " + Template.name(SELF) + " AS ENUM (" + list + ")");
@@ -74,10 +74,12 @@ final class Enums {
 
   private void add(Node node, List<Column> labels) throws SQLException {
     List<String> present =
-        commands.values(
-            node,
-            "SELECT enumlabel FROM pg_enum WHERE enumtypid = to_regtype(%s) ORDER BY enumsortorder"
-                .formatted(Template.nameLiteral(SELF)));
+        commands
+            .catalog()
+            .values(
+                node,
+                "SELECT enumlabel FROM pg_enum WHERE enumtypid = to_regtype(%s) ORDER BY enumsortorder"
+                    .formatted(Template.nameLiteral(SELF)));
     String position = present.isEmpty() ? "" : " BEFORE " + Quote.literal(present.get(0));
     for (Column label : labels) {
       String literal = Quote.literal(label.name());

@@ -19,6 +19,7 @@ final class EventClaims {
   /** A topic whose events go to the table at this place, if there is a table. */
   Optional<String> topic(Place place) throws SQLException {
     return commands
+        .catalog()
         .rows("SELECT topic " + claims(place) + " AND relation = " + Probes.oid(place))
         .stream()
         .map(row -> row.get(0))

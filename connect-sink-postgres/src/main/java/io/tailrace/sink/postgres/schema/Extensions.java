@@ -101,7 +101,8 @@ final class Extensions {
   /** A mapped schema is one source's, and the readers of another would not find operators there. */
   private Place home(Node extension, Place mapped) throws SQLException {
     boolean oneSources = options.naming().schemas().containsValue(mapped.schema());
-    return oneSources && commands.any(extension, "SELECT WHERE to_regnamespace('public') > 0")
+    return oneSources
+            && commands.catalog().any(extension, "SELECT WHERE to_regnamespace('public') > 0")
         ? new Place(PUBLIC, mapped.name())
         : mapped;
   }
@@ -115,7 +116,7 @@ final class Extensions {
     Optional<String> log = store.otherLog(place.schema(), place.name());
     if (log.isPresent()) {
       throw SchemaException.stop(
-          NodeNames.label(graph, extension),
+          graph.names().label(extension),
           ("the topic %s has it in the schema %s, where this source's readers would not find its"
                   + " operators, and would compare case-sensitively. Run ALTER EXTENSION citext SET"
                   + " SCHEMA public, then restart the tasks of both topics.")
@@ -129,13 +130,17 @@ final class Extensions {
         "SELECT nspname FROM pg_extension e JOIN pg_namespace n ON n.oid = e.extnamespace"
             + " WHERE extname = "
             + Quote.literal(name);
-    return commands.values(extension, where).stream().findAny().map(it -> new Place(it, name));
+    return commands.catalog().values(extension, where).stream()
+        .findAny()
+        .map(it -> new Place(it, name));
   }
 
   private Set<String> members(Node extension) throws SQLException {
     String name = Quote.literal(extension.item().name());
     return new HashSet<>(
-        commands.values(extension, "SELECT o.name FROM " + NAMED + " WHERE e.extname = " + name));
+        commands
+            .catalog()
+            .values(extension, "SELECT o.name FROM " + NAMED + " WHERE e.extname = " + name));
   }
 
   /** Whether it names what the source counts as part of an extension. */
@@ -174,7 +179,7 @@ final class Extensions {
     if (options.mode() != DdlMode.TABLES) {
       return Optional.empty();
     }
-    for (Binder.Mention mention : Binder.mentions(NodeNames.renderMembers(graph, template))) {
+    for (Binder.Mention mention : Binder.mentions(graph.names().renderMembers(template))) {
       Place name = mention.name();
       String trusted =
           TRUSTED.formatted(
@@ -183,7 +188,7 @@ final class Extensions {
               Quote.literal(name.schema()),
               Quote.literal(name.name()),
               ALLOWED);
-      if (!commands.any(node, trusted)) {
+      if (!commands.catalog().any(node, trusted)) {
         return Optional.of(
             "it names %s, which on the target is not, or not only, a harmless part of an allowlisted extension"
                 .formatted(name.label()));

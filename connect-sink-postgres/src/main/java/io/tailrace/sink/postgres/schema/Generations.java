@@ -19,7 +19,7 @@ record Generations(Commands commands, SchemaOptions options) {
   void requireSameValues(Place table, ColumnDetails column) throws SQLException {
     Expression expression = column.expression();
     DatabaseLocale.Need need = expression == null ? null : expression.locale();
-    if (need != null && !need.isMetBy(commands.locale()) && isComputed(table, column)) {
+    if (need != null && !need.isMetBy(commands.catalog().locale()) && isComputed(table, column)) {
       String object = "column " + column.name() + " of table " + table.label();
       String problem =
           ("its generated value depends on the database's locale or encoding, and the target's differ"
@@ -46,6 +46,7 @@ record Generations(Commands commands, SchemaOptions options) {
     Place place = new Place(naming.schema(table.schema()), naming.name(table.name()));
     return options.mode() != DdlMode.NONE
         || !commands
+            .catalog()
             .rows(query.formatted(Probes.oid(place), Quote.literal(naming.name(column.name()))))
             .isEmpty();
   }

@@ -85,6 +85,10 @@ final class Graph {
         });
   }
 
+  NodeNames names() {
+    return new NodeNames(this);
+  }
+
   List<Node> all() {
     return List.copyOf(nodes.values());
   }
@@ -245,6 +249,13 @@ final class Graph {
     if (woken != null) {
       dirty.addAll(woken);
     }
+  }
+
+  /** What a node needs, as far as that is wanted or applied. */
+  List<Node> needs(Node node) {
+    return existing(node.item().needs())
+        .filter(it -> it.wanted != null || it.applied != null)
+        .toList();
   }
 
   /** What the target has that needs this node. */

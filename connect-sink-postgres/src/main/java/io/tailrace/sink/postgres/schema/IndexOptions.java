@@ -98,7 +98,7 @@ final class IndexOptions {
   static void resetAll(Commands commands, Node index) throws SQLException {
     String options =
         "SELECT option_name FROM pg_class, pg_options_to_table(reloptions) WHERE relkind = 'i' AND oid = ";
-    List<String> names = commands.values(index, options + Probes.oid(index.id));
+    List<String> names = commands.catalog().values(index, options + Probes.oid(index.id));
     if (!names.isEmpty()) {
       commands.change(
           index, "ALTER INDEX " + Template.name(index.id) + " RESET (" + Quote.names(names) + ')');

@@ -36,7 +36,7 @@ record InheritedRules(Graph graph, Commands commands) {
   }
 
   private List<String> names(Node table, String condition) throws SQLException {
-    return commands.values(table, RULES.formatted(Probes.oid(table.id), condition));
+    return commands.catalog().values(table, RULES.formatted(Probes.oid(table.id), condition));
   }
 
   private boolean isApplied(Node table, String name) {

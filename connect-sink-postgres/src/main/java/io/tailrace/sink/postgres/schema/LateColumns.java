@@ -67,6 +67,7 @@ record LateColumns(Graph graph, Commands commands, Letters letters) {
       // It cuts trailing spaces off without an error.
       String full = "SELECT FROM %s WHERE length(%s::text) = %s LIMIT 1";
       return commands
+          .catalog()
           .rows(full.formatted(table.where().sql(), Quote.name(wanted.name()), bounded.group(1)))
           .isEmpty();
     }

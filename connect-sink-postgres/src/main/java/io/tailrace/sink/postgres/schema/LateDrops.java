@@ -116,7 +116,7 @@ record LateDrops(
 
   private String statementOf(Node node) {
     return canBeNamed(node.have())
-        ? NodeNames.render(graph, node, Teardown.statement(node.have()))
+        ? graph.names().render(node, Teardown.statement(node.have()))
         : "";
   }
 

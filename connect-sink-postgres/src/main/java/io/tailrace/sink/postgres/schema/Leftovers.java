@@ -49,8 +49,8 @@ final class Leftovers {
             part -> {
               Script script = part.have().statements();
               parts.put(
-                  NodeNames.render(graph, part, script.create()),
-                  NodeNames.render(graph, part, script.drop()));
+                  graph.names().render(part, script.create()),
+                  graph.names().render(part, script.drop()));
             });
     return new Node.Leftover(
         table.have().members().columns().stream().map(Column::name).toList(), parts);
@@ -125,7 +125,7 @@ final class Leftovers {
     Node draft = new Node();
     draft.wanted = part.wanted;
     draft.place = new Place("", part.want().name());
-    return NodeNames.render(graph, draft, create);
+    return graph.names().render(draft, create);
   }
 
   private static String id(Place place) {

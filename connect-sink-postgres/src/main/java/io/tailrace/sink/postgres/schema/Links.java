@@ -61,7 +61,7 @@ final class Links {
       throw TableFailures.broken(
           graph,
           partition,
-          NodeNames.label(graph, partition),
+          graph.names().label(partition),
           "its bound names relations, and the target refuses it: %s. Give the target what it names, and run `tailrace resync` for the table. Or drop or exclude the table."
               .formatted(failure.get().reason()));
     }
@@ -97,7 +97,7 @@ final class Links {
         WHERE conrelid = %s AND contype = 'c' AND NOT connoinherit AND NOT EXISTS (
           SELECT FROM pg_constraint c WHERE c.conrelid = %s AND c.conname = p.conname)"""
             .formatted(Probes.oid(link.want().uses().get(0)), Probes.oid(child));
-    for (String check : commands.values(link, lacking)) {
+    for (String check : commands.catalog().values(link, lacking)) {
       commands.change(link, "ALTER TABLE " + Template.name(child) + " ADD CONSTRAINT " + check);
     }
   }

@@ -72,11 +72,11 @@ record Misnomers(Graph graph, Referents referents, DdlMode mode) {
   }
 
   private TableException broken(Node table, String cause) {
-    String id = table.is(Kind.COPY) ? Copies.tableOf(table) : table.id;
+    String id = table.is(Kind.COPY) ? ItemIds.stagedTable(table.id) : table.id;
     return TableException.broken(
         table.is(Kind.COPY) || table.holdsRows() ? List.of(id) : TableFailures.below(graph, table),
         "Cannot mirror table %s: %s `tailrace resync` for the table. Or drop or exclude the table."
-            .formatted(NodeNames.sourceLabel(graph, id), cause),
+            .formatted(graph.names().sourceLabel(id), cause),
         null);
   }
 }

@@ -51,7 +51,7 @@ record Misplacements(Graph graph, Commands commands) {
               + " one: %s. Create the missing partitions on the source, or select those that are"
               + " excluded; then run `tailrace resync` for the table.";
     } else if (SqlStates.is(failure, "23", "P0002")
-        && !commands.rows(OWN_RULES.formatted(Probes.oid(place))).isEmpty()) {
+        && !commands.catalog().rows(OWN_RULES.formatted(Probes.oid(place))).isEmpty()) {
       why =
           "rows lie in other partitions here than on the source, where they meet a key or a"
               + " constraint that a partition has of its own: %s. Replace it on the source by one"
@@ -113,7 +113,7 @@ record Misplacements(Graph graph, Commands commands) {
       throws SQLException {
     for (Node above : graph.ancestry(table)) {
       DatabaseLocale.Need need = key(above).map(Expression::locale).orElse(null);
-      if (need != null && !need.isMetBy(commands.locale())) {
+      if (need != null && !need.isMetBy(commands.catalog().locale())) {
         return Optional.of(
             ("its partition key depends on the database's locale or encoding, and the target's"
                     + " differ from the source's: %s. Mirror into a database that was created with"
@@ -138,7 +138,7 @@ record Misplacements(Graph graph, Commands commands) {
   private TableException broken(Node table, String why, SQLException failure) {
     return TableException.broken(
         TableFailures.below(graph, table),
-        TableFailures.message(NodeNames.label(graph, table), why),
+        TableFailures.message(graph.names().label(table), why),
         failure);
   }
 

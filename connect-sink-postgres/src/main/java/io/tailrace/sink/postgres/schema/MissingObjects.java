@@ -109,7 +109,7 @@ record MissingObjects(Connection connection, String log, Graph graph, Columns co
         .flatMap(table -> graph.ancestry(table).stream())
         .distinct()
         .forEach(member -> around.addAll(graph.users(member)));
-    List.copyOf(around).forEach(user -> around.addAll(TableCode.needs(graph, user)));
+    List.copyOf(around).forEach(user -> around.addAll(graph.needs(user)));
     absent(around).stream().filter(node -> !node.is(Kind.TABLE)).forEach(this::forget);
   }
 
@@ -140,7 +140,7 @@ record MissingObjects(Connection connection, String log, Graph graph, Columns co
   }
 
   private List<String> fullName(Node node) {
-    Place place = NodeNames.qualified(graph, node);
+    Place place = graph.names().qualified(node);
     Node table = node.have().kind().tableConstraint() ? graph.find(node.have().owner()) : null;
     return List.of(place.schema(), table == null ? "" : table.where().name(), place.name());
   }

@@ -46,7 +46,10 @@ final class Multiranges {
           JOIN pg_namespace n ON n.oid = typnamespace
         WHERE rngtypid = to_regtype(%s)"""
             .formatted(Quote.literal(range.where().sql()));
-    commands.rows(query).forEach(row -> graph.place(multirange, new Place(row.get(0), row.get(1))));
+    commands
+        .catalog()
+        .rows(query)
+        .forEach(row -> graph.place(multirange, new Place(row.get(0), row.get(1))));
     multirange.preexisting = range.preexisting;
   }
 

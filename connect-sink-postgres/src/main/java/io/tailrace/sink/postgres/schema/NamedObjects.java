@@ -218,7 +218,10 @@ final class NamedObjects {
         all.stream()
             .map(it -> described(it).isPresent() ? referents.oid(it) : "NULL")
             .collect(Collectors.joining(", "));
-    return commands.rows("SELECT coalesce(o, 0) FROM unnest(ARRAY[" + oids + "]::oid[]) o").stream()
+    return commands
+        .catalog()
+        .rows("SELECT coalesce(o, 0) FROM unnest(ARRAY[" + oids + "]::oid[]) o")
+        .stream()
         .map(row -> Long.valueOf(row.get(0)))
         .toList();
   }

@@ -8,22 +8,21 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What a graph's nodes are called: in the target's SQL, by the source, and in messages. */
-final class NodeNames {
-  private NodeNames() {}
+record NodeNames(Graph graph) {
 
   /** Spells a template of this node with the names that the target has now. */
-  static String render(Graph graph, Node self, String template) {
+  String render(Node self, String template) {
     return Template.render(
         template,
         (reference, following) -> {
           Node node = reference.id().equals(Template.SELF) ? self : graph.node(reference.id());
           if (reference.form() == Template.Form.QUALIFIED) {
-            String sql = qualified(graph, node).sql();
+            String sql = qualified(node).sql();
             return reference.literal() ? Quote.literal(sql) : sql;
           }
           String name =
               switch (reference.form()) {
-                case SCHEMA -> schema(graph, node, following);
+                case SCHEMA -> schema(node, following);
                 case MEMBER -> member(node, reference.member());
                 default -> node.where().name();
               };
@@ -32,13 +31,13 @@ final class NodeNames {
   }
 
   /** Spells only the schemas of extensions' members, and hides the names of carried objects. */
-  static String renderMembers(Graph graph, String template) {
+  String renderMembers(String template) {
     return Template.render(
         template,
         (reference, following) -> {
           Node node = graph.find(reference.id());
           return reference.form() == Template.Form.SCHEMA && node != null && node.is(Kind.EXTENSION)
-              ? Quote.name(schema(graph, node, following))
+              ? Quote.name(schema(node, following))
               : "pg_catalog";
         });
   }
@@ -46,9 +45,9 @@ final class NodeNames {
   /**
    * Extensions that share a schema on the source may not on the target, so a member is looked up.
    */
-  private static String schema(Graph graph, Node node, String following) {
+  private String schema(Node node, String following) {
     if (!node.is(Kind.EXTENSION)) {
-      return qualified(graph, node).schema();
+      return qualified(node).schema();
     }
     String member = Binder.member(following);
     return Stream.concat(Stream.of(node), graph.extensions().stream())
@@ -69,7 +68,7 @@ final class NodeNames {
         .name();
   }
 
-  static Place qualified(Graph graph, Node node) {
+  Place qualified(Node node) {
     Place place = node.where();
     Node owner = graph.find(node.item().owner());
     return owner == null || !place.schema().isEmpty()
@@ -78,10 +77,10 @@ final class NodeNames {
   }
 
   /** Where a wanted item belongs, if its schema is there. */
-  static Optional<Place> destination(Graph graph, Node node) {
+  Optional<Place> destination(Node node) {
     Item item = node.want();
     if (item.kind() == Kind.COPY) {
-      return Optional.of(new Place(Store.SCHEMA, item.name()));
+      return Optional.of(new Place(Place.SINK_SCHEMA, item.name()));
     }
     if (item.schema() == null) {
       return Optional.of(new Place("", item.name()));
@@ -92,31 +91,29 @@ final class NodeNames {
   }
 
   /** Every qualified name that the source may have called an object by, today's first. */
-  static List<Place> sourceNames(Graph graph, String id) {
-    return ownNames(graph, id)
-        .flatMap(
-            own ->
-                ownNames(graph, own.schema()).map(schema -> new Place(schema.name(), own.name())))
+  List<Place> sourceNames(String id) {
+    return ownNames(id)
+        .flatMap(own -> ownNames(own.schema()).map(schema -> new Place(schema.name(), own.name())))
         .toList();
   }
 
   /** What the source calls a described object now, or else its id. */
-  static String sourceLabel(Graph graph, String id) {
+  String sourceLabel(String id) {
     Node node = graph.find(id);
     // An extension's name is its own in the whole database.
     Stream<String> names =
         node != null && node.details() instanceof ExtensionDetails extension
             ? Stream.of(extension.name())
-            : sourceNames(graph, id).stream().map(Place::label);
+            : sourceNames(id).stream().map(Place::label);
     return names.findFirst().orElse(id);
   }
 
-  private static Stream<Place> ownNames(Graph graph, String id) {
+  private Stream<Place> ownNames(String id) {
     return Stream.ofNullable(graph.find(id)).flatMap(node -> node.sourceNames.stream());
   }
 
   /** The node's kind and name, for messages. */
-  static String label(Graph graph, Node node) {
+  String label(Node node) {
     if (node.wanted == null && node.applied == null) {
       return node.sourceNames.isEmpty()
           ? "the source's object " + node.id
@@ -127,6 +124,6 @@ final class NodeNames {
     Node owner = graph.find(item.owner());
     String prefix = schema == null || !schema.is(Kind.SCHEMA) ? "" : schema.item().name() + '.';
     return (item.kind().label() + ' ' + prefix + item.name()).strip()
-        + (owner == null ? "" : " of " + label(graph, owner));
+        + (owner == null ? "" : " of " + label(owner));
   }
 }

@@ -69,7 +69,7 @@ record Obstacles(Graph graph, Readiness readiness, Claims claims) {
     Set<Node> types = new LinkedHashSet<>();
     Deque<Node> open = new ArrayDeque<>(table.wanted == null ? List.of() : List.of(table));
     while (!open.isEmpty()) {
-      TableCode.needs(graph, open.remove()).stream()
+      graph.needs(open.remove()).stream()
           .filter(need -> need.item().kind().usesTypes() && types.add(need))
           .forEach(open::add);
     }
@@ -85,13 +85,13 @@ record Obstacles(Graph graph, Readiness readiness, Claims claims) {
         .map(
             cause ->
                 TableFailures.message(
-                    NodeNames.label(graph, table),
+                    graph.names().label(table),
                     "it holds values of %s, so resync it too when that is mended. %s"
-                        .formatted(NodeNames.label(graph, type), cause)));
+                        .formatted(graph.names().label(type), cause)));
   }
 
   private String whyLacking(Node node, Node need) {
-    return TableFailures.message(NodeNames.label(graph, node), whyNeeded(graph, need));
+    return TableFailures.message(graph.names().label(node), whyNeeded(graph, need));
   }
 
   private Optional<String> own(Node table) {
@@ -126,7 +126,7 @@ record Obstacles(Graph graph, Readiness readiness, Claims claims) {
             .or(() -> need.omissions.stream().map(Omission::reason).findFirst());
     return "it needs %s, which the target lacks%s. %s%s"
         .formatted(
-            NodeNames.label(graph, need),
+            graph.names().label(need),
             reason.map(it -> " (" + it + ")").orElse(""),
             need.defect == null ? "Give the target that" : "Mend that",
             otherwise);

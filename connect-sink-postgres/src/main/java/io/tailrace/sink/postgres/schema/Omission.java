@@ -59,7 +59,7 @@ record Omission(String kind, String object, String suffix, String reason) {
 
   /** What the source calls it now. */
   String name(Graph graph) {
-    return NodeNames.sourceLabel(graph, object) + suffix;
+    return graph.names().sourceLabel(object) + suffix;
   }
 
   /** For messages. */

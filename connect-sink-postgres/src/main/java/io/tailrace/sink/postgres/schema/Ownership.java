@@ -103,7 +103,7 @@ final class Ownership {
    * tells whether the rows there are to be kept or replaced.
    */
   boolean awaitsPartition(Node table) throws SQLException {
-    Optional<Place> place = NodeNames.destination(graph, table);
+    Optional<Place> place = graph.names().destination(table);
     return !keeping
         && graph.subtree(table).stream().noneMatch(member -> member.live)
         && place.isPresent()
@@ -116,7 +116,7 @@ final class Ownership {
     if (commands.manages(table)) {
       take(table);
       // Where the user has partitioned one of the source's tables, the log fills the partitions.
-      if (!(table.holdsRows() && commands.any(table, Probes.relation('p')))) {
+      if (!(table.holdsRows() && commands.catalog().any(table, Probes.relation('p')))) {
         requireNoRows(table, table.where());
       }
     }
@@ -159,7 +159,11 @@ final class Ownership {
       commands.write(
           table,
           "DELETE FROM %1$s; INSERT INTO %2$s (%3$s) OVERRIDING SYSTEM VALUE SELECT %3$s FROM %4$s"
-              .formatted(commands.ownRows(place), place.sql(), columns, commands.ownRows(old)));
+              .formatted(
+                  commands.catalog().ownRows(place),
+                  place.sql(),
+                  columns,
+                  commands.catalog().ownRows(old)));
     }
   }
 
@@ -168,7 +172,7 @@ final class Ownership {
     String children =
         "SELECT oid::regclass FROM pg_inherits JOIN pg_class ON oid = inhrelid"
             + " WHERE NOT relispartition AND inhparent = ";
-    for (List<String> child : commands.rows(children + oid(place))) {
+    for (List<String> child : commands.catalog().rows(children + oid(place))) {
       commands.run(table, "ALTER TABLE " + child.get(0) + " NO INHERIT " + place.sql());
     }
   }
@@ -197,7 +201,7 @@ final class Ownership {
   private Optional<Other> withRows(Place place) throws SQLException {
     for (Other other : others(place)) {
       try {
-        if (!commands.rows("SELECT FROM " + other.rows() + " LIMIT 1").isEmpty()) {
+        if (!commands.catalog().rows("SELECT FROM " + other.rows() + " LIMIT 1").isEmpty()) {
           return Optional.of(other);
         }
       } catch (SQLException e) {
@@ -215,7 +219,7 @@ final class Ownership {
   }
 
   private List<Other> others(Place root) throws SQLException {
-    return commands.rows(OTHERS.formatted(oid(root), owns("c.oid"))).stream()
+    return commands.catalog().rows(OTHERS.formatted(oid(root), owns("c.oid"))).stream()
         .map(row -> new Other(row.get(0), row.get(1), row.get(2).equals("t")))
         .toList();
   }
@@ -230,6 +234,6 @@ final class Ownership {
 
   private boolean isTable(Place place, String condition) throws SQLException {
     String query = "SELECT FROM pg_class c WHERE c.oid = %s AND relkind IN ('r', 'p') AND %s";
-    return !commands.rows(query.formatted(oid(place), condition)).isEmpty();
+    return !commands.catalog().rows(query.formatted(oid(place), condition)).isEmpty();
   }
 }

@@ -61,7 +61,7 @@ record PartitionIndexes(Graph graph, Commands commands, Teardown teardown) {
     // Each has taken one of every partition below along, and which one is the target's choice.
     for (Node table : keys.isEmpty() ? Set.<Node>of() : graph.attached(partition)) {
       for (Node index : indexes(table)) {
-        if (index.applied != null && !commands.any(index, Probes.index(table.id))) {
+        if (index.applied != null && !commands.catalog().any(index, Probes.index(table.id))) {
           teardown.undo(index);
         }
       }
@@ -79,7 +79,7 @@ record PartitionIndexes(Graph graph, Commands commands, Teardown teardown) {
     Node table = graph.node(requireNonNull(index.want().owner()));
     String parent = link.want().uses().get(0);
     List<String> taken =
-        commands.values(link, TAKEN.formatted(Probes.oid(table.id), Probes.oid(parent)));
+        commands.catalog().values(link, TAKEN.formatted(Probes.oid(table.id), Probes.oid(parent)));
     Optional<Node> twin =
         indexes(table).stream()
             .filter(it -> taken.contains(it.where().name()) && !parent.equals(details(it).parent()))
@@ -94,7 +94,7 @@ record PartitionIndexes(Graph graph, Commands commands, Teardown teardown) {
       String isOlder =
           "SELECT WHERE %s::oid < %s::oid"
               .formatted(Probes.oid(index.id), Probes.oid(twin.get().id));
-      Node older = commands.any(link, isOlder) ? index : twin.get();
+      Node older = commands.catalog().any(link, isOlder) ? index : twin.get();
       if (mayRebuild.test(older)) {
         teardown.undo(older);
       }

@@ -48,7 +48,7 @@ record PartitionRouting(Graph graph, Commands commands, Naming naming) {
     String under =
         "SELECT FROM pg_partition_ancestors(%s) WHERE relid = %s"
             .formatted(Probes.oid(table.where()), Probes.oid(place));
-    if (commands.rows(under).isEmpty()) {
+    if (commands.catalog().rows(under).isEmpty()) {
       return Optional.empty();
     }
     requireSameGeneration(root, table);
@@ -75,8 +75,10 @@ record PartitionRouting(Graph graph, Commands commands, Naming naming) {
         members.stream()
             .map(member -> '(' + Probes.oid(place(member)) + ')')
             .collect(Collectors.joining(", "));
-    List<List<String>> other = commands.rows(OTHER_PARTITION.formatted(Probes.oid(root), given));
-    if (!other.isEmpty() && !commands.rows("SELECT FROM " + root.sql() + " LIMIT 1").isEmpty()) {
+    List<List<String>> other =
+        commands.catalog().rows(OTHER_PARTITION.formatted(Probes.oid(root), given));
+    if (!other.isEmpty()
+        && !commands.catalog().rows("SELECT FROM " + root.sql() + " LIMIT 1").isEmpty()) {
       throw TableException.broken(
           members.stream().map(member -> member.id).toList(),
           TableFailures.message(
@@ -105,7 +107,7 @@ record PartitionRouting(Graph graph, Commands commands, Naming naming) {
         throw TableFailures.broken(
             graph,
             root,
-            NodeNames.label(graph, root),
+            graph.names().label(root),
             "it has lost a partition, which on the target holds rows of the others. Run `tailrace"
                 + " resync` for the table, and for the partition if that was detached.");
       }
@@ -127,12 +129,14 @@ record PartitionRouting(Graph graph, Commands commands, Naming naming) {
       if (above != null
           && root.settled()
           && table.settled()
-          && !NodeNames.render(graph, table, column.generation())
-              .equals(NodeNames.render(graph, root, above.generation()))) {
+          && !graph
+              .names()
+              .render(table, column.generation())
+              .equals(graph.names().render(root, above.generation()))) {
         throw TableFailures.broken(
             graph,
             root,
-            NodeNames.label(graph, root),
+            graph.names().label(root),
             ("its partition %s generates the column %s in its own way, and rows lie in other"
                     + " partitions here than on the source. Leave the table out with tables.exclude.")
                 .formatted(table.where().label(), column.name()));
@@ -145,7 +149,7 @@ record PartitionRouting(Graph graph, Commands commands, Naming naming) {
     if (table.place != null) {
       return table.place;
     }
-    Place source = NodeNames.sourceNames(graph, table.id).get(0);
+    Place source = graph.names().sourceNames(table.id).get(0);
     return new Place(naming.schema(source.schema()), naming.name(source.name()));
   }
 }

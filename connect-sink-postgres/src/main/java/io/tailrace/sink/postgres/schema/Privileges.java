@@ -78,8 +78,8 @@ final class Privileges {
     Place place = function.where();
     String callers =
         CALLERS.formatted(ROLES, Quote.literal(place.schema()), Quote.literal(place.name()));
-    List<List<String>> lost = new ArrayList<>(commands.rows(callers));
-    List<String> roles = commands.values(function, GRANTED_BY_DEFAULT);
+    List<List<String>> lost = new ArrayList<>(commands.catalog().rows(callers));
+    List<String> roles = commands.catalog().values(function, GRANTED_BY_DEFAULT);
     // An administrator may have dropped it, or closed it and given it another owner.
     if (lost.stream().anyMatch(caller -> roles.contains(caller.get(0)))) {
       commands.change(
@@ -87,7 +87,7 @@ final class Privileges {
           "REVOKE ALL ON %s FROM %s CASCADE"
               .formatted(function.have().address(), Quote.names(roles)));
     }
-    lost.removeAll(commands.rows(callers));
+    lost.removeAll(commands.catalog().rows(callers));
     function.revoked = lost.stream().map(row -> row.get(0)).distinct().toList();
     graph.touch(function);
   }
@@ -96,7 +96,7 @@ final class Privileges {
     String names = revoked.stream().map(Quote::literal).collect(Collectors.joining(", "));
     String existing =
         "SELECT rolname FROM %s r WHERE rolname = ANY (ARRAY[%s]::name[])".formatted(ROLES, names);
-    for (String role : commands.values(function, existing)) {
+    for (String role : commands.catalog().values(function, existing)) {
       commands.change(
           function, "GRANT EXECUTE ON " + function.have().address() + " TO " + Quote.name(role));
     }

@@ -92,7 +92,7 @@ final class Reach {
   }
 
   private void visitNeeds(Node user, Caller caller) throws SQLException {
-    for (Node need : TableCode.needs(graph, user)) {
+    for (Node need : graph.needs(user)) {
       if (need.is(Kind.FUNCTION)) {
         visit(need, caller);
       }
@@ -131,7 +131,7 @@ final class Reach {
   private boolean mayMean(Name name, Node callee, boolean pinned) {
     return name.schema().isEmpty()
         ? pinned || path.contains(schemaOf(callee))
-        : NodeNames.sourceNames(graph, callee.id).stream()
+        : graph.names().sourceNames(callee.id).stream()
             .anyMatch(it -> it.schema().equals(name.schema()));
   }
 
@@ -175,7 +175,7 @@ final class Reach {
         if (name.schema().isEmpty() && name.use() != Use.WORD && isAmbiguous(name, others)) {
           return Optional.of(
               "%s names %s without a schema, and the source has that in more than one"
-                  .formatted(NodeNames.label(graph, function), name.name()));
+                  .formatted(graph.names().label(function), name.name()));
         }
       }
     }

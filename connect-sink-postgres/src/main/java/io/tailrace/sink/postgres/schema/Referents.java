@@ -120,13 +120,13 @@ final class Referents {
     boolean carried = node.wanted != null && node.applied != null;
     Place place =
         carried
-            ? NodeNames.qualified(graph, node)
+            ? graph.names().qualified(node)
             : name(node).map(it -> mapped(node, it)).filter(it -> isFree(it, node)).orElse(null);
     if (place == null) {
       return "NULL::oid";
     }
     if (node.details() instanceof FunctionDetails function) {
-      String address = carried ? NodeNames.render(graph, node, node.have().address()) : "";
+      String address = carried ? graph.names().render(node, node.have().address()) : "";
       int start = address.indexOf(place.sql()) + place.sql().length();
       return """
           (SELECT min(oid) FROM pg_proc WHERE pronamespace = to_regnamespace(%s) AND proname = %s
@@ -235,7 +235,7 @@ final class Referents {
   }
 
   private Optional<Place> ownName(String id) {
-    return NodeNames.sourceNames(graph, id).stream().findFirst();
+    return graph.names().sourceNames(id).stream().findFirst();
   }
 
   private static Optional<String> multirange(Node node) {

@@ -60,6 +60,7 @@ final class Renamer {
     commands.reserve(target.name());
     boolean free =
         commands
+            .catalog()
             .rows("SELECT FROM pg_namespace WHERE nspname = " + Quote.literal(target.name()))
             .isEmpty();
     boolean renamed =
@@ -123,7 +124,7 @@ final class Renamer {
         commands.warn(
             "Another of the source's objects has the name %s on the target, so %s is kept as %s"
                 .formatted(
-                    move.getValue().label(), NodeNames.label(graph, node), node.where().label()));
+                    move.getValue().label(), graph.names().label(node), node.where().label()));
       } else {
         commands.guard(() -> move(node, move.getValue()));
       }
@@ -175,7 +176,7 @@ final class Renamer {
     if (unmoved && (node.is(Kind.KEY) || node.is(Kind.EXTENSION))) {
       return Optional.empty();
     }
-    Optional<Place> place = NodeNames.destination(graph, node);
+    Optional<Place> place = graph.names().destination(node);
     if (place.isPresent() && node.is(Kind.EXTENSION)) {
       place = Optional.of(extensions.destination(node, place.get()));
     }
@@ -203,7 +204,7 @@ final class Renamer {
       if (!start.schema().equals(target.schema()) && !goesWithTable(node)) {
         // Array types are named by their history, which differs on the target.
         if (!start.name().equals(target.name())
-            || commands.any(node, Probes.namesakeType(target.schema()))) {
+            || commands.catalog().any(node, Probes.namesakeType(target.schema()))) {
           park(node);
         }
         avoidHeldNames(node, target.schema());
@@ -230,7 +231,7 @@ final class Renamer {
     if (item.kind().tableConstraint()) {
       String table = requireNonNull(item.owner());
       // A parent's rename has already reached its children.
-      if (commands.any(node, Probes.constraint(table))) {
+      if (commands.catalog().any(node, Probes.constraint(table))) {
         commands.change(
             node,
             "ALTER TABLE %s RENAME CONSTRAINT %s TO %s"

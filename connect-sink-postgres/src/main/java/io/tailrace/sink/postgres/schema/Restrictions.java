@@ -86,12 +86,14 @@ final class Restrictions {
   }
 
   private List<String> existing(Node node, PolicyDetails policy) throws SQLException {
-    return commands.values(
-        node,
-        policy.roles().stream()
-            .map(Quote::literal)
-            .collect(
-                Collectors.joining(
-                    ", ", "SELECT rolname FROM pg_roles WHERE rolname IN (", ") ORDER BY 1")));
+    return commands
+        .catalog()
+        .values(
+            node,
+            policy.roles().stream()
+                .map(Quote::literal)
+                .collect(
+                    Collectors.joining(
+                        ", ", "SELECT rolname FROM pg_roles WHERE rolname IN (", ") ORDER BY 1")));
   }
 }

@@ -149,8 +149,7 @@ final class Retries {
         id ->
             graph.all().stream()
                 .filter(
-                    node ->
-                        isUnfinished(node) && NodeNames.label(graph, node).equals(letter.object()))
+                    node -> isUnfinished(node) && graph.names().label(node).equals(letter.object()))
                 .toList());
   }
 

@@ -29,7 +29,7 @@ record RowTypes(
       objects.requireOurs(view);
     }
     if (!objects.isUsers(view)) {
-      boolean found = view.applied == null && commands.any(view, Probes.TYPE);
+      boolean found = view.applied == null && commands.catalog().any(view, Probes.TYPE);
       if (!found || commands.attempt(() -> define(view)).isPresent()) {
         if (found) {
           stepAside(view);
@@ -49,7 +49,7 @@ record RowTypes(
 
   private void define(Node view) throws SQLException {
     List<Column> wanted = view.want().members().columns();
-    List<String> present = new ArrayList<>(columns.actual(view).keySet());
+    List<String> present = new ArrayList<>(commands.catalog().columns(view).keySet());
     Map<String, String> renames = new LinkedHashMap<>();
     for (int i = 0; i < Math.min(wanted.size(), present.size()); i++) {
       if (!present.get(i).equals(wanted.get(i).name())) {
@@ -68,7 +68,7 @@ record RowTypes(
 
   /** One from before the source started over may have other columns, and stale rows of them. */
   private void stepAside(Node view) throws SQLException {
-    String oid = commands.values(view, "SELECT " + Probes.oid(SELF) + "::oid").get(0);
+    String oid = commands.catalog().values(view, "SELECT " + Probes.oid(SELF) + "::oid").get(0);
     commands.change(view, "ALTER TABLE " + Template.name(SELF) + " RENAME TO tailrace_" + oid);
   }
 

@@ -65,7 +65,7 @@ final class Shortages {
 
   /** Whether nobody has dropped what the sink had made for it. */
   boolean hasItsNeeds(Node node) throws SQLException {
-    for (Node need : TableCode.needs(graph, node)) {
+    for (Node need : graph.needs(node)) {
       String exists =
           switch (need.item().kind()) {
             case SCHEMA -> "SELECT FROM pg_namespace WHERE nspname = " + Template.bareLiteral(SELF);
@@ -74,7 +74,7 @@ final class Shortages {
             case TABLE, VIEW, SEQUENCE -> "SELECT FROM pg_class WHERE oid = " + Probes.oid(SELF);
             default -> "";
           };
-      if (need.applied != null && !exists.isEmpty() && !commands.any(need, exists)) {
+      if (need.applied != null && !exists.isEmpty() && !commands.catalog().any(need, exists)) {
         return false;
       }
     }
@@ -84,10 +84,12 @@ final class Shortages {
   private boolean isForSuperusers(Node node) throws SQLException {
     return node.is(Kind.FUNCTION)
         && FOR_SUPERUSERS.matcher(node.want().statements().create()).find()
-        && commands.any(
-            node,
-            MAY_CREATE_FUNCTION.formatted(
-                Quote.literal(node.where().schema()), Template.bareLiteral(SELF)));
+        && commands
+            .catalog()
+            .any(
+                node,
+                MAY_CREATE_FUNCTION.formatted(
+                    Quote.literal(node.where().schema()), Template.bareLiteral(SELF)));
   }
 
   /**
@@ -95,21 +97,21 @@ final class Shortages {
    * well convert through text, and get other values.
    */
   Optional<String> missingCast(Node node) throws SQLException {
-    for (Node need : TableCode.needs(graph, node)) {
+    for (Node need : graph.needs(node)) {
       if (need.is(Kind.FUNCTION)
           && need.applied != null
           && !names(node, need)
-          && !commands.any(need, CAST)) {
+          && !commands.catalog().any(need, CAST)) {
         return Optional.of(
             "it needs the cast by %s, and no ddl.mode carries casts"
-                .formatted(NodeNames.sourceLabel(graph, need.id)));
+                .formatted(graph.names().sourceLabel(need.id)));
       }
     }
     return Optional.empty();
   }
 
   private boolean names(Node node, Node function) {
-    String text = NodeNames.render(graph, node, node.want().statements().create());
+    String text = graph.names().render(node, node.want().statements().create());
     String name = function.where().name().replace("\"", "\"\"");
     return Pattern.compile("\\.\"?" + Pattern.quote(name) + "(?![\\w$])", Pattern.CASE_INSENSITIVE)
         .matcher(text)
@@ -120,7 +122,7 @@ final class Shortages {
   void leaveOut(Node node, String reason) {
     node.refusal = reason;
     graph.touch(node);
-    commands.warn("Left out " + NodeNames.label(graph, node) + ": " + reason);
+    commands.warn("Left out " + graph.names().label(node) + ": " + reason);
     Set<Node> seen = new HashSet<>(List.of(node));
     for (Deque<Node> open = new ArrayDeque<>(seen); !open.isEmpty(); ) {
       for (Node wanter : graph.wanters(open.remove())) {

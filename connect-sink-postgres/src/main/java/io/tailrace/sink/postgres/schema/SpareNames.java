@@ -52,7 +52,7 @@ final class SpareNames {
 
   /** A sequence cannot be made under the name of a type, but it can be renamed to it. */
   void createSequence(Node node, Commands.Step create) throws SQLException {
-    if (!commands.any(node, Probes.TYPE)) {
+    if (!commands.catalog().any(node, Probes.TYPE)) {
       create.run();
       return;
     }
@@ -84,7 +84,7 @@ final class SpareNames {
     String query =
         HELD.formatted(
             Probes.oid(name), own == null ? "NULL" : Probes.oid(own), ownership.owns("holder"));
-    return !commands.rows(query).isEmpty();
+    return !commands.catalog().rows(query).isEmpty();
   }
 
   private @Nullable Node table(Node node) {

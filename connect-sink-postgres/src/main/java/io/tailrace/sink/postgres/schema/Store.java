@@ -22,7 +22,6 @@ import org.jspecify.annotations.Nullable;
  * Keeps the nodes of each log in the target, in the transaction that changes what they describe.
  */
 final class Store {
-  static final String SCHEMA = "tailrace";
   private static final int FORMAT = 1;
 
   /** No object of a source has an id with a space. */

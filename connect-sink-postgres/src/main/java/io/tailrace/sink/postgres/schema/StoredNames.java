@@ -111,7 +111,7 @@ record StoredNames(
   private void rewrite(
       Node table, String column, Holder holder, ValueForm.Rewriter<SQLException> rewriter)
       throws SQLException {
-    String rows = commands.ownRows(table.where());
+    String rows = commands.catalog().ownRows(table.where());
     InlinedFunctions.plan(connection, table.where().sql(), table.holdsRows());
     String text = "t." + Quote.name(column) + "::text COLLATE \"C\"";
     // The cast from text to regclass takes no oid.

@@ -68,7 +68,7 @@ final class Suspects implements Rules {
   /** Whether it is of a sort that the source's own rows can break, foreign keys aside. */
   static boolean mayRefuseRows(Graph graph, Node node) {
     if (node.details() instanceof IndexDetails) {
-      return TableCode.needs(graph, node).stream().anyMatch(need -> need.is(Kind.FUNCTION));
+      return graph.needs(node).stream().anyMatch(need -> need.is(Kind.FUNCTION));
     }
     return node.details() instanceof ConstraintDetails check
         ? check.references() == null
@@ -161,7 +161,7 @@ final class Suspects implements Rules {
       return false;
     }
     graph.place(rule, new Place("", rule.want().name()));
-    if (!commands.any(rule, rule.want().statements().exists())) {
+    if (!commands.catalog().any(rule, rule.want().statements().exists())) {
       rule.place = null;
       return false;
     }
@@ -184,9 +184,9 @@ final class Suspects implements Rules {
     }
     String definition =
         Probes.constraint(owner).replaceFirst("SELECT", "SELECT pg_get_constraintdef(oid)");
-    Set<String> sources =
-        constants(NodeNames.render(graph, rule, rule.have().statements().create()));
-    return commands.values(rule, definition).stream().allMatch(it -> constants(it).equals(sources));
+    Set<String> sources = constants(graph.names().render(rule, rule.have().statements().create()));
+    return commands.catalog().values(rule, definition).stream()
+        .allMatch(it -> constants(it).equals(sources));
   }
 
   /** The names and keywords in a definition, without their quotes. */
@@ -213,7 +213,7 @@ final class Suspects implements Rules {
   private List<String> drops(Node table, List<Node> rules) {
     List<String> statements = new ArrayList<>();
     for (Node rule : rules) {
-      statements.add(NodeNames.render(graph, rule, rule.have().statements().drop()));
+      statements.add(graph.names().render(rule, rule.have().statements().drop()));
       if (rule.is(Kind.CONSTRAINT) && !table.id.equals(rule.have().owner())) {
         statements.add(
             "ALTER TABLE %s DROP CONSTRAINT IF EXISTS %s"
@@ -274,7 +274,7 @@ final class Suspects implements Rules {
       for (Node part : graph.parts(table)) {
         if (part.applied != null
             && part.details() instanceof IndexDetails
-            && !commands.any(part, part.have().statements().exists())) {
+            && !commands.catalog().any(part, part.have().statements().exists())) {
           graph.forget(part);
         }
       }

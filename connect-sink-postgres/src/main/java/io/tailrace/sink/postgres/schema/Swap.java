@@ -20,22 +20,19 @@ import java.util.stream.Collectors;
  */
 final class Swap {
   private final Commands commands;
-  private final Columns columns;
   private final Node table;
   private final boolean soft;
 
   private final String rows;
   private final String position;
 
-  Swap(Commands commands, Columns columns, SchemaOptions options, Node table, String position)
-      throws SQLException {
+  Swap(Commands commands, SchemaOptions options, Node table, String position) throws SQLException {
     this.commands = commands;
-    this.columns = columns;
     this.table = table;
     this.soft = options.softDeletes();
     this.position = position;
 
-    this.rows = commands.ownRows(table.where());
+    this.rows = commands.catalog().ownRows(table.where());
   }
 
   /**
@@ -61,7 +58,7 @@ final class Swap {
   void empty() throws SQLException {
     commands.write(
         table,
-        soft && columns.actual(table).containsKey(Tombstones.DELETED)
+        soft && commands.catalog().columns(table).containsKey(Tombstones.DELETED)
             ? "UPDATE %s SET %s WHERE NOT %s"
                 .formatted(rows, Tombstones.mark(position), Tombstones.DELETED)
             : "DELETE FROM " + rows);
@@ -108,13 +105,13 @@ final class Swap {
 
   /** Pairs the table's columns with those of its copy. */
   Load load(Node copy, TargetTable destination) throws SQLException {
-    Map<String, Columns.Actual> target = columns.actual(table);
-    Map<String, Columns.Actual> source = columns.actual(copy);
+    Map<String, TargetColumn> target = commands.catalog().columns(table);
+    Map<String, TargetColumn> source = commands.catalog().columns(copy);
     Map<String, String> values = new LinkedHashMap<>();
     Map<String, String> written = new LinkedHashMap<>();
     for (Column column : table.want().members().columns()) {
-      Columns.Actual to = target.get(column.name());
-      Columns.Actual from = source.get(column.name());
+      TargetColumn to = target.get(column.name());
+      TargetColumn from = source.get(column.name());
       if (to == null && !column.generated()) {
         throw new SchemaException(
             "table " + table.where().label(),
@@ -147,7 +144,7 @@ final class Swap {
               "SELECT ROW(%s)::text FROM %s c"
                   .formatted(String.join(", ", compared.values()), load.copy().where().sql()));
     }
-    String all = commands.ownRows(loads.get(0).destination());
+    String all = commands.catalog().ownRows(loads.get(0).destination());
     for (Map.Entry<String, List<String>> copies : copiesByImage.entrySet()) {
       // Text forms compare whatever the type, and whichever schema holds its operators.
       commands.write(
@@ -175,7 +172,7 @@ final class Swap {
     List<Layout.Field> fields =
         table.want().members().columns().stream()
             .filter(column -> load.copied().contains(column.name()))
-            .filter(column -> !Tombstones.COLUMNS.contains(column))
+            .filter(column -> !Column.TOMBSTONES.contains(column))
             .map(column -> new Layout.Field(column.name(), "text"))
             .toList();
     TargetTable target = load.target();
@@ -193,7 +190,7 @@ final class Swap {
     Map<String, String> compared =
         new LinkedHashMap<>(key.isEmpty() ? load.written() : load.values());
     if (key.isEmpty()) {
-      Tombstones.COLUMNS.forEach(column -> compared.remove(Quote.name(column.name())));
+      Column.TOMBSTONES.forEach(column -> compared.remove(Quote.name(column.name())));
     } else {
       compared.keySet().retainAll(key);
     }

@@ -4,9 +4,7 @@ import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Finds the nodes whose expressions the server evaluates when it handles a table's rows. */
 final class TableCode {
@@ -24,7 +22,7 @@ final class TableCode {
     Set<Node> subjects = new LinkedHashSet<>(graph.ancestry(subject));
     subjects.addAll(graph.subtree(subject));
     if (node.is(Kind.FOREIGN_KEY)) {
-      needs(graph, node).forEach(table -> subjects.addAll(graph.subtree(table)));
+      graph.needs(node).forEach(table -> subjects.addAll(graph.subtree(table)));
     }
     return withRules(graph, subjects);
   }
@@ -38,7 +36,7 @@ final class TableCode {
       if (subjects.contains(next) || next.is(Kind.DOMAIN)) {
         graph.parts(next).stream().filter(TableCode::isRule).filter(found::add).forEach(open::add);
       }
-      needs(graph, next).stream()
+      graph.needs(next).stream()
           .filter(it -> it.is(Kind.DOMAIN) || it.is(Kind.RANGE) || it.item().kind().relation())
           .filter(found::add)
           .forEach(open::add);
@@ -53,14 +51,6 @@ final class TableCode {
       case SETTING -> part.item().strict();
       default -> false;
     };
-  }
-
-  /** What a node needs, as far as that is wanted or applied. */
-  static List<Node> needs(Graph graph, Node node) {
-    return node.item().needs().stream()
-        .flatMap(id -> Stream.ofNullable(graph.find(id)))
-        .filter(TableCode::isKnown)
-        .toList();
   }
 
   private static boolean isKnown(Node node) {

@@ -75,7 +75,7 @@ public final class TableFailures {
   /** The ids of the source's tables with rows, from this one down. */
   static List<String> below(Graph graph, Node table) {
     return table.is(Kind.COPY)
-        ? List.of(Copies.tableOf(table))
+        ? List.of(ItemIds.stagedTable(table.id))
         : graph.subtree(table).stream()
             .filter(member -> member.source instanceof Table)
             .map(member -> member.id)

@@ -169,7 +169,7 @@ final class TableItems {
       throws TableException {
     List<Column> columns = new ArrayList<>(own);
     if (draft.options().softDeletes()) {
-      columns.addAll(Tombstones.COLUMNS);
+      columns.addAll(Column.TOMBSTONES);
     }
     Map<String, Long> ids = new HashMap<>();
     for (Column column : columns) {

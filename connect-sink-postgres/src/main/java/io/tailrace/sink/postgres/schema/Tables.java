@@ -118,7 +118,7 @@ final class Tables {
             .filter(it -> it.wanted != null && it.applied == null)
             .sorted(Comparator.comparingInt(graph::depth))
             .toList()) {
-      Optional<Place> place = NodeNames.destination(graph, table);
+      Optional<Place> place = graph.names().destination(table);
       if (place.isPresent()
           && commands.manages(table)
           && graph.at(place.get()) == null
@@ -146,7 +146,7 @@ final class Tables {
    * Fails if a table that is new to the target could not have its place because of the rows there.
    */
   void foresee(Node table) throws SQLException {
-    Place place = table.wanted == null ? null : NodeNames.destination(graph, table).orElse(null);
+    Place place = table.wanted == null ? null : graph.names().destination(table).orElse(null);
     if (place != null && claims.isUnclaimed(place)) {
       ownership.foresee(place);
     }
@@ -163,11 +163,13 @@ final class Tables {
 
   /** Gives the table its place, and returns whether the target has a table there. */
   private boolean find(Node table) throws SQLException {
-    Place place = NodeNames.destination(graph, table).orElseThrow();
+    Place place = graph.names().destination(table).orElseThrow();
     claims.claimNew(table, place);
     graph.place(table, place);
     List<String> kind =
-        commands.values(table, "SELECT relkind FROM pg_class WHERE oid = " + Probes.oid(SELF));
+        commands
+            .catalog()
+            .values(table, "SELECT relkind FROM pg_class WHERE oid = " + Probes.oid(SELF));
     Optional<Node.Leftover> leftover = Leftovers.take(graph, place);
     if (kind.isEmpty()) {
       if (!commands.manages(table)) {
@@ -181,7 +183,7 @@ final class Tables {
         throw claims.collision(table, collision.get());
       }
       throw new SchemaException(
-          NodeNames.label(graph, table),
+          graph.names().label(table),
           "the target has another kind of object by that name. Rename or drop it, then restart"
               + " the task.");
     }
@@ -202,7 +204,7 @@ final class Tables {
    */
   private void muteTriggers(Node table) throws SQLException {
     String firing = "SELECT tgname FROM pg_trigger WHERE tgenabled IN ('A', 'R') AND tgrelid = ";
-    List<String> names = commands.values(table, firing + Probes.oid(SELF));
+    List<String> names = commands.catalog().values(table, firing + Probes.oid(SELF));
     for (Node part : graph.wanters(table)) {
       if (part.is(Kind.TRIGGER)
           && table.id.equals(part.want().owner())
@@ -225,7 +227,7 @@ final class Tables {
     List<String> ours = leftover.map(Node.Leftover::columns).orElse(List.of());
     Shape wanted = node.want().members();
     List<Column> found = new ArrayList<>();
-    for (Map.Entry<String, Columns.Actual> actual : columns.actual(node).entrySet()) {
+    for (Map.Entry<String, TargetColumn> actual : commands.catalog().columns(node).entrySet()) {
       String name = actual.getKey();
       String type = actual.getValue().type();
       Column column = wanted.column(name).orElse(null);
@@ -240,7 +242,7 @@ final class Tables {
         if (column.generated() && !actual.getValue().generated()) {
           if (!ours.contains(name)) {
             throw new SchemaException(
-                NodeNames.label(graph, node),
+                graph.names().label(node),
                 ("its column %s is generated on the source, which does not send its values. Make"
                         + " it generated on the target too, or drop it, then restart the task.")
                     .formatted(name));
@@ -258,7 +260,7 @@ final class Tables {
         .anyMatch(it -> graph.node(it.id()).place == null)) {
       return false;
     }
-    String wanted = NodeNames.render(graph, node, column.type());
+    String wanted = graph.names().render(node, column.type());
     // Both are spelled by format_type, but for the quotes around the names that the sink spells.
     return wanted.replace("\"", "").equals(type.replace("\"", ""));
   }
@@ -292,7 +294,7 @@ final class Tables {
         WHERE defaclobjtype = 'r' AND pg_get_userbyid(defaclrole) = current_user
           AND defaclnamespace = (SELECT relnamespace FROM pg_class WHERE oid = %s)"""
             .formatted(Template.nameLiteral(SELF), Probes.oid(SELF));
-    for (String grant : commands.values(table, grants)) {
+    for (String grant : commands.catalog().values(table, grants)) {
       commands.run(table, grant);
     }
   }
@@ -320,7 +322,7 @@ final class Tables {
 
   private SchemaException missing(Node table, String reason) {
     return new SchemaException(
-        NodeNames.label(graph, table),
+        graph.names().label(table),
         "the target has no such table, and " + reason + ". Create it, then restart the task.");
   }
 }

@@ -20,123 +20,30 @@ import java.util.function.Predicate;
  * an exception the transaction must be rolled back, and the state loaded again.
  */
 public final class TargetSchema {
-  private final Graph graph = new Graph();
   private final SchemaOptions options;
-  private final Store store;
-  private final Commands commands;
-  private final Intake intake;
-  private final Enums enums;
-  private final Columns columns;
-  private final Tables tables;
-  private final Reconciler reconciler;
-  private final PartitionRouting routing;
+  private final SchemaComponents parts;
+  private final Graph graph;
   private final Copies copies;
-  private final Ownership ownership;
-  private final Extensions extensions;
-  private final Privileges privileges;
-  private final Restrictions restrictions;
-  private final LeftOut leftOut;
-  private final ValueNames names;
-  private final Violations violations;
-  private final Suspects suspects;
-  private final Obstacles obstacles;
-  private final MissingObjects missing;
-  private final Letters letters;
-  private final Retries retries;
   private boolean optionsSaved;
   private long changes;
 
   private TargetSchema(Connection connection, String log, SchemaOptions options)
       throws SQLException {
     this.options = options;
-    store = new Store(connection, log);
-    commands = new Commands(connection, graph, options);
-    intake =
-        new Intake(graph, commands, options, connection.getMetaData().getDatabaseMajorVersion());
-    ownership = new Ownership(graph, commands, log, options.replacesExisting());
-    UserObjects objects = new UserObjects(graph, commands, options.replacesExisting());
-    SpareNames spares = new SpareNames(graph, commands, ownership);
-    Teardown teardown =
-        new Teardown(graph, commands, store, ownership, objects, options.softDeletes());
-    Claims claims =
-        new Claims(
-            graph, commands, store, new EventClaims(commands, log, options.replacesExisting()));
-    enums = new Enums(graph, commands, teardown, objects);
-    leftOut = new LeftOut(graph, store, options.mode());
-    names = new ValueNames(connection, log, graph, commands, options, leftOut);
-    graph.watch(names::changed);
-    letters = new Letters(connection, log, graph);
-    columns = new Columns(graph, commands, teardown, ownership, objects, names, letters);
-    RowTypes rowTypes = new RowTypes(graph, commands, intake, teardown, columns, objects);
-    tables = new Tables(graph, commands, claims, columns, ownership, objects);
-    extensions = new Extensions(graph, commands, store, options);
-    privileges = new Privileges(graph, commands, options.naming());
-    restrictions = new Restrictions(graph, commands, store, teardown);
-
-    Readiness readiness = new Readiness(graph, enums.uncommitted());
-    obstacles = new Obstacles(graph, readiness, claims);
-    missing = new MissingObjects(connection, log, graph, columns);
-    Shortages shortages = new Shortages(graph, commands);
-    violations = new Violations(graph, commands, shortages);
-    suspects = new Suspects(graph, commands, teardown, readiness, shortages, objects);
-    reconciler =
-        new Reconciler(
-            graph,
-            teardown,
-            new Renamer(
-                graph,
-                commands,
-                store,
-                claims,
-                ownership,
-                objects,
-                spares,
-                extensions,
-                options.naming()),
-            columns,
-            new ColumnRenames(graph, commands, columns),
-            readiness,
-            new Builder(
-                graph,
-                commands,
-                teardown,
-                columns,
-                enums,
-                tables,
-                claims,
-                objects,
-                spares,
-                extensions,
-                privileges,
-                rowTypes,
-                new Links(graph, commands, teardown, names, shortages, suspects),
-                shortages,
-                violations,
-                suspects),
-            ownership,
-            extensions,
-            rowTypes);
-    routing = new PartitionRouting(graph, commands, options.naming());
+    parts = new SchemaComponents(connection, log, options);
+    graph = parts.graph;
     copies =
         new Copies(
             graph,
-            commands,
-            store,
-            teardown,
-            columns,
-            tables,
-            reconciler,
-            suspects,
-            routing,
+            parts.commands,
+            parts.store,
+            parts.teardown,
+            parts.columns,
+            parts.tables,
+            parts.reconciler,
+            parts.suspects,
+            parts.routing,
             options);
-    retries =
-        new Retries(
-            graph,
-            commands,
-            letters,
-            intake,
-            reconciler,
-            new LateDrops(graph, commands, letters, teardown, columns, ownership));
   }
 
   /** Creates this class's tables in the schema {@code tailrace}, which must exist. */
@@ -148,8 +55,8 @@ public final class TargetSchema {
   public static TargetSchema load(Connection connection, String log, SchemaOptions options)
       throws SQLException {
     TargetSchema schema = new TargetSchema(connection, log, options);
-    Optional<Store.Options> stored = schema.store.load(schema.graph);
-    schema.extensions.locate();
+    Optional<Store.Options> stored = schema.parts.store.load(schema.graph);
+    schema.parts.extensions.locate();
     schema.optionsSaved = stored.equals(Optional.of(Store.Options.of(options)));
     if (stored.isPresent() && !schema.optionsSaved) {
       if (stored.get().softDeletes() && !options.softDeletes()) {
@@ -158,7 +65,7 @@ public final class TargetSchema {
             "its tables hold tombstones, which delete.mode=hard would show as rows. Set"
                 + " delete.mode=soft again, or mirror into another database.");
       }
-      schema.intake.retake();
+      schema.parts.intake.retake();
     }
     return schema;
   }
@@ -178,7 +85,8 @@ public final class TargetSchema {
    * ids of those that were live, with why they are broken.
    */
   public Map<String, String> forgetMissing() throws SQLException {
-    Map<String, String> lost = options.mode() == DdlMode.NONE ? Map.of() : missing.forgetTables();
+    Map<String, String> lost =
+        options.mode() == DdlMode.NONE ? Map.of() : parts.missing.forgetTables();
     changes += lost.size();
     return lost;
   }
@@ -190,7 +98,7 @@ public final class TargetSchema {
    */
   public void forgetOthers(Predicate<String> awaitsCopy) throws SQLException {
     if (options.mode() != DdlMode.NONE) {
-      missing.forgetOthers(awaitsCopy);
+      parts.missing.forgetOthers(awaitsCopy);
     }
   }
 
@@ -200,13 +108,13 @@ public final class TargetSchema {
     if (table == null) {
       return Optional.empty();
     }
-    reconciler.run(Kind.COPY, Set.of());
-    if (obstacles.retry(table)) {
-      reconciler.run(Kind.COPY, Set.of());
+    parts.reconciler.run(Kind.COPY, Set.of());
+    if (parts.obstacles.retry(table)) {
+      parts.reconciler.run(Kind.COPY, Set.of());
     }
-    Optional<String> obstacle = obstacles.of(table);
+    Optional<String> obstacle = parts.obstacles.of(table);
     if (obstacle.isPresent()) {
-      tables.reclaim(table);
+      parts.tables.reclaim(table);
     }
     return obstacle;
   }
@@ -214,32 +122,32 @@ public final class TargetSchema {
   /** Writes what has changed in the state; to be called before each commit. */
   public void save() throws SQLException {
     if (!optionsSaved) {
-      store.save(Store.Options.of(options));
+      parts.store.save(Store.Options.of(options));
       optionsSaved = true;
     }
-    obstacles.requireNone(graph.unsaved());
+    parts.obstacles.requireNone(graph.unsaved());
     // No commit may show an object that is more open than on the source.
     for (Node node : graph.unsaved()) {
-      privileges.follow(node);
-      restrictions.follow(node);
+      parts.privileges.follow(node);
+      parts.restrictions.follow(node);
     }
     List<String> changed = graph.takeUnsaved();
     if (!changed.isEmpty()) {
-      store.save(graph, changed);
-      leftOut.save(changed);
+      parts.store.save(graph, changed);
+      parts.leftOut.save(changed);
     }
-    names.follow();
+    parts.names.follow();
   }
 
   /** Does what waited for a commit or a restart. If it returns true, save and commit once more. */
   public boolean committed() throws SQLException {
-    enums.committed();
-    tables.committed();
+    parts.enums.committed();
+    parts.tables.committed();
     graph.wake(Readiness.COMMIT);
     if (!graph.hasDirty() && graph.unsaved().isEmpty()) {
       return false;
     }
-    reconciler.run();
+    parts.reconciler.run();
     return true;
   }
 
@@ -251,17 +159,17 @@ public final class TargetSchema {
    */
   public void retry(SchemaOptions.Quarantine quarantine, Predicate<String> live)
       throws SQLException {
-    retries.run(quarantine, live, this::create);
+    parts.retries.run(quarantine, live, this::create);
   }
 
   /** Takes the commands out of quarantine that have succeeded since, or are no longer wanted. */
   public void reviewQuarantine() throws SQLException {
-    retries.review(Set.of());
+    parts.retries.review(Set.of());
   }
 
   /** Changes whenever a table or a copy may have changed its name, columns, key or indexes. */
   public long version() {
-    return changes + commands.count();
+    return changes + parts.commands.count();
   }
 
   /** False for a table that is described, but whose creation was set aside. */
@@ -272,19 +180,19 @@ public final class TargetSchema {
   /** Where a live table's rows go. */
   public TargetTable table(String id) throws SQLException {
     if (graph.hasDirty()) {
-      reconciler.run();
+      parts.reconciler.run();
     }
     Node table = described(id);
-    obstacles.requireNone(List.of(table));
+    parts.obstacles.requireNone(List.of(table));
     if (table.applied == null) {
       throw new SchemaException(
-          NodeNames.label(graph, table), "it was never copied. Have it copied again.");
+          graph.names().label(table), "it was never copied. Have it copied again.");
     }
     if (!table.settled() && options.quarantine() == null) {
-      reconciler.provideFor(table, NodeNames.label(graph, table));
+      parts.reconciler.provideFor(table, graph.names().label(table));
     }
-    letters.beforeWriting(table);
-    return routing.target(table);
+    parts.letters.beforeWriting(table);
+    return parts.routing.target(table);
   }
 
   /** The failure that breaks a table, if a row was refused for being in another partition here. */
@@ -293,48 +201,48 @@ public final class TargetSchema {
     Node table = graph.find(id);
     return table == null
         ? Optional.empty()
-        : new Misplacements(graph, commands).ofRow(table, written, cause);
+        : new Misplacements(graph, parts.commands).ofRow(table, written, cause);
   }
 
   /** Precedes emptying these tables: a family whose rows are routed can only be emptied whole. */
   public void requireWholeFamilies(List<String> ids) throws SQLException {
-    routing.requireWholeFamilies(ids.stream().map(graph::node).toList());
+    parts.routing.requireWholeFamilies(ids.stream().map(graph::node).toList());
   }
 
   /** What rows must pass through on their way to the writer. */
   public ValueNames names() {
-    return names;
+    return parts.names;
   }
 
   /** Where the rows of a table's copy go. */
   public TargetTable copy(String id) throws SQLException {
-    return commands.calls().target(copies.of(id));
+    return parts.commands.calls().target(copies.of(id));
   }
 
   /** For the writer, which may call it in the midst of its rows. */
   public Rules rules() {
-    return suspects;
+    return parts.suspects;
   }
 
   /** Forgets every id. The target's objects stay, and are found again by their names. */
   public void startOver() throws SQLException {
     reviewQuarantine();
-    Leftovers.replaceAll(graph, commands);
-    reconciler.forgetAll();
-    names.startOver();
+    Leftovers.replaceAll(graph, parts.commands);
+    parts.reconciler.forgetAll();
+    parts.names.startOver();
     changes++;
   }
 
   /** Follows the descriptions as far as stale rows allow, and returns whether any was news. */
   public boolean describe(List<Description> descriptions) throws SQLException {
-    new Handover(graph, commands, ownership).spareUnselected(descriptions);
-    violations.noteAdded(descriptions);
-    boolean news = intake.take(descriptions, true);
+    new Handover(graph, parts.commands, parts.ownership).spareUnselected(descriptions);
+    parts.violations.noteAdded(descriptions);
+    boolean news = parts.intake.take(descriptions, true);
     if (news) {
       changes++;
     }
-    reconciler.run();
-    violations.forgetAdded();
+    parts.reconciler.run();
+    parts.violations.forgetAdded();
     return news;
   }
 
@@ -348,45 +256,45 @@ public final class TargetSchema {
       if (e.statement() != null || table.applied != null) {
         throw TableFailures.of(graph, table, e);
       }
-      commands.refuse(e);
+      parts.commands.refuse(e);
     }
     if (table.applied == null) {
       table.place = null;
     }
-    reconciler.run();
+    parts.reconciler.run();
   }
 
   private void establish(Node table) throws SQLException {
-    reconciler.provideFor(table, NodeNames.label(graph, table));
-    if (tables.takeOver(table)) {
-      new Swap(commands, columns, options, table, "").empty();
+    parts.reconciler.provideFor(table, graph.names().label(table));
+    if (parts.tables.takeOver(table)) {
+      new Swap(parts.commands, options, table, "").empty();
       goLive(table);
-      reconciler.run(Kind.COPY, Set.of(table));
-    } else if (commands.guard(() -> tables.create(table))) {
-      tables.setNotNull(table);
+      parts.reconciler.run(Kind.COPY, Set.of(table));
+    } else if (parts.commands.guard(() -> parts.tables.create(table))) {
+      parts.tables.setNotNull(table);
       goLive(table);
     }
   }
 
   /** Makes a table live with the rows it has; if it is missing, creates it or fails. */
   public void keep(Table description, boolean create) throws SQLException {
-    intake.take(List.of(description), false);
+    parts.intake.take(List.of(description), false);
     Node table = described(description.id());
-    ownership.keeping(
+    parts.ownership.keeping(
         () -> {
-          reconciler.provideFor(table, NodeNames.label(graph, table));
+          parts.reconciler.provideFor(table, graph.names().label(table));
           if (table.applied == null) {
-            tables.establish(table, create);
+            parts.tables.establish(table, create);
           }
-          ownership.take(table);
+          parts.ownership.take(table);
           goLive(table);
-          reconciler.run();
+          parts.reconciler.run();
         });
   }
 
   /** Makes sure that a live table's name still stands for the log's table, before it is emptied. */
   public void takeOver(String id) throws SQLException {
-    ownership.take(graph.node(id));
+    parts.ownership.take(graph.node(id));
   }
 
   /** Whether a table's rows follow the source. What stale rows might refuse waits until they do. */
@@ -397,7 +305,7 @@ public final class TargetSchema {
     }
     if (live) {
       goLive(table);
-      reconciler.run();
+      parts.reconciler.run();
     } else {
       table.live = false;
       graph.touch(table);
@@ -405,9 +313,9 @@ public final class TargetSchema {
   }
 
   public void beginSnapshot(Table table) throws SQLException {
-    copies.begin(table, intake.copyOf(table));
-    tables.foresee(graph.node(table.id()));
-    reconciler.run();
+    copies.begin(table, parts.intake.copyOf(table));
+    parts.tables.foresee(graph.node(table.id()));
+    parts.reconciler.run();
   }
 
   /** Builds the index on a copy's key, unless it is there; for changes that follow the rows. */
@@ -423,9 +331,9 @@ public final class TargetSchema {
   }
 
   public void reshapeSnapshot(Table table) throws SQLException {
-    copies.reshape(table, intake.copyOf(table));
+    copies.reshape(table, parts.intake.copyOf(table));
     changes++;
-    reconciler.run();
+    parts.reconciler.run();
   }
 
   /**
@@ -436,27 +344,27 @@ public final class TargetSchema {
    */
   public void endCopy(List<Table> descriptions, String position, RowTransfer fallback)
       throws SQLException {
-    intake.take(descriptions, false);
+    parts.intake.take(descriptions, false);
     List<Node> ending = new ArrayList<>();
     for (Table table : descriptions) {
-      copies.reshape(table, intake.copyOf(table));
+      copies.reshape(table, parts.intake.copyOf(table));
       ending.add(described(table.id()));
     }
     if (options.mode() != DdlMode.NONE) {
-      missing.forgetAround(ending);
+      parts.missing.forgetAround(ending);
     }
     copies.end(ending, position, fallback);
-    reconciler.run();
-    obstacles.requireNone(ending);
+    parts.reconciler.run();
+    parts.obstacles.requireNone(ending);
     for (Node table : ending) {
-      letters.beforeWriting(table);
+      parts.letters.beforeWriting(table);
     }
-    retries.review(Set.copyOf(ending));
+    parts.retries.review(Set.copyOf(ending));
   }
 
   public void discardSnapshot(String table) throws SQLException {
     copies.discard(table);
-    reconciler.run();
+    parts.reconciler.run();
   }
 
   private void goLive(Node table) {
@@ -471,8 +379,7 @@ public final class TargetSchema {
     Node table = graph.node(id);
     if (table.wanted == null) {
       throw new SchemaException(
-          NodeNames.label(graph, table),
-          "the log holds no description of it. Have it copied again.");
+          graph.names().label(table), "the log holds no description of it. Have it copied again.");
     }
     return table;
   }

@@ -111,7 +111,9 @@ final class Teardown {
         index.have().kind() == Kind.INDEX
             ? graph.linksUp(graph.node(requireNonNull(index.have().owner())))
             : List.of();
-    return links.isEmpty() || !commands.any(index, Probes.ATTACHED_INDEX) ? List.of() : links;
+    return links.isEmpty() || !commands.catalog().any(index, Probes.ATTACHED_INDEX)
+        ? List.of()
+        : links;
   }
 
   /** A foreign key leans on the oldest unique index that fits, which need not be the source's. */
@@ -125,7 +127,7 @@ final class Teardown {
             .filter(user -> user.is(Kind.FOREIGN_KEY))
             .toList();
     List<String> leaning =
-        keys.isEmpty() ? List.of() : commands.values(index, Probes.FOREIGN_KEYS_ON_INDEX);
+        keys.isEmpty() ? List.of() : commands.catalog().values(index, Probes.FOREIGN_KEYS_ON_INDEX);
     return keys.stream().filter(key -> leaning.contains(key.where().name())).toList();
   }
 
@@ -177,7 +179,7 @@ final class Teardown {
       commands.guard(Pending.drop(node), () -> dropNotNull(node));
     } else if (item.kind() == Kind.INDEX
         && node.doomed()
-        && commands.any(node, Probes.ONLY_PARTITIONS_CONSTRAINTS)) {
+        && commands.catalog().any(node, Probes.ONLY_PARTITIONS_CONSTRAINTS)) {
       commands.guard(Pending.drop(node), () -> commands.change(node, statement + " CASCADE"));
     } else if (item.kind() == Kind.LINK) {
       new InheritedRules(graph, commands).around(node, () -> detach(node, statement));
@@ -206,7 +208,7 @@ final class Teardown {
   boolean isStaleKey(Node node) {
     return node.applied != null
         && node.is(Kind.FOREIGN_KEY)
-        && TableCode.needs(graph, node).stream()
+        && graph.needs(node).stream()
             .flatMap(table -> graph.subtree(table).stream())
             .anyMatch(Node::stale);
   }
@@ -236,7 +238,7 @@ final class Teardown {
   private void warnOfStay(Node node, String reason) {
     commands.warn(
         "The source has dropped %s, but it stays on the target: %s"
-            .formatted(NodeNames.label(graph, node), reason));
+            .formatted(graph.names().label(node), reason));
   }
 
   /** Going over to soft deletes lifts NOT NULL, but not from a primary key or an identity. */
@@ -271,7 +273,7 @@ final class Teardown {
                   || graph.users(table).stream()
                       .anyMatch(it -> isPart(it, table) && node.where().equals(it.place)));
       String own = Probes.constraint(table.id) + " AND coninhcount = 0";
-      if (table.applied != null && !hasOwn && commands.any(node, own)) {
+      if (table.applied != null && !hasOwn && commands.catalog().any(node, own)) {
         commands.change(
             node,
             "ALTER TABLE %s DROP CONSTRAINT %s"

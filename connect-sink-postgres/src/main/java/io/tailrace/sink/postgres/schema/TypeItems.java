@@ -47,7 +47,7 @@ final class TypeItems {
   private TypeItems() {}
 
   static Item schema(Naming naming, String name) throws TableException {
-    if (naming.schema(name).equals(Store.SCHEMA) || naming.schema(name).startsWith("pg_")) {
+    if (naming.schema(name).equals(Place.SINK_SCHEMA) || naming.schema(name).startsWith("pg_")) {
       throw Draft.defect(
           "schema " + name,
           "its name on the target is reserved. Give it another with schema.mapping, then run"

@@ -51,7 +51,7 @@ final class UserObjects {
           case VIEW -> Probes.relation('m');
           default -> "";
         };
-    node.preexisting = commands.any(node, exists) && !Leftovers.wasMade(graph, node);
+    node.preexisting = commands.catalog().any(node, exists) && !Leftovers.wasMade(graph, node);
   }
 
   /** A table that is taken over brings the types of its columns along. */
@@ -86,7 +86,7 @@ final class UserObjects {
     String definitions = replaces || Leftovers.wasMade(graph, node) ? "" : definitions(node);
     if (node.is(Kind.VIEW) && !definitions.isEmpty()) {
       // The source's text has been through the parser twice, which may respell a cast.
-      for (String query : commands.values(node, definitions)) {
+      for (String query : commands.catalog().values(node, definitions)) {
         commands.change(node, "CREATE OR REPLACE " + node.want().address() + " AS " + query);
       }
     }
@@ -103,9 +103,10 @@ final class UserObjects {
   }
 
   private void requireSame(Node node, String definitions, Commands.Step step) throws SQLException {
-    List<String> before = definitions.isEmpty() ? List.of() : commands.values(node, definitions);
+    List<String> before =
+        definitions.isEmpty() ? List.of() : commands.catalog().values(node, definitions);
     step.run();
-    if (!before.isEmpty() && !commands.values(node, definitions).containsAll(before)) {
+    if (!before.isEmpty() && !commands.catalog().values(node, definitions).containsAll(before)) {
       throw refusal(node, "the target has one of its own, which is defined differently.");
     }
   }
@@ -117,7 +118,7 @@ final class UserObjects {
             .filter(it -> it.is(Kind.EXTENSION) || !isUsers(it))
             .map(it -> it.where().name())
             .toList();
-    return commands.rows(CONTENTS.formatted(Quote.literal(Quote.name(schema)))).stream()
+    return commands.catalog().rows(CONTENTS.formatted(Quote.literal(Quote.name(schema)))).stream()
         .allMatch(row -> ours.contains(row.get(0)));
   }
 
@@ -136,7 +137,7 @@ final class UserObjects {
 
   private SQLException refusal(Node node, String problem) {
     return SchemaException.stop(
-        NodeNames.label(graph, node),
+        graph.names().label(node),
         problem
             + " It is left as it is. Set on.existing.rows=replace to give it up, then restart the task.");
   }

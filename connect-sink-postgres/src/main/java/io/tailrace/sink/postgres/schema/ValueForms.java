@@ -51,7 +51,8 @@ final class ValueForms {
     Map<String, Holder> columns = new LinkedHashMap<>();
     boolean usersTypes = mode == DdlMode.NONE && table.details() instanceof TableDetails;
     if (table.applied != null && (usersTypes || mayHoldNames(table))) {
-      for (List<String> column : commands.rows(COLUMNS.formatted(Probes.oid(table.where())))) {
+      for (List<String> column :
+          commands.catalog().rows(COLUMNS.formatted(Probes.oid(table.where())))) {
         form(column.get(1))
             .ifPresent(form -> columns.put(column.get(0), new Holder(form, column.get(2))));
       }
@@ -62,7 +63,7 @@ final class ValueForms {
   /** The form of a column that a table is about to get. */
   Optional<ValueForm> of(Node table, Column column) throws SQLException {
     return mayHoldNames(column.type())
-        ? form("to_regtype(" + Quote.literal(NodeNames.render(graph, table, column.type())) + ")")
+        ? form("to_regtype(" + Quote.literal(graph.names().render(table, column.type())) + ")")
         : Optional.empty();
   }
 
@@ -89,7 +90,7 @@ final class ValueForms {
       types.clear();
     }
     if (!types.containsKey(oid)) {
-      List<List<String>> found = commands.rows(TYPE.formatted(oid));
+      List<List<String>> found = commands.catalog().rows(TYPE.formatted(oid));
       types.put(oid, found.isEmpty() ? Optional.empty() : read(found.get(0)));
     }
     return types.getOrDefault(oid, Optional.empty());

@@ -170,7 +170,7 @@ public final class ValueNames {
   private Plan plan(Layout layout, boolean copy) throws SQLException {
     Plan plan = (copy ? copies : tables).get(layout.table());
     if (plan == null || !plan.layout().equals(layout)) {
-      Node table = graph.node(copy ? Copies.id(layout.table()) : layout.table());
+      Node table = graph.node(copy ? ItemIds.staging(layout.table()) : layout.table());
       Map<String, Holder> columns = forms.columns(table);
       List<Field> fields = new ArrayList<>();
       for (int i = 0; i < layout.fields().size() && !columns.isEmpty(); i++) {

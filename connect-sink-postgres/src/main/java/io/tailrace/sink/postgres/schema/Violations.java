@@ -119,7 +119,7 @@ final class Violations {
     }
     graph.apply(node, node.want());
     node.violation = unvalidated(reason);
-    commands.warn("Did not validate " + NodeNames.label(graph, node) + ": " + reason);
+    commands.warn("Did not validate " + graph.names().label(node) + ": " + reason);
   }
 
   /** The rows that break a rule may leave with their partition. */
@@ -138,7 +138,7 @@ final class Violations {
   /** Before PostgreSQL 18, a partitioned table can have no such foreign key. */
   private boolean addUnvalidated(Node node) throws SQLException {
     Script script = node.want().statements();
-    return commands.any(node, script.exists())
+    return commands.catalog().any(node, script.exists())
         || commands.attempt(() -> commands.change(node, script.create() + NOT_VALID)).isEmpty();
   }
 
@@ -146,7 +146,7 @@ final class Violations {
   void validate(Node constraint) throws SQLException {
     String table = requireNonNull(constraint.want().owner());
     if (!constraint.want().statements().create().endsWith(NOT_VALID)
-        && commands.any(constraint, Probes.constraint(table) + " AND NOT convalidated")) {
+        && commands.catalog().any(constraint, Probes.constraint(table) + " AND NOT convalidated")) {
       commands.change(
           constraint,
           "ALTER TABLE " + Template.name(table) + " VALIDATE CONSTRAINT " + Template.bare(SELF));
