@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.cli.verify.TableDefinition.Column;
 import io.tailrace.cli.verify.TableDefinition.Name;
-import io.tailrace.sink.postgres.schema.Naming;
-import io.tailrace.sink.postgres.schema.Tombstones;
+import io.tailrace.sink.postgres.config.Naming;
+import io.tailrace.sink.postgres.table.Tombstones;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -2,7 +2,7 @@ package io.tailrace.cli.verify;
 
 import io.tailrace.cli.verify.TableDefinition.Column;
 import io.tailrace.postgres.Quote;
-import io.tailrace.sink.postgres.schema.Naming;
+import io.tailrace.sink.postgres.config.Naming;
 import java.util.List;
 import java.util.Map;
 

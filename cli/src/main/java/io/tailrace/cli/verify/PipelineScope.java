@@ -5,7 +5,7 @@ import io.tailrace.cli.verify.TableDefinition.Column;
 import io.tailrace.cli.verify.TableDefinition.Name;
 import io.tailrace.core.selection.Selection;
 import io.tailrace.postgres.Queries;
-import io.tailrace.sink.postgres.schema.Naming;
+import io.tailrace.sink.postgres.config.Naming;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;

@@ -5,7 +5,7 @@ import io.tailrace.core.selection.NamePattern;
 import io.tailrace.core.selection.Selection;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
-import io.tailrace.sink.postgres.schema.Naming;
+import io.tailrace.sink.postgres.config.Naming;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

@@ -2,8 +2,6 @@ package io.tailrace.sink.postgres.config;
 
 import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.postgres.ConnectionUrl;
-import io.tailrace.sink.postgres.schema.DdlMode;
-import io.tailrace.sink.postgres.schema.Naming;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;

@@ -1,6 +1,7 @@
 package io.tailrace.sink.postgres.debezium;
 
 import io.tailrace.postgres.Queries;
+import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.debezium.EventWriter.Receipt;
 import io.tailrace.sink.postgres.debezium.decode.EventOptions;
@@ -8,7 +9,6 @@ import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.metrics.LogMetrics.Activity;
 import io.tailrace.sink.postgres.metrics.RowCounts;
 import io.tailrace.sink.postgres.metrics.SinkMetrics;
-import io.tailrace.sink.postgres.schema.DdlMode;
 import io.tailrace.sink.postgres.session.ConnectionWatchdog;
 import io.tailrace.sink.postgres.session.SessionThread;
 import io.tailrace.sink.postgres.session.TargetSession;

@@ -7,7 +7,7 @@ import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.metrics.LogMetrics.Activity;
 import io.tailrace.sink.postgres.metrics.SinkMetrics;
-import io.tailrace.sink.postgres.schema.TableFailures;
+import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.session.SessionThread;
 import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.state.WriterFence;

@@ -13,9 +13,9 @@ import io.tailrace.core.sink.api.Target;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.schema.TargetSchema;
-import io.tailrace.sink.postgres.schema.TargetTable;
 import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.state.ProgressStore;
+import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.write.RefusedRow;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -127,7 +127,7 @@ final class PostgresTarget implements Target {
     if (table == null) {
       work.refuse(RefusedRow.withoutTable(change, work.position));
     } else {
-      work.writer.write(table, work.names.inTable(change), work.position);
+      work.writer.write(table, work.oids.inTable(change), work.position);
     }
     work.counts.add(change.operation());
   }
@@ -179,7 +179,7 @@ final class PostgresTarget implements Target {
   public void loadRows(Layout layout, String lines) throws SQLException {
     long rows =
         work.writer.load(
-            work.router.copy(layout.table()), layout, work.names.inCopy(layout, lines));
+            work.router.copy(layout.table()), layout, work.oids.inStaging(layout, lines));
     work.tables.setCopiedRows(layout.table(), work.tables.copiedRows(layout.table()) + rows);
     work.counts.addCopied(rows);
   }
@@ -190,7 +190,7 @@ final class PostgresTarget implements Target {
     if (work.indexedCopies.add(table)) {
       work.router.alter(List.of(table), schema -> schema.indexCopy(table));
     }
-    work.writer.write(work.router.copy(table), work.names.inCopy(change), work.position);
+    work.writer.write(work.router.copy(table), work.oids.inStaging(change), work.position);
     work.counts.add(change.operation());
   }
 

@@ -2,18 +2,18 @@ package io.tailrace.sink.postgres.log;
 
 import io.tailrace.core.sink.api.TableException;
 import io.tailrace.core.sink.api.TableState;
+import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.metrics.RowCounts;
-import io.tailrace.sink.postgres.schema.Naming;
-import io.tailrace.sink.postgres.schema.SchemaOptions;
 import io.tailrace.sink.postgres.schema.TargetSchema;
-import io.tailrace.sink.postgres.schema.TargetTable;
-import io.tailrace.sink.postgres.schema.ValueNames;
+import io.tailrace.sink.postgres.schema.model.SchemaOptions;
+import io.tailrace.sink.postgres.schema.oid.OidTranslator;
 import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.state.DeadLetters;
 import io.tailrace.sink.postgres.state.StateSchema;
 import io.tailrace.sink.postgres.state.TableStateStore;
+import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.write.RefusedRow;
 import io.tailrace.sink.postgres.write.RowWriter;
 import io.tailrace.sink.postgres.write.TruncateException;
@@ -40,7 +40,7 @@ final class SessionState {
   final TableStateStore tables;
   final RowWriter writer;
   final TableRouter router;
-  final ValueNames names;
+  final OidTranslator oids;
 
   /** The source's position of the work at hand. */
   @Nullable String position;
@@ -78,7 +78,7 @@ final class SessionState {
             schema.rules(),
             this::refuse);
     router = new TableRouter(schema, writer);
-    names = schema.names();
+    oids = schema.names();
     metrics.setDeadLetters(deadLetters.stored());
   }
 
@@ -127,7 +127,7 @@ final class SessionState {
   void save(Map<String, TableState> states) throws SQLException {
     writer.flush();
     saveSchema();
-    names.requireAll();
+    oids.requireAll();
     tables.save(states);
   }
 

@@ -1,9 +1,9 @@
 package io.tailrace.sink.postgres.log;
 
 import io.tailrace.core.model.Description;
-import io.tailrace.sink.postgres.schema.TableFailures;
 import io.tailrace.sink.postgres.schema.TargetSchema;
-import io.tailrace.sink.postgres.schema.TargetTable;
+import io.tailrace.sink.postgres.schema.graph.TableFailures;
+import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.write.RowWriter;
 import java.sql.SQLException;
 import java.util.HashMap;

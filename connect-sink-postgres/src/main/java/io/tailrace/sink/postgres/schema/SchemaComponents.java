@@ -1,70 +1,107 @@
 package io.tailrace.sink.postgres.schema;
 
+import io.tailrace.sink.postgres.schema.apply.ColumnApplier;
+import io.tailrace.sink.postgres.schema.apply.ColumnRenamer;
+import io.tailrace.sink.postgres.schema.apply.EnumApplier;
+import io.tailrace.sink.postgres.schema.apply.ObjectRenamer;
+import io.tailrace.sink.postgres.schema.apply.RowTypeApplier;
+import io.tailrace.sink.postgres.schema.apply.TableCreator;
+import io.tailrace.sink.postgres.schema.apply.Teardown;
+import io.tailrace.sink.postgres.schema.catalog.DdlDeadLetters;
+import io.tailrace.sink.postgres.schema.catalog.GraphStore;
+import io.tailrace.sink.postgres.schema.catalog.LeftOutListing;
+import io.tailrace.sink.postgres.schema.containment.ConstraintViolations;
+import io.tailrace.sink.postgres.schema.containment.RuleLifter;
+import io.tailrace.sink.postgres.schema.containment.TableObstacles;
+import io.tailrace.sink.postgres.schema.containment.UnsupportedObjects;
+import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
+import io.tailrace.sink.postgres.schema.graph.Readiness;
+import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
+import io.tailrace.sink.postgres.schema.model.SchemaOptions;
+import io.tailrace.sink.postgres.schema.oid.OidTranslator;
+import io.tailrace.sink.postgres.schema.ownership.EventTableClaims;
+import io.tailrace.sink.postgres.schema.ownership.NameClaims;
+import io.tailrace.sink.postgres.schema.ownership.PreexistingObjects;
+import io.tailrace.sink.postgres.schema.ownership.SpareNames;
+import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
+import io.tailrace.sink.postgres.schema.reconcile.LinkBuilder;
+import io.tailrace.sink.postgres.schema.reconcile.ObjectBuilder;
+import io.tailrace.sink.postgres.schema.reconcile.Reconciler;
+import io.tailrace.sink.postgres.schema.repair.DdlRetrier;
+import io.tailrace.sink.postgres.schema.repair.DropRetrier;
+import io.tailrace.sink.postgres.schema.repair.MissingObjectFinder;
+import io.tailrace.sink.postgres.schema.safety.FunctionPrivileges;
+import io.tailrace.sink.postgres.schema.safety.PartitionRouting;
+import io.tailrace.sink.postgres.schema.safety.SubstitutePolicies;
+import io.tailrace.sink.postgres.schema.safety.TargetExtensions;
+import io.tailrace.sink.postgres.schema.translate.DescriptionTranslator;
 import java.sql.Connection;
 import java.sql.SQLException;
 
 /** Wires together the objects that keep one log's schema, for one session. */
 final class SchemaComponents {
-  final Graph graph = new Graph();
-  final Store store;
-  final Commands commands;
-  final Intake intake;
-  final Enums enums;
-  final Columns columns;
-  final Tables tables;
+  final SchemaGraph graph = new SchemaGraph();
+  final GraphStore store;
+  final DdlExecutor ddl;
+  final DescriptionTranslator translator;
+  final EnumApplier enums;
+  final ColumnApplier columns;
+  final TableCreator tables;
   final Reconciler reconciler;
   final PartitionRouting routing;
   final Teardown teardown;
-  final Ownership ownership;
-  final Extensions extensions;
-  final Privileges privileges;
-  final Restrictions restrictions;
-  final LeftOut leftOut;
-  final ValueNames names;
-  final Violations violations;
-  final Suspects suspects;
-  final Obstacles obstacles;
-  final MissingObjects missing;
-  final Letters letters;
-  final Retries retries;
+  final TableOwnership ownership;
+  final TargetExtensions extensions;
+  final FunctionPrivileges privileges;
+  final SubstitutePolicies restrictions;
+  final LeftOutListing leftOut;
+  final OidTranslator oids;
+  final ConstraintViolations violations;
+  final RuleLifter lifter;
+  final TableObstacles obstacles;
+  final MissingObjectFinder missing;
+  final DdlDeadLetters letters;
+  final DdlRetrier retries;
 
   SchemaComponents(Connection connection, String log, SchemaOptions options) throws SQLException {
-    store = new Store(connection, log);
-    commands = new Commands(connection, graph, options);
-    intake =
-        new Intake(graph, commands, options, connection.getMetaData().getDatabaseMajorVersion());
-    ownership = new Ownership(graph, commands, log, options.replacesExisting());
-    UserObjects objects = new UserObjects(graph, commands, options.replacesExisting());
-    SpareNames spares = new SpareNames(graph, commands, ownership);
-    teardown = new Teardown(graph, commands, store, ownership, objects, options.softDeletes());
-    Claims claims =
-        new Claims(
-            graph, commands, store, new EventClaims(commands, log, options.replacesExisting()));
-    enums = new Enums(graph, commands, teardown, objects);
-    leftOut = new LeftOut(graph, store, options.mode());
-    names = new ValueNames(connection, log, graph, commands, options, leftOut);
-    graph.watch(names::changed);
-    letters = new Letters(connection, log, graph);
-    columns = new Columns(graph, commands, teardown, ownership, objects, names, letters);
-    RowTypes rowTypes = new RowTypes(graph, commands, intake, teardown, columns, objects);
-    tables = new Tables(graph, commands, claims, columns, ownership, objects);
-    extensions = new Extensions(graph, commands, store, options);
-    privileges = new Privileges(graph, commands, options.naming());
-    restrictions = new Restrictions(graph, commands, store, teardown);
+    store = new GraphStore(connection, log);
+    ddl = new DdlExecutor(connection, graph, options);
+    translator =
+        new DescriptionTranslator(
+            graph, ddl, options, connection.getMetaData().getDatabaseMajorVersion());
+    ownership = new TableOwnership(graph, ddl, log, options.replacesExisting());
+    PreexistingObjects objects = new PreexistingObjects(graph, ddl, options.replacesExisting());
+    SpareNames spares = new SpareNames(graph, ddl, ownership);
+    teardown = new Teardown(graph, ddl, store, ownership, objects, options.softDeletes());
+    NameClaims claims =
+        new NameClaims(
+            graph, ddl, store, new EventTableClaims(ddl, log, options.replacesExisting()));
+    enums = new EnumApplier(graph, ddl, teardown, objects);
+    leftOut = new LeftOutListing(graph, store, options.mode());
+    oids = new OidTranslator(connection, log, graph, ddl, options, leftOut);
+    graph.watch(oids::changed);
+    letters = new DdlDeadLetters(connection, log, graph);
+    columns = new ColumnApplier(graph, ddl, teardown, ownership, objects, oids, letters);
+    RowTypeApplier rowTypes =
+        new RowTypeApplier(graph, ddl, translator, teardown, columns, objects);
+    tables = new TableCreator(graph, ddl, claims, columns, ownership, objects);
+    extensions = new TargetExtensions(graph, ddl, store, options);
+    privileges = new FunctionPrivileges(graph, ddl, options.naming());
+    restrictions = new SubstitutePolicies(graph, ddl, store, teardown);
 
     Readiness readiness = new Readiness(graph, enums.uncommitted());
-    obstacles = new Obstacles(graph, readiness, claims);
-    missing = new MissingObjects(connection, log, graph, columns);
-    Shortages shortages = new Shortages(graph, commands);
-    violations = new Violations(graph, commands, shortages);
-    suspects = new Suspects(graph, commands, teardown, readiness, shortages, objects);
+    obstacles = new TableObstacles(graph, readiness, claims);
+    missing = new MissingObjectFinder(connection, log, graph, columns);
+    UnsupportedObjects unsupported = new UnsupportedObjects(graph, ddl);
+    violations = new ConstraintViolations(graph, ddl, unsupported);
+    lifter = new RuleLifter(graph, ddl, teardown, readiness, unsupported, objects);
     reconciler =
         new Reconciler(
             graph,
             teardown,
-            new Renamer(
+            new ObjectRenamer(
                 graph,
-                commands,
+                ddl,
                 store,
                 claims,
                 ownership,
@@ -73,11 +110,11 @@ final class SchemaComponents {
                 extensions,
                 options.naming()),
             columns,
-            new ColumnRenames(graph, commands, columns),
+            new ColumnRenamer(graph, ddl, columns),
             readiness,
-            new Builder(
+            new ObjectBuilder(
                 graph,
-                commands,
+                ddl,
                 teardown,
                 columns,
                 enums,
@@ -88,21 +125,21 @@ final class SchemaComponents {
                 extensions,
                 privileges,
                 rowTypes,
-                new Links(graph, commands, teardown, names, shortages, suspects),
-                shortages,
+                new LinkBuilder(graph, ddl, teardown, oids, unsupported, lifter),
+                unsupported,
                 violations,
-                suspects),
+                lifter),
             ownership,
             extensions,
             rowTypes);
-    routing = new PartitionRouting(graph, commands, options.naming());
+    routing = new PartitionRouting(graph, ddl, options.naming());
     retries =
-        new Retries(
+        new DdlRetrier(
             graph,
-            commands,
+            ddl,
             letters,
-            intake,
+            translator,
             reconciler,
-            new LateDrops(graph, commands, letters, teardown, columns, ownership));
+            new DropRetrier(graph, ddl, letters, teardown, columns, ownership));
   }
 }

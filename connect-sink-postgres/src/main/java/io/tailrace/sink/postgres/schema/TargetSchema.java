@@ -4,6 +4,25 @@ import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.description.IndexDetails;
+import io.tailrace.sink.postgres.config.DdlMode;
+import io.tailrace.sink.postgres.schema.catalog.GraphStore;
+import io.tailrace.sink.postgres.schema.containment.PartitionMismatches;
+import io.tailrace.sink.postgres.schema.graph.Node;
+import io.tailrace.sink.postgres.schema.graph.Readiness;
+import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
+import io.tailrace.sink.postgres.schema.graph.TableFailures;
+import io.tailrace.sink.postgres.schema.model.Kind;
+import io.tailrace.sink.postgres.schema.model.SchemaException;
+import io.tailrace.sink.postgres.schema.model.SchemaOptions;
+import io.tailrace.sink.postgres.schema.oid.OidTranslator;
+import io.tailrace.sink.postgres.schema.ownership.DeselectedTables;
+import io.tailrace.sink.postgres.schema.ownership.LeftoverRegistry;
+import io.tailrace.sink.postgres.schema.repair.MissingObjectFinder;
+import io.tailrace.sink.postgres.snapshot.RowSwap;
+import io.tailrace.sink.postgres.snapshot.RowTransfer;
+import io.tailrace.sink.postgres.snapshot.StagingTables;
+import io.tailrace.sink.postgres.table.SourceRules;
+import io.tailrace.sink.postgres.table.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -22,8 +41,8 @@ import java.util.function.Predicate;
 public final class TargetSchema {
   private final SchemaOptions options;
   private final SchemaComponents parts;
-  private final Graph graph;
-  private final Copies copies;
+  private final SchemaGraph graph;
+  private final StagingTables copies;
   private boolean optionsSaved;
   private long changes;
 
@@ -33,31 +52,31 @@ public final class TargetSchema {
     parts = new SchemaComponents(connection, log, options);
     graph = parts.graph;
     copies =
-        new Copies(
+        new StagingTables(
             graph,
-            parts.commands,
+            parts.ddl,
             parts.store,
             parts.teardown,
             parts.columns,
             parts.tables,
             parts.reconciler,
-            parts.suspects,
+            parts.lifter,
             parts.routing,
             options);
   }
 
   /** Creates this class's tables in the schema {@code tailrace}, which must exist. */
   public static void install(Connection connection) throws SQLException {
-    Store.install(connection);
+    GraphStore.install(connection);
   }
 
   /** Reads the log's state as last committed, and writes nothing. */
   public static TargetSchema load(Connection connection, String log, SchemaOptions options)
       throws SQLException {
     TargetSchema schema = new TargetSchema(connection, log, options);
-    Optional<Store.Options> stored = schema.parts.store.load(schema.graph);
+    Optional<GraphStore.Options> stored = schema.parts.store.load(schema.graph);
     schema.parts.extensions.locate();
-    schema.optionsSaved = stored.equals(Optional.of(Store.Options.of(options)));
+    schema.optionsSaved = stored.equals(Optional.of(GraphStore.Options.of(options)));
     if (stored.isPresent() && !schema.optionsSaved) {
       if (stored.get().softDeletes() && !options.softDeletes()) {
         throw new SchemaException(
@@ -65,19 +84,22 @@ public final class TargetSchema {
             "its tables hold tombstones, which delete.mode=hard would show as rows. Set"
                 + " delete.mode=soft again, or mirror into another database.");
       }
-      schema.parts.intake.retake();
+      schema.parts.translator.retake();
     }
     return schema;
   }
 
   /** Whether the log's tables were made for soft deletes. */
   public static boolean keepsTombstones(Connection connection, String log) throws SQLException {
-    return new Store(connection, log).options().filter(Store.Options::softDeletes).isPresent();
+    return new GraphStore(connection, log)
+        .options()
+        .filter(GraphStore.Options::softDeletes)
+        .isPresent();
   }
 
   /** Whether the log's committed state has tables that {@link #forgetMissing} would forget. */
   public static boolean lacksTables(Connection connection, String log) throws SQLException {
-    return !MissingObjects.tables(connection, log).isEmpty();
+    return !MissingObjectFinder.tables(connection, log).isEmpty();
   }
 
   /**
@@ -122,7 +144,7 @@ public final class TargetSchema {
   /** Writes what has changed in the state; to be called before each commit. */
   public void save() throws SQLException {
     if (!optionsSaved) {
-      parts.store.save(Store.Options.of(options));
+      parts.store.save(GraphStore.Options.of(options));
       optionsSaved = true;
     }
     parts.obstacles.requireNone(graph.unsaved());
@@ -136,7 +158,7 @@ public final class TargetSchema {
       parts.store.save(graph, changed);
       parts.leftOut.save(changed);
     }
-    parts.names.follow();
+    parts.oids.follow();
   }
 
   /** Does what waited for a commit or a restart. If it returns true, save and commit once more. */
@@ -169,7 +191,7 @@ public final class TargetSchema {
 
   /** Changes whenever a table or a copy may have changed its name, columns, key or indexes. */
   public long version() {
-    return changes + parts.commands.count();
+    return changes + parts.ddl.count();
   }
 
   /** False for a table that is described, but whose creation was set aside. */
@@ -201,7 +223,7 @@ public final class TargetSchema {
     Node table = graph.find(id);
     return table == null
         ? Optional.empty()
-        : new Misplacements(graph, parts.commands).ofRow(table, written, cause);
+        : new PartitionMismatches(graph, parts.ddl).ofRow(table, written, cause);
   }
 
   /** Precedes emptying these tables: a family whose rows are routed can only be emptied whole. */
@@ -210,34 +232,34 @@ public final class TargetSchema {
   }
 
   /** What rows must pass through on their way to the writer. */
-  public ValueNames names() {
-    return parts.names;
+  public OidTranslator names() {
+    return parts.oids;
   }
 
   /** Where the rows of a table's copy go. */
   public TargetTable copy(String id) throws SQLException {
-    return parts.commands.calls().target(copies.of(id));
+    return parts.ddl.functions().target(copies.of(id));
   }
 
   /** For the writer, which may call it in the midst of its rows. */
-  public Rules rules() {
-    return parts.suspects;
+  public SourceRules rules() {
+    return parts.lifter;
   }
 
   /** Forgets every id. The target's objects stay, and are found again by their names. */
   public void startOver() throws SQLException {
     reviewQuarantine();
-    Leftovers.replaceAll(graph, parts.commands);
+    LeftoverRegistry.replaceAll(graph, parts.ddl);
     parts.reconciler.forgetAll();
-    parts.names.startOver();
+    parts.oids.startOver();
     changes++;
   }
 
   /** Follows the descriptions as far as stale rows allow, and returns whether any was news. */
   public boolean describe(List<Description> descriptions) throws SQLException {
-    new Handover(graph, parts.commands, parts.ownership).spareUnselected(descriptions);
+    new DeselectedTables(graph, parts.ddl, parts.ownership).spareUnselected(descriptions);
     parts.violations.noteAdded(descriptions);
-    boolean news = parts.intake.take(descriptions, true);
+    boolean news = parts.translator.take(descriptions, true);
     if (news) {
       changes++;
     }
@@ -256,7 +278,7 @@ public final class TargetSchema {
       if (e.statement() != null || table.applied != null) {
         throw TableFailures.of(graph, table, e);
       }
-      parts.commands.refuse(e);
+      parts.ddl.refuse(e);
     }
     if (table.applied == null) {
       table.place = null;
@@ -267,10 +289,10 @@ public final class TargetSchema {
   private void establish(Node table) throws SQLException {
     parts.reconciler.provideFor(table, graph.names().label(table));
     if (parts.tables.takeOver(table)) {
-      new Swap(parts.commands, options, table, "").empty();
+      new RowSwap(parts.ddl, options, table, "").empty();
       goLive(table);
       parts.reconciler.run(Kind.COPY, Set.of(table));
-    } else if (parts.commands.guard(() -> parts.tables.create(table))) {
+    } else if (parts.ddl.guard(() -> parts.tables.create(table))) {
       parts.tables.setNotNull(table);
       goLive(table);
     }
@@ -278,7 +300,7 @@ public final class TargetSchema {
 
   /** Makes a table live with the rows it has; if it is missing, creates it or fails. */
   public void keep(Table description, boolean create) throws SQLException {
-    parts.intake.take(List.of(description), false);
+    parts.translator.take(List.of(description), false);
     Node table = described(description.id());
     parts.ownership.keeping(
         () -> {
@@ -313,7 +335,7 @@ public final class TargetSchema {
   }
 
   public void beginSnapshot(Table table) throws SQLException {
-    copies.begin(table, parts.intake.copyOf(table));
+    copies.begin(table, parts.translator.copyOf(table));
     parts.tables.foresee(graph.node(table.id()));
     parts.reconciler.run();
   }
@@ -331,7 +353,7 @@ public final class TargetSchema {
   }
 
   public void reshapeSnapshot(Table table) throws SQLException {
-    copies.reshape(table, parts.intake.copyOf(table));
+    copies.reshape(table, parts.translator.copyOf(table));
     changes++;
     parts.reconciler.run();
   }
@@ -344,10 +366,10 @@ public final class TargetSchema {
    */
   public void endCopy(List<Table> descriptions, String position, RowTransfer fallback)
       throws SQLException {
-    parts.intake.take(descriptions, false);
+    parts.translator.take(descriptions, false);
     List<Node> ending = new ArrayList<>();
     for (Table table : descriptions) {
-      copies.reshape(table, parts.intake.copyOf(table));
+      copies.reshape(table, parts.translator.copyOf(table));
       ending.add(described(table.id()));
     }
     if (options.mode() != DdlMode.NONE) {

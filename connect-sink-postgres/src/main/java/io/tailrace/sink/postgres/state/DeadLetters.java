@@ -4,7 +4,7 @@ import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Table;
 import io.tailrace.postgres.Queries;
-import io.tailrace.sink.postgres.schema.SchemaException;
+import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.write.RefusedRow;
 import io.tailrace.sink.postgres.write.TruncateException;
 import java.sql.Connection;

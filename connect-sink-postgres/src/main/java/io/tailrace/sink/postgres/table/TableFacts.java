@@ -2,7 +2,6 @@ package io.tailrace.sink.postgres.table;
 
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
-import io.tailrace.sink.postgres.schema.TargetTable;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -2,8 +2,8 @@ package io.tailrace.sink.postgres.write;
 
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
-import io.tailrace.sink.postgres.schema.Rules;
-import io.tailrace.sink.postgres.schema.TargetTable;
+import io.tailrace.sink.postgres.table.SourceRules;
+import io.tailrace.sink.postgres.table.TargetTable;
 import java.sql.SQLException;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -20,14 +20,14 @@ final class BatchApplier {
   private static final int SHORT = 64;
 
   private final StatementPipeline pipeline;
-  private final Rules rules;
+  private final SourceRules rules;
   private final RefusedRow.Handler refusals;
 
   /** A change that waits to be written. */
   record PendingChange(
       TargetTable table, TableWriter writer, Change change, @Nullable String position) {}
 
-  BatchApplier(StatementPipeline pipeline, Rules rules, RefusedRow.Handler refusals) {
+  BatchApplier(StatementPipeline pipeline, SourceRules rules, RefusedRow.Handler refusals) {
     this.pipeline = pipeline;
     this.rules = rules;
     this.refusals = refusals;
@@ -58,7 +58,7 @@ final class BatchApplier {
         return;
       }
     }
-    if (rules.giveWay(step.table(), failure, statements -> passesAfter(statements, step))) {
+    if (rules.liftRefusing(step.table(), failure, statements -> passesAfter(statements, step))) {
       applyAlone(step);
     } else {
       refusals.accept(

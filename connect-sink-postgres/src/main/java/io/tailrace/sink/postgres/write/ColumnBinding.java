@@ -2,9 +2,9 @@ package io.tailrace.sink.postgres.write;
 
 import io.tailrace.core.model.Layout;
 import io.tailrace.postgres.Quote;
-import io.tailrace.sink.postgres.schema.Tombstones;
 import io.tailrace.sink.postgres.table.TableFacts;
 import io.tailrace.sink.postgres.table.TableFacts.Column;
+import io.tailrace.sink.postgres.table.Tombstones;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,9 @@
 package io.tailrace.sink.postgres.write;
 
 import io.tailrace.postgres.Quote;
-import io.tailrace.sink.postgres.schema.Tombstones;
 import io.tailrace.sink.postgres.table.TableFacts;
 import io.tailrace.sink.postgres.table.TableFacts.Column;
+import io.tailrace.sink.postgres.table.Tombstones;
 import io.tailrace.sink.postgres.write.DmlStatement.Planning;
 import java.util.List;
 import java.util.SortedSet;

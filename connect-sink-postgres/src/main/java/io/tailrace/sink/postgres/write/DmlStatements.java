@@ -1,9 +1,9 @@
 package io.tailrace.sink.postgres.write;
 
 import io.tailrace.postgres.Quote;
-import io.tailrace.sink.postgres.schema.Tombstones;
 import io.tailrace.sink.postgres.table.TableFacts;
 import io.tailrace.sink.postgres.table.TableFacts.Column;
+import io.tailrace.sink.postgres.table.Tombstones;
 import io.tailrace.sink.postgres.write.DmlStatementBuilder.Match;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -4,7 +4,7 @@ import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.postgres.SqlStates;
-import io.tailrace.sink.postgres.schema.TargetTable;
+import io.tailrace.sink.postgres.table.TargetTable;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;

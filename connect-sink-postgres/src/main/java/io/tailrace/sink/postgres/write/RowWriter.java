@@ -6,10 +6,10 @@ import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
-import io.tailrace.sink.postgres.schema.Rules;
-import io.tailrace.sink.postgres.schema.TargetTable;
-import io.tailrace.sink.postgres.schema.TriggerGuard;
+import io.tailrace.sink.postgres.table.SourceRules;
 import io.tailrace.sink.postgres.table.TableFacts;
+import io.tailrace.sink.postgres.table.TargetTable;
+import io.tailrace.sink.postgres.table.TriggerGuard;
 import io.tailrace.sink.postgres.write.BatchApplier.PendingChange;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -61,11 +61,11 @@ public final class RowWriter {
       Layout layout, @Nullable TableWriter writer, @Nullable SQLException misfit) {}
 
   public RowWriter(Connection connection, WriteOptions options, RefusedRow.Handler refusals) {
-    this(connection, options, Rules.NONE, refusals);
+    this(connection, options, SourceRules.NONE, refusals);
   }
 
   public RowWriter(
-      Connection connection, WriteOptions options, Rules rules, RefusedRow.Handler refusals) {
+      Connection connection, WriteOptions options, SourceRules rules, RefusedRow.Handler refusals) {
     this.connection = connection;
     this.options = options;
     this.refusals =

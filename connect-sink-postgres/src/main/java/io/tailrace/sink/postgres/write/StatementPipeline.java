@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.core.model.Row;
 import io.tailrace.postgres.SqlStates;
-import io.tailrace.sink.postgres.schema.TargetTable;
+import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.write.DmlStatement.Planning;
 import java.sql.Connection;
 import java.sql.PreparedStatement;

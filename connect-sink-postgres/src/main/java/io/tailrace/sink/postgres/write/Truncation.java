@@ -1,8 +1,8 @@
 package io.tailrace.sink.postgres.write;
 
 import io.tailrace.postgres.Quote;
-import io.tailrace.sink.postgres.schema.Tombstones;
 import io.tailrace.sink.postgres.table.TableFacts;
+import io.tailrace.sink.postgres.table.Tombstones;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.StringJoiner;

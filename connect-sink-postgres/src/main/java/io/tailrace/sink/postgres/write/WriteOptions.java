@@ -1,6 +1,6 @@
 package io.tailrace.sink.postgres.write;
 
-import io.tailrace.sink.postgres.schema.Naming;
+import io.tailrace.sink.postgres.config.Naming;
 
 /**
  * What the sink's configuration means for rows.

@@ -1,9 +1,9 @@
 package io.tailrace.sink.postgres.debezium;
 
 import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.debezium.decode.EventOptions;
-import io.tailrace.sink.postgres.schema.DdlMode;
 import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.write.WriteOptions;
 import java.sql.SQLException;

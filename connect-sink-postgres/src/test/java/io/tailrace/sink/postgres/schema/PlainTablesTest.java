@@ -7,6 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Table;
+import io.tailrace.sink.postgres.config.DdlMode;
+import io.tailrace.sink.postgres.config.Naming;
+import io.tailrace.sink.postgres.schema.model.SchemaException;
+import io.tailrace.sink.postgres.schema.model.SchemaOptions;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

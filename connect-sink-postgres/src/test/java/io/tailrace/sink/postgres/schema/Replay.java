@@ -7,7 +7,11 @@ import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.Sessions;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
+import io.tailrace.sink.postgres.config.DdlMode;
+import io.tailrace.sink.postgres.config.Naming;
+import io.tailrace.sink.postgres.schema.model.SchemaOptions;
 import io.tailrace.sink.postgres.state.StateSchema;
+import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.write.RowWriter;
 import io.tailrace.sink.postgres.write.WriteOptions;
 import java.sql.Connection;
@@ -17,13 +21,13 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Drives one log's {@link TargetSchema} as the sink does, and loads it anew after each commit. */
-final class Replay implements AutoCloseable {
-  final TestDatabase target;
+public final class Replay implements AutoCloseable {
+  public final TestDatabase target;
   private final String log;
   private final Connection connection;
   private SchemaOptions options;
 
-  Replay(SchemaOptions options) throws SQLException {
+  public Replay(SchemaOptions options) throws SQLException {
     this(TestServer.shared().createDatabase(), "log", options);
   }
 
@@ -43,14 +47,14 @@ final class Replay implements AutoCloseable {
     void make(TargetSchema schema) throws SQLException;
   }
 
-  static SchemaOptions options(DdlMode mode, Naming naming) {
+  public static SchemaOptions options(DdlMode mode, Naming naming) {
     return new SchemaOptions(mode, naming, false, false, null);
   }
 
   /**
    * A plain table whose columns are given as {@code id name type}, with a * on those of the key.
    */
-  static Table table(String id, String name, String... columns) {
+  public static Table table(String id, String name, String... columns) {
     List<Table.Column> all = new ArrayList<>();
     List<String> key = new ArrayList<>();
     for (String column : columns) {
@@ -82,7 +86,7 @@ final class Replay implements AutoCloseable {
     }
   }
 
-  void describe(Description... descriptions) throws SQLException {
+  public void describe(Description... descriptions) throws SQLException {
     transaction(schema -> schema.describe(List.of(descriptions)));
   }
 
@@ -91,7 +95,7 @@ final class Replay implements AutoCloseable {
   }
 
   /** Copies a table whose rows are given as what follows VALUES. */
-  void copy(Table table, String rows) throws SQLException {
+  public void copy(Table table, String rows) throws SQLException {
     beginCopy(table, rows);
     endCopy(table);
   }

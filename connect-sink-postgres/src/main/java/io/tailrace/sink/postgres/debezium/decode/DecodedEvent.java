@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.debezium.decode;
 
 import io.tailrace.core.model.Change;
-import io.tailrace.sink.postgres.schema.TargetTable;
+import io.tailrace.sink.postgres.table.TargetTable;
 import java.util.List;
 
 /** What one record asks of the target. */

@@ -1,8 +1,8 @@
 package io.tailrace.sink.postgres.debezium.decode;
 
 import io.tailrace.postgres.Quote;
+import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.debezium.value.FieldAccess;
-import io.tailrace.sink.postgres.schema.Naming;
 import java.util.Objects;
 import org.apache.kafka.connect.sink.SinkRecord;
 

@@ -1,12 +1,12 @@
 package io.tailrace.sink.postgres.debezium.decode;
 
 import io.tailrace.core.model.Layout;
+import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.debezium.value.ColumnTypeMapper;
 import io.tailrace.sink.postgres.debezium.value.FieldAccess;
-import io.tailrace.sink.postgres.schema.Naming;
-import io.tailrace.sink.postgres.schema.TargetTable;
-import io.tailrace.sink.postgres.schema.Tombstones;
 import io.tailrace.sink.postgres.table.TableFacts;
+import io.tailrace.sink.postgres.table.TargetTable;
+import io.tailrace.sink.postgres.table.Tombstones;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

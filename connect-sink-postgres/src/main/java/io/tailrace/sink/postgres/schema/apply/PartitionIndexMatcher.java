@@ -1,0 +1,149 @@
+package io.tailrace.sink.postgres.schema.apply;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.description.IndexDetails;
+import io.tailrace.postgres.description.IndexDetails.Role;
+import io.tailrace.postgres.description.TableDetails;
+import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
+import io.tailrace.sink.postgres.schema.graph.Node;
+import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
+import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.Kind;
+import io.tailrace.sink.postgres.schema.model.Probes;
+import io.tailrace.sink.postgres.schema.model.Script;
+import io.tailrace.sink.postgres.schema.translate.Draft;
+import io.tailrace.sink.postgres.schema.translate.IndexOptions;
+import io.tailrace.sink.postgres.schema.translate.TableItems;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * Each index of a parent takes the oldest of a partition's that fits, and no command detaches it
+ * again. Where several fit, the target's may take another than the source's did, and a drop would
+ * then take the wrong one along.
+ */
+public record PartitionIndexMatcher(SchemaGraph graph, DdlExecutor commands, Teardown teardown) {
+  private static final String TAKEN =
+      """
+      SELECT relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+      WHERE indrelid = %s AND (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid) = %s""";
+
+  public static void addItem(Draft draft, IndexDetails index) {
+    if (index.parent() != null
+        && draft.details(index.table()) instanceof TableDetails table
+        && !table.parents().isEmpty()) {
+      draft.add(
+          "under " + index.parent(),
+          Item.partOf(draft.id(), Kind.INDEX_LINK, Script.of("", ""))
+              .using(
+                  List.of(
+                      index.parent(), TableItems.linkId(index.table(), table.parents().get(0)))));
+    }
+  }
+
+  /**
+   * A parent's plain unique index would take a constraint's that is older than the one meant for
+   * it. So such constraints are dropped, to be made again. Returns whether there were any.
+   */
+  public boolean dropShadowingKeys(Node link) throws SQLException {
+    Node partition = graph.node(requireNonNull(link.want().owner()));
+    List<Node> indexes = indexes(partition);
+    List<List<Integer>> plain =
+        indexes.stream()
+            .map(PartitionIndexMatcher::details)
+            .filter(index -> index.role() == Role.UNIQUE_INDEX && index.parent() != null)
+            .map(IndexDetails::columns)
+            .toList();
+    List<Node> keys =
+        indexes.stream()
+            .filter(
+                it -> it.have().kind().tableConstraint() && plain.contains(details(it).columns()))
+            .toList();
+    for (Node key : keys) {
+      teardown.undo(key);
+    }
+    // Each has taken one of every partition below along, and which one is the target's choice.
+    for (Node table : keys.isEmpty() ? Set.<Node>of() : graph.attached(partition)) {
+      for (Node index : indexes(table)) {
+        if (index.applied != null && !commands.catalog().any(index, Probes.index(table.id))) {
+          teardown.undo(index);
+        }
+      }
+    }
+    return !keys.isEmpty();
+  }
+
+  /**
+   * If the parent's index has taken a twin of the one that it should have, the two swap names.
+   *
+   * @param mayRebuild whether an index may be made anew, if the twins differ in more than options
+   */
+  public void align(Node link, Predicate<Node> mayRebuild) throws SQLException {
+    Node index = graph.node(requireNonNull(link.want().owner()));
+    Node table = graph.node(requireNonNull(index.want().owner()));
+    String parent = link.want().uses().get(0);
+    List<String> taken =
+        commands.catalog().values(link, TAKEN.formatted(Probes.oid(table.id), Probes.oid(parent)));
+    Optional<Node> twin =
+        indexes(table).stream()
+            .filter(it -> taken.contains(it.where().name()) && !parent.equals(details(it).parent()))
+            .findAny();
+    if (twin.isEmpty()) {
+      return;
+    }
+    if (IndexOptions.areAllThatDiffers(graph, twin.get().have(), index.have())) {
+      swap(index, twin.get(), table.where().schema());
+    } else if (index.is(Kind.INDEX) && twin.get().is(Kind.INDEX) && canLeave(table)) {
+      // They differ in their operator classes' options. The older becomes the newer.
+      String isOlder =
+          "SELECT WHERE %s::oid < %s::oid"
+              .formatted(Probes.oid(index.id), Probes.oid(twin.get().id));
+      Node older = commands.catalog().any(link, isOlder) ? index : twin.get();
+      if (mayRebuild.test(older)) {
+        teardown.undo(older);
+      }
+    }
+  }
+
+  /** Rows that refer to a partition's keep it from being detached. */
+  private boolean canLeave(Node partition) {
+    return graph.ancestry(partition).stream()
+        .flatMap(table -> graph.users(table).stream())
+        .noneMatch(user -> user.is(Kind.FOREIGN_KEY));
+  }
+
+  private void swap(Node one, Node other, String schema) throws SQLException {
+    for (Node index : List.of(one, other)) {
+      for (Node user : graph.users(index)) {
+        teardown.undo(user);
+      }
+      IndexOptions.resetAll(commands, index);
+    }
+    String first = one.where().name();
+    String second = other.where().name();
+    for (Map.Entry<String, String> step :
+        ColumnRenamer.steps(Map.of(first, second, second, first))) {
+      commands.change(
+          one,
+          "ALTER INDEX %s RENAME TO %s"
+              .formatted(Quote.name(schema, step.getKey()), Quote.name(step.getValue())));
+    }
+  }
+
+  private List<Node> indexes(Node table) {
+    return graph.users(table).stream()
+        .filter(
+            part -> part.details() instanceof IndexDetails && table.id.equals(part.have().owner()))
+        .toList();
+  }
+
+  private static IndexDetails details(Node index) {
+    return (IndexDetails) requireNonNull(index.details());
+  }
+}

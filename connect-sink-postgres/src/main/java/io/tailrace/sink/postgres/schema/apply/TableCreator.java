@@ -1,0 +1,344 @@
+package io.tailrace.sink.postgres.schema.apply;
+
+import static io.tailrace.sink.postgres.schema.model.Template.SELF;
+
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
+import io.tailrace.sink.postgres.schema.graph.Node;
+import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
+import io.tailrace.sink.postgres.schema.graph.TableFailures;
+import io.tailrace.sink.postgres.schema.model.Column;
+import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.Kind;
+import io.tailrace.sink.postgres.schema.model.Members;
+import io.tailrace.sink.postgres.schema.model.Place;
+import io.tailrace.sink.postgres.schema.model.Probes;
+import io.tailrace.sink.postgres.schema.model.SchemaException;
+import io.tailrace.sink.postgres.schema.model.TargetColumn;
+import io.tailrace.sink.postgres.schema.model.Template;
+import io.tailrace.sink.postgres.schema.ownership.LeftoverRegistry;
+import io.tailrace.sink.postgres.schema.ownership.NameClaims;
+import io.tailrace.sink.postgres.schema.ownership.PreexistingObjects;
+import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Brings tables into being: new and empty, from a finished copy, or as the target has them. */
+public final class TableCreator {
+  private final SchemaGraph graph;
+  private final DdlExecutor ddl;
+  private final NameClaims claims;
+  private final ColumnApplier columns;
+  private final TableOwnership ownership;
+  private final PreexistingObjects objects;
+
+  /** The tables that the open transaction has made. */
+  private final Set<Node> made = new HashSet<>();
+
+  public TableCreator(
+      SchemaGraph graph,
+      DdlExecutor ddl,
+      NameClaims claims,
+      ColumnApplier columns,
+      TableOwnership ownership,
+      PreexistingObjects objects) {
+    this.graph = graph;
+    this.ddl = ddl;
+    this.claims = claims;
+    this.columns = columns;
+    this.ownership = ownership;
+    this.objects = objects;
+  }
+
+  /** Whether a table can have no index or constraint but those that the sink knows of. */
+  public boolean isBare(Node table) {
+    return made.contains(table) && !graph.hasHadLinks(table);
+  }
+
+  public void committed() {
+    made.clear();
+  }
+
+  /** Takes over the table that has this one's name, or else makes it if it may. */
+  public void establish(Node table, boolean create) throws SQLException {
+    if (find(table)) {
+      return;
+    }
+    if (!create) {
+      throw missing(table, "snapshot.mode=never expects it there");
+    }
+    create(table);
+    setNotNull(table);
+  }
+
+  /**
+   * Establishes a table that no rows have asked for. If it cannot be mirrored, it is left out, and
+   * the tables that need it are broken.
+   */
+  public void establishEmpty(Node table, Optional<String> objection) throws SQLException {
+    Optional<String> refusal = objection.or(() -> claims.rival(table));
+    if (refusal.isEmpty() && !find(table)) {
+      Optional<SchemaException> failure = ddl.attempt(() -> create(table));
+      // Its key may name a column that is excluded.
+      if (failure.isPresent()
+          && !(TableFailures.isUnfit(failure.get()) || SqlStates.is(failure.get(), "42703"))) {
+        throw failure.get();
+      }
+      refusal = failure.map(TableFailures::whyUnfit);
+      if (refusal.isEmpty()) {
+        setNotNull(table);
+      }
+    }
+    if (refusal.isPresent()) {
+      table.place = null;
+      table.refusal = refusal.get();
+      graph.touch(table);
+    }
+  }
+
+  /**
+   * Changes a partitioned table that has no partition which could be broken in its stead. If it
+   * cannot be mirrored, it stays as it was, and the partitions to come are broken.
+   */
+  public void reshapeEmpty(Node table, Optional<String> objection) throws SQLException {
+    Optional<String> refusal = objection;
+    if (refusal.isEmpty()) {
+      Item before = table.have();
+      Optional<SchemaException> failure = ddl.attempt(() -> columns.reshape(table, false));
+      if (failure.isPresent() && !TableFailures.isUnfit(failure.get())) {
+        throw failure.get();
+      }
+      failure.ifPresent(unused -> graph.apply(table, before));
+      refusal = failure.map(TableFailures::whyUnfit);
+    }
+    if (refusal.isPresent()) {
+      table.refusal = refusal.get();
+      graph.touch(table);
+    }
+  }
+
+  /**
+   * Takes over what the sink had made of a broken table before the source started over. No copy
+   * will do so for now, and its drops and renames must reach it meanwhile.
+   */
+  public void reclaim(Node broken) throws SQLException {
+    for (Node table :
+        graph.ancestry(broken).stream()
+            .filter(it -> it.wanted != null && it.applied == null)
+            .sorted(Comparator.comparingInt(graph::depth))
+            .toList()) {
+      Optional<Place> place = graph.names().destination(table);
+      if (place.isPresent()
+          && ddl.manages(table)
+          && graph.at(place.get()) == null
+          && LeftoverRegistry.exists(graph, place.get())
+          && ownership.isOurs(place.get())) {
+        find(table);
+      }
+    }
+  }
+
+  public void create(Node node) throws SQLException {
+    Members shape = node.want().members();
+    ddl.change(
+        node,
+        "CREATE TABLE %s %s %s"
+            .formatted(
+                Template.name(SELF), ColumnApplier.declaration(shape), shape.partitioning()));
+    graph.apply(node, node.want());
+    made.add(node);
+    if (node.is(Kind.TABLE)) {
+      ownership.add(node);
+    }
+  }
+
+  /**
+   * Fails if a table that is new to the target could not have its place because of the rows there.
+   */
+  public void foresee(Node table) throws SQLException {
+    Place place = table.wanted == null ? null : graph.names().destination(table).orElse(null);
+    if (place != null && claims.isUnclaimed(place)) {
+      ownership.foresee(place);
+    }
+  }
+
+  /** Returns whether the target has the table, whose rows the log may then replace. */
+  public boolean takeOver(Node table) throws SQLException {
+    if (table.applied == null) {
+      return find(table);
+    }
+    ownership.take(table);
+    return true;
+  }
+
+  /** Gives the table its place, and returns whether the target has a table there. */
+  private boolean find(Node table) throws SQLException {
+    Place place = graph.names().destination(table).orElseThrow();
+    claims.claimNew(table, place);
+    graph.place(table, place);
+    List<String> kind =
+        ddl.catalog().values(table, "SELECT relkind FROM pg_class WHERE oid = " + Probes.oid(SELF));
+    Optional<Node.Leftover> leftover = LeftoverRegistry.take(graph, place);
+    if (kind.isEmpty()) {
+      if (!ddl.manages(table)) {
+        throw missing(table, "ddl.mode=none forbids creating it");
+      }
+      return false;
+    }
+    if (!kind.contains("p") && !(kind.contains("r") && table.holdsRows())) {
+      Optional<String> collision = claims.collisionOfRelation(table, place);
+      if (collision.isPresent() && table.holdsRows()) {
+        throw claims.collision(table, collision.get());
+      }
+      throw new SchemaException(
+          graph.names().label(table),
+          "the target has another kind of object by that name. Rename or drop it, then restart"
+              + " the task.");
+    }
+    ownership.take(table);
+    objects.takeTypesOf(table);
+    muteTriggers(table);
+    adopt(table, leftover);
+    if (leftover.isPresent()) {
+      LeftoverRegistry.shed(graph, ddl, table, leftover.get());
+      columns.dropUnwanted(table);
+    }
+    graph.revisit(table);
+    return true;
+  }
+
+  /**
+   * The source's triggers are carried after the first rows, but the table may have them already.
+   */
+  private void muteTriggers(Node table) throws SQLException {
+    String firing = "SELECT tgname FROM pg_trigger WHERE tgenabled IN ('A', 'R') AND tgrelid = ";
+    List<String> names = ddl.catalog().values(table, firing + Probes.oid(SELF));
+    for (Node part : graph.wanters(table)) {
+      if (part.is(Kind.TRIGGER)
+          && table.id.equals(part.want().owner())
+          && names.contains(part.want().name())) {
+        ddl.change(
+            table,
+            "ALTER "
+                + table.want().address()
+                + " ENABLE TRIGGER "
+                + Quote.name(part.want().name()));
+      }
+    }
+  }
+
+  /**
+   * Matches the target's columns by name. The user's keep their types, and those that the source
+   * lacks stay; what the sink had made earlier is brought in line.
+   */
+  public void adopt(Node node, Optional<Node.Leftover> leftover) throws SQLException {
+    List<String> ours = leftover.map(Node.Leftover::columns).orElse(List.of());
+    Members wanted = node.want().members();
+    List<Column> found = new ArrayList<>();
+    for (Map.Entry<String, TargetColumn> actual : ddl.catalog().columns(node).entrySet()) {
+      String name = actual.getKey();
+      String type = actual.getValue().type();
+      Column column = wanted.column(name).orElse(null);
+      if (column == null) {
+        if (ours.contains(name)) {
+          found.add(new Column(Long.MIN_VALUE + found.size(), name, type, "", "", null));
+        }
+      } else if (ours.contains(name) && !isSameType(node, column, type)) {
+        found.add(new Column(column.id(), name, type, "", column.generation(), null));
+      } else {
+        columns.requireExact(node, column, actual.getValue());
+        if (column.generated() && !actual.getValue().generated()) {
+          if (!ours.contains(name)) {
+            throw new SchemaException(
+                graph.names().label(node),
+                ("its column %s is generated on the source, which does not send its values. Make"
+                        + " it generated on the target too, or drop it, then restart the task.")
+                    .formatted(name));
+          }
+          column = new Column(column.id(), name, column.type(), column.collation(), "", null);
+        }
+        found.add(column);
+      }
+    }
+    graph.apply(node, node.want().with(wanted.with(found)));
+  }
+
+  private boolean isSameType(Node node, Column column, String type) throws SQLException {
+    if (Template.references(column.type()).stream()
+        .anyMatch(it -> graph.node(it.id()).place == null)) {
+      return false;
+    }
+    String wanted = graph.names().render(node, column.type());
+    // Both are spelled by format_type, but for the quotes around the names that the sink spells.
+    return wanted.replace("\"", "").equals(type.replace("\"", ""));
+  }
+
+  /** Makes a finished copy the table, which {@link #find} has not found. No row is written. */
+  public void promote(Node copy, Node table) throws SQLException {
+    Place place = table.where();
+    ddl.run(
+        table,
+        "ALTER TABLE %s SET SCHEMA %s; ALTER TABLE %s RENAME TO %s"
+            .formatted(
+                copy.where().sql(),
+                Quote.name(place.schema()),
+                Quote.name(place.schema(), copy.where().name()),
+                Quote.name(place.name())));
+    made.add(table);
+    ownership.add(table);
+    graph.apply(
+        table, table.want().with(table.want().members().with(copy.have().members().columns())));
+    grantDefaults(table);
+  }
+
+  /** A table that is moved into a schema misses what new tables are granted there. */
+  private void grantDefaults(Node table) throws SQLException {
+    String grants =
+        """
+        SELECT format('GRANT %%s ON %%s TO %%s%%s', privilege_type, %s,
+          CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+          CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
+        FROM pg_default_acl, aclexplode(defaclacl)
+        WHERE defaclobjtype = 'r' AND pg_get_userbyid(defaclrole) = current_user
+          AND defaclnamespace = (SELECT relnamespace FROM pg_class WHERE oid = %s)"""
+            .formatted(Template.nameLiteral(SELF), Probes.oid(SELF));
+    for (String grant : ddl.catalog().values(table, grants)) {
+      ddl.run(table, grant);
+    }
+  }
+
+  /** Sets all of a new table's NOT NULL in one pass over its rows. */
+  public void setNotNull(Node table) throws SQLException {
+    List<Node> rules =
+        graph.wanters(table).stream()
+            .filter(it -> it.is(Kind.NOT_NULL) && it.applied == null)
+            .toList();
+    if (rules.isEmpty() || !table.settled()) {
+      return;
+    }
+    String alter = "ALTER TABLE " + Template.name(table.id);
+    ddl.change(
+        table,
+        rules.stream()
+            .map(rule -> rule.want().statements().create().substring(alter.length()))
+            .collect(Collectors.joining(",", alter, "")));
+    for (Node rule : rules) {
+      graph.place(rule, new Place("", ""));
+      graph.apply(rule, rule.want());
+    }
+  }
+
+  private SchemaException missing(Node table, String reason) {
+    return new SchemaException(
+        graph.names().label(table),
+        "the target has no such table, and " + reason + ". Create it, then restart the task.");
+  }
+}

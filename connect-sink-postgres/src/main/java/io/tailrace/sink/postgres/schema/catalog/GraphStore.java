@@ -1,0 +1,230 @@
+package io.tailrace.sink.postgres.schema.catalog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tailrace.core.model.Json;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.description.Uncarried.Entry;
+import io.tailrace.sink.postgres.config.DdlMode;
+import io.tailrace.sink.postgres.config.Naming;
+import io.tailrace.sink.postgres.schema.graph.Node;
+import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
+import io.tailrace.sink.postgres.schema.model.Place;
+import io.tailrace.sink.postgres.schema.model.SchemaException;
+import io.tailrace.sink.postgres.schema.model.SchemaOptions;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the nodes of each log in the target, in the transaction that changes what they describe.
+ */
+public final class GraphStore {
+  private static final int FORMAT = 1;
+
+  /** No object of a source has an id with a space. */
+  private static final String OPTIONS_ID = "sink options";
+
+  /**
+   * The kind of the rows that the view {@code tailrace.left_out} shows, and how their ids start.
+   */
+  private static final String LEFT_OUT = "left out";
+
+  private static final String DELETE = "DELETE FROM tailrace.objects WHERE log = ? AND id = ?";
+
+  private final Connection connection;
+  private final String log;
+
+  public GraphStore(Connection connection, String log) {
+    this.connection = connection;
+    this.log = log;
+  }
+
+  public String log() {
+    return log;
+  }
+
+  /**
+   * The options that the stored items were derived under.
+   *
+   * @param revision grows with each release that derives other items from the same descriptions
+   */
+  public record Options(DdlMode mode, Naming naming, boolean softDeletes, int revision) {
+    public static Options of(SchemaOptions all) {
+      return new Options(all.mode(), all.naming(), all.softDeletes(), 3);
+    }
+  }
+
+  public static void install(Connection connection) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      try (ResultSet found = statement.executeQuery("SELECT to_regclass('tailrace.objects')")) {
+        if (found.next() && found.getString(1) != null) {
+          return;
+        }
+      }
+      statement.execute(
+          """
+          CREATE TABLE tailrace.objects (
+            log text, id text, format int NOT NULL, kind text, schema_name text, name text,
+            state text NOT NULL, PRIMARY KEY (log, id));
+          CREATE INDEX objects_names ON tailrace.objects (schema_name, name)
+            WHERE schema_name IS NOT NULL""");
+    }
+  }
+
+  /** Fills the graph, and returns the options that it was stored under, if anything was. */
+  public Optional<Options> load(SchemaGraph graph) throws SQLException {
+    Options options = null;
+    try (PreparedStatement select =
+        connection.prepareStatement(
+            "SELECT id, format, state FROM tailrace.objects WHERE log = ? AND kind IS DISTINCT FROM ? ORDER BY id")) {
+      select.setString(1, log);
+      select.setString(2, LEFT_OUT);
+      select.setFetchSize(1000);
+      try (ResultSet rows = select.executeQuery()) {
+        while (rows.next()) {
+          if (rows.getInt(2) > FORMAT) {
+            throw new SchemaException(
+                "log " + log, "a later release wrote tailrace.objects. Upgrade the connector.");
+          }
+          if (rows.getString(1).equals(OPTIONS_ID)) {
+            options = Json.read(rows.getString(3), Options.class);
+          } else {
+            graph.restore(Json.read(rows.getString(3), Node.class));
+          }
+        }
+      }
+    }
+    return Optional.ofNullable(options);
+  }
+
+  /** The options alone. */
+  public Optional<Options> options() throws SQLException {
+    String query = "SELECT state FROM tailrace.objects WHERE log = ? AND id = ?";
+    return Queries.texts(connection, query, log, OPTIONS_ID).stream()
+        .map(state -> Json.read(state, Options.class))
+        .findAny();
+  }
+
+  public void save(Options options) throws SQLException {
+    try (PreparedStatement upsert = upsert()) {
+      add(upsert, OPTIONS_ID, null, null, options);
+      upsert.executeBatch();
+    }
+  }
+
+  /** Stores the nodes with these ids, and removes those that the graph no longer has. */
+  public void save(SchemaGraph graph, List<String> ids) throws SQLException {
+    try (PreparedStatement upsert = upsert();
+        PreparedStatement delete = connection.prepareStatement(DELETE)) {
+      for (String id : ids) {
+        Node node = graph.find(id);
+        if (node == null) {
+          remove(delete, id);
+        } else if (node.applied == null || node.where().schema().isEmpty()) {
+          add(upsert, id, null, null, node);
+        } else {
+          add(upsert, id, node.have().kind().label(), node.place, node);
+        }
+      }
+      upsert.executeBatch();
+      delete.executeBatch();
+    }
+  }
+
+  /** What is listed as left out, by the id of its node. */
+  Map<String, List<Entry>> leftOut() throws SQLException {
+    String query = "SELECT id, state FROM tailrace.objects WHERE log = ? AND kind = ?";
+    return Queries.list(
+            connection,
+            query,
+            row ->
+                Map.entry(
+                    row.getString(1).substring(LEFT_OUT.length() + 1),
+                    List.of(Json.read(row.getString(2), Entry[].class))),
+            log,
+            LEFT_OUT)
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+  }
+
+  void saveLeftOut(Map<String, List<Entry>> changed) throws SQLException {
+    try (PreparedStatement upsert = upsert();
+        PreparedStatement delete = connection.prepareStatement(DELETE)) {
+      for (Map.Entry<String, List<Entry>> rows : changed.entrySet()) {
+        String id = LEFT_OUT + ' ' + rows.getKey();
+        if (rows.getValue().isEmpty()) {
+          remove(delete, id);
+        } else {
+          add(upsert, id, LEFT_OUT, null, rows.getValue());
+        }
+      }
+      upsert.executeBatch();
+      delete.executeBatch();
+    }
+  }
+
+  private void remove(PreparedStatement delete, String id) throws SQLException {
+    delete.setString(1, log);
+    delete.setString(2, id);
+    delete.addBatch();
+  }
+
+  private PreparedStatement upsert() throws SQLException {
+    return connection.prepareStatement(
+        """
+        INSERT INTO tailrace.objects VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (log, id) DO UPDATE
+        SET format = excluded.format, kind = excluded.kind, schema_name = excluded.schema_name,
+          name = excluded.name, state = excluded.state""");
+  }
+
+  private void add(
+      PreparedStatement upsert,
+      String id,
+      @Nullable String kind,
+      @Nullable Place place,
+      Object state)
+      throws SQLException {
+    upsert.setString(1, log);
+    upsert.setString(2, id);
+    upsert.setInt(3, FORMAT);
+    upsert.setString(4, kind);
+    upsert.setString(5, place == null ? null : place.schema());
+    upsert.setString(6, place == null ? null : place.name());
+    upsert.setString(7, Json.write(state));
+    upsert.addBatch();
+  }
+
+  /** Another log that has an object of this name, or with a null name any object, in a schema. */
+  public Optional<String> otherLog(String schema, @Nullable String name) throws SQLException {
+    try (PreparedStatement select =
+        connection.prepareStatement(
+            "SELECT log FROM tailrace.objects WHERE log <> ? AND schema_name = ?"
+                + (name == null ? "" : " AND name = ?")
+                + " LIMIT 1")) {
+      select.setString(1, log);
+      select.setString(2, schema);
+      if (name != null) {
+        select.setString(3, name);
+      }
+      try (ResultSet rows = select.executeQuery()) {
+        return rows.next() ? Optional.of(rows.getString(1)) : Optional.empty();
+      }
+    }
+  }
+
+  /** A name for something of the sink's own that no other log and no other id gives. */
+  public String privateName(String prefix, String id) {
+    UUID digest = UUID.nameUUIDFromBytes(Json.write(List.of(log, id)).getBytes(UTF_8));
+    return prefix + '_' + HexFormat.of().toHexDigits(digest.getMostSignificantBits());
+  }
+}

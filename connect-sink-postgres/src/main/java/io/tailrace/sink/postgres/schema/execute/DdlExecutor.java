@@ -1,0 +1,201 @@
+package io.tailrace.sink.postgres.schema.execute;
+
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.sink.postgres.config.DdlMode;
+import io.tailrace.sink.postgres.schema.catalog.TargetCatalog;
+import io.tailrace.sink.postgres.schema.graph.Node;
+import io.tailrace.sink.postgres.schema.graph.PendingDdl;
+import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
+import io.tailrace.sink.postgres.schema.model.Kind;
+import io.tailrace.sink.postgres.schema.model.SchemaException;
+import io.tailrace.sink.postgres.schema.model.SchemaOptions;
+import io.tailrace.sink.postgres.table.TargetTable;
+import io.tailrace.sink.postgres.table.TriggerGuard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.sql.Statement;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs statements in the sink's transaction, and explains those that fail. */
+public final class DdlExecutor {
+  private static final Logger LOG =
+      LoggerFactory.getLogger("io.tailrace.sink.postgres.schema.TargetSchema");
+
+  private final Connection connection;
+  private final SchemaGraph graph;
+  private final SchemaOptions options;
+  private final TriggerGuard triggers;
+  private final FunctionResolver functions;
+  private final TargetCatalog catalog;
+  private final Set<String> warned = new HashSet<>();
+  private SchemaOptions.@Nullable Quarantine quarantine;
+  private long count;
+  private int refusals;
+
+  public DdlExecutor(Connection connection, SchemaGraph graph, SchemaOptions options) {
+    this.connection = connection;
+    this.graph = graph;
+    this.options = options;
+    this.quarantine = options.quarantine();
+    this.triggers = new TriggerGuard(connection);
+    this.catalog = new TargetCatalog(connection, graph);
+    this.functions = new FunctionResolver(connection, graph, options);
+  }
+
+  /** A step that changes the graph only after its statements have succeeded. */
+  @FunctionalInterface
+  public interface Work {
+    void run() throws SQLException;
+  }
+
+  /** How many statements have been run. */
+  public long count() {
+    return count;
+  }
+
+  public TargetCatalog catalog() {
+    return catalog;
+  }
+
+  public FunctionResolver functions() {
+    return functions;
+  }
+
+  /** Whether statements may change this node's object; else the user keeps it. */
+  public boolean manages(Node node) {
+    return options.mode() != DdlMode.NONE || node.is(Kind.COPY);
+  }
+
+  /** Runs a template as DDL for a node, unless the user keeps the schema. */
+  public void change(Node node, String template) throws SQLException {
+    if (template.isEmpty()) {
+      return;
+    }
+    String sql = graph.names().render(node, template);
+    if (manages(node)) {
+      run(node, sql);
+    } else {
+      count++;
+      warn("With ddl.mode=none the target is expected to have had this change: " + sql);
+    }
+  }
+
+  /** Runs a statement, whatever the mode. */
+  public void run(Node node, String sql) throws SQLException {
+    LOG.debug("{}", sql);
+    count++;
+    try (Statement statement = Queries.verbatim(connection)) {
+
+      statement.execute(functions.around(node, sql));
+    } catch (SQLException e) {
+      throw SqlStates.isTransient(e)
+          ? e
+          : new SchemaException(graph.names().label(node), sql, e, remedy(e));
+    }
+  }
+
+  /** Runs a statement that changes a table's rows. */
+  public void write(Node table, String sql) throws SQLException {
+    TargetTable written = new TargetTable(table.where().schema(), table.where().name(), List.of());
+    triggers.around(List.of(written), () -> run(table, sql));
+  }
+
+  /** Runs a step that may fail without harm, and returns its failure. */
+  public Optional<SchemaException> attempt(Work step) throws SQLException {
+    Savepoint savepoint = connection.setSavepoint();
+    Optional<SchemaException> failure = Optional.empty();
+    try {
+      step.run();
+    } catch (SchemaException e) {
+      connection.rollback(savepoint);
+      failure = Optional.of(e);
+    }
+    connection.releaseSavepoint(savepoint);
+    return failure;
+  }
+
+  /** Runs a step whose failure stops the task or goes to the quarantine. True if it succeeded. */
+  public boolean guard(Work step) throws SQLException {
+    return guard(step, failure -> failure);
+  }
+
+  /** The same, for a step that the graph alone would not lead to again. */
+  public boolean guard(PendingDdl task, Work step) throws SQLException {
+    return guard(step, failure -> failure.leaving(task));
+  }
+
+  private boolean guard(Work step, UnaryOperator<SchemaException> letter) throws SQLException {
+    if (quarantine == null) {
+      step.run();
+      return true;
+    }
+    Optional<SchemaException> failure = attempt(step);
+    if (failure.isPresent()) {
+      refuse(letter.apply(failure.get()));
+    }
+    return failure.isEmpty();
+  }
+
+  public void refuse(SchemaException failure) throws SQLException {
+    if (quarantine == null) {
+      throw failure;
+    }
+    refusals++;
+    quarantine.accept(failure);
+  }
+
+  /** How many commands have been set aside. */
+  public int refusals() {
+    return refusals;
+  }
+
+  /** Runs a step whose failures go to this quarantine, whatever the options say. */
+  public void settingAside(SchemaOptions.Quarantine other, Work step) throws SQLException {
+    quarantine = other;
+    try {
+      step.run();
+    } finally {
+      quarantine = options.quarantine();
+    }
+  }
+
+  /** Makes logs that may create an object of this name take turns, until the transaction ends. */
+  public void reserve(String name) throws SQLException {
+    catalog.rows(
+        "SELECT pg_advisory_xact_lock(hashtext('tailrace'), hashtext(%s))"
+            .formatted(Quote.literal(name)));
+  }
+
+  /** Warns once for as long as this state is loaded. */
+  public void warn(String message) {
+    if (warned.add(message)) {
+      LOG.warn("{}", message);
+    }
+  }
+
+  public static String remedy(SQLException error) {
+    String action;
+    if (SqlStates.is(error, "42501")) {
+      action = "Give the sink's role that right, or make it the object's owner";
+    } else if (SqlStates.is(error, "2BP01", "0A000")) {
+      action = "Drop or change what stands in the way on the target";
+    } else if (SqlStates.is(error, "42P07", "42710", "42701", "42723")) {
+      action = "Rename the target's object of that name";
+    } else if (SqlStates.is(error, "23", "22")) {
+      action = "Correct the target's rows that do not fit";
+    } else {
+      action = "Remove the cause on the target";
+    }
+    return action + ", then restart the task.";
+  }
+}

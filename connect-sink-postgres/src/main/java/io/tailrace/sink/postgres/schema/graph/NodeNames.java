@@ -1,0 +1,134 @@
+package io.tailrace.sink.postgres.schema.graph;
+
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.description.ExtensionDetails;
+import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.Kind;
+import io.tailrace.sink.postgres.schema.model.Place;
+import io.tailrace.sink.postgres.schema.model.Template;
+import io.tailrace.sink.postgres.schema.translate.TemplateBinder;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What a graph's nodes are called: in the target's SQL, by the source, and in messages. */
+public record NodeNames(SchemaGraph graph) {
+
+  /** Spells a template of this node with the names that the target has now. */
+  public String render(Node self, String template) {
+    return Template.render(
+        template,
+        (reference, following) -> {
+          Node node = reference.id().equals(Template.SELF) ? self : graph.node(reference.id());
+          if (reference.form() == Template.Form.QUALIFIED) {
+            String sql = qualified(node).sql();
+            return reference.literal() ? Quote.literal(sql) : sql;
+          }
+          String name =
+              switch (reference.form()) {
+                case SCHEMA -> schema(node, following);
+                case MEMBER -> member(node, reference.member());
+                default -> node.where().name();
+              };
+          return reference.literal() ? Quote.literal(name) : Quote.name(name);
+        });
+  }
+
+  /** Spells only the schemas of extensions' members, and hides the names of carried objects. */
+  public String renderMembers(String template) {
+    return Template.render(
+        template,
+        (reference, following) -> {
+          Node node = graph.find(reference.id());
+          return reference.form() == Template.Form.SCHEMA && node != null && node.is(Kind.EXTENSION)
+              ? Quote.name(schema(node, following))
+              : "pg_catalog";
+        });
+  }
+
+  /**
+   * Extensions that share a schema on the source may not on the target, so a member is looked up.
+   */
+  private String schema(Node node, String following) {
+    if (!node.is(Kind.EXTENSION)) {
+      return qualified(node).schema();
+    }
+    String member = TemplateBinder.member(following);
+    return Stream.concat(Stream.of(node), graph.extensions().stream())
+        .filter(extension -> extension.members.contains(member))
+        .findFirst()
+        .orElse(node)
+        .where()
+        .schema();
+  }
+
+  /** A table's own expressions may name columns that are only being made. */
+  private static String member(Node node, long id) {
+    return Stream.of(node.applied, node.wanted)
+        .filter(Objects::nonNull)
+        .flatMap(item -> item.members().column(id).stream())
+        .findFirst()
+        .orElseThrow()
+        .name();
+  }
+
+  public Place qualified(Node node) {
+    Place place = node.where();
+    Node owner = graph.find(node.item().owner());
+    return owner == null || !place.schema().isEmpty()
+        ? place
+        : new Place(owner.where().schema(), place.name());
+  }
+
+  /** Where a wanted item belongs, if its schema is there. */
+  public Optional<Place> destination(Node node) {
+    Item item = node.want();
+    if (item.kind() == Kind.COPY) {
+      return Optional.of(new Place(Place.SINK_SCHEMA, item.name()));
+    }
+    if (item.schema() == null) {
+      return Optional.of(new Place("", item.name()));
+    }
+    return Optional.ofNullable(graph.find(item.schema()))
+        .map(schema -> schema.place)
+        .map(schema -> new Place(schema.name(), item.name()));
+  }
+
+  /** Every qualified name that the source may have called an object by, today's first. */
+  public List<Place> sourceNames(String id) {
+    return ownNames(id)
+        .flatMap(own -> ownNames(own.schema()).map(schema -> new Place(schema.name(), own.name())))
+        .toList();
+  }
+
+  /** What the source calls a described object now, or else its id. */
+  public String sourceLabel(String id) {
+    Node node = graph.find(id);
+    // An extension's name is its own in the whole database.
+    Stream<String> names =
+        node != null && node.details() instanceof ExtensionDetails extension
+            ? Stream.of(extension.name())
+            : sourceNames(id).stream().map(Place::label);
+    return names.findFirst().orElse(id);
+  }
+
+  private Stream<Place> ownNames(String id) {
+    return Stream.ofNullable(graph.find(id)).flatMap(node -> node.sourceNames.stream());
+  }
+
+  /** The node's kind and name, for messages. */
+  public String label(Node node) {
+    if (node.wanted == null && node.applied == null) {
+      return node.sourceNames.isEmpty()
+          ? "the source's object " + node.id
+          : node.sourceNames.get(0).name();
+    }
+    Item item = node.item();
+    Node schema = graph.find(item.schema());
+    Node owner = graph.find(item.owner());
+    String prefix = schema == null || !schema.is(Kind.SCHEMA) ? "" : schema.item().name() + '.';
+    return (item.kind().label() + ' ' + prefix + item.name()).strip()
+        + (owner == null ? "" : " of " + label(owner));
+  }
+}

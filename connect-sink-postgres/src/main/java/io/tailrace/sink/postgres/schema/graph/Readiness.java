@@ -1,0 +1,196 @@
+package io.tailrace.sink.postgres.schema.graph;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.postgres.description.TableDetails;
+import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.Kind;
+import io.tailrace.sink.postgres.schema.model.Template;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Tells what an item has to wait for before it can be built or changed. */
+public final class Readiness {
+  /** What an item waits for if it may name an enum label that the open transaction has added. */
+  public static final String COMMIT = "the commit";
+
+  private static final Pattern HASH_BOUND = Pattern.compile(", remainder \\d+\\)$");
+
+  private final SchemaGraph graph;
+  private final Set<String> uncommittedEnums;
+
+  public Readiness(SchemaGraph graph, Set<String> uncommittedEnums) {
+    this.graph = graph;
+    this.uncommittedEnums = uncommittedEnums;
+  }
+
+  /**
+   * The id of one thing that the node waits for.
+   *
+   * @param replacing it is a table whose rows are about to be replaced
+   */
+  public Optional<String> blocker(Node node, boolean replacing) {
+    return missing(node)
+        .or(() -> disowner(node))
+        .or(() -> unchangedParent(node))
+        .or(() -> staleRows(node).filter(table -> !replacing).map(table -> table.id))
+        .or(() -> commit(node));
+  }
+
+  /** The id of something that the node needs, and that the target lacks or has in an old shape. */
+  public Optional<String> missing(Node node) {
+    Item item = node.want();
+    for (String id : item.needs()) {
+      Node need = graph.find(id);
+      if (need == null || need.wanted == null || need.applied == null) {
+        return Optional.of(id);
+      }
+      // A column may well hold the rows of a table that waits for its copy.
+      if (!need.settled() && !(item.kind().relation() && need.is(Kind.TABLE))) {
+        return Optional.of(id);
+      }
+    }
+    return item.references().stream()
+        .filter(it -> it.form() == Template.Form.MEMBER && !it.id().equals(Template.SELF))
+        .filter(it -> graph.node(it.id()).have().members().column(it.member()).isEmpty())
+        .map(Template.Reference::id)
+        .findFirst();
+  }
+
+  /** The end of the chain of missing things that begins with what the node needs. */
+  public Optional<Node> firstToProvide(Node node) {
+    return chain(node).stream().reduce((first, second) -> second);
+  }
+
+  /** Something missing that the node needs, something missing that this one needs, and so on. */
+  public List<Node> chain(Node node) {
+    Set<Node> path = new LinkedHashSet<>();
+    for (Optional<Node> need = missing(node).map(graph::node);
+        need.isPresent() && path.add(need.get()); ) {
+      need = need.filter(it -> it.wanted != null).flatMap(this::missing).map(graph::node);
+    }
+    return List.copyOf(path);
+  }
+
+  /** A snapshot may describe an identity's sequence after its table has said that it is gone. */
+  private Optional<String> disowner(Node node) {
+    Node owner = node.is(Kind.SEQUENCE) ? graph.find(node.want().owner()) : null;
+    return owner != null
+            && owner.details() instanceof TableDetails table
+            && table.columns().stream()
+                .flatMap(column -> Stream.ofNullable(column.identity()))
+                .noneMatch(identity -> identity.sequence().equals(node.id))
+        ? Optional.of(owner.id)
+        : Optional.empty();
+  }
+
+  /** A partition gets its columns from above, also if it has no rows of its own to wait for. */
+  private Optional<String> unchangedParent(Node node) {
+    if (!node.is(Kind.TABLE) || node.holdsRows()) {
+      return Optional.empty();
+    }
+    return graph.linksUp(node).stream()
+        .filter(link -> link.applied != null)
+        .map(link -> graph.node(link.have().uses().get(0)))
+        .filter(parent -> parent.wanted != null && !parent.settled())
+        .map(parent -> parent.id)
+        .findFirst();
+  }
+
+  private Optional<Node> staleRows(Node node) {
+    Item item = node.want();
+    if (item.kind() == Kind.TABLE) {
+      // The rows that are arriving for one member of a family need the new shape now.
+      // One that is still to be attached has that shape of its own, and can wait outside.
+      // So do the rows of another table that hold values of its row type.
+      return node.applied == null
+              || graph.attached(node).stream().anyMatch(table -> table.live)
+              || (graph.isUsedAsType(node) && !retypes(node))
+          ? Optional.empty()
+          : stale(graph.subtree(node));
+    }
+    if (item.kind() == Kind.LINK) {
+      return staleAround(node);
+    }
+    if (item.kind() == Kind.COMPOSITE) {
+      return node.applied != null && retypes(node)
+          ? staleUser(node, new HashSet<>())
+          : Optional.empty();
+    }
+    if (!item.strict()) {
+      return Optional.empty();
+    }
+    return item.needs().stream()
+        .map(graph::node)
+        .flatMap(
+            need ->
+                (need.is(Kind.DOMAIN) && need.id.equals(item.owner())
+                        ? staleUser(need, new HashSet<>())
+                        : stale(graph.subtree(need)))
+                    .stream())
+        .findFirst();
+  }
+
+  private static boolean retypes(Node node) {
+    return node.want().members().columns().stream()
+        .anyMatch(
+            column ->
+                node.have()
+                    .members()
+                    .column(column.id())
+                    .filter(old -> !old.sameTypeAs(column))
+                    .isPresent());
+  }
+
+  /** Attaching reads the new partition and the default one. */
+  private Optional<Node> staleAround(Node link) {
+    List<Node> read =
+        new ArrayList<>(graph.subtree(graph.node(requireNonNull(link.want().owner()))));
+    graph
+        .defaultPartition(graph.node(link.want().uses().get(0)))
+        .ifPresent(sibling -> read.addAll(graph.subtree(sibling)));
+    return stale(read);
+  }
+
+  private Optional<Node> staleUser(Node type, Set<Node> seen) {
+    return graph.users(type).stream()
+        .filter(user -> user.have().kind().compareTo(Kind.COPY) <= 0 && seen.add(user))
+        .flatMap(
+            user ->
+                (user.stale() || isGivingUp(user, type) ? Optional.of(user) : staleUser(user, seen))
+                    .stream())
+        .findFirst();
+  }
+
+  /** At the end of its copy a table is live before its column has got another type. */
+  private static boolean isGivingUp(Node user, Node type) {
+    return user.is(Kind.TABLE)
+        && user.wanted != null
+        && !user.settled()
+        && !user.want().needs().contains(type.id);
+  }
+
+  private static Optional<Node> stale(Collection<Node> tables) {
+    return tables.stream().filter(Node::stale).findFirst();
+  }
+
+  private Optional<String> commit(Node node) {
+    if (uncommittedEnums.isEmpty() || node.want().shape() != null) {
+      return Optional.empty();
+    }
+    Set<String> named = new HashSet<>(node.want().needs());
+    // A hash partition's bound names no label, and rows may be routed to it at once.
+    if (node.is(Kind.LINK) && !HASH_BOUND.matcher(node.want().statements().create()).find()) {
+      named.addAll(graph.node(node.want().uses().get(0)).want().needs());
+    }
+    return Collections.disjoint(named, uncommittedEnums) ? Optional.empty() : Optional.of(COMMIT);
+  }
+}

@@ -1,0 +1,63 @@
+package io.tailrace.sink.postgres.schema.graph;
+
+import io.tailrace.sink.postgres.schema.model.Kind;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/** Finds the nodes whose expressions the server evaluates when it handles a table's rows. */
+public final class RowExpressions {
+  private RowExpressions() {}
+
+  /** For a row that is written to a table or a copy: its ancestors and types, with their rules. */
+  public static Set<Node> ofRows(SchemaGraph graph, Node table) {
+    return withRules(graph, graph.ancestry(table));
+  }
+
+  /** For a statement about any node, which may reach the tables below its own. */
+  public static Set<Node> ofStatement(SchemaGraph graph, Node node) {
+    Node owner = graph.find(node.item().owner());
+    Node subject = owner != null && isKnown(owner) ? owner : node;
+    Set<Node> subjects = new LinkedHashSet<>(graph.ancestry(subject));
+    subjects.addAll(graph.subtree(subject));
+    if (node.is(Kind.FOREIGN_KEY)) {
+      graph.needs(node).forEach(table -> subjects.addAll(graph.subtree(table)));
+    }
+    return withRules(graph, subjects);
+  }
+
+  private static Set<Node> withRules(SchemaGraph graph, Collection<Node> subjects) {
+    Set<Node> found = new LinkedHashSet<>(subjects);
+    found.removeIf(node -> !isKnown(node));
+    Deque<Node> open = new ArrayDeque<>(found);
+    while (!open.isEmpty()) {
+      Node next = open.remove();
+      if (subjects.contains(next) || next.is(Kind.DOMAIN)) {
+        graph.parts(next).stream()
+            .filter(RowExpressions::isRule)
+            .filter(found::add)
+            .forEach(open::add);
+      }
+      graph.needs(next).stream()
+          .filter(it -> it.is(Kind.DOMAIN) || it.is(Kind.RANGE) || it.item().kind().relation())
+          .filter(found::add)
+          .forEach(open::add);
+    }
+    return found;
+  }
+
+  /** The strict setting is a domain's NOT NULL. */
+  private static boolean isRule(Node part) {
+    return switch (part.item().kind()) {
+      case CONSTRAINT, INDEX, DOMAIN_CONSTRAINT -> true;
+      case SETTING -> part.item().strict();
+      default -> false;
+    };
+  }
+
+  private static boolean isKnown(Node node) {
+    return node.wanted != null || node.applied != null;
+  }
+}

@@ -1,0 +1,70 @@
+package io.tailrace.sink.postgres.schema.model;
+
+import io.tailrace.postgres.description.CollationDetails;
+import io.tailrace.postgres.description.ConstraintDetails;
+import io.tailrace.postgres.description.Details;
+import io.tailrace.postgres.description.ExtensionDetails;
+import io.tailrace.postgres.description.FunctionDetails;
+import io.tailrace.postgres.description.IndexDetails;
+import io.tailrace.postgres.description.PolicyDetails;
+import io.tailrace.postgres.description.SequenceDetails;
+import io.tailrace.postgres.description.TableDetails;
+import io.tailrace.postgres.description.TriggerDetails;
+import io.tailrace.postgres.description.TypeDetails;
+import io.tailrace.postgres.description.ViewDetails;
+import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something of the source's that the target is not given. Its name follows renames, because it is
+ * told by an id and what comes after that object's name. This is a stored format.
+ *
+ * @param object the id of the object, or of the one that it is a part of
+ * @param suffix a dot and the name of a part, a function's arguments, or empty
+ */
+public record Omission(String kind, String object, String suffix, String reason) {
+
+  /** The kinds that have no name of their own. */
+  private static final Set<String> ASPECTS =
+      Set.of("default", "expression", "not null", "rows", "row security", "subtype_diff");
+
+  /** Of a whole described object. Empty for descriptions that stand for none. */
+  public static Optional<Omission> of(String id, @Nullable Details details, String reason) {
+    Omission omission = null;
+    if (details instanceof IndexDetails it) {
+      omission = new Omission("index", it.table(), '.' + it.name(), reason);
+    } else if (details instanceof ConstraintDetails it) {
+      omission = new Omission("constraint", it.owner(), '.' + it.name(), reason);
+    } else if (details instanceof TriggerDetails it) {
+      omission = new Omission("trigger", it.table(), '.' + it.name(), reason);
+    } else if (details instanceof PolicyDetails it) {
+      omission = new Omission("policy", it.table(), '.' + it.name(), reason);
+    } else if (details instanceof FunctionDetails it) {
+      String kind = it.result() == null ? "procedure" : "function";
+      omission = new Omission(kind, id, '(' + it.arguments() + ')', reason);
+    } else if (details instanceof ViewDetails it) {
+      omission = new Omission(it.materialized() ? "materialized view" : "view", id, "", reason);
+    } else if (details instanceof TableDetails) {
+      omission = new Omission("table", id, "", reason);
+    } else if (details instanceof ExtensionDetails
+        || details instanceof CollationDetails
+        || details instanceof TypeDetails
+        || details instanceof SequenceDetails) {
+      String kind = io.tailrace.postgres.description.DescriptionKind.of(details).label();
+      omission = new Omission(kind, id, "", reason);
+    }
+    return Optional.ofNullable(omission);
+  }
+
+  /** What the source calls it now. */
+  public String name(SchemaGraph graph) {
+    return graph.names().sourceLabel(object) + suffix;
+  }
+
+  /** For messages. */
+  public String label(SchemaGraph graph) {
+    return "the " + kind + (ASPECTS.contains(kind) ? " of " : " ") + name(graph);
+  }
+}

@@ -1,0 +1,242 @@
+package io.tailrace.sink.postgres.schema.ownership;
+
+import static io.tailrace.sink.postgres.schema.model.Probes.oid;
+
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
+import io.tailrace.sink.postgres.schema.graph.Node;
+import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
+import io.tailrace.sink.postgres.schema.model.Place;
+import io.tailrace.sink.postgres.schema.model.Probes;
+import io.tailrace.sink.postgres.schema.model.SchemaException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/**
+ * Which of the target's tables are a log's own: those that it has made, found empty, or was given.
+ * The rows of any other are the user's, and stop the sink before it changes that table.
+ */
+public final class TableOwnership {
+  /** The tables from a root down that can hold rows and are not the log's, and how to read each. */
+  private static final String OTHERS =
+      """
+      WITH RECURSIVE tree (relation) AS (
+        SELECT %1$s UNION SELECT inhrelid::regclass FROM pg_inherits JOIN tree ON inhparent = relation)
+      SELECT relation, CASE WHEN has_table_privilege(c.oid, 'SELECT') THEN format('ONLY %%s', relation)
+          ELSE format('%%s WHERE tableoid = %%s', %1$s, c.oid) END,
+        relispartition AND relation <> %1$s
+      FROM tree JOIN pg_class c ON c.oid = relation WHERE relkind IN ('r', 'f') AND NOT %2$s""";
+
+  private final SchemaGraph graph;
+  private final DdlExecutor ddl;
+  private final String log;
+  private final boolean replaces;
+  private boolean keeping;
+
+  /**
+   * A table that is not the log's.
+   *
+   * @param rows what follows FROM in a query of its rows alone
+   * @param partition it is a partition below the table that was asked about
+   */
+  private record Other(String name, String rows, boolean partition) {}
+
+  public TableOwnership(SchemaGraph graph, DdlExecutor ddl, String log, boolean replaces) {
+    this.graph = graph;
+    this.ddl = ddl;
+    this.log = Quote.literal(log);
+    this.replaces = replaces;
+  }
+
+  /** The condition that the table with this oid is the log's. */
+  String owns(String oid) {
+    return "EXISTS (SELECT FROM tailrace.owned_tables o WHERE o.log = %s AND o.relation = %s)"
+        .formatted(log, oid);
+  }
+
+  /** Runs a step for a source that sends no rows, because the target's are to be used. */
+  public void keeping(DdlExecutor.Work step) throws SQLException {
+    keeping = true;
+    try {
+      step.run();
+    } finally {
+      keeping = false;
+    }
+  }
+
+  /** Notes that the table is the log's. */
+  public void add(Node table) throws SQLException {
+    ddl.run(
+        table,
+        "INSERT INTO tailrace.owned_tables VALUES (%s, %s)".formatted(log, oid(table.where())));
+  }
+
+  /** Notes that the table at the place is no longer the log's. */
+  void remove(Node table, Place place) throws SQLException {
+    ddl.run(table, "DELETE FROM tailrace.owned_tables WHERE relation = " + oid(place));
+  }
+
+  /** Makes the table that has this node's place the log's, unless it has the user's rows. */
+  public void take(Node table) throws SQLException {
+    if (!isOthers(table.where())) {
+      return;
+    }
+    if (!keeping) {
+      requireNoRows(table, table.where());
+      // No copy would reach a partition that the source lacks.
+      for (Other other :
+          replaces && !table.holdsRows() ? others(table.where()) : List.<Other>of()) {
+        if (other.partition()) {
+          ddl.write(table, "DELETE FROM " + other.rows());
+        }
+      }
+    }
+    add(table);
+  }
+
+  /** Stops a copy before it is loaded, if its end would be refused. */
+  public void foresee(Place place) throws SQLException {
+    if (isOthers(place)) {
+      refuseRows(place);
+    }
+  }
+
+  /**
+   * Whether a partitioned table has to leave the target's alone for now. Only its first partition
+   * tells whether the rows there are to be kept or replaced.
+   */
+  public boolean awaitsPartition(Node table) throws SQLException {
+    Optional<Place> place = graph.names().destination(table);
+    return !keeping
+        && graph.subtree(table).stream().noneMatch(member -> member.live)
+        && place.isPresent()
+        && isOthers(place.get())
+        && withRows(place.get()).isPresent();
+  }
+
+  /** Precedes a change that loses values in the table and in all tables below it. */
+  public void requireFamily(Node table) throws SQLException {
+    if (ddl.manages(table)) {
+      take(table);
+      // Where the user has partitioned one of the source's tables, the log fills the partitions.
+      if (!(table.holdsRows() && ddl.catalog().any(table, Probes.relation('p')))) {
+        requireNoRows(table, table.where());
+      }
+    }
+  }
+
+  /** Precedes the drop of a table. The user's tables that inherit from it stay. */
+  public void release(Node table) throws SQLException {
+    if (ddl.manages(table)) {
+      requireFamily(table);
+      letGo(table, table.where());
+    }
+  }
+
+  /** Precedes a rename: clears the new name of a table, as creating one there would. */
+  public void makeWay(Node table, Place place) throws SQLException {
+    if (!ddl.manages(table)) {
+      handOver(table, place);
+    } else if (isTable(place, "true")) {
+      take(table);
+      requireNoRows(table, place);
+      letGo(table, place);
+      ddl.run(table, "DROP TABLE " + place.sql());
+      LeftoverRegistry.take(graph, place);
+    }
+  }
+
+  /** Where the user keeps the schema, rows go by name, so those at the old one have to follow. */
+  private void handOver(Node table, Place place) throws SQLException {
+    if (!isOthers(place)) {
+      return;
+    }
+    Place old = table.where();
+    graph.place(table, place);
+    take(table);
+    if (isOurs(old)) {
+      String columns =
+          table.have().members().columns().stream()
+              .map(column -> Quote.name(column.name()))
+              .collect(Collectors.joining(", "));
+      ddl.write(
+          table,
+          "DELETE FROM %1$s; INSERT INTO %2$s (%3$s) OVERRIDING SYSTEM VALUE SELECT %3$s FROM %4$s"
+              .formatted(
+                  ddl.catalog().ownRows(place), place.sql(), columns, ddl.catalog().ownRows(old)));
+    }
+  }
+
+  private void letGo(Node table, Place place) throws SQLException {
+    remove(table, place);
+    String children =
+        "SELECT oid::regclass FROM pg_inherits JOIN pg_class ON oid = inhrelid"
+            + " WHERE NOT relispartition AND inhparent = ";
+    for (List<String> child : ddl.catalog().rows(children + oid(place))) {
+      ddl.run(table, "ALTER TABLE " + child.get(0) + " NO INHERIT " + place.sql());
+    }
+  }
+
+  /** Holds until the transaction ends. A table that is refused at first sight is not locked. */
+  private void requireNoRows(Node table, Place place) throws SQLException {
+    if (!replaces && !others(place).isEmpty()) {
+      refuseRows(place);
+      ddl.run(table, "LOCK " + place.sql() + " IN SHARE ROW EXCLUSIVE MODE");
+      refuseRows(place);
+    }
+  }
+
+  private void refuseRows(Place place) throws SQLException {
+    Optional<Other> filled = replaces ? Optional.empty() : withRows(place);
+    if (filled.isPresent()) {
+      throw SchemaException.stop(
+          "table " + place.label(),
+          ("the target's table %s has rows that this topic did not put there, and is left as it is."
+                  + " Empty it, rename or detach it, or set on.existing.rows=replace to give its rows"
+                  + " up; then restart the task.")
+              .formatted(filled.get().name()));
+    }
+  }
+
+  private Optional<Other> withRows(Place place) throws SQLException {
+    for (Other other : others(place)) {
+      try {
+        if (!ddl.catalog().rows("SELECT FROM " + other.rows() + " LIMIT 1").isEmpty()) {
+          return Optional.of(other);
+        }
+      } catch (SQLException e) {
+        // Sessions have row_security off, so a policy is an error and hides nothing.
+        throw !SqlStates.is(e, "42501")
+            ? e
+            : SchemaException.stop(
+                "table " + place.label(),
+                ("the sink's role cannot see whether the target's table %s has rows: %s. Rename it,"
+                        + " or grant the role SELECT on it and BYPASSRLS; then restart the task.")
+                    .formatted(other.name(), SqlStates.message(e)));
+      }
+    }
+    return Optional.empty();
+  }
+
+  private List<Other> others(Place root) throws SQLException {
+    return ddl.catalog().rows(OTHERS.formatted(oid(root), owns("c.oid"))).stream()
+        .map(row -> new Other(row.get(0), row.get(1), row.get(2).equals("t")))
+        .toList();
+  }
+
+  public boolean isOurs(Place place) throws SQLException {
+    return isTable(place, owns("c.oid"));
+  }
+
+  private boolean isOthers(Place place) throws SQLException {
+    return isTable(place, "NOT " + owns("c.oid"));
+  }
+
+  private boolean isTable(Place place, String condition) throws SQLException {
+    String query = "SELECT FROM pg_class c WHERE c.oid = %s AND relkind IN ('r', 'p') AND %s";
+    return !ddl.catalog().rows(query.formatted(oid(place), condition)).isEmpty();
+  }
+}

@@ -1,0 +1,354 @@
+package io.tailrace.sink.postgres.schema.reconcile;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.sink.postgres.schema.apply.ColumnApplier;
+import io.tailrace.sink.postgres.schema.apply.ColumnRenamer;
+import io.tailrace.sink.postgres.schema.apply.ObjectRenamer;
+import io.tailrace.sink.postgres.schema.apply.RowTypeApplier;
+import io.tailrace.sink.postgres.schema.apply.Teardown;
+import io.tailrace.sink.postgres.schema.containment.TableObstacles;
+import io.tailrace.sink.postgres.schema.graph.Node;
+import io.tailrace.sink.postgres.schema.graph.Readiness;
+import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
+import io.tailrace.sink.postgres.schema.graph.TableFailures;
+import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.Kind;
+import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
+import io.tailrace.sink.postgres.schema.safety.PartitionRouting;
+import io.tailrace.sink.postgres.schema.safety.TargetExtensions;
+import io.tailrace.sink.postgres.schema.translate.ConstraintItems;
+import io.tailrace.sink.postgres.schema.translate.IndexOptions;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.Set;
+
+/**
+ * Does what can be done to lead the target from what it has to what is wanted. Drops and renames go
+ * at once, because they free names. The rest is built in the order of {@link Kind}, and what cannot
+ * be built yet is looked at again when the thing that it waits for changes.
+ */
+public final class Reconciler {
+  /** A first catalog may bring thousands, and each holds a lock until the commit. */
+  private static final int SEQUENCES_AT_ONCE = 200;
+
+  private final SchemaGraph graph;
+  private final Teardown teardown;
+  private final ObjectRenamer renamer;
+  private final ColumnApplier columns;
+  private final ColumnRenamer columnRenames;
+  private final Readiness readiness;
+  private final ObjectBuilder builder;
+  private final TableOwnership ownership;
+  private final TargetExtensions extensions;
+  private final RowTypeApplier rowTypes;
+
+  /** Dropped on the source, but still needed by a table with stale rows or by a copy. */
+  private final Set<Node> lingering = new LinkedHashSet<>();
+
+  public Reconciler(
+      SchemaGraph graph,
+      Teardown teardown,
+      ObjectRenamer renamer,
+      ColumnApplier columns,
+      ColumnRenamer columnRenames,
+      Readiness readiness,
+      ObjectBuilder builder,
+      TableOwnership ownership,
+      TargetExtensions extensions,
+      RowTypeApplier rowTypes) {
+    this.rowTypes = rowTypes;
+    this.graph = graph;
+    this.teardown = teardown;
+    this.renamer = renamer;
+    this.columns = columns;
+    this.columnRenames = columnRenames;
+    this.readiness = readiness;
+    this.builder = builder;
+    this.ownership = ownership;
+    this.extensions = extensions;
+  }
+
+  private record Turn(Kind kind, int depth, long arrival, Node node) {}
+
+  /** Tables go down from the parent; their parts come up, for a parent finds its children's. */
+  private static final Comparator<Turn> ORDER =
+      Comparator.comparing(Turn::kind)
+          .thenComparingInt(turn -> turn.kind() == Kind.TABLE ? turn.depth() : -turn.depth())
+          .thenComparingLong(Turn::arrival);
+
+  public void forgetAll() {
+    lingering.clear();
+  }
+
+  public void run() throws SQLException {
+    run(Kind.SEQUENCE_VALUE, Set.of());
+    for (Node node : lingering.stream().filter(Node::doomed).sorted(teardown.order).toList()) {
+      if (node.applied != null && teardown.holder(node).isEmpty()) {
+        teardown.undo(node);
+      }
+    }
+    lingering.removeIf(node -> !node.doomed());
+    run(Kind.SEQUENCE_VALUE, Set.of());
+  }
+
+  /**
+   * Builds nothing of a later kind than the last; that is left for the next run.
+   *
+   * @param replacing the tables whose rows are about to be replaced
+   */
+  public void run(Kind last, Set<Node> replacing) throws SQLException {
+    if (!graph.hasDirty()) {
+      return;
+    }
+    rowTypes.followDemand();
+    List<Node> due = graph.takeDirty();
+    rowTypes.makeWay(due);
+    due.forEach(graph::revisit);
+    List<Node> changed = graph.takeDirty();
+    takeDown(changed);
+    rename(changed);
+    Queue<Turn> queue = new PriorityQueue<>(ORDER);
+    Set<Node> queued = new HashSet<>();
+    long arrivals = 0;
+    int sequences = 0;
+    changed.forEach(graph::revisit);
+    while (true) {
+      for (Node node : graph.takeDirty()) {
+        if (node.wanted != null && queued.add(node)) {
+          queue.add(new Turn(node.wanted.kind(), graph.depth(node), arrivals++, node));
+        }
+      }
+      Turn turn = queue.peek();
+      if (turn == null || turn.kind().compareTo(last) > 0) {
+        queued.forEach(graph::revisit);
+        return;
+      }
+      queued.remove(queue.remove().node());
+      if (isNewSequence(turn.node()) && ++sequences > SEQUENCES_AT_ONCE) {
+        graph.waitFor(turn.node(), Readiness.COMMIT);
+        continue;
+      }
+      try {
+        build(turn.node(), replacing);
+      } catch (SQLException e) {
+        throw TableFailures.of(graph, turn.node(), e);
+      }
+    }
+  }
+
+  /** One that no rows wait for. */
+  private boolean isNewSequence(Node node) {
+    return node.applied == null
+        && node.is(Kind.SEQUENCE)
+        && node.want().owner() == null
+        && graph.wanters(node).stream().noneMatch(user -> user.want().kind().relation());
+  }
+
+  private void takeDown(List<Node> changed) throws SQLException {
+    carryOver(changed);
+    List<Node> outdated =
+        changed.stream().filter(Reconciler::mustGo).sorted(teardown.order).toList();
+    PartitionRouting.requireNoLiveRelatives(graph, outdated);
+    for (Node node : outdated) {
+      Node owner = node.applied == null ? null : graph.find(node.applied.owner());
+      // A table that goes takes its parts along.
+      if (node.applied != null
+          && node.applied.kind().compareTo(Kind.TABLE) >= 0
+          && !(owner != null && owner.doomed())
+          && teardown.holder(node).isEmpty()) {
+        try {
+          teardown.undo(node);
+        } catch (SQLException e) {
+          throw node.is(Kind.TABLE) ? e : TableFailures.of(graph, node, e);
+        }
+      }
+    }
+    for (Node node : relations(changed)) {
+      columns.dropUnwanted(node);
+    }
+    for (Node node : outdated) {
+      if (node.applied == null
+          || (node.doomed()
+              && node.have().owner() != null
+              && graph.node(node.have().owner()).doomed())) {
+        continue;
+      }
+      if (!node.is(Kind.SCHEMA) && teardown.holder(node).isEmpty()) {
+        teardown.undo(node);
+      } else if (node.doomed()) {
+        lingering.add(node);
+        renamer.park(node);
+      }
+    }
+  }
+
+  private static boolean mustGo(Node node) {
+    return node.doomed()
+        || (node.applied != null
+            && !node.settled()
+            && node.want().kind().rebuildable()
+            && ConstraintItems.promotion(node).isEmpty()
+            && (node.want().statements().alter().isEmpty()
+                || node.want().kind() != node.have().kind()));
+  }
+
+  /** An index that has only got a new id on the source need not be built again. */
+  private void carryOver(List<Node> changed) throws SQLException {
+    Map<List<String>, Node> gone = new HashMap<>();
+    for (Node node : changed) {
+      if (node.doomed() && node.have().kind().rebuildable() && node.have().owner() != null) {
+        gone.put(role(node.have()), node);
+      }
+    }
+    for (Node node : changed) {
+      Item item = node.wanted;
+      if (item == null || node.applied != null || item.owner() == null || item.name().isEmpty()) {
+        continue;
+      }
+      Node old = gone.remove(role(item));
+      if (old != null
+          && old.applied != null
+          && (old.have().sameAs(item) || IndexOptions.areAllThatDiffers(graph, old.have(), item))
+          && graph.users(old).stream().allMatch(Reconciler::isExpendable)) {
+        for (Node part : graph.users(old)) {
+          teardown.undo(part);
+        }
+        graph.place(node, old.where());
+        graph.apply(
+            node, old.have().sameAs(item) ? old.have() : old.have().with(item.statements()));
+        node.violation = old.violation;
+        graph.forget(old);
+      }
+    }
+  }
+
+  private static boolean isExpendable(Node user) {
+    return user.have().kind().annotation() || (user.is(Kind.FOREIGN_KEY) && user.doomed());
+  }
+
+  /** A table has one key, whatever it is called. */
+  private static List<String> role(Item part) {
+    String owner = requireNonNull(part.owner());
+    return part.kind() == Kind.KEY ? List.of(owner) : List.of(owner, part.name());
+  }
+
+  private void rename(List<Node> changed) throws SQLException {
+    Set<Node> moving = new LinkedHashSet<>(changed);
+    List<Node> schemas =
+        changed.stream()
+            .filter(node -> node.wanted != null && node.is(Kind.SCHEMA))
+            .sorted(Comparator.comparing(node -> node.applied == null))
+            .toList();
+    for (Node schema : schemas) {
+      moving.addAll(renamer.schema(schema));
+    }
+    moving.removeIf(node -> node.wanted == null || node.applied == null);
+    renamer.move(moving);
+    for (Node node : relations(changed)) {
+      columnRenames.rename(node);
+    }
+  }
+
+  private List<Node> relations(List<Node> nodes) {
+    return nodes.stream()
+        .filter(
+            node -> node.wanted != null && node.applied != null && node.wanted.kind().relation())
+        .sorted(Comparator.comparingInt(graph::depth))
+        .toList();
+  }
+
+  private void build(Node node, Set<Node> replacing) throws SQLException {
+    Item wanted = node.want();
+    if (node.settled()) {
+      Item same = wanted.movedTo(node.have().schema(), node.have().name());
+      if (!same.equals(node.applied) && readiness.missing(node).isEmpty()) {
+        graph.apply(node, same);
+      }
+      builder.complete(node);
+      return;
+    }
+    if (node.applied == null
+        && (node.holdsRows() || (node.is(Kind.TABLE) && ownership.awaitsPartition(node)))) {
+      return;
+    }
+    Optional<String> blocker = readiness.blocker(node, replacing.contains(node));
+    if (blocker.isPresent()) {
+      graph.waitFor(node, blocker.get());
+      wakeParent(node);
+      builder.withdraw(node);
+    } else if (node.applied == null) {
+      builder.create(node);
+    } else {
+      builder.alter(node, replacing.contains(node));
+      if (node.settled()) {
+        graph.revisit(node);
+      }
+    }
+  }
+
+  /** A partitioned table may have waited for a partition with rows, which a link now gives it. */
+  private void wakeParent(Node node) {
+    if (node.is(Kind.LINK)) {
+      Node child = graph.node(requireNonNull(node.want().owner()));
+      if (graph.subtree(child).stream().anyMatch(table -> table.live)) {
+        graph.ancestry(child).stream()
+            .filter(table -> table.applied == null)
+            .forEach(graph::revisit);
+      }
+    }
+  }
+
+  /**
+   * Makes sure that the target has what a table or a copy needs. A table whose row type is among
+   * that is made now, and stays empty until its own copy ends.
+   */
+  public void provideFor(Node node, String label) throws SQLException {
+    run(Kind.COPY, Set.of());
+    Set<String> tried = new HashSet<>();
+    while (true) {
+      Node need = readiness.firstToProvide(node).orElse(null);
+      if (need == null) {
+        if (!node.settled()) {
+          extensions.requireHarmless(node, label);
+        }
+        return;
+      }
+      if (provideView(node, need)) {
+        run(Kind.COPY, Set.of());
+        continue;
+      }
+      if (need.wanted == null
+          || need.applied != null
+          || !need.is(Kind.TABLE)
+          || !tried.add(need.id)) {
+        throw TableFailures.broken(graph, node, label, TableObstacles.whyNeeded(graph, need));
+      }
+      builder.create(need);
+      run(Kind.COPY, Set.of());
+    }
+  }
+
+  /**
+   * A materialized view's row type may be needed before its turn. Returns whether it got further.
+   */
+  private boolean provideView(Node node, Node need) throws SQLException {
+    boolean ready =
+        need.wanted != null && need.applied == null && readiness.missing(need).isEmpty();
+    if (ready && need.is(Kind.TABLE)) {
+      return false;
+    }
+    if (ready && need.is(Kind.VIEW) && builder.tryCreate(need)) {
+      return true;
+    }
+    return rowTypes.hollow(readiness.chain(node));
+  }
+}

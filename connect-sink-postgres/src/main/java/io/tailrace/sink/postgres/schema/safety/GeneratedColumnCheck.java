@@ -1,0 +1,61 @@
+package io.tailrace.sink.postgres.schema.safety;
+
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.description.ColumnDetails;
+import io.tailrace.postgres.description.DatabaseLocale;
+import io.tailrace.postgres.description.Expression;
+import io.tailrace.sink.postgres.config.DdlMode;
+import io.tailrace.sink.postgres.config.Naming;
+import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
+import io.tailrace.sink.postgres.schema.model.Place;
+import io.tailrace.sink.postgres.schema.model.Probes;
+import io.tailrace.sink.postgres.schema.model.SchemaException;
+import io.tailrace.sink.postgres.schema.model.SchemaOptions;
+import io.tailrace.sink.postgres.schema.translate.Draft;
+import java.sql.SQLException;
+
+/**
+ * Refuses the generated columns for which the target would compute other values than the source.
+ */
+public record GeneratedColumnCheck(DdlExecutor commands, SchemaOptions options) {
+
+  /**
+   * Fails unless the target computes what the source does.
+   *
+   * @param table as the source names it
+   */
+  public void requireSameValues(Place table, ColumnDetails column) throws SQLException {
+    Expression expression = column.expression();
+    DatabaseLocale.Need need = expression == null ? null : expression.locale();
+    if (need != null && !need.isMetBy(commands.catalog().locale()) && isComputed(table, column)) {
+      String object = "column " + column.name() + " of table " + table.label();
+      String problem =
+          ("its generated value depends on the database's locale or encoding, and the target's differ"
+                  + " from the source's. Mirror into a database that was created with TEMPLATE template0"
+                  + " %s. Or ")
+              .formatted(need.source().definition());
+      if (options.mode() != DdlMode.NONE) {
+        throw Draft.defect(
+            object,
+            problem
+                + "put the column into columns.exclude, then run `tailrace resync` for the table.");
+      }
+      commands.refuse(
+          new SchemaException(
+              object, problem + "drop the column on the target, then restart the task."));
+    }
+  }
+
+  /** Where the user keeps the schema, the table need not have the column. */
+  private boolean isComputed(Place table, ColumnDetails column) throws SQLException {
+    Naming naming = options.naming();
+    String query =
+        "SELECT FROM pg_attribute WHERE attrelid = %s AND attname = %s AND attgenerated <> ''";
+    Place place = new Place(naming.schema(table.schema()), naming.name(table.name()));
+    return options.mode() != DdlMode.NONE
+        || !commands
+            .catalog()
+            .rows(query.formatted(Probes.oid(place), Quote.literal(naming.name(column.name()))))
+            .isEmpty();
+  }
+}

@@ -1,0 +1,216 @@
+package io.tailrace.sink.postgres.schema.translate;
+
+import static io.tailrace.sink.postgres.schema.model.Template.SELF;
+
+import io.tailrace.core.model.Json;
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.description.Expression;
+import io.tailrace.postgres.description.FunctionDetails;
+import io.tailrace.postgres.description.PolicyDetails;
+import io.tailrace.postgres.description.TableDetails;
+import io.tailrace.postgres.description.TriggerDetails;
+import io.tailrace.postgres.description.ViewDetails;
+import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.Kind;
+import io.tailrace.sink.postgres.schema.model.Probes;
+import io.tailrace.sink.postgres.schema.model.Script;
+import io.tailrace.sink.postgres.schema.model.Template;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * The items of functions, views, triggers and policies, which only {@code ddl.mode=all} carries.
+ */
+final class CodeItems {
+  private static final String NAME = Template.name(SELF);
+  private static final String WORD = "(?:\"(?:[^\"]|\"\")*+\"|[^ .(\"]++)";
+  private static final Pattern ROUTINE =
+      Pattern.compile("CREATE OR REPLACE (FUNCTION|PROCEDURE) " + WORD + "\\." + WORD);
+  private static final Pattern TRIGGER =
+      Pattern.compile("(CREATE (?:CONSTRAINT )?TRIGGER )" + WORD);
+
+  private static final Pattern SEARCH_PATH = Pattern.compile("\n SET search_path TO [^\n]*");
+  private static final Pattern CONSTANT = Pattern.compile("'((?:[^']|'')*+)'");
+
+  private CodeItems() {}
+
+  static void function(Draft draft, FunctionDetails function) {
+    Matcher head = head(ROUTINE, function.definition());
+    String create =
+        "CREATE OR REPLACE "
+            + head.group(1)
+            + ' '
+            + NAME
+            + draft.bind(
+                mapSearchPath(draft, function.definition()).substring(head.end()), function.uses());
+    String address =
+        head.group(1) + ' ' + NAME + '(' + draft.bind(function.arguments(), function.uses()) + ')';
+    draft.main(
+        Item.in(function.schema(), Kind.FUNCTION, "", "")
+            .named(draft.name(function.name()), address)
+            .using(function.uses())
+            .with(Script.setting(create, "DROP " + address.replaceFirst(" ", " IF EXISTS "))),
+        function.comment());
+  }
+
+  /**
+   * A function's own path must lead to the source's schemas, under the names that they have here.
+   */
+  private static String mapSearchPath(Draft draft, String definition) {
+    Matcher clause = SEARCH_PATH.matcher(definition);
+    int body = definition.indexOf("\nAS ");
+    if (!clause.find() || body < clause.start()) {
+      return definition;
+    }
+    List<String> sources =
+        CONSTANT
+            .matcher(clause.group())
+            .results()
+            .map(it -> it.group(1).replace("''", "'"))
+            .toList();
+    List<String> targets = sources.stream().flatMap(it -> draft.homesOf(it).stream()).toList();
+    return targets.equals(sources)
+        ? definition
+        : definition.substring(0, clause.start())
+            + targets.stream()
+                .distinct()
+                .map(it -> "'" + it.replace("'", "''") + "'")
+                .collect(Collectors.joining(", ", "\n SET search_path TO ", ""))
+            + definition.substring(clause.end());
+  }
+
+  static void view(Draft draft, ViewDetails view) {
+    if (view.materialized() && Boolean.TRUE.equals(view.confined())) {
+      draft.leaveOut(
+          "a refresh would run as the sink's role, and show what its owner may not read");
+      return;
+    }
+    if (view.materialized()) {
+      draft.leaveOut("rows", "", "a materialized view arrives empty, for you to refresh");
+    }
+    List<String> settings = settings(draft, view);
+    String keyword = view.materialized() ? "MATERIALIZED VIEW" : "VIEW";
+    List<String> columns = view.columns().stream().map(draft::name).toList();
+    StringJoiner options = new StringJoiner(", ", " WITH (", ")").setEmptyValue("");
+    for (String option : settings) {
+      String[] parts = option.split("=", 2);
+      options.add(Quote.name(parts[0]) + " = " + Quote.literal(parts[1]));
+    }
+    List<String> uses = new ArrayList<>(view.uses());
+    uses.addAll(view.query().uses());
+    uses.remove(draft.id());
+    String definition =
+        "%s %s%s%s AS %s"
+            .formatted(
+                keyword,
+                NAME,
+                columns.isEmpty() ? "" : " (" + Quote.names(columns) + ")",
+                options,
+                draft.bind(view.query().sql(), uses));
+    String drop = "DROP " + keyword + " IF EXISTS " + NAME;
+    Script script =
+        view.materialized()
+            ? Script.of("CREATE " + definition + " WITH NO DATA", drop).unless(Probes.relation('m'))
+            : Script.setting("CREATE OR REPLACE " + definition, drop);
+    draft.main(
+        Item.in(view.schema(), Kind.VIEW, keyword, draft.name(view.name()))
+            .using(uses)
+            // It may lean on a primary key, which waits for the rows.
+            .strictIf(view.query().sql().contains("GROUP BY"))
+            .with(script.withDigest(Json.write(List.of(columns, settings, view.query().digest())))),
+        view.comment());
+  }
+
+  /** A view reads with its owner's rights. Where the sink's are greater, it gets its reader's. */
+  private static List<String> settings(Draft draft, ViewDetails view) {
+    boolean confined =
+        view.confined() != null
+            ? view.confined()
+            : view.uses().stream()
+                .anyMatch(id -> draft.details(id) instanceof TableDetails it && it.rowSecurity());
+    List<String> settings = new ArrayList<>(view.options());
+    if (confined && !view.materialized()) {
+      settings.removeIf(option -> option.startsWith("security_invoker="));
+      settings.add("security_invoker=true");
+    }
+    return settings;
+  }
+
+  /** The source's rows already show what its triggers did, so none may fire for the sink. */
+  static void trigger(Draft draft, TriggerDetails trigger) {
+    String table = trigger.table();
+    Expression definition = trigger.definition();
+    Matcher head = head(TRIGGER, definition.sql());
+    List<String> uses = new ArrayList<>(trigger.uses());
+    uses.addAll(definition.uses());
+    Expression rest = new Expression(definition.sql().substring(head.end()), "", true, uses);
+    String self = Template.bare(SELF);
+    String address = "TRIGGER " + self + " ON " + Template.name(table);
+    Script script =
+        Script.of(
+                head.group(1) + self + draft.bind(rest, table),
+                "DROP TRIGGER IF EXISTS " + self + " ON " + Template.name(table))
+            .unless(Probes.part("pg_trigger", "tgrelid", "tgname", table))
+            .withDigest(definition.digest());
+    draft.main(
+        Item.partOf(table, Kind.TRIGGER, script)
+            .named(draft.name(trigger.name()), address)
+            .using(uses),
+        trigger.comment());
+    if (draft.details(table) instanceof TableDetails && !trigger.enabled().equals("O")) {
+      String alter = "ALTER TABLE " + Template.name(table);
+      String name = " TRIGGER " + Template.bare(draft.id());
+      String forClients = alter + " ENABLE" + name;
+      // One that the target had already may be enabled as on the source, for replicas too.
+      boolean always = trigger.enabled().equals("A");
+      Script mode =
+          always ? Script.of(forClients, "") : Script.of(alter + " DISABLE" + name, forClients);
+      draft.add(always ? "for clients" : "disabled", Item.partOf(draft.id(), Kind.SETTING, mode));
+    }
+  }
+
+  static void policy(Draft draft, PolicyDetails policy) {
+    if (policy.withheld()) {
+      draft.leaveOut("it reads an excluded column, so one that no row passes takes its place");
+    }
+    String table = policy.table();
+    String on = Template.bare(SELF) + " ON " + Template.name(table);
+    StringBuilder create =
+        new StringBuilder(
+            "CREATE POLICY %s AS %s FOR %s TO %s"
+                .formatted(
+                    on,
+                    policy.permissive() ? "PERMISSIVE" : "RESTRICTIVE",
+                    policy.command(),
+                    policy.roles().isEmpty() ? "PUBLIC" : Quote.names(policy.roles())));
+    List<String> uses = new ArrayList<>(policy.uses());
+    if (policy.using() != null) {
+      create.append(" USING (").append(draft.bind(policy.using(), table)).append(')');
+      uses.addAll(policy.using().uses());
+    }
+    if (policy.check() != null) {
+      create.append(" WITH CHECK (").append(draft.bind(policy.check(), table)).append(')');
+      uses.addAll(policy.check().uses());
+    }
+    Script script =
+        Script.of(create.toString(), "DROP POLICY IF EXISTS " + on)
+            .unless(Probes.part("pg_policy", "polrelid", "polname", table));
+    draft.main(
+        Item.partOf(table, Kind.POLICY, script)
+            .named(draft.name(policy.name()), "POLICY " + on)
+            .using(uses),
+        policy.comment());
+  }
+
+  private static Matcher head(Pattern pattern, String definition) {
+    Matcher head = pattern.matcher(definition);
+    if (!head.lookingAt()) {
+      throw new IllegalArgumentException("Not a definition as PostgreSQL writes it: " + definition);
+    }
+    return head;
+  }
+}

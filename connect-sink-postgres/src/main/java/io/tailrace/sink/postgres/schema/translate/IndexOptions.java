@@ -1,0 +1,126 @@
+package io.tailrace.sink.postgres.schema.translate;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.SqlStates;
+import io.tailrace.postgres.description.IndexDetails;
+import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
+import io.tailrace.sink.postgres.schema.graph.Node;
+import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
+import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.Kind;
+import io.tailrace.sink.postgres.schema.model.Probes;
+import io.tailrace.sink.postgres.schema.model.SchemaException;
+import io.tailrace.sink.postgres.schema.model.Script;
+import io.tailrace.sink.postgres.schema.model.Template;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * The storage options of an index. It is built with them, and each is an item too, so that a change
+ * costs no new build, and an option that the target lacks does not cost the index.
+ */
+public final class IndexOptions {
+  /** What may hold any text: a template's reference, a name or a constant. */
+  private static final String OPAQUE = "\0[^\0]*+\0|\"[^\"]*+\"|'[^']*+'";
+
+  /** In an exclusion's list, WITH precedes an operator, and never a parenthesis. */
+  private static final Pattern CLAUSE =
+      Pattern.compile(OPAQUE + "|(?<clause> WITH \\((?:" + OPAQUE + "|[^)])*+\\))");
+
+  private IndexOptions() {}
+
+  /** Adds them to the definition of a primary key or a unique constraint, ahead of its timing. */
+  static String with(String key, List<String> options) {
+    int end = key.lastIndexOf(')') + 1;
+    return options.isEmpty()
+        ? key
+        : options.stream()
+            .map(IndexOptions::assignment)
+            .collect(
+                Collectors.joining(
+                    ", ", key.substring(0, end) + " WITH (", ')' + key.substring(end)));
+  }
+
+  /** The template of a definition or a statement, without them. */
+  static String without(String template) {
+    for (Matcher token = CLAUSE.matcher(template); token.find(); ) {
+      if (token.group("clause") != null) {
+        return template.substring(0, token.start()) + template.substring(token.end());
+      }
+    }
+    return template;
+  }
+
+  /**
+   * Whether an index may stand for another. A change of type gives a partition's index the options
+   * of its parent's, on both sides, and it cannot be dropped alone.
+   */
+  public static boolean areAllThatDiffers(SchemaGraph graph, Item old, Item index) {
+    return !graph.linksUp(graph.node(requireNonNull(index.owner()))).isEmpty()
+        && old.kind() == index.kind()
+        && without(old.statements().create()).equals(without(index.statements().create()));
+  }
+
+  static void addItems(Draft draft, IndexDetails index) {
+    String alter = "ALTER INDEX " + Template.name(draft.id());
+    for (String option : index.options()) {
+      Script script =
+          Script.of(
+                  alter + " SET (" + assignment(option) + ')',
+                  alter + " RESET (" + Quote.name(name(option)) + ')')
+              .unless(
+                  "SELECT FROM pg_class WHERE oid = %s AND %s = ANY (reloptions)"
+                      .formatted(Probes.oid(draft.id()), Quote.literal(option)));
+      // It waits for the table's new shape, which may bring the index anew.
+      draft.add(
+          "option " + name(option),
+          Item.partOf(draft.id(), Kind.INDEX_OPTION, script).using(List.of(index.table())));
+    }
+  }
+
+  /** Builds an index. If the target refuses an option, their items set the others afterwards. */
+  public static void build(DdlExecutor ddl, Node index) throws SQLException {
+    String create = index.want().statements().create();
+    String bare = without(create);
+    if (!bare.equals(create)) {
+      Optional<SchemaException> failure = ddl.attempt(() -> ddl.change(index, create));
+      if (failure.isEmpty()) {
+        return;
+      }
+      if (!SqlStates.is(failure.get(), "22023")) {
+        throw failure.get();
+      }
+      ddl.warn(
+          "The index %s is built without its options: %s"
+              .formatted(index.where().name(), failure.get().reason()));
+    }
+    ddl.change(index, bare);
+  }
+
+  /** Takes off those that it was built with too, whose items may not have had their turn yet. */
+  public static void resetAll(DdlExecutor ddl, Node index) throws SQLException {
+    String options =
+        "SELECT option_name FROM pg_class, pg_options_to_table(reloptions) WHERE relkind = 'i' AND oid = ";
+    List<String> names = ddl.catalog().values(index, options + Probes.oid(index.id));
+    if (!names.isEmpty()) {
+      ddl.change(
+          index, "ALTER INDEX " + Template.name(index.id) + " RESET (" + Quote.names(names) + ')');
+    }
+  }
+
+  private static String name(String option) {
+    return option.substring(0, option.indexOf('='));
+  }
+
+  private static String assignment(String option) {
+    return Quote.name(name(option))
+        + '='
+        + Quote.literal(option.substring(option.indexOf('=') + 1));
+  }
+}

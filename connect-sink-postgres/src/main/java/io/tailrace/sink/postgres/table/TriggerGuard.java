@@ -1,0 +1,107 @@
+package io.tailrace.sink.postgres.table;
+
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
+import io.tailrace.sink.postgres.schema.model.SchemaException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a session that is not in the replica role from writing tables with triggers, foreign keys
+ * or rules. The source's rows already show what those did there, so they would act a second time.
+ */
+public final class TriggerGuard {
+  /** A foreign key has triggers on both of its tables. Those of deferrable keys change no row. */
+  private static final String ACTORS =
+      """
+      SELECT relation::text, actor
+      FROM unnest(?::text[]) name, to_regclass(name) root,
+        LATERAL (SELECT root UNION SELECT relid FROM pg_partition_tree(root)) tree (relation),
+        LATERAL (
+          SELECT CASE contype WHEN 'f' THEN format('foreign key %I', conname) ELSE format('trigger %I', tgname) END
+          FROM pg_trigger LEFT JOIN pg_constraint k ON k.oid = tgconstraint
+          WHERE tgrelid = relation AND tgenabled <> 'D' AND (contype = 'f' OR NOT tgisinternal)
+          UNION ALL
+          SELECT format('rule %I', rulename) FROM pg_rewrite WHERE ev_class = relation AND ev_enabled <> 'D'
+        ) actors (actor)
+      ORDER BY 1, 2 LIMIT 1
+      """;
+
+  private final Connection connection;
+  private @Nullable Boolean replica;
+
+  /** Statements that change rows. */
+  @FunctionalInterface
+  public interface Writes {
+    void run() throws SQLException;
+  }
+
+  public TriggerGuard(Connection connection) {
+    this.connection = connection;
+  }
+
+  /** The statement that lets a role switch triggers and foreign keys off. */
+  public static String grant(String role) {
+    return "GRANT SET ON PARAMETER session_replication_role TO " + Quote.name(role);
+  }
+
+  /** Runs writes to these tables, unless one is refused; the caller must then roll back. */
+  public void around(Collection<TargetTable> tables, Writes writes) throws SQLException {
+    check(tables);
+    writes.run();
+    // Only the writes' locks keep a new trigger out, so one may have come in just before them.
+    check(tables);
+  }
+
+  /** Lets rows pass through a deferrable key, as they may have on the source. */
+  public void deferKeys() throws SQLException {
+    setConstraints("DEFERRED");
+  }
+
+  /** Runs the checks that were deferred. */
+  public void checkKeys() throws SQLException {
+    setConstraints("IMMEDIATE");
+  }
+
+  private void setConstraints(String mode) throws SQLException {
+    if (!isReplica()) {
+      Queries.execute(connection, "SET CONSTRAINTS ALL " + mode);
+    }
+  }
+
+  private void check(Collection<TargetTable> tables) throws SQLException {
+    if (tables.isEmpty() || isReplica()) {
+      return;
+    }
+    Object names =
+        tables.stream()
+            .map(TargetTable::destination)
+            .distinct()
+            .map(it -> Quote.name(it.schema(), it.name()))
+            .toArray(String[]::new);
+    record Actor(String table, String label) {}
+    List<Actor> actors =
+        Queries.list(
+            connection, ACTORS, row -> new Actor(row.getString(1), row.getString(2)), names);
+    if (!actors.isEmpty()) {
+      String role = Queries.texts(connection, "SELECT current_user").get(0);
+      throw SchemaException.stop(
+          "table " + actors.get(0).table(),
+          ("it has the %s, which the sink's role may not switch off, and which could make its rows"
+                  + " differ from the source's. Run %s, then restart the task.")
+              .formatted(actors.get(0).label(), grant(role)));
+    }
+  }
+
+  private boolean isReplica() throws SQLException {
+    if (replica == null) {
+      replica =
+          Queries.holds(
+              connection, "SELECT current_setting('session_replication_role') = 'replica'");
+    }
+    return replica;
+  }
+}
