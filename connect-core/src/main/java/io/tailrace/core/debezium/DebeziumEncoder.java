@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.log.Encoder;
 import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.EntryVisitor;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
@@ -42,6 +43,7 @@ public final class DebeziumEncoder implements Encoder {
   /** The copies that have sent no row yet, of tables whose rows no key would overwrite. */
   private final Set<String> unmarked = new HashSet<>();
 
+  private final Visitor visitor = new Visitor();
   private final DeletedKeyTracker removed = new DeletedKeyTracker();
   private Entry.@Nullable Begin unit;
   private @Nullable Position position;
@@ -70,29 +72,7 @@ public final class DebeziumEncoder implements Encoder {
 
   @Override
   public void write(Entry entry) {
-    if (entry instanceof Entry.Write write) {
-      change(write.change(), requireNonNull(unit));
-    } else if (entry instanceof Entry.Begin begin) {
-      unit = begin;
-    } else if (entry instanceof Entry.Commit) {
-      unit = null;
-    } else if (entry instanceof Entry.SnapshotRows rows) {
-      copy(rows);
-    } else if (entry instanceof Entry.BackfillWrite held) {
-      catchUp(held.change(), held.transaction());
-    } else if (entry instanceof Entry.Truncate truncate) {
-      truncate.tables().forEach(layout -> truncate(layout, unitOrNow()));
-    } else if (entry instanceof Entry.SnapshotBegin begin) {
-      beginCopy(begin);
-    } else if (entry instanceof Entry.SnapshotEnd end) {
-      end.tables().forEach(table -> forgetCopy(table.id()));
-    } else if (entry instanceof Entry.Stale stale) {
-      forgetCopy(stale.table());
-    } else if (entry instanceof Entry.Describe describe) {
-      describe.descriptions().forEach(this::describe);
-    } else if (entry instanceof Entry.Start start) {
-      schemaChanges.exist(start.finished());
-    }
+    visitor.visit(entry);
   }
 
   /** The copy only adds rows downstream, so whatever removes one is still needed. */
@@ -286,5 +266,79 @@ public final class DebeziumEncoder implements Encoder {
 
   private static int weight(@Nullable Row row) {
     return row == null ? 0 : row.text().length() + row.width() * VALUE_WEIGHT;
+  }
+
+  private final class Visitor implements EntryVisitor<RuntimeException> {
+    @Override
+    public void onStart(Entry.Start entry) {
+      schemaChanges.exist(entry.finished());
+    }
+
+    @Override
+    public void onBegin(Entry.Begin entry) {
+      unit = entry;
+    }
+
+    @Override
+    public void onCommit(Entry.Commit entry) {
+      unit = null;
+    }
+
+    @Override
+    public void onWrite(Entry.Write entry) {
+      change(entry.change(), requireNonNull(unit));
+    }
+
+    @Override
+    public void onTruncate(Entry.Truncate entry) {
+      entry.tables().forEach(layout -> truncate(layout, unitOrNow()));
+    }
+
+    @Override
+    public void onDescribe(Entry.Describe entry) {
+      entry.descriptions().forEach(DebeziumEncoder.this::describe);
+    }
+
+    @Override
+    public void onStale(Entry.Stale entry) {
+      forgetCopy(entry.table());
+    }
+
+    @Override
+    public void onSnapshotBegin(Entry.SnapshotBegin entry) {
+      beginCopy(entry);
+    }
+
+    @Override
+    public void onSnapshotRows(Entry.SnapshotRows entry) {
+      copy(entry);
+    }
+
+    @Override
+    public void onBackfillWrite(Entry.BackfillWrite entry) {
+      catchUp(entry.change(), entry.transaction());
+    }
+
+    @Override
+    public void onSnapshotEnd(Entry.SnapshotEnd entry) {
+      entry.tables().forEach(table -> forgetCopy(table.id()));
+    }
+
+    // The rest only steers the table states of a sink that follows a log.
+
+    @Override
+    public void onCreate(Entry.Create entry) {}
+
+    @Override
+    public void onKeep(Entry.Keep entry) {}
+
+    @Override
+    public void onSchemaConfirmed(Entry.SchemaConfirmed entry) {}
+
+    @Override
+    public void onBroken(Entry.Broken entry) {}
+
+    @Override
+    public void onBackfillReshape(Entry.BackfillReshape entry) {}
   }
 }
