@@ -107,7 +107,7 @@ final class EventDispatcher {
     if (unsent == null) {
       return;
     }
-    Map<String, Object> offset = lastCopied == null ? unsent.toMap() : lastCopied.on(unsent);
+    Map<String, Object> offset = unsent.forRecord(lastCopied);
     boolean needsHeartbeat = whole == 0 || transactions != null;
     send(whole, offset);
     unsent = null;

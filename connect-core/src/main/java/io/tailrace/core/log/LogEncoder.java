@@ -53,7 +53,7 @@ public final class LogEncoder implements Encoder {
     out.send(
         new SourceRecord(
             SourceOffset.partition(topic),
-            new OutputMark(frame.run(), frame.sequence()).on(carried),
+            carried.forRecord(new OutputMark(frame.run(), frame.sequence())),
             topic,
             0,
             Frame.SCHEMA,

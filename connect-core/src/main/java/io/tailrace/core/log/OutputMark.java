@@ -11,7 +11,7 @@ import java.util.Optional;
  * @param count the frame's number in that run; or the time of those rows, in milliseconds
  */
 public record OutputMark(String stream, long count) {
-  private static final String KEY = "mark";
+  static final String KEY = "mark";
 
   /** Empty in an offset of release 0.1.0, and in Debezium's format until a run has copied rows. */
   public static Optional<OutputMark> of(Map<String, String> offset) {
@@ -21,10 +21,8 @@ public record OutputMark(String stream, long count) {
         .map(parts -> new OutputMark(parts[0], Long.parseLong(parts[1])));
   }
 
-  /** The flat form of an offset that stands here. */
-  public Map<String, Object> on(SourceOffset offset) {
-    Map<String, Object> map = offset.toMap();
-    map.put(KEY, stream + ' ' + count);
-    return map;
+  /** The stored form. */
+  String text() {
+    return stream + ' ' + count;
   }
 }

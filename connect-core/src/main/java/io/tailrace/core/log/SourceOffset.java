@@ -103,6 +103,24 @@ public record SourceOffset(
     return map;
   }
 
+  /** The flat form for a record to carry. It costs nothing unless Connect comes to store it. */
+  public Map<String, Object> forRecord(@Nullable OutputMark mark) {
+    return new LazyMap<>(
+        () -> {
+          Map<String, Object> map = toMap();
+          if (mark != null) {
+            map.put(OutputMark.KEY, mark.text());
+          }
+          return map;
+        }) {
+      // With exactly-once support Connect hashes every record, which must not build the map.
+      @Override
+      public int hashCode() {
+        return position.hashCode();
+      }
+    };
+  }
+
   /** Reads the flat form, or throws a {@link ConnectException} that names what is wrong with it. */
   public static SourceOffset fromMap(Map<String, ?> map) {
     try {
