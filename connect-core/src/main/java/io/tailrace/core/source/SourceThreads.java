@@ -70,7 +70,8 @@ final class SourceThreads {
     this.sends = new SendWatch(outbox, new ProducerMetrics(context.config()));
     this.readBacks = new OffsetAcknowledger(store);
     this.threads =
-        Executors.newCachedThreadPool(DaemonThreads.named("tailrace-" + context.config().name()));
+        Executors.newCachedThreadPool(
+            DaemonThreads.named("tailrace-" + context.config().name(), this::fail));
   }
 
   void start() {
@@ -127,10 +128,14 @@ final class SourceThreads {
       } finally {
         lifeCycle.close();
       }
-    } catch (InterruptedException | RuntimeException | Error e) {
-      if (!stopping) {
-        outbox.fail(e);
-      }
+    } catch (InterruptedException e) {
+      fail(e);
+    }
+  }
+
+  private void fail(Throwable cause) {
+    if (!stopping) {
+      outbox.fail(cause);
     }
   }
 

@@ -1,5 +1,7 @@
 package io.tailrace.core.source.delivery;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.tailrace.core.log.Encoder;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -46,12 +48,16 @@ public final class Outbox implements Encoder.Output {
   @Override
   public synchronized void send(SourceRecord record, int recordWeight) {
     try {
-      while (weight >= CAPACITY) {
+      while (weight >= CAPACITY && failure == null) {
         wait();
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new CancellationException("The task is stopping");
+    }
+    if (failure != null) {
+      // Another thread has failed, and further records would put off its report.
+      throw new CancellationException("The task has failed");
     }
     records.add(record);
     weight += (long) recordWeight + OVERHEAD;
@@ -62,7 +68,7 @@ public final class Outbox implements Encoder.Output {
 
   /** Fails the task, once the records before the failure have been taken. */
   public synchronized void fail(Throwable cause) {
-    failure = cause;
+    failure = requireNonNullElse(failure, cause);
     notifyAll();
   }
 

@@ -1,5 +1,6 @@
 package io.tailrace.core.source.run;
 
+import io.tailrace.core.log.Encoder;
 import io.tailrace.core.log.LogEncoder;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.source.api.Source;
@@ -18,7 +19,7 @@ import java.util.Random;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
-/** The real life cycle, with stand-ins for Connect's producer and for the copy threads. */
+/** The real life cycle, with stand-ins for Connect's producer and for the snapshot threads. */
 final class SimulatedTask {
   private static final int FRAME_LIMIT = 700;
 
@@ -44,6 +45,22 @@ final class SimulatedTask {
             () -> new LogEncoder("log", FRAME_LIMIT, (record, weight) -> buffered.add(record)),
             new SnapshotJobs(jobs::add),
             clock);
+  }
+
+  /** A life cycle whose snapshot jobs run at once, on the thread that steps it. */
+  static LifeCycle withoutThreads(Source source, @Nullable SourceOffset stored, Encoder encoder) {
+    SourceConfig config =
+        new SourceConfig(
+            SourceConfig.definition("", SourceConfig.OnPositionLost.FAIL),
+            Map.of("topic.prefix", "log", "connection.url", "url"));
+    Spool spool = config.newSpool();
+    return new LifeCycle(
+        source,
+        new SourceContext(config, spool, new SourceMetrics(spool)),
+        stored,
+        () -> encoder,
+        new SnapshotJobs(Runnable::run),
+        InstantSource.system());
   }
 
   void runAJob(Random random) {
