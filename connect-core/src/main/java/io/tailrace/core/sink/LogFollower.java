@@ -16,27 +16,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * Follows one log into a {@link Target}: picks the run, drops repeated and foreign frames, notices
- * gaps, and ends the target's transactions only where a restart can take the log up again.
+ * Follows one log into a {@link Target}, and ends the target's transactions only where a restart
+ * can take the log up again.
  *
- * <p>After any exception it is spent. Roll the target back, and make a new one from what is stored.
+ * <p>It cannot be used after an exception. Roll the target back, and make a new one from what is
+ * stored.
  */
 public final class LogFollower {
-  private static final Logger LOG = LoggerFactory.getLogger(LogFollower.class);
-
-  /** A first frame can come again only by a producer's retry, which is never many runs late. */
-  private static final int RUNS_REMEMBERED = 32;
-
-  private static final String REMEDY =
-      " Run `tailrace resync` to copy afresh, then restart this task.";
-
   private static final String MISSED_CHANGES =
       "The source sends changes for tables that this target lacks, or has as of an earlier position.";
 
@@ -44,28 +34,26 @@ public final class LogFollower {
 
   private final String topic;
   private final Target target;
-  private final TableStateCache tables;
-  private final SourceArbiter arbiter;
   private final SkipPlan skipPlan;
-  private final LockBudget load = new LockBudget();
+  private final RunTracker runs;
+  private final TableStateCache states;
+  private final SourceCursor cursor;
+  private final TableLifecycle tables;
+  private final EntryApplier applier;
+  private final LockBudget locks = new LockBudget();
   private final EntryReader reader = new EntryReader();
-  private EntryApplier applier;
   private Progress committed;
   private long nextOffset;
-  private List<String> runs;
-  private long sequence;
-  private @Nullable String gap;
-  private @Nullable String foreign;
 
   // The last entry that was begun, as a LogPoint.
   private long frameOffset;
   private int entries = Integer.MAX_VALUE;
 
-  /** The frames since the last commit are the beginning of one unit or entry. */
+  /** The frames since the last commit are the beginning of one large transaction or entry. */
   private boolean spanning;
 
-  /** Schema work since the last commit: it holds locks, and a new enum label is not usable yet. */
-  private boolean structural;
+  /** DDL since the last commit: it holds locks, and a new enum label is not usable yet. */
+  private boolean ranDdl;
 
   public LogFollower(
       String topic,
@@ -74,22 +62,21 @@ public final class LogFollower {
       Map<String, TableState> tableStates,
       SkipPlan skipPlan) {
     Progress from = skipPlan.from(stored);
-    this.skipPlan = skipPlan;
     this.topic = topic;
     this.target = target;
-    this.tables = new TableStateCache(tableStates);
-    this.applier = new EntryApplier(target, tables, this::exclusion, stored.history());
-    this.arbiter = new SourceArbiter(from.rivals());
-    this.committed = stored;
-    this.nextOffset = from.nextOffset();
-    this.frameOffset = nextOffset - 1;
-    this.runs = from.runs();
-    this.sequence = from.sequence();
-    this.gap = from.gap();
+    this.skipPlan = skipPlan;
+    runs = new RunTracker(topic, from);
+    states = new TableStateCache(tableStates);
+    cursor = new SourceCursor(stored.history());
+    tables = new TableLifecycle(target, states, cursor, table -> skipPlan.cause(table, point()));
+    applier = new EntryApplier(target, states, cursor, tables);
+    committed = stored;
+    nextOffset = from.nextOffset();
+    frameOffset = nextOffset - 1;
   }
 
   /**
-   * Breaks the tables that the detours leave out, and commits. It must precede the first record,
+   * Breaks the tables that the skip plan leaves out, and commits. It must precede the first record,
    * and may follow any commit.
    *
    * @param lost more tables to break, with their causes
@@ -98,8 +85,8 @@ public final class LogFollower {
     Map<String, String> causes = skipPlan.causes(point());
     causes.putAll(lost);
     for (Map.Entry<String, String> table : causes.entrySet()) {
-      if (tables.of(table.getKey()).phase() != TableState.Phase.GONE) {
-        applier.breakTable(table.getKey(), table.getValue());
+      if (states.of(table.getKey()).phase() != TableState.Phase.GONE) {
+        tables.breakTable(table.getKey(), table.getValue());
       }
     }
     flush();
@@ -110,10 +97,6 @@ public final class LogFollower {
     return new LogPoint(frameOffset, entries);
   }
 
-  private Optional<String> exclusion(String table) {
-    return skipPlan.cause(table, point());
-  }
-
   /**
    * Takes the next record of the log. Its Kafka offset is stored, but decides nothing.
    *
@@ -122,41 +105,31 @@ public final class LogFollower {
   public void accept(long offset, @Nullable Object value, boolean recent) throws SQLException {
     try {
       Frame frame = Frame.from(value);
-      if (!isRivals(frame, recent) && isNext(frame, offset)) {
-        if (frame.end() == Frame.End.MORE && reader.unfinishedLength() > RowLimit.BYTES) {
-          throw RowLimit.exceeded(
-              "The row or description at offset " + offset + " of topic " + topic);
-        }
-        apply(frame, offset);
+      if (!runs.isFromRival(frame, recent, cursor.historyIfStarted())) {
+        accept(frame, offset);
       }
     } catch (IllegalArgumentException e) {
       throw new DataException(
-          "The record at offset "
-              + offset
-              + " of topic "
-              + topic
-              + " cannot be read: "
-              + e.getMessage()
-              + ". If it does not belong there, move the sink's offset past it; should that leave"
-              + " a gap, the sink will say so.",
+          ("The record at offset %d of topic %s cannot be read: %s. If it does not belong there,"
+                  + " move the sink's offset past it; should that leave a gap, the sink will say so.")
+              .formatted(offset, topic, e.getMessage()),
           e);
     }
     nextOffset = offset + 1;
-    if (structural || load.isFull()) {
+    if (ranDdl || locks.isFull()) {
       flush();
     }
   }
 
-  /** Commits what has been accepted, unless a unit is unfinished. */
+  /** Commits what has been accepted, unless a source transaction is unfinished. */
   public void flush() throws SQLException {
-    Progress progress =
-        new Progress(nextOffset, runs, sequence, gap, applier.history(), arbiter.runs());
-    if (!spanning && (tables.hasChanges() || !progress.equals(committed))) {
-      target.commit(progress, tables.changes());
-      tables.commit();
+    Progress progress = runs.progress(nextOffset, cursor.historyIfStarted());
+    if (!spanning && (!states.changes().isEmpty() || !progress.equals(committed))) {
+      target.commit(progress, states.changes());
+      states.commit();
       committed = progress;
-      structural = false;
-      load.clear();
+      ranDdl = false;
+      locks.clear();
     }
   }
 
@@ -165,104 +138,83 @@ public final class LogFollower {
   }
 
   /** The ids of the tables whose changes arrive but cannot be applied, as of the last commit. */
-  public Set<String> brokenTables() {
-    return tables.broken();
+  Set<String> brokenTables() {
+    return states.broken();
   }
 
   /** Names both sources, if a second one writes the log. A later resync may still settle it. */
   public Optional<String> sourceConflict() {
-    return arbiter.fault(topic, applier.history());
+    return runs.sourceConflict(cursor.historyIfStarted());
   }
 
-  /** Why the target is not following its source. A later frame may still mend it. */
+  /** Why the target is not following its source. A later frame may still end that. */
   public Optional<String> fault() {
-    if (gap != null || foreign != null) {
-      return Optional.of((gap != null ? gap : foreign) + REMEDY);
-    }
-    return brokenTables().isEmpty() ? Optional.empty() : Optional.of(describeBroken());
+    return runs.fault().or(this::describeBroken);
   }
 
-  private String describeBroken() {
-    List<String> named = brokenTables().stream().sorted().limit(TABLES_NAMED).toList();
-    return ("Topic %s has broken tables: %s (%d in all). %s Mend the cause, run `tailrace resync`"
-            + " for them, and restart this task. Dropping or excluding a table ends this too.")
-        .formatted(
-            topic,
-            named.stream().map(target::label).collect(Collectors.joining(", ")),
-            brokenTables().size(),
-            named.stream()
-                .map(table -> requireNonNullElse(tables.of(table).cause(), MISSED_CHANGES))
-                .distinct()
-                .collect(Collectors.joining(" ")));
+  private Optional<String> describeBroken() {
+    List<String> named = brokenTables().stream().limit(TABLES_NAMED).toList();
+    if (named.isEmpty()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        ("Topic %s has broken tables: %s (%d in all). %s Mend the cause, run `tailrace resync`"
+                + " for them, and restart this task. Dropping or excluding a table ends this too.")
+            .formatted(
+                topic,
+                named.stream().map(target::label).collect(Collectors.joining(", ")),
+                brokenTables().size(),
+                named.stream()
+                    .map(table -> requireNonNullElse(states.of(table).cause(), MISSED_CHANGES))
+                    .distinct()
+                    .collect(Collectors.joining(" "))));
   }
 
-  /** The limit on a connector's tables keeps a run's first entry within its first frame. */
-  private boolean isRivals(Frame frame, boolean recent) {
-    if (arbiter.wrote(frame.run(), recent)) {
-      return true;
-    }
-    Progress.History history = applier.history();
-    if (frame.sequence() > 0 || history == null || runs.contains(frame.run())) {
-      return false;
-    }
-    EntryReader first = new EntryReader();
-    first.add(frame.body());
-    return first.next() instanceof Entry.Start start
-        && !arbiter.admit(frame.run(), start, runs.get(runs.size() - 1), history);
-  }
-
-  private boolean isNext(Frame frame, long offset) throws SQLException {
-    if (frame.sequence() == 0 && !runs.contains(frame.run())) {
+  private void accept(Frame frame, long offset) throws SQLException {
+    if (runs.beginsRun(frame)) {
       dropUnfinished();
       // Before the run changes, so that the commit is one from which the old run could go on.
       flush();
-      runs =
-          Stream.concat(runs.stream(), Stream.of(frame.run()))
-              .skip(Math.max(0, runs.size() + 1 - RUNS_REMEMBERED))
-              .toList();
-      sequence = -1;
-      gap = null;
+      runs.follow(frame.run());
     }
-    if (runs.isEmpty() || !frame.run().equals(runs.get(runs.size() - 1))) {
-      foreign = describeForeign(frame);
-      return false;
-    }
-    foreign = null;
-    if (gap == null && frame.sequence() > sequence + 1) {
+    if (runs.accept(frame, offset)) {
+      if (frame.end() == Frame.End.ABORT) {
+        dropUnfinished();
+      } else {
+        apply(frame, offset);
+      }
+      runs.applied(frame);
+    } else if (runs.hasGap()) {
       dropUnfinished();
-      gap = describeGap(frame, offset);
-      LOG.warn("{} Nothing more of this run is applied", gap);
     }
-    return gap == null && frame.sequence() == sequence + 1;
   }
 
   private void apply(Frame frame, long offset) throws SQLException {
-    if (frame.end() == Frame.End.ABORT) {
-      dropUnfinished();
-    } else {
-      if (frame.end() == Frame.End.MORE && frame.sequence() > 0) {
-        flush();
-      }
-      reader.add(frame.body());
-      for (Entry entry = reader.next(); entry != null; entry = reader.next()) {
-        if (!isRowWork(entry)) {
-          target.flush();
-          structural = true;
-        }
-        entries = frameOffset == offset ? entries + 1 : 1;
-        frameOffset = offset;
-        load.add(entry);
-        applier.apply(entry);
-      }
-      spanning = frame.end() == Frame.End.MORE;
-      if (!spanning) {
-        if (applier.isInUnit() || !reader.isAtBoundary()) {
-          throw new IllegalArgumentException("it ends in the middle of a unit or an entry");
-        }
-        reader.reset();
-      }
+    boolean continued = frame.end() == Frame.End.MORE;
+    if (continued && reader.unfinishedLength() > RowLimit.BYTES) {
+      throw RowLimit.exceeded("The row or description at offset " + offset + " of topic " + topic);
     }
-    sequence = frame.sequence();
+    if (continued && frame.sequence() > 0) {
+      flush();
+    }
+    reader.add(frame.body());
+    for (Entry entry = reader.next(); entry != null; entry = reader.next()) {
+      if (!isRowWork(entry)) {
+        target.changes().flush();
+        ranDdl = true;
+      }
+      entries = frameOffset == offset ? entries + 1 : 1;
+      frameOffset = offset;
+      locks.add(entry);
+      applier.visit(entry);
+    }
+    spanning = continued;
+    if (!spanning) {
+      SourceCursor.check(
+          !cursor.isInTransaction() && reader.isAtBoundary(),
+          "it ends in the middle of a transaction or an entry");
+      reader.reset();
+    }
   }
 
   private static boolean isRowWork(Entry entry) {
@@ -273,38 +225,14 @@ public final class LogFollower {
         || entry instanceof Entry.BackfillWrite;
   }
 
-  /** A commit precedes the frames of a large unit, so a rollback takes back just that unit. */
+  /** A commit precedes the frames of a large transaction, so a rollback takes back just that. */
   private void dropUnfinished() throws SQLException {
     if (spanning) {
       spanning = false;
       target.rollback();
-      tables.rollback();
+      states.rollback();
       reader.reset();
-      applier = new EntryApplier(target, tables, this::exclusion, committed.history());
+      cursor.rollback(committed.history());
     }
-  }
-
-  private String describeGap(Frame frame, long offset) {
-    return "Topic "
-        + topic
-        + " lacks frames "
-        + (sequence + 1)
-        + " to "
-        + (frame.sequence() - 1)
-        + " of the source's run, before offset "
-        + offset
-        + ": they expired before they were read, the topic was compacted, or their send failed.";
-  }
-
-  private String describeForeign(Frame frame) {
-    return runs.contains(frame.run())
-        ? "Topic "
-            + topic
-            + " is written by a source task that a later one has replaced. Check that only one"
-            + " connector has this topic.prefix."
-        : "Topic "
-            + topic
-            + " no longer holds the first frame of the source's run: it expired before this sink"
-            + " read it.";
   }
 }

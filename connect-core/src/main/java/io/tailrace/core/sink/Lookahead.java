@@ -6,7 +6,10 @@ import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.api.ChangeWriter;
 import io.tailrace.core.sink.api.Progress;
+import io.tailrace.core.sink.api.SchemaApplier;
+import io.tailrace.core.sink.api.SnapshotLoader;
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.Target;
 import java.sql.SQLException;
@@ -18,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads on from a target's last commit without writing, and tells the {@link SkipPlan} where the
- * source gives a table's rows up: for a new copy, a drop, or the end of its selection. A real
+ * source supersedes a table's rows: by a new snapshot, a drop, or the end of its selection. A real
  * {@link LogFollower} does the reading, so what a rival or a zombie has written counts for nothing.
  */
 public final class Lookahead {
@@ -60,7 +63,22 @@ public final class Lookahead {
     return new LogFollower(topic, observer, from, states, new SkipPlan());
   }
 
-  private final class Observer implements Target {
+  private final class Observer implements Target, ChangeWriter, SchemaApplier, SnapshotLoader {
+    @Override
+    public ChangeWriter changes() {
+      return this;
+    }
+
+    @Override
+    public SchemaApplier schema() {
+      return this;
+    }
+
+    @Override
+    public SnapshotLoader snapshots() {
+      return this;
+    }
+
     @Override
     public boolean describe(List<Description> descriptions) {
       descriptions.stream()
@@ -77,12 +95,12 @@ public final class Lookahead {
     }
 
     @Override
-    public void beginSnapshot(Table table) {
+    public void begin(Table table) {
       skipPlan.supersede(table.id(), follower.point());
     }
 
     @Override
-    public void discardSnapshot(String table) {
+    public void discard(String table) {
       skipPlan.supersede(table, follower.point());
     }
 
@@ -90,12 +108,6 @@ public final class Lookahead {
     public void commit(Progress progress, Map<String, TableState> tables) {
       states.putAll(tables);
     }
-
-    @Override
-    public void startOver() {}
-
-    @Override
-    public void setSourceTransaction(Entry.Begin unit) {}
 
     @Override
     public void create(String table) {}
@@ -110,16 +122,16 @@ public final class Lookahead {
     public void truncate(List<String> tables) {}
 
     @Override
-    public void loadRows(Layout layout, String lines) {}
+    public void load(Layout layout, String lines) {}
 
     @Override
-    public void backfill(Change change) {}
+    public void backfill(Entry.BackfillWrite write) {}
 
     @Override
-    public void reshapeSnapshot(Table table) {}
+    public void reshape(Table table) {}
 
     @Override
-    public void endSnapshots(List<Table> tables) {}
+    public void end(List<Table> tables) {}
 
     @Override
     public void rollback() {}

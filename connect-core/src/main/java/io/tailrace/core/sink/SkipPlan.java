@@ -11,18 +11,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the next attempt at a log leaves out, so that it gets past the failure of the last one: a
  * table that cannot be mirrored, and work that a {@link Lookahead} has found to be needless. A
- * table that misses anything this way is broken until it is copied, so a wrong guess is never
+ * table that misses anything this way is broken until its next snapshot, so a wrong guess is never
  * silent.
  *
- * <p>Nothing here is stored. A new task meets the same failures, and finds the same ways.
+ * <p>Nothing here is stored. A new task meets the same failures, and makes the same plan.
  */
 public final class SkipPlan {
   private final Map<String, Exclusion> exclusions = new HashMap<>();
 
-  /** For each table, the latest known point at which the source gives up the rows so far. */
+  /** For each table, the latest known point at which the source replaces or drops its rows. */
   private final Map<String, LogPoint> superseded = new HashMap<>();
 
-  /** Where the latest known run begins that copies every table. */
+  /** Where the latest known run begins that takes a snapshot of every table. */
   private @Nullable Progress freshStart;
 
   private @Nullable Progress skipTo;
@@ -31,13 +31,13 @@ public final class SkipPlan {
   private record Exclusion(LogPoint until, String cause) {}
 
   /**
-   * Plans a way past a failure, and returns whether there is one that has not been tried.
+   * Extends the plan to get past a failure. Returns false if nothing is left to try.
    *
    * @param at the last entry that had been begun
    */
   public boolean planAround(Exception failure, LogPoint at) {
-    if (failure instanceof TableException trouble && exclude(trouble, at)) {
-      for (Throwable more : trouble.getSuppressed()) {
+    if (failure instanceof TableException first && exclude(first, at)) {
+      for (Throwable more : first.getSuppressed()) {
         if (more instanceof TableException other) {
           exclude(other, at);
         }
@@ -83,7 +83,7 @@ public final class SkipPlan {
     return causes;
   }
 
-  /** Where an attempt begins on a target that stands here. */
+  /** Where an attempt begins on a target with this progress. */
   Progress from(Progress stored) {
     if (skipTo == null || skipTo.nextOffset() <= stored.nextOffset()) {
       return stored;

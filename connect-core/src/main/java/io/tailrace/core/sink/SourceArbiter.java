@@ -10,32 +10,34 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a log to one source. Another source's frames are passed over while the first one's go on
- * being applied, so that removing the intruder costs no copy.
+ * Keeps a log to one source. Any other is a rival: its frames are skipped while the first one's go
+ * on being applied, so that removing it costs no snapshot.
  */
 final class SourceArbiter {
-  private static final int REMEMBERED = 32;
+  /** A first frame can come again only by a producer's retry, which is never many runs late. */
+  private static final int RUNS_REMEMBERED = 32;
 
-  private List<Rival> runs;
+  private List<Rival> rivals;
 
   /** The rival that has written since the log last changed hands by request. */
   private @Nullable Rival active;
 
   SourceArbiter(List<Rival> stored) {
-    this.runs = stored;
+    this.rivals = stored;
   }
 
-  List<Rival> runs() {
-    return runs;
+  List<Rival> rivals() {
+    return rivals;
   }
 
   /**
    * Whether a frame of this run is a rival's.
    *
-   * @param recent an older frame is no news: its source may have been removed since
+   * @param recent it was written after the task started. The source of an older one may have been
+   *     removed since
    */
   boolean wrote(String run, boolean recent) {
-    for (Rival rival : runs) {
+    for (Rival rival : rivals) {
       if (rival.run().equals(run)) {
         active = recent ? rival : active;
         return true;
@@ -75,11 +77,15 @@ final class SourceArbiter {
   }
 
   private Rival add(Rival rival) {
-    runs =
-        Stream.concat(runs.stream(), Stream.of(rival))
-            .skip(Math.max(0, runs.size() + 1 - REMEMBERED))
-            .toList();
+    rivals = withLatest(rivals, rival);
     return rival;
+  }
+
+  /** Appends a run to a list, and forgets the oldest if that gets too long. */
+  static <T> List<T> withLatest(List<T> runs, T latest) {
+    return Stream.concat(runs.stream(), Stream.of(latest))
+        .skip(Math.max(0, runs.size() + 1 - RUNS_REMEMBERED))
+        .toList();
   }
 
   private static String label(@Nullable WriterIdentity writer, String lineage) {

@@ -2,23 +2,27 @@ package io.tailrace.core.sink;
 
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.TableState.Phase;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 
-/** The state of every table, and what has changed of it since the target's last commit. */
+/**
+ * The state of every table, and what has changed since the target's last commit. A commit costs
+ * only as much as has changed.
+ */
 final class TableStateCache {
   private static final TableState UNKNOWN = new TableState(Phase.GONE, null);
 
-  private final Map<String, TableState> committed;
-  private final Map<String, TableState> changed = new HashMap<>();
-  private Set<String> broken;
+  private final Map<String, TableState> committed = new HashMap<>();
+  private final Set<String> broken = new TreeSet<>();
+
+  /** Replaced rather than cleared, which would take as long as it was ever large. */
+  private Map<String, TableState> changed = new HashMap<>();
 
   TableStateCache(Map<String, TableState> stored) {
-    committed = new HashMap<>(stored);
-    broken = findBroken();
+    stored.forEach(this::store);
   }
 
   TableState of(String table) {
@@ -32,42 +36,37 @@ final class TableStateCache {
     }
   }
 
-  Set<String> known() {
-    Set<String> known = new TreeSet<>(committed.keySet());
-    known.addAll(changed.keySet());
-    return known;
-  }
-
-  boolean hasChanges() {
-    return !changed.isEmpty();
+  /** A new set, of all tables that have a state. */
+  Set<String> ids() {
+    Set<String> ids = new TreeSet<>(committed.keySet());
+    ids.addAll(changed.keySet());
+    return ids;
   }
 
   Map<String, TableState> changes() {
-    return Map.copyOf(changed);
+    return Collections.unmodifiableMap(changed);
   }
 
-  /** As of the last commit. */
+  /** Sorted, and as of the last commit. */
   Set<String> broken() {
-    return broken;
+    return Collections.unmodifiableSet(broken);
   }
 
   void commit() {
-    if (!changed.isEmpty()) {
-      committed.putAll(changed);
-      committed.values().removeIf(state -> state.phase() == Phase.GONE);
-      changed.clear();
-      broken = findBroken();
-    }
+    changed.forEach(this::store);
+    changed = new HashMap<>();
   }
 
   void rollback() {
-    changed.clear();
+    changed = new HashMap<>();
   }
 
-  private Set<String> findBroken() {
-    return committed.entrySet().stream()
-        .filter(table -> table.getValue().phase() == Phase.BROKEN)
-        .map(Map.Entry::getKey)
-        .collect(Collectors.toUnmodifiableSet());
+  private void store(String table, TableState state) {
+    committed.compute(table, (id, before) -> state.phase() == Phase.GONE ? null : state);
+    if (state.phase() == Phase.BROKEN) {
+      broken.add(table);
+    } else {
+      broken.remove(table);
+    }
   }
 }

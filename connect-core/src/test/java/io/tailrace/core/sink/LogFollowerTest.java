@@ -12,7 +12,10 @@ import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.api.ChangeWriter;
 import io.tailrace.core.sink.api.Progress;
+import io.tailrace.core.sink.api.SchemaApplier;
+import io.tailrace.core.sink.api.SnapshotLoader;
 import io.tailrace.core.sink.api.Target;
 import java.lang.reflect.Proxy;
 import java.sql.SQLException;
@@ -161,10 +164,16 @@ class LogFollowerTest {
     return (Target)
         Proxy.newProxyInstance(
             Target.class.getClassLoader(),
-            new Class<?>[] {Target.class},
+            new Class<?>[] {
+              Target.class, ChangeWriter.class, SchemaApplier.class, SnapshotLoader.class
+            },
             (proxy, method, arguments) -> {
               calls.add(method.getName());
-              return method.getName().equals("obstacle") ? Optional.empty() : (Object) true;
+              return switch (method.getName()) {
+                case "changes", "schema", "snapshots" -> proxy;
+                case "obstacle" -> Optional.empty();
+                default -> true;
+              };
             });
   }
 }

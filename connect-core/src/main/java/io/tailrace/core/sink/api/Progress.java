@@ -34,10 +34,10 @@ public record Progress(
   /**
    * Where the target stands in the source's history.
    *
-   * @param position the followed run's last unit. Live tables stand here, or at their own position
-   *     if that is later
-   * @param micros the source's time at that position, since 1970; 0 before the first unit
-   * @param highest the latest unit of any run; descriptions up to here have been applied
+   * @param position the followed run's last transaction. Live tables stand here, or at their own
+   *     position if that is later
+   * @param micros the source's time at that position, since 1970; 0 before the first transaction
+   * @param highest the latest transaction of any run; descriptions up to here have been applied
    * @param described the latest position at which a description changed anything
    * @param writer of the followed run, if that has named itself
    */
@@ -75,9 +75,9 @@ public record Progress(
       if (next.reason() == WriterIdentity.Reason.RESYNC) {
         return true;
       }
-      boolean consents = related || next.reason() == WriterIdentity.Reason.POSITION_LOST;
+      boolean permitted = related || next.reason() == WriterIdentity.Reason.POSITION_LOST;
       if (writer == null || writer.address().equals(next.address())) {
-        return consents;
+        return permitted;
       }
       return writer.connector().equals(next.connector()) && isContinuedBy(start);
     }
@@ -87,18 +87,18 @@ public record Progress(
           epoch, start.lineage(), start.resume(), micros, highest, described, start.writer());
     }
 
-    public History after(Entry.Begin unit) {
-      Position at = unit.position();
+    public History after(Entry.Begin transaction) {
+      Position at = transaction.position();
       return new History(
-          epoch, lineage, at, unit.micros(), Position.max(highest, at), described, writer);
+          epoch, lineage, at, transaction.micros(), Position.max(highest, at), described, writer);
     }
 
     public History describedAt(Position at) {
       return new History(epoch, lineage, position, micros, highest, at, writer);
     }
 
-    /** A copy ends at the source's head, so no description can have been applied beyond it. */
-    public History copiedAt(Position end) {
+    /** A snapshot ends at the source's head, so no description can have been applied beyond it. */
+    public History afterSnapshot(Position end) {
       return new History(epoch, lineage, position, micros, end, described, writer);
     }
   }

@@ -33,7 +33,7 @@ public final class TableException extends SQLException {
     return new TableException(tables, true, message, cause);
   }
 
-  /** The cause is on the target, where mending it and a restart lose nothing. */
+  /** The cause is on the target, so the task stops; fixing it and a restart lose nothing. */
   public static TableException stopped(Collection<String> tables, SQLException cause) {
     return new TableException(tables, false, String.valueOf(cause.getMessage()), cause);
   }

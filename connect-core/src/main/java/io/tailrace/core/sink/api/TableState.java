@@ -4,11 +4,11 @@ import io.tailrace.core.model.Position;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one table of the target stands.
+ * The state of one table on the target. It is stored, so the phases keep their names.
  *
  * @param position its rows are the source's as of here; null if they are as of no position. A live
  *     table has also followed the run since
- * @param cause why it broke, if not by a gap in the log; it is kept until a copy begins
+ * @param cause why it broke, if not by a gap in the log; it is kept until a snapshot begins
  */
 public record TableState(Phase phase, @Nullable Position position, @Nullable String cause) {
   public TableState(Phase phase, @Nullable Position position) {
@@ -19,11 +19,11 @@ public record TableState(Phase phase, @Nullable Position position, @Nullable Str
   public enum Phase {
     /** They are applied. */
     LIVE,
-    /** The source sends none: the table is unlisted, or waits for a copy. */
+    /** The source sends none: the table is not selected, or its snapshot is pending. */
     FROZEN,
-    /** They go to its copy. */
+    /** They go to the staging table of its snapshot. */
     COPYING,
-    /** Some are missing, or the table cannot be mirrored. Only a copy mends that. */
+    /** Some are missing, or the table cannot be mirrored. A snapshot revives it. */
     BROKEN,
     /** The table was dropped, or never known. */
     GONE

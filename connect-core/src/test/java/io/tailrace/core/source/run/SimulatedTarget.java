@@ -8,7 +8,10 @@ import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.sink.api.ChangeWriter;
 import io.tailrace.core.sink.api.Progress;
+import io.tailrace.core.sink.api.SchemaApplier;
+import io.tailrace.core.sink.api.SnapshotLoader;
 import io.tailrace.core.sink.api.TableException;
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.Target;
@@ -28,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * A stand-in target with transactions. It refuses what PostgreSQL would, and at every commit checks
  * that each live table is in a state that the source really had.
  */
-final class SimulatedTarget implements Target {
+final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, SnapshotLoader {
   Progress progress = Progress.NONE;
   final Map<String, TableState> states = new HashMap<>();
 
@@ -66,12 +69,24 @@ final class SimulatedTarget implements Target {
   }
 
   @Override
-  public void startOver() {
-    data.copies().clear();
+  public ChangeWriter changes() {
+    return this;
   }
 
   @Override
-  public void setSourceTransaction(Entry.Begin unit) {}
+  public SchemaApplier schema() {
+    return this;
+  }
+
+  @Override
+  public SnapshotLoader snapshots() {
+    return this;
+  }
+
+  @Override
+  public void startOver() {
+    data.copies().clear();
+  }
 
   @Override
   public boolean describe(List<Description> descriptions) {
@@ -135,13 +150,13 @@ final class SimulatedTarget implements Target {
   }
 
   @Override
-  public void beginSnapshot(Table table) {
+  public void begin(Table table) {
     assertThat(data.copies().put(table.id(), new Content(shape(table.layout()), List.of())))
         .isNull();
   }
 
   @Override
-  public void loadRows(Layout layout, String lines) throws SQLException {
+  public void load(Layout layout, String lines) throws SQLException {
     requireFit(layout.table());
     Content copy = data.copies().get(layout.table());
     List<String> rows = Stream.concat(copy.rows().stream(), lines.lines()).sorted().toList();
@@ -149,7 +164,8 @@ final class SimulatedTarget implements Target {
   }
 
   @Override
-  public void backfill(Change change) throws SQLException {
+  public void backfill(Entry.BackfillWrite write) throws SQLException {
+    Change change = write.change();
     Content copy = data.copies().get(change.layout().table());
     assertThat(shape(change.layout())).as("shape of the copy").isEqualTo(copy.shape());
     data.copies()
@@ -157,13 +173,13 @@ final class SimulatedTarget implements Target {
   }
 
   @Override
-  public void reshapeSnapshot(Table table) {
+  public void reshape(Table table) {
     data.copies()
         .put(table.id(), new Content(shape(table.layout()), data.copies().get(table.id()).rows()));
   }
 
   @Override
-  public void endSnapshots(List<Table> tables) throws SQLException {
+  public void end(List<Table> tables) throws SQLException {
     for (Table table : tables) {
       requireFit(table.id());
       replaced.add(table.id());
@@ -175,7 +191,7 @@ final class SimulatedTarget implements Target {
   }
 
   @Override
-  public void discardSnapshot(String table) {
+  public void discard(String table) {
     assertThat(data.copies().remove(table)).isNotNull();
   }
 

@@ -1,33 +1,27 @@
 package io.tailrace.sink.postgres.log;
 
-import io.tailrace.core.log.Entry;
-import io.tailrace.core.model.Change;
-import io.tailrace.core.model.Description;
-import io.tailrace.core.model.Layout;
-import io.tailrace.core.model.Table;
+import io.tailrace.core.model.Position;
 import io.tailrace.core.sink.LogFollower;
 import io.tailrace.core.sink.SkipPlan;
+import io.tailrace.core.sink.api.ChangeWriter;
 import io.tailrace.core.sink.api.Progress;
+import io.tailrace.core.sink.api.SchemaApplier;
+import io.tailrace.core.sink.api.SnapshotLoader;
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.Target;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
-import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.state.ProgressStore;
-import io.tailrace.sink.postgres.table.TargetTable;
-import io.tailrace.sink.postgres.write.RefusedRow;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One log's view of the target: sends rows to the writer and DDL to the schema, in order. */
+/** One log's session as a {@link Target}: holds the three parts, and commits their work. */
 final class PostgresTarget implements Target {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresTarget.class);
 
@@ -40,6 +34,8 @@ final class PostgresTarget implements Target {
   private final ProgressStore progress;
   private final LogMetrics metrics;
   private SessionState work;
+  private ChangeWriter changes;
+  private PostgresSnapshotLoader snapshots;
 
   /** The source's runs as of this session's last retry. A resync begins a new one. */
   private @Nullable List<String> retriedIn;
@@ -58,7 +54,13 @@ final class PostgresTarget implements Target {
     this.config = config;
     this.progress = progress;
     this.metrics = metrics;
-    this.work = new SessionState(session, log, config, metrics);
+    loadState();
+  }
+
+  private void loadState() throws SQLException {
+    work = new SessionState(session, log, config, metrics);
+    changes = new PostgresChangeWriter(work);
+    snapshots = new PostgresSnapshotLoader(work, log);
   }
 
   /** A follower that goes on from the last commit, once {@link #resume} has run. */
@@ -107,119 +109,23 @@ final class PostgresTarget implements Target {
   }
 
   @Override
-  public Optional<String> obstacle(String table) throws SQLException {
-    return work.router.obstacle(table);
+  public void setPosition(Position position) {
+    work.position = position.toString();
   }
 
   @Override
-  public void flush() throws SQLException {
-    work.writer.flush();
+  public ChangeWriter changes() {
+    return changes;
   }
 
   @Override
-  public void setSourceTransaction(Entry.Begin unit) {
-    work.position = unit.position().toString();
+  public SchemaApplier schema() {
+    return new PostgresSchemaApplier(work);
   }
 
   @Override
-  public void write(Change change) throws SQLException {
-    TargetTable table = work.router.live(change.layout().table());
-    if (table == null) {
-      work.refuse(RefusedRow.withoutTable(change, work.position));
-    } else {
-      work.writer.write(table, work.oids.inTable(change), work.position);
-    }
-    work.counts.add(change.operation());
-  }
-
-  @Override
-  public void truncate(List<String> tables) throws SQLException {
-    work.truncate(tables);
-  }
-
-  @Override
-  public void startOver() throws SQLException {
-    work.router.alter(TargetSchema::startOver);
-    work.deadLetters.startOver();
-  }
-
-  @Override
-  public boolean describe(List<Description> descriptions) throws SQLException {
-    for (Description description : descriptions) {
-      if (description instanceof Table table) {
-        setLabel(table.id(), table.label());
-      }
-    }
-    return work.router.describe(descriptions);
-  }
-
-  @Override
-  public void create(String table) throws SQLException {
-    work.router.alter(List.of(table), schema -> schema.create(table));
-  }
-
-  @Override
-  public void keep(Table table, boolean create) throws SQLException {
-    work.router.alter(List.of(table.id()), schema -> schema.keep(table, create));
-  }
-
-  @Override
-  public void setLive(String table, boolean live) throws SQLException {
-    work.router.alter(schema -> schema.setLive(table, live));
-  }
-
-  @Override
-  public void beginSnapshot(Table table) throws SQLException {
-    work.tables.setCopiedRows(table.id(), 0);
-    work.indexedCopies.remove(table.id());
-    work.router.alter(List.of(table.id()), schema -> schema.beginSnapshot(table));
-  }
-
-  @Override
-  public void loadRows(Layout layout, String lines) throws SQLException {
-    long rows =
-        work.writer.load(
-            work.router.copy(layout.table()), layout, work.oids.inStaging(layout, lines));
-    work.tables.setCopiedRows(layout.table(), work.tables.copiedRows(layout.table()) + rows);
-    work.counts.addCopied(rows);
-  }
-
-  @Override
-  public void backfill(Change change) throws SQLException {
-    String table = change.layout().table();
-    if (work.indexedCopies.add(table)) {
-      work.router.alter(List.of(table), schema -> schema.indexCopy(table));
-    }
-    work.writer.write(work.router.copy(table), work.oids.inStaging(change), work.position);
-    work.counts.add(change.operation());
-  }
-
-  @Override
-  public void reshapeSnapshot(Table table) throws SQLException {
-    work.indexedCopies.remove(table.id());
-    work.router.alter(List.of(table.id()), schema -> schema.reshapeSnapshot(table));
-  }
-
-  @Override
-  public void endSnapshots(List<Table> tables) throws SQLException {
-    for (Table table : tables) {
-      setLabel(table.id(), table.label());
-      work.deadLetters.endCopy(table);
-    }
-    work.router.alter(
-        tables.stream().map(Table::id).toList(),
-        schema ->
-            schema.endCopy(tables, Objects.toString(work.position, ""), work.writer::transfer));
-    for (Table table : tables) {
-      long rows = work.tables.copiedRows(table.id());
-      LOG.info("Copied {} from topic {}: {} rows", table.label(), log, rows);
-    }
-  }
-
-  @Override
-  public void discardSnapshot(String table) throws SQLException {
-    work.router.alter(schema -> schema.discardSnapshot(table));
-    work.deadLetters.discardSnapshot(table);
+  public SnapshotLoader snapshots() {
+    return snapshots;
   }
 
   @Override
@@ -245,7 +151,7 @@ final class PostgresTarget implements Target {
   @Override
   public void rollback() throws SQLException {
     session.connection().rollback();
-    work = new SessionState(session, log, config, metrics);
+    loadState();
     session.connection().commit();
   }
 }

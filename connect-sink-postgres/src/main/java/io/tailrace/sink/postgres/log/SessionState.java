@@ -10,23 +10,19 @@ import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
 import io.tailrace.sink.postgres.schema.oid.OidTranslator;
 import io.tailrace.sink.postgres.session.TargetSession;
+import io.tailrace.sink.postgres.snapshot.StagingTables;
 import io.tailrace.sink.postgres.state.DeadLetters;
 import io.tailrace.sink.postgres.state.StateSchema;
 import io.tailrace.sink.postgres.state.TableStateStore;
-import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.write.RefusedRow;
 import io.tailrace.sink.postgres.write.RowWriter;
-import io.tailrace.sink.postgres.write.TruncateException;
 import io.tailrace.sink.postgres.write.WriteOptions;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** All that one log's session remembers of the target. A rollback makes it void. */
@@ -35,7 +31,9 @@ final class SessionState {
   private static final Duration RECOUNT_INTERVAL = Duration.ofSeconds(5);
 
   final RowCounts counts = new RowCounts();
-  final Set<String> indexedCopies = new HashSet<>();
+  final boolean quarantines;
+  final TargetSchema schema;
+  final StagingTables staging;
   final DeadLetters deadLetters;
   final TableStateStore tables;
   final RowWriter writer;
@@ -46,9 +44,7 @@ final class SessionState {
   @Nullable String position;
 
   private final Connection connection;
-  private final boolean quarantines;
   private final LogMetrics metrics;
-  private final TargetSchema schema;
   private long countedAt = System.nanoTime();
   private long reviewedVersion;
 
@@ -77,7 +73,8 @@ final class SessionState {
             new WriteOptions(naming, config.softDeletes()),
             schema.rules(),
             this::refuse);
-    router = new TableRouter(schema, writer);
+    staging = new StagingTables(schema);
+    router = new TableRouter(schema, staging, writer);
     oids = schema.names();
     metrics.setDeadLetters(deadLetters.stored());
   }
@@ -95,32 +92,6 @@ final class SessionState {
       throw TableException.stopped(table, refusal.toExceptionOfferingResync());
     }
     deadLetters.add(refusal, refusal.table().schema().equals(StateSchema.NAME));
-  }
-
-  /** Empties tables together. If that fails under quarantine, each fares by itself. */
-  void truncate(List<String> ids) throws SQLException {
-    router.alter(ids, unused -> schema.requireWholeFamilies(ids));
-    List<TargetTable> emptied = new ArrayList<>();
-    for (String id : ids) {
-      TargetTable table = router.live(id);
-      if (table != null) {
-        router.alter(List.of(id), unused -> schema.takeOver(id));
-        emptied.add(table);
-      }
-    }
-    try {
-      writer.truncate(emptied, position);
-    } catch (TruncateException refused) {
-      if (!quarantines) {
-        throw TableException.stopped(ids, refused);
-      } else if (ids.size() == 1) {
-        deadLetters.add(refused, ids.get(0), tables.name(ids.get(0)), position);
-      } else {
-        for (String id : ids) {
-          truncate(List.of(id));
-        }
-      }
-    }
   }
 
   /** Writes all that is held back. */

@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres.log;
 import io.tailrace.core.model.Description;
 import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
+import io.tailrace.sink.postgres.snapshot.StagingTables;
 import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.write.RowWriter;
 import java.sql.SQLException;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class TableRouter {
   private final TargetSchema schema;
+  private final StagingTables staging;
   private final RowWriter writer;
   private final Map<String, TargetTable> live = new HashMap<>();
   private final Map<String, TargetTable> copies = new HashMap<>();
@@ -29,7 +31,8 @@ final class TableRouter {
     void run(TargetSchema schema) throws SQLException;
   }
 
-  TableRouter(TargetSchema schema, RowWriter writer) {
+  TableRouter(TargetSchema schema, StagingTables staging, RowWriter writer) {
+    this.staging = staging;
     this.schema = schema;
     this.writer = writer;
     this.version = schema.version();
@@ -48,7 +51,7 @@ final class TableRouter {
   TargetTable copy(String id) throws SQLException {
     TargetTable table = copies.get(id);
     if (table == null) {
-      table = schema.copy(id);
+      table = staging.target(id);
       copies.put(id, table);
     }
     return table;

@@ -39,29 +39,29 @@ import java.sql.Connection;
 import java.sql.SQLException;
 
 /** Wires together the objects that keep one log's schema, for one session. */
-final class SchemaComponents {
-  final SchemaGraph graph = new SchemaGraph();
-  final GraphStore store;
-  final DdlExecutor ddl;
-  final DescriptionTranslator translator;
+public final class SchemaComponents {
+  public final SchemaGraph graph = new SchemaGraph();
+  public final GraphStore store;
+  public final DdlExecutor ddl;
+  public final DescriptionTranslator translator;
   final EnumApplier enums;
-  final ColumnApplier columns;
-  final TableCreator tables;
-  final Reconciler reconciler;
-  final PartitionRouting routing;
-  final Teardown teardown;
+  public final ColumnApplier columns;
+  public final TableCreator tables;
+  public final Reconciler reconciler;
+  public final PartitionRouting routing;
+  public final Teardown teardown;
   final TableOwnership ownership;
   final TargetExtensions extensions;
   final FunctionPrivileges privileges;
   final SubstitutePolicies restrictions;
   final LeftOutListing leftOut;
-  final OidTranslator oids;
+  public final OidTranslator oids;
   final ConstraintViolations violations;
-  final RuleLifter lifter;
-  final TableObstacles obstacles;
-  final MissingObjectFinder missing;
-  final DdlDeadLetters letters;
-  final DdlRetrier retries;
+  public final RuleLifter lifter;
+  public final TableObstacles obstacles;
+  public final MissingObjectFinder missing;
+  public final DdlDeadLetters letters;
+  public final DdlRetrier retries;
 
   SchemaComponents(Connection connection, String log, SchemaOptions options) throws SQLException {
     store = new GraphStore(connection, log);

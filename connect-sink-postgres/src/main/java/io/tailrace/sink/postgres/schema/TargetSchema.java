@@ -3,10 +3,10 @@ package io.tailrace.sink.postgres.schema;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.sink.api.TableException;
-import io.tailrace.postgres.description.IndexDetails;
 import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.schema.catalog.GraphStore;
 import io.tailrace.sink.postgres.schema.containment.PartitionMismatches;
+import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.Readiness;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
@@ -18,14 +18,11 @@ import io.tailrace.sink.postgres.schema.oid.OidTranslator;
 import io.tailrace.sink.postgres.schema.ownership.DeselectedTables;
 import io.tailrace.sink.postgres.schema.ownership.LeftoverRegistry;
 import io.tailrace.sink.postgres.schema.repair.MissingObjectFinder;
-import io.tailrace.sink.postgres.snapshot.RowSwap;
-import io.tailrace.sink.postgres.snapshot.RowTransfer;
-import io.tailrace.sink.postgres.snapshot.StagingTables;
 import io.tailrace.sink.postgres.table.SourceRules;
 import io.tailrace.sink.postgres.table.TargetTable;
+import io.tailrace.sink.postgres.table.Tombstones;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,16 +30,15 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Issues all of the sink's DDL for one log, on the sink's connection and in its transaction. Rows
- * that the caller has buffered must be written before any call but {@link #table} and {@link
- * #copy}, and what it knows of the target's catalog holds only while {@link #version} stays. After
- * an exception the transaction must be rolled back, and the state loaded again.
+ * Keeps the target's schema for one log, on the sink's connection and in its transaction. Rows that
+ * the caller has buffered must be written before any call but {@link #table}, and what it knows of
+ * the target's catalog holds only while {@link #version} stays. After an exception the transaction
+ * must be rolled back, and the state loaded again.
  */
 public final class TargetSchema {
   private final SchemaOptions options;
   private final SchemaComponents parts;
   private final SchemaGraph graph;
-  private final StagingTables copies;
   private boolean optionsSaved;
   private long changes;
 
@@ -51,18 +47,6 @@ public final class TargetSchema {
     this.options = options;
     parts = new SchemaComponents(connection, log, options);
     graph = parts.graph;
-    copies =
-        new StagingTables(
-            graph,
-            parts.ddl,
-            parts.store,
-            parts.teardown,
-            parts.columns,
-            parts.tables,
-            parts.reconciler,
-            parts.lifter,
-            parts.routing,
-            options);
   }
 
   /** Creates this class's tables in the schema {@code tailrace}, which must exist. */
@@ -87,6 +71,15 @@ public final class TargetSchema {
       schema.parts.translator.retake();
     }
     return schema;
+  }
+
+  /** For the loading of snapshots, which builds on this schema. */
+  public SchemaComponents components() {
+    return parts;
+  }
+
+  public SchemaOptions options() {
+    return options;
   }
 
   /** Whether the log's tables were made for soft deletes. */
@@ -116,11 +109,11 @@ public final class TargetSchema {
   /**
    * Forgets whatever else somebody has dropped on the target.
    *
-   * @param awaitsCopy whether nothing but a copy revives a table
+   * @param awaitsSnapshot whether nothing but a snapshot revives a table
    */
-  public void forgetOthers(Predicate<String> awaitsCopy) throws SQLException {
+  public void forgetOthers(Predicate<String> awaitsSnapshot) throws SQLException {
     if (options.mode() != DdlMode.NONE) {
-      parts.missing.forgetOthers(awaitsCopy);
+      parts.missing.forgetOthers(awaitsSnapshot);
     }
   }
 
@@ -174,8 +167,8 @@ public final class TargetSchema {
   }
 
   /**
-   * Between units: tries the commands in quarantine again. Those that fail again stay there, under
-   * any options.
+   * Between source transactions: tries the commands in quarantine again. Those that fail again stay
+   * there, under any options.
    *
    * @param live whether a table takes the source's changes
    */
@@ -189,7 +182,9 @@ public final class TargetSchema {
     parts.retries.review(Set.of());
   }
 
-  /** Changes whenever a table or a copy may have changed its name, columns, key or indexes. */
+  /**
+   * Changes whenever a table or a staging table may have changed its name, columns, key or indexes.
+   */
   public long version() {
     return changes + parts.ddl.count();
   }
@@ -236,11 +231,6 @@ public final class TargetSchema {
     return parts.oids;
   }
 
-  /** Where the rows of a table's copy go. */
-  public TargetTable copy(String id) throws SQLException {
-    return parts.ddl.functions().target(copies.of(id));
-  }
-
   /** For the writer, which may call it in the midst of its rows. */
   public SourceRules rules() {
     return parts.lifter;
@@ -255,7 +245,7 @@ public final class TargetSchema {
     changes++;
   }
 
-  /** Follows the descriptions as far as stale rows allow, and returns whether any was news. */
+  /** Follows the descriptions as far as stale rows allow, and returns whether any was new. */
   public boolean describe(List<Description> descriptions) throws SQLException {
     new DeselectedTables(graph, parts.ddl, parts.ownership).spareUnselected(descriptions);
     parts.violations.noteAdded(descriptions);
@@ -289,7 +279,7 @@ public final class TargetSchema {
   private void establish(Node table) throws SQLException {
     parts.reconciler.provideFor(table, graph.names().label(table));
     if (parts.tables.takeOver(table)) {
-      new RowSwap(parts.ddl, options, table, "").empty();
+      parts.ddl.write(table, emptying(table, ""));
       goLive(table);
       parts.reconciler.run(Kind.COPY, Set.of(table));
     } else if (parts.ddl.guard(() -> parts.tables.create(table))) {
@@ -334,70 +324,33 @@ public final class TargetSchema {
     }
   }
 
-  public void beginSnapshot(Table table) throws SQLException {
-    copies.begin(table, parts.translator.copyOf(table));
-    parts.tables.foresee(graph.node(table.id()));
-    parts.reconciler.run();
-  }
-
-  /** Builds the index on a copy's key, unless it is there; for changes that follow the rows. */
-  public void indexCopy(String table) throws SQLException {
-    boolean deferrable =
-        graph.wanters(graph.node(table)).stream()
-            .anyMatch(
-                part ->
-                    part.is(Kind.KEY)
-                        && part.details() instanceof IndexDetails key
-                        && key.definition().sql().contains(" DEFERRABLE"));
-    copies.index(table, !deferrable);
-  }
-
-  public void reshapeSnapshot(Table table) throws SQLException {
-    copies.reshape(table, parts.translator.copyOf(table));
-    changes++;
-    parts.reconciler.run();
+  /** The statement that removes a table's rows, or with soft deletes marks them with a position. */
+  public String emptying(Node table, String position) throws SQLException {
+    String rows = parts.ddl.catalog().ownRows(table.where());
+    return options.softDeletes()
+            && parts.ddl.catalog().columns(table).containsKey(Tombstones.DELETED)
+        ? "UPDATE %s SET %s WHERE NOT %s"
+            .formatted(rows, Tombstones.mark(position), Tombstones.DELETED)
+        : "DELETE FROM " + rows;
   }
 
   /**
-   * Gives the tables these descriptions and the rows of their copies, and makes them live.
-   *
-   * @param position with soft deletes, what the rows that the copies lack are marked with
-   * @param fallback takes the rows of a copy that its table refuses as a whole
+   * Notes that a table or a staging table has changed without a statement of {@link DdlExecutor}.
    */
-  public void endCopy(List<Table> descriptions, String position, RowTransfer fallback)
-      throws SQLException {
-    parts.translator.take(descriptions, false);
-    List<Node> ending = new ArrayList<>();
-    for (Table table : descriptions) {
-      copies.reshape(table, parts.translator.copyOf(table));
-      ending.add(described(table.id()));
-    }
-    if (options.mode() != DdlMode.NONE) {
-      parts.missing.forgetAround(ending);
-    }
-    copies.end(ending, position, fallback);
-    parts.reconciler.run();
-    parts.obstacles.requireNone(ending);
-    for (Node table : ending) {
-      parts.letters.beforeWriting(table);
-    }
-    parts.retries.review(Set.copyOf(ending));
-  }
-
-  public void discardSnapshot(String table) throws SQLException {
-    copies.discard(table);
-    parts.reconciler.run();
+  public void changed(Node table) {
+    changes++;
   }
 
   private void goLive(Node table) {
     table.live = true;
-    changes++;
+    changed(table);
     graph.touch(table);
     graph.wake(table.id);
     graph.ancestry(table).forEach(graph::revisit);
   }
 
-  private Node described(String id) throws SchemaException {
+  /** The node of a table that the log has described. */
+  public Node described(String id) throws SchemaException {
     Node table = graph.node(id);
     if (table.wanted == null) {
       throw new SchemaException(

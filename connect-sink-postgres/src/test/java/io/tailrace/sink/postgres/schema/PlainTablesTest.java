@@ -11,6 +11,7 @@ import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
+import io.tailrace.sink.postgres.snapshot.StagingTables;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,7 +41,7 @@ class PlainTablesTest {
         "SELECT relfilenode FROM pg_class WHERE relname ~ '^(copy_|orders)' ORDER BY relkind";
     replay.describe(ORDERS);
     replay.beginCopy(ORDERS, "(1, 'a'), (2, 'b')");
-    replay.transaction(schema -> schema.indexCopy("1"));
+    replay.transaction(schema -> new StagingTables(schema).indexKey("1"));
     replay.target.execute(
         "ALTER DEFAULT PRIVILEGES IN SCHEMA dbo GRANT SELECT ON TABLES TO PUBLIC");
     List<String> loaded = replay.target.query(files);

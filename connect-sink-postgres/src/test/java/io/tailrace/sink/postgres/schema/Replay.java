@@ -10,6 +10,8 @@ import io.tailrace.postgres.testing.TestServer;
 import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
+import io.tailrace.sink.postgres.snapshot.SnapshotPublisher;
+import io.tailrace.sink.postgres.snapshot.StagingTables;
 import io.tailrace.sink.postgres.state.StateSchema;
 import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.write.RowWriter;
@@ -103,8 +105,9 @@ public final class Replay implements AutoCloseable {
   void beginCopy(Table table, String rows) throws SQLException {
     transaction(
         schema -> {
-          schema.beginSnapshot(table);
-          TargetTable copy = schema.copy(table.id());
+          StagingTables staging = new StagingTables(schema);
+          staging.begin(table);
+          TargetTable copy = staging.target(table.id());
           execute("INSERT INTO " + Quote.name(copy.schema(), copy.name()) + " VALUES " + rows);
         });
   }
@@ -117,7 +120,10 @@ public final class Replay implements AutoCloseable {
             refusal -> {
               throw refusal.toException();
             });
-    transaction(schema -> schema.endCopy(List.of(table), "0/42", writer::transfer));
+    transaction(
+        schema ->
+            new SnapshotPublisher(schema, new StagingTables(schema), writer::transfer)
+                .publish(List.of(table), "0/42"));
   }
 
   void execute(String sql) throws SQLException {
