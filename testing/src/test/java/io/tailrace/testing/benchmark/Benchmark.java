@@ -26,7 +26,8 @@ import picocli.CommandLine.Spec;
     showDefaultValues = true,
     sortOptions = false)
 public final class Benchmark implements Callable<Integer> {
-  private static final List<String> SCRIPTS = List.of("bench", "hot", "wide", "tables", "steady");
+  private static final List<String> SCRIPTS =
+      List.of("bench", "hot", "wide", "tables", "serial", "steady");
 
   /** The scale at which the bulk workload is one transaction. */
   private static final double SCALE_STEP = 0.004;

@@ -2,35 +2,45 @@ package io.tailrace.testing.benchmark;
 
 import io.tailrace.postgres.Queries;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
 /**
- * Commits 2,000 changes a second, and times each transaction until a reader of the target sees it.
+ * Inserts into the source's tables in turn, at a steady rate, and times each transaction until a
+ * reader of the target sees it.
  */
 final class Latency {
-  private static final int ROWS = 4;
-  private static final long NANOS_APART = 2_000_000;
   private static final long NANOS_PER_POLL = 1_000_000;
 
   private final Lane lane;
+  private final Load load;
+  private final List<String> tables;
   private final long[] committed;
   private final long[] seen;
 
-  private Latency(Lane lane, Duration duration) {
+  /**
+   * The transactions to commit. Each table's ids count up from 1.
+   *
+   * @param serial the ids come from the tables' sequences
+   */
+  record Load(int perSecond, int rows, boolean serial) {}
+
+  private Latency(Lane lane, Load load, Duration duration) {
     this.lane = lane;
-    this.committed = new long[(int) (duration.toNanos() / NANOS_APART)];
+    this.load = load;
+    this.tables =
+        lane.source().query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+    this.committed = new long[(int) (duration.toSeconds() * load.perSecond())];
     this.seen = new long[committed.length];
   }
 
   /** The sorted latencies in milliseconds, without the first fifth of the run. */
-  static double[] measure(Lane lane, Duration duration) throws SQLException {
-    Latency run = new Latency(lane, duration);
+  static double[] measure(Lane lane, Load load, Duration duration) throws SQLException {
+    Latency run = new Latency(lane, load, duration);
     CompletableFuture<Void> writer = CompletableFuture.runAsync(run::write);
     run.read(System.nanoTime() + duration.plusMinutes(2).toNanos());
     writer.join();
@@ -41,44 +51,55 @@ final class Latency {
   }
 
   private void write() {
-    String sql =
-        "INSERT INTO ticks SELECT ? + i, md5(i::text) FROM generate_series(1, " + ROWS + ") i";
-    try (Connection connection = lane.source().connect();
-        PreparedStatement insert = connection.prepareStatement(sql)) {
+    String insert =
+        "INSERT INTO %s "
+            + (load.serial() ? "(note) SELECT" : "SELECT i,")
+            + " md5(i::text) FROM generate_series(?, ?) i";
+    double nanosApart = 1e9 / load.perSecond();
+    try (Connection connection = lane.source().connect()) {
       long start = System.nanoTime();
       for (int i = 0; i < committed.length; i++) {
-        LockSupport.parkNanos(start + i * NANOS_APART - System.nanoTime());
-        insert.setInt(1, i * ROWS);
-        insert.execute();
+        LockSupport.parkNanos(start + (long) (i * nanosApart) - System.nanoTime());
+        int highest = i / tables.size() * load.rows();
+        Queries.execute(connection, insert.formatted(table(i)), highest + 1, highest + load.rows());
         committed[i] = System.nanoTime();
       }
-      double late = (double) (System.nanoTime() - start) / (committed.length * NANOS_APART);
+      double late = (System.nanoTime() - start) / (committed.length * nanosApart);
       if (late > 1.05) {
-        System.err.printf("  the source took only %.0f changes a second%n", 2000 / late);
+        System.err.printf(
+            "  the source took only %.0f changes a second%n",
+            load.perSecond() * load.rows() / late);
       }
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }
   }
 
+  /** Transactions arrive in order, so the table of the next one tells of all before its latest. */
   private void read(long deadline) throws SQLException {
-    try (Connection connection = lane.target().connect();
-        PreparedStatement highest = connection.prepareStatement("SELECT max(id) FROM ticks")) {
+    try (Connection connection = lane.target().connect()) {
       // Or the plan for the empty table would be kept.
       Queries.execute(connection, "SET enable_seqscan = off");
-      for (int next = 0; next < seen.length; LockSupport.parkNanos(NANOS_PER_POLL)) {
-        try (ResultSet result = highest.executeQuery()) {
-          result.next();
-          long now = System.nanoTime();
-          for (long visible = result.getLong(1) / ROWS; next < visible; next++) {
-            seen[next] = now;
-          }
-          if (now - deadline > 0) {
-            lane.engine().requireHealthy();
-            throw new AssertionError("Transaction " + next + " never arrived");
-          }
+      for (int next = 0; next < seen.length; ) {
+        String highest = Queries.texts(connection, "SELECT max(id) FROM " + table(next)).get(0);
+        long now = System.nanoTime();
+        long latest =
+            (Long.parseLong(highest) / load.rows() - 1) * tables.size() + next % tables.size();
+        if (latest < next) {
+          LockSupport.parkNanos(NANOS_PER_POLL);
+        }
+        for (; next <= latest; next++) {
+          seen[next] = now;
+        }
+        if (now - deadline > 0) {
+          lane.engine().requireHealthy();
+          throw new AssertionError("Transaction " + next + " never arrived");
         }
       }
     }
+  }
+
+  private String table(int transaction) {
+    return tables.get(transaction % tables.size());
   }
 }

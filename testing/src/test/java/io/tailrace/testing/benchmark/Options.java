@@ -24,8 +24,8 @@ final class Options {
       split = ",",
       paramLabel = "NAME",
       description =
-          "Of snapshot, bulk, oltp, hot, wide-copy, wide, tables-copy, tables, latency, idle; or"
-              + " all.")
+          "Of snapshot, bulk, oltp, hot, wide-copy, wide, tables-copy, tables, serial, latency,"
+              + " idle; or all.")
   List<String> workloads = List.of("snapshot", "bulk", "oltp");
 
   @Option(
@@ -43,7 +43,7 @@ final class Options {
   @Option(names = "--scale", description = "Multiplies all sizes; a multiple of 0.004.")
   double scale = 1;
 
-  @Option(names = "--seconds", description = "How long latency and idle are measured.")
+  @Option(names = "--seconds", description = "How long serial, latency and idle are measured.")
   int seconds = 20;
 
   @Option(names = "--distance", paramLabel = "MS", description = "The round trip to the target.")

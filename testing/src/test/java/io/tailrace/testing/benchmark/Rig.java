@@ -34,8 +34,6 @@ final class Rig {
   private final Options options;
   private final TestServer sources;
   private final TestServer targets;
-  private final int distantSources;
-  private final int distantTargets;
   private final Broker broker;
   private final Map<Contender, List<Worker>> workers = new EnumMap<>(Contender.class);
 
@@ -46,9 +44,6 @@ final class Rig {
     settings.putAll(options.postgres);
     sources = cleanup.open(() -> TestServer.start(settings));
     targets = cleanup.open(() -> TestServer.start(settings));
-    Duration distance = Duration.ofMillis(options.distanceMillis);
-    distantSources = DelayedLink.to(sources.port(), distance);
-    distantTargets = DelayedLink.to(targets.port(), distance);
     cleanup.add(() -> Utils.delete(FOLDER.resolve("kafka").toFile()));
     broker =
         cleanup.open(
@@ -89,11 +84,14 @@ final class Rig {
   }
 
   /** Fresh databases with the script's tables and first rows, and an engine between them. */
-  Lane prepare(Contender contender, int index, Script script) {
+  Lane prepare(Contender contender, int index, Script script) throws IOException {
+    Duration distance =
+        Duration.ofMillis(Math.max(options.distanceMillis, script.distanceMillis()));
     TestDatabase source = sources.createDatabase();
     TestDatabase target = targets.createDatabase();
     source.execute(script.schema(), script.workloads().get(0).sql());
     if (contender == Contender.SUBSCRIPTION) {
+      int distantSources = DelayedLink.to(sources.port(), distance);
       return new Lane(
           source, target, new SubscriptionEngine(script, source, target, distantSources));
     }
@@ -103,6 +101,7 @@ final class Rig {
     if (!contender.hasOurSink()) {
       source.execute(script.debezium());
     }
+    int distantTargets = DelayedLink.to(targets.port(), distance);
     String prefix = "bench_" + source.name();
     Map<String, String> sourceConfig = contender.sourceConfig(source, prefix);
     Map<String, String> sinkConfig =

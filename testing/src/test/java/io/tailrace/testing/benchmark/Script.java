@@ -14,8 +14,9 @@ import java.util.regex.Pattern;
  * Each must end by giving its tables a new highest {@code id}, which is how the end is recognised.
  *
  * @param debezium what Debezium needs run on the source
+ * @param distanceMillis the least round trip to the target
  */
-record Script(String schema, String debezium, List<Workload> workloads) {
+record Script(String schema, String debezium, int distanceMillis, List<Workload> workloads) {
   private static final Pattern SECTION =
       Pattern.compile("(?ms)^-- @([\\w-]+) ?(\\d*)$(.*?)(?=^-- @|\\z)");
   private static final Pattern SIZE = Pattern.compile("(\\b0\\.\\.)(\\d+)|\\b\\d{6,}\\b");
@@ -27,6 +28,7 @@ record Script(String schema, String debezium, List<Workload> workloads) {
     try (InputStream in = Script.class.getResourceAsStream("/benchmark/" + name + ".sql")) {
       String schema = "";
       String debezium = "";
+      int distanceMillis = 0;
       List<Workload> workloads = new ArrayList<>();
       for (Matcher m = SECTION.matcher(new String(in.readAllBytes(), UTF_8)); m.find(); ) {
         String sql = scaled(m.group(3), scale);
@@ -34,10 +36,11 @@ record Script(String schema, String debezium, List<Workload> workloads) {
         switch (m.group(1)) {
           case "schema" -> schema = sql;
           case "debezium" -> debezium = sql;
+          case "distance" -> distanceMillis = Integer.parseInt(m.group(2));
           default -> workloads.add(new Workload(m.group(1), changes, sql));
         }
       }
-      return new Script(schema, debezium, workloads);
+      return new Script(schema, debezium, distanceMillis, workloads);
     }
   }
 

@@ -38,7 +38,8 @@ final class Trial implements AutoCloseable {
     for (Workload workload : script.workloads().subList(1, script.workloads().size())) {
       if (options.workloads.contains(workload.name())) {
         switch (workload.name()) {
-          case "latency" -> latency();
+          case "latency" -> latency("latency", new Latency.Load(500, 4, false));
+          case "serial" -> latency("serial", new Latency.Load(600, 1, true));
           case "idle" -> idle();
           default -> stream(workload);
         }
@@ -153,12 +154,13 @@ final class Trial implements AutoCloseable {
     }
   }
 
-  private void latency() throws SQLException {
+  private void latency(String name, Latency.Load load) throws SQLException {
     Lane lane = lanes.get(0);
-    double[] millis = Latency.measure(lane, Duration.ofSeconds(options.seconds));
+    double[] millis = Latency.measure(lane, load, Duration.ofSeconds(options.seconds));
     Databases.assertEqual(lane.source(), lane.target());
-    report.add("latency", contender, "p99 ms", millis[millis.length * 99 / 100]);
-    report.add("latency", contender, "p50 ms", millis[millis.length / 2]);
+    report.add(name, contender, "p99 ms", millis[millis.length * 99 / 100]);
+    report.add(name, contender, "p50 ms", millis[millis.length / 2]);
+    report.add(name, contender, "max ms", millis[millis.length - 1]);
   }
 
   /** What the pipeline adds to servers that have nothing to do. It ends the trial. */
