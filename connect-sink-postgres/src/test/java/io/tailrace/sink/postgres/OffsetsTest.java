@@ -16,6 +16,8 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class OffsetsTest {
   private static final Table VISITS = table("1", "public.visits", "page text");
@@ -71,6 +73,29 @@ class OffsetsTest {
     apply(settings, log);
 
     assertThat(target.query("TABLE visits ORDER BY 1")).containsExactly("after", "before");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aResetForgetsTheRecordsThatWereSkipped(boolean passed) {
+    log.copy(VISITS);
+    long foreign = log.records.size();
+    log.records.add(Map.of("hello", "world"));
+    failure(settings, log);
+    moveTo(foreign + 1);
+    if (passed) {
+      log.unit(insert(VISITS, "old"));
+      apply(settings, log);
+    }
+
+    TestLog recreated = new TestLog("shop");
+    recreated.copy(VISITS, "new");
+    recreated.unit(insert(VISITS, "newer"));
+    assertThat(recreated.records).hasSizeGreaterThan((int) foreign + 1);
+    moveTo(null);
+    apply(settings, recreated);
+
+    assertThat(target.query("TABLE visits ORDER BY 1")).containsExactly("new", "newer");
   }
 
   @Test

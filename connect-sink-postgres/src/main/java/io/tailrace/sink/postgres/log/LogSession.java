@@ -236,7 +236,7 @@ final class LogSession implements AutoCloseable {
   }
 
   private void accept(QueuedFrame delivery) throws SQLException {
-    if (skipped.contains(delivery.offset())) {
+    if (skipped.remove(delivery.offset())) {
       return;
     }
     lastAccepted = delivery.offset();

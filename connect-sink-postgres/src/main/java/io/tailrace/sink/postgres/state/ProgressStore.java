@@ -7,6 +7,7 @@ import io.tailrace.postgres.SlotEpoch;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -52,9 +53,11 @@ public final class ProgressStore {
     int rows =
         Queries.execute(
             connection,
-            "UPDATE tailrace.progress SET progress = ?::jsonb, applied_at = clock_timestamp()"
+            "UPDATE tailrace.progress SET progress = ?::jsonb, applied_at = clock_timestamp(),"
+                + " skipped = ARRAY(SELECT s FROM unnest(skipped) s WHERE s >= ?)"
                 + " WHERE log = ? AND writer = ?",
             Json.write(progress),
+            progress.nextOffset(),
             fence.log(),
             fence.writer());
     if (rows != 1) {
@@ -86,9 +89,13 @@ public final class ProgressStore {
     return Queries.texts(connection, "SELECT log FROM tailrace.progress ORDER BY log");
   }
 
-  /** The offsets of the records that an operator has moved the sink past. */
+  /**
+   * The offsets of the unreadable records that an operator has moved the sink past. Each is
+   * forgotten once it is passed, and all when the sink goes back: in a topic that is made anew, the
+   * same offset holds a sound frame.
+   */
   public Set<Long> skipped() throws SQLException {
-    return Set.copyOf(
+    return new HashSet<>(
         Queries.list(
             connection,
             "SELECT unnest(skipped) FROM tailrace.progress WHERE log = ?",
@@ -122,6 +129,10 @@ public final class ProgressStore {
               stored.gap(),
               stored.history(),
               stored.rivals()));
+      Queries.execute(
+          connection,
+          "UPDATE tailrace.progress SET skipped = '{}', unreadable = NULL WHERE log = ?",
+          fence.log());
       return;
     }
     // The offset itself stays: frames between it and that record may be still to apply.
