@@ -27,6 +27,7 @@ import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
 import io.tailrace.sink.postgres.schema.reconcile.LinkBuilder;
 import io.tailrace.sink.postgres.schema.reconcile.ObjectBuilder;
 import io.tailrace.sink.postgres.schema.reconcile.Reconciler;
+import io.tailrace.sink.postgres.schema.reconcile.SequenceValueBatch;
 import io.tailrace.sink.postgres.schema.repair.DdlRetrier;
 import io.tailrace.sink.postgres.schema.repair.DropRetrier;
 import io.tailrace.sink.postgres.schema.repair.MissingObjectFinder;
@@ -131,7 +132,8 @@ public final class SchemaComponents {
                 lifter),
             ownership,
             extensions,
-            rowTypes);
+            rowTypes,
+            new SequenceValueBatch(graph, ddl, readiness));
     routing = new PartitionRouting(graph, ddl, options.naming());
     retries =
         new DdlRetrier(

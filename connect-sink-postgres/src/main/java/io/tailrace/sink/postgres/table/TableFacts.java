@@ -1,11 +1,12 @@
 package io.tailrace.sink.postgres.table;
 
+import static java.util.stream.Collectors.toMap;
+
+import io.tailrace.core.model.Json;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -64,91 +65,65 @@ public record TableFacts(
   /** A valid B-tree over whole columns and all rows. Deferrable ones do not count as unique. */
   record Index(List<String> columns, boolean unique) {}
 
-  private static final String TABLE =
+  private static final String QUERY =
       """
-      SELECT c.oid, c.relkind = 'p',
-        EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND tgenabled IN ('A', 'R')),
-        (SELECT count(*) FROM pg_index WHERE indrelid = c.oid AND (indisunique OR indisexclusion))
-      FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-      WHERE n.nspname = ?::name AND c.relname = ?::name AND c.relkind IN ('r', 'p')
-      """;
-
-  private static final String COLUMNS =
-      """
-      WITH RECURSIVE resolved(attnum, type, size) AS (
-        SELECT attnum, atttypid, atttypmod FROM pg_attribute
-        WHERE attrelid = ?::oid AND attnum > 0 AND NOT attisdropped
-        UNION ALL
-        SELECT attnum, typbasetype, typtypmod FROM resolved JOIN pg_type t ON t.oid = type
-        WHERE typtype = 'd')
-      SELECT attname, format_type(type, -1), format_type(type, size),
-        coalesce(operator, 'OPERATOR(pg_catalog.=)'),
-        operator IS NOT NULL OR typtype = 'e' OR type = 'varchar'::regtype,
-        attgenerated <> '', attidentity = 'a'
-      FROM resolved JOIN pg_type t ON t.oid = type AND typtype <> 'd'
-      JOIN pg_attribute a ON attrelid = ?::oid AND a.attnum = resolved.attnum
-      LEFT JOIN LATERAL (
-        SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname) AS operator
-        FROM pg_opclass JOIN pg_am m ON m.oid = opcmethod AND amname = 'btree'
-        JOIN pg_amop ON amopfamily = opcfamily AND amopstrategy = 3
-          AND amoplefttype = type AND amoprighttype = type
-        JOIN pg_operator o ON o.oid = amopopr
-        WHERE opcintype = type AND opcdefault LIMIT 1) equality ON true
-      ORDER BY a.attnum
-      """;
-
-  private static final String INDEXES =
-      """
-      SELECT ARRAY(
-          SELECT attname::text FROM generate_series(0, indnkeyatts - 1) n
-          JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[n] ORDER BY n),
-        indisunique AND indimmediate
-      FROM pg_index JOIN pg_class c ON c.oid = indexrelid JOIN pg_am m ON m.oid = relam
-      WHERE indrelid = ?::oid AND indisvalid AND indpred IS NULL AND indexprs IS NULL
-        AND amname = 'btree'
+      SELECT place, json_build_object('name', quoted, 'partitioned', c.relkind = 'p',
+        'triggers', EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND tgenabled IN ('A', 'R')),
+        'exclusive', (
+          SELECT count(*) FROM pg_index WHERE indrelid = c.oid AND (indisunique OR indisexclusion)),
+        'columns', (
+          WITH RECURSIVE resolved(attnum, type, size) AS (
+            SELECT attnum, atttypid, atttypmod FROM pg_attribute
+            WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+            UNION ALL
+            SELECT attnum, typbasetype, typtypmod FROM resolved JOIN pg_type t ON t.oid = type
+            WHERE typtype = 'd')
+          SELECT coalesce(json_object_agg(attname, json_build_object('name', attname,
+            'type', format_type(type, -1), 'sizedType', format_type(type, size),
+            'equality', coalesce(operator, 'OPERATOR(pg_catalog.=)'),
+            'comparable', operator IS NOT NULL OR typtype = 'e' OR type = 'varchar'::regtype,
+            'generated', attgenerated <> '', 'locked', attidentity = 'a') ORDER BY a.attnum), '{}')
+          FROM resolved JOIN pg_type t ON t.oid = type AND typtype <> 'd'
+          JOIN pg_attribute a ON attrelid = c.oid AND a.attnum = resolved.attnum
+          LEFT JOIN LATERAL (
+            SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname) AS operator
+            FROM pg_opclass JOIN pg_am m ON m.oid = opcmethod AND amname = 'btree'
+            JOIN pg_amop ON amopfamily = opcfamily AND amopstrategy = 3
+              AND amoplefttype = type AND amoprighttype = type
+            JOIN pg_operator o ON o.oid = amopopr
+            WHERE opcintype = type AND opcdefault LIMIT 1) equality ON true),
+        'indexes', ARRAY(
+          SELECT json_build_object('unique', indisunique AND indimmediate, 'columns', ARRAY(
+            SELECT attname FROM generate_series(0, indnkeyatts - 1) n
+            JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[n] ORDER BY n))
+          FROM pg_index JOIN pg_class i ON i.oid = indexrelid JOIN pg_am m ON m.oid = i.relam
+          WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL AND indexprs IS NULL
+            AND amname = 'btree'))
+      FROM unnest(?::name[], ?::name[], ?::text[]) WITH ORDINALITY asked (schema, name, quoted, place)
+      JOIN pg_namespace n ON n.nspname = asked.schema
+      JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = asked.name AND c.relkind IN ('r', 'p')
       """;
 
   /** Empty if the target has no such table. */
   public static Optional<TableFacts> read(Connection connection, TargetTable table)
       throws SQLException {
-    record Found(long oid, boolean partitioned, boolean triggers, int exclusive) {}
-    List<Found> found =
-        Queries.list(
+    return Optional.ofNullable(read(connection, List.of(table)).get(table));
+  }
+
+  /** Those of the tables that the target has, in one round trip. */
+  public static Map<TargetTable, TableFacts> read(Connection connection, List<TargetTable> tables)
+      throws SQLException {
+    return Queries.list(
             connection,
-            TABLE,
-            row -> new Found(row.getLong(1), row.getBoolean(2), row.getBoolean(3), row.getInt(4)),
-            table.schema(),
-            table.name());
-    if (found.isEmpty()) {
-      return Optional.empty();
-    }
-    Found facts = found.get(0);
-    Map<String, Column> columns = new LinkedHashMap<>();
-    Queries.list(connection, COLUMNS, TableFacts::column, facts.oid(), facts.oid())
-        .forEach(column -> columns.put(column.name(), column));
-    return Optional.of(
-        new TableFacts(
-            Quote.name(table.schema(), table.name()),
-            facts.partitioned(),
-            facts.triggers(),
-            facts.exclusive(),
-            columns,
-            Queries.list(connection, INDEXES, TableFacts::index, facts.oid())));
-  }
-
-  private static Column column(ResultSet row) throws SQLException {
-    return new Column(
-        row.getString(1),
-        row.getString(2),
-        row.getString(3),
-        row.getString(4),
-        row.getBoolean(5),
-        row.getBoolean(6),
-        row.getBoolean(7));
-  }
-
-  private static Index index(ResultSet row) throws SQLException {
-    return new Index(List.of((String[]) row.getArray(1).getArray()), row.getBoolean(2));
+            QUERY,
+            row ->
+                Map.entry(
+                    tables.get(row.getInt(1) - 1), Json.read(row.getString(2), TableFacts.class)),
+            tables.stream().map(TargetTable::schema).toArray(String[]::new),
+            tables.stream().map(TargetTable::name).toArray(String[]::new),
+            tables.stream().map(it -> Quote.name(it.schema(), it.name())).toArray(String[]::new))
+        .stream()
+        .collect(toMap(Map.Entry::getKey, Map.Entry::getValue, (first, repeated) -> first));
   }
 
   /** The table without the tables that inherit from it, but with its partitions. */

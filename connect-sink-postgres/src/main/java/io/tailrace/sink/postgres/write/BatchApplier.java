@@ -3,15 +3,15 @@ package io.tailrace.sink.postgres.write;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.sink.postgres.table.SourceRules;
-import io.tailrace.sink.postgres.table.TargetTable;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies a stretch of changes: merged if the target takes them so, else in ever smaller parts, and
+ * Applies a batch of changes: merged if the target takes them so, else in ever smaller parts, and
  * at last in source order. So a collision that only merging caused goes away, and any other error
  * is narrowed down to its change.
  */
@@ -24,8 +24,11 @@ final class BatchApplier {
   private final RefusedRow.Handler refusals;
 
   /** A change that waits to be written. */
-  record PendingChange(
-      TargetTable table, TableWriter writer, Change change, @Nullable String position) {}
+  record PendingChange(TableWriters.Slot slot, Change change, @Nullable String position) {
+    TableWriter writer() {
+      return slot.writer();
+    }
+  }
 
   BatchApplier(StatementPipeline pipeline, SourceRules rules, RefusedRow.Handler refusals) {
     this.pipeline = pipeline;
@@ -33,76 +36,91 @@ final class BatchApplier {
     this.refusals = refusals;
   }
 
-  void apply(List<PendingChange> steps) throws SQLException {
-    if (steps.isEmpty() || attempt(steps, () -> merged(steps)) == null) {
+  void apply(List<PendingChange> batch) throws SQLException {
+    List<PendingChange> fitting = new ArrayList<>(batch.size());
+    for (PendingChange pending : batch) {
+      SQLException misfit = pending.slot().misfit;
+      if (misfit == null) {
+        fitting.add(pending);
+      } else {
+        refuse(pending, misfit);
+      }
+    }
+    narrow(fitting);
+  }
+
+  private void narrow(List<PendingChange> batch) throws SQLException {
+    if (batch.isEmpty() || attempt(batch, () -> merged(batch)) == null) {
       return;
     }
-    if (steps.size() > SHORT) {
-      apply(steps.subList(0, steps.size() / 2));
-      apply(steps.subList(steps.size() / 2, steps.size()));
-    } else if (attempt(steps, () -> inOrder(steps)) != null) {
-      for (PendingChange step : steps) {
-        applyAlone(step);
+    if (batch.size() > SHORT) {
+      narrow(batch.subList(0, batch.size() / 2));
+      narrow(batch.subList(batch.size() / 2, batch.size()));
+    } else if (attempt(batch, () -> inOrder(batch)) != null) {
+      for (PendingChange pending : batch) {
+        applyAlone(pending);
       }
     }
   }
 
-  private void applyAlone(PendingChange step) throws SQLException {
-    List<PendingChange> alone = List.of(step);
+  private void applyAlone(PendingChange pending) throws SQLException {
+    List<PendingChange> alone = List.of(pending);
     SQLException failure = attempt(alone, () -> inOrder(alone));
     if (failure == null) {
       return;
     }
-    for (StatementPipeline.Work detour : step.writer().fallbacks(step.change(), step.position())) {
-      if (attempt(alone, detour) == null) {
+    for (StatementPipeline.Work fallback :
+        pending.writer().fallbacks(pending.change(), pending.position())) {
+      if (attempt(alone, fallback) == null) {
         return;
       }
     }
-    if (rules.liftRefusing(step.table(), failure, statements -> passesAfter(statements, step))) {
-      applyAlone(step);
+    if (rules.liftRefusing(
+        pending.slot().table, failure, statements -> passesAfter(statements, pending))) {
+      applyAlone(pending);
     } else {
-      refusals.accept(
-          new RefusedRow(
-              step.table(),
-              step.change(),
-              step.position(),
-              step.writer().explain(step.change(), failure)));
+      refuse(pending, pending.writer().explain(pending.change(), failure));
     }
   }
 
-  private boolean passesAfter(List<String> statements, PendingChange step) throws SQLException {
+  private void refuse(PendingChange pending, SQLException cause) throws SQLException {
+    refusals.accept(
+        new RefusedRow(pending.slot().table, pending.change(), pending.position(), cause));
+  }
+
+  private boolean passesAfter(List<String> statements, PendingChange pending) throws SQLException {
     boolean passes =
         pipeline.rehearse(
             () -> {
               statements.forEach(pipeline::add);
-              inOrder(List.of(step));
+              inOrder(List.of(pending));
             });
-    step.writer().discard();
+    pending.writer().discard();
     return passes;
   }
 
-  private @Nullable SQLException attempt(List<PendingChange> steps, StatementPipeline.Work work)
+  private @Nullable SQLException attempt(List<PendingChange> batch, StatementPipeline.Work work)
       throws SQLException {
     SQLException failure = pipeline.attempt(work);
     if (failure != null) {
-      steps.forEach(step -> step.writer().discard());
+      batch.forEach(pending -> pending.writer().discard());
     }
     return failure;
   }
 
   /** Tables with triggers keep source order among themselves; nothing sees that of the others. */
-  private static void merged(List<PendingChange> steps) throws SQLException {
+  private static void merged(List<PendingChange> batch) throws SQLException {
     Set<TableWriter> writers = new LinkedHashSet<>();
     PendingChange lastOrdered = null;
-    for (PendingChange step : steps) {
-      if (step.writer().ordered()) {
-        if (lastOrdered != null && !sameStatement(lastOrdered, step)) {
+    for (PendingChange pending : batch) {
+      if (pending.writer().ordered()) {
+        if (lastOrdered != null && !sameStatement(lastOrdered, pending)) {
           lastOrdered.writer().drain();
         }
-        lastOrdered = step;
+        lastOrdered = pending;
       }
-      writers.add(step.writer());
-      step.writer().add(step.change(), step.position());
+      writers.add(pending.writer());
+      pending.writer().add(pending.change(), pending.position());
     }
     for (TableWriter writer : writers) {
       writer.drain();
@@ -117,10 +135,10 @@ final class BatchApplier {
         && (operation == Operation.INSERT || operation == Operation.DELETE);
   }
 
-  private static void inOrder(List<PendingChange> steps) throws SQLException {
-    for (PendingChange step : steps) {
-      step.writer().add(step.change(), step.position());
-      step.writer().drain();
+  private static void inOrder(List<PendingChange> batch) throws SQLException {
+    for (PendingChange pending : batch) {
+      pending.writer().add(pending.change(), pending.position());
+      pending.writer().drain();
     }
   }
 }

@@ -5,24 +5,21 @@ import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.postgres.Queries;
-import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.table.SourceRules;
 import io.tailrace.sink.postgres.table.TableFacts;
 import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.table.TriggerGuard;
 import io.tailrace.sink.postgres.write.BatchApplier.PendingChange;
+import io.tailrace.sink.postgres.write.TableWriters.Slot;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -49,16 +46,12 @@ public final class RowWriter {
   private final StatementPipeline pipeline;
   private final BatchApplier batches;
   private final TriggerGuard triggers;
-  private final Map<TargetTable, Bound> tables = new HashMap<>();
-  private final List<PendingChange> steps = new ArrayList<>();
-  private final Set<TargetTable> stepped = new HashSet<>();
-  private final Map<TargetTable, List<String>> loads = new LinkedHashMap<>();
+  private final TableWriters writers;
+  private final List<PendingChange> changes = new ArrayList<>();
+  private final Set<TargetTable> changed = new HashSet<>();
+  private final Map<Slot, List<String>> loads = new LinkedHashMap<>();
   private long characters;
   private boolean refused;
-
-  /** A table's writer for its latest layout, or the reason why there is none. */
-  private record Bound(
-      Layout layout, @Nullable TableWriter writer, @Nullable SQLException misfit) {}
 
   public RowWriter(Connection connection, WriteOptions options, RefusedRow.Handler refusals) {
     this(connection, options, SourceRules.NONE, refusals);
@@ -75,6 +68,7 @@ public final class RowWriter {
         };
     this.pipeline = new StatementPipeline(connection);
     this.batches = new BatchApplier(pipeline, rules, this.refusals);
+    this.writers = new TableWriters(connection, options, pipeline);
     this.triggers = new TriggerGuard(connection);
   }
 
@@ -85,14 +79,8 @@ public final class RowWriter {
    */
   public void write(TargetTable table, Change change, @Nullable String position)
       throws SQLException {
-    Bound bound = bind(table, change.layout());
-    if (bound.writer() == null) {
-      refusals.accept(
-          new RefusedRow(table, change, position, Objects.requireNonNull(bound.misfit())));
-      return;
-    }
-    steps.add(new PendingChange(table, bound.writer(), change, position));
-    stepped.add(table);
+    changes.add(new PendingChange(slot(table, change.layout()), change, position));
+    changed.add(table);
     Row before = change.before();
     hold(OVERHEAD + change.row().text().length() + (before == null ? 0 : before.text().length()));
   }
@@ -103,9 +91,10 @@ public final class RowWriter {
    * @return the number of rows
    */
   public long load(TargetTable table, Layout layout, String lines) throws SQLException {
-    TableWriter writer = bind(table, layout).writer();
-    if (writer != null && writer.takesLines()) {
-      loads.computeIfAbsent(table, unused -> new ArrayList<>()).add(lines);
+    Slot slot = slot(table, layout);
+    writers.bindAll();
+    if (slot.misfit == null && slot.writer().takesLines()) {
+      loads.computeIfAbsent(slot, unused -> new ArrayList<>()).add(lines);
       hold((long) LOAD_WEIGHT * lines.length());
     } else {
       for (Change insert : inserts(layout, lines)) {
@@ -136,11 +125,14 @@ public final class RowWriter {
   /** Empties tables together, or with soft deletes marks all their rows. */
   public void truncate(List<TargetTable> emptied, @Nullable String position) throws SQLException {
     settle();
+    Map<TargetTable, TableFacts> facts = TableFacts.read(connection, emptied);
     List<TableFacts> found = new ArrayList<>();
     for (TargetTable table : emptied) {
-      found.add(
-          TableFacts.read(connection, table)
-              .orElseThrow(() -> new TruncateException(List.of(table.name()), missing(table))));
+      try {
+        found.add(TableWriters.require(facts, table));
+      } catch (SQLException missing) {
+        throw new TruncateException(List.of(table.name()), missing);
+      }
     }
     List<String> path =
         emptied.stream().flatMap(it -> it.searchPath().stream()).distinct().toList();
@@ -150,16 +142,17 @@ public final class RowWriter {
 
   /** Writes all that is held back. */
   public void flush() throws SQLException {
-    for (Map.Entry<TargetTable, List<String>> load : loads.entrySet()) {
+    writers.bindAll();
+    for (Map.Entry<Slot, List<String>> load : loads.entrySet()) {
       copy(load.getKey(), load.getValue());
     }
     loads.clear();
-    if (!steps.isEmpty()) {
+    if (!changes.isEmpty()) {
       triggers.deferKeys();
     }
-    triggers.around(stepped, () -> batches.apply(steps));
-    stepped.clear();
-    steps.clear();
+    triggers.around(changed, () -> batches.apply(changes));
+    changed.clear();
+    changes.clear();
     characters = 0;
   }
 
@@ -171,7 +164,7 @@ public final class RowWriter {
 
   /** The target's tables may have changed. Nothing may be held back. */
   public void forgetTables() {
-    tables.clear();
+    writers.forgetAll();
   }
 
   /** To be called after each commit. */
@@ -191,37 +184,27 @@ public final class RowWriter {
     }
   }
 
-  private Bound bind(TargetTable table, Layout layout) throws SQLException {
-    Bound bound = tables.get(table);
-    if (bound != null && bound.layout().equals(layout)) {
-      return bound;
+  /** Two writers of one table would lose the order of its changes. */
+  private Slot slot(TargetTable table, Layout layout) throws SQLException {
+    Slot latest = writers.latest(table);
+    if (latest != null && latest.layout.equals(layout)) {
+      return latest;
     }
-    if (bound != null) {
+    if (latest != null) {
       flush();
     }
-    Optional<TableFacts> found = TableFacts.read(connection, table.destination());
-    try {
-      ColumnBinding binding =
-          ColumnBinding.of(found.orElseThrow(() -> missing(table)), table.key(), layout, options);
-      bound = new Bound(layout, new TableWriter(binding, table.searchPath(), pipeline), null);
-    } catch (SQLException misfit) {
-      bound = new Bound(layout, null, misfit);
-    }
-    tables.put(table, bound);
-    return bound;
+    return writers.open(table, layout);
   }
 
-  private void copy(TargetTable table, List<String> blocks) throws SQLException {
-    Bound bound = Objects.requireNonNull(tables.get(table));
-    TableWriter writer = Objects.requireNonNull(bound.writer());
+  private void copy(Slot slot, List<String> blocks) throws SQLException {
     long rows = blocks.stream().mapToLong(RowWriter::countLines).sum();
-    if (pipeline.attempt(() -> writer.copyLines(blocks, rows)) == null) {
+    if (pipeline.attempt(() -> slot.writer().copyLines(blocks, rows)) == null) {
       return;
     }
     for (String lines : blocks) {
       batches.apply(
-          inserts(bound.layout(), lines).stream()
-              .map(insert -> new PendingChange(table, writer, insert, null))
+          inserts(slot.layout, lines).stream()
+              .map(insert -> new PendingChange(slot, insert, null))
               .toList());
     }
   }
@@ -240,10 +223,5 @@ public final class RowWriter {
       count++;
     }
     return count;
-  }
-
-  private static SQLException missing(TargetTable table) {
-    return new SQLException(
-        "the target has no table " + Quote.name(table.schema(), table.name()), "42P01");
   }
 }

@@ -58,7 +58,7 @@ public final class DdlExecutor {
     void run() throws SQLException;
   }
 
-  /** How many statements have been run. */
+  /** How many statements have been run that may change a table. */
   public long count() {
     return count;
   }
@@ -93,7 +93,7 @@ public final class DdlExecutor {
   /** Runs a statement, whatever the mode. */
   public void run(Node node, String sql) throws SQLException {
     LOG.debug("{}", sql);
-    count++;
+    count += node.is(Kind.SEQUENCE_VALUE) ? 0 : 1;
     try (Statement statement = Queries.verbatim(connection)) {
 
       statement.execute(functions.around(node, sql));

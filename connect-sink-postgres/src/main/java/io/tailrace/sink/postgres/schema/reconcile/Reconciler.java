@@ -50,6 +50,7 @@ public final class Reconciler {
   private final TableOwnership ownership;
   private final TargetExtensions extensions;
   private final RowTypeApplier rowTypes;
+  private final SequenceValueBatch sequenceValues;
 
   /** Dropped on the source, but still needed by a table with stale rows or by a copy. */
   private final Set<Node> lingering = new LinkedHashSet<>();
@@ -64,7 +65,9 @@ public final class Reconciler {
       ObjectBuilder builder,
       TableOwnership ownership,
       TargetExtensions extensions,
-      RowTypeApplier rowTypes) {
+      RowTypeApplier rowTypes,
+      SequenceValueBatch sequenceValues) {
+    this.sequenceValues = sequenceValues;
     this.rowTypes = rowTypes;
     this.graph = graph;
     this.teardown = teardown;
@@ -120,6 +123,7 @@ public final class Reconciler {
     Set<Node> queued = new HashSet<>();
     long arrivals = 0;
     int sequences = 0;
+    boolean valuesSet = false;
     changed.forEach(graph::revisit);
     while (true) {
       for (Node node : graph.takeDirty()) {
@@ -131,6 +135,11 @@ public final class Reconciler {
       if (turn == null || turn.kind().compareTo(last) > 0) {
         queued.forEach(graph::revisit);
         return;
+      }
+      if (turn.kind() == Kind.SEQUENCE_VALUE && !valuesSet) {
+        // They are the last kind, so nothing else is queued.
+        sequenceValues.apply(queued);
+        valuesSet = true;
       }
       queued.remove(queue.remove().node());
       if (isNewSequence(turn.node()) && ++sequences > SEQUENCES_AT_ONCE) {
