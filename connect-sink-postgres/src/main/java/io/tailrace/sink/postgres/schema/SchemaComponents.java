@@ -32,6 +32,7 @@ import io.tailrace.sink.postgres.schema.repair.DdlRetrier;
 import io.tailrace.sink.postgres.schema.repair.DropRetrier;
 import io.tailrace.sink.postgres.schema.repair.MissingObjectFinder;
 import io.tailrace.sink.postgres.schema.safety.FunctionPrivileges;
+import io.tailrace.sink.postgres.schema.safety.GeneratedColumnCheck;
 import io.tailrace.sink.postgres.schema.safety.PartitionRouting;
 import io.tailrace.sink.postgres.schema.safety.SubstitutePolicies;
 import io.tailrace.sink.postgres.schema.safety.TargetExtensions;
@@ -67,9 +68,10 @@ public final class SchemaComponents {
   SchemaComponents(Connection connection, String log, SchemaOptions options) throws SQLException {
     store = new GraphStore(connection, log);
     ddl = new DdlExecutor(connection, graph, options);
+    int version = connection.getMetaData().getDatabaseMajorVersion();
     translator =
         new DescriptionTranslator(
-            graph, ddl, options, connection.getMetaData().getDatabaseMajorVersion());
+            graph, options, new GeneratedColumnCheck(ddl, options, version), ddl::warn);
     ownership = new TableOwnership(graph, ddl, log, options.replacesExisting());
     PreexistingObjects objects = new PreexistingObjects(graph, ddl, options.replacesExisting());
     SpareNames spares = new SpareNames(graph, ddl, ownership);

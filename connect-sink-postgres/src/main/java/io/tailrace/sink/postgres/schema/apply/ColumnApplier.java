@@ -1,7 +1,6 @@
 package io.tailrace.sink.postgres.schema.apply;
 
 import static io.tailrace.sink.postgres.schema.model.Template.SELF;
-import static java.util.Objects.requireNonNull;
 
 import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.schema.catalog.DdlDeadLetters;
@@ -14,6 +13,7 @@ import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Members;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
+import io.tailrace.sink.postgres.schema.model.ServerErrors;
 import io.tailrace.sink.postgres.schema.model.TargetColumn;
 import io.tailrace.sink.postgres.schema.model.Template;
 import io.tailrace.sink.postgres.schema.oid.OidTranslator;
@@ -33,34 +33,16 @@ import org.jspecify.annotations.Nullable;
  * Leads the columns of a table or a composite type from the applied shape to the wanted one.
  * Parents go first, and what a child inherits is left to them.
  */
-public final class ColumnApplier {
+public record ColumnApplier(
+    SchemaGraph graph,
+    DdlExecutor ddl,
+    Teardown teardown,
+    TableOwnership ownership,
+    PreexistingObjects objects,
+    OidTranslator oids,
+    DdlDeadLetters letters) {
   /** The type of a column while its own is made anew. The source spells text otherwise. */
   private static final String INTERIM_TYPE = "pg_catalog.text";
-
-  private final SchemaGraph graph;
-  private final DdlExecutor ddl;
-  private final Teardown teardown;
-  private final TableOwnership ownership;
-  private final PreexistingObjects objects;
-  private final DdlDeadLetters letters;
-  private final OidTranslator oids;
-
-  public ColumnApplier(
-      SchemaGraph graph,
-      DdlExecutor ddl,
-      Teardown teardown,
-      TableOwnership ownership,
-      PreexistingObjects objects,
-      OidTranslator oids,
-      DdlDeadLetters letters) {
-    this.oids = oids;
-    this.graph = graph;
-    this.ddl = ddl;
-    this.teardown = teardown;
-    this.ownership = ownership;
-    this.objects = objects;
-    this.letters = letters;
-  }
 
   /** Refuses a column of the user's that would change values without an error. */
   void requireExact(Node node, Column column, TargetColumn there) throws SchemaException {
@@ -86,20 +68,20 @@ public final class ColumnApplier {
       return;
     }
     Map<String, TargetColumn> actual = ddl.catalog().columns(table);
-    for (Column column : table.have().members().columns()) {
+    for (Column column : table.have().columns()) {
       if (!actual.containsKey(column.name())) {
         graph.users(table).stream()
             .filter(user -> user.have().mentions(table.id, column.id()))
             .forEach(graph::forget);
-        graph.apply(table, table.have().with(table.have().members().without(column.id())));
+        graph.reshape(table, table.have().members().without(column.id()));
       }
     }
   }
 
   public void dropUnwanted(Node node) throws SQLException {
     List<Column> unwanted =
-        node.have().members().columns().stream()
-            .filter(column -> node.want().members().column(column.id()).isEmpty())
+        node.have().columns().stream()
+            .filter(column -> node.want().column(column.id()).isEmpty())
             .sorted(Comparator.comparing(Column::generated).reversed())
             .toList();
     for (Column column : unwanted) {
@@ -109,7 +91,7 @@ public final class ColumnApplier {
         }
       }
       dropIfThere(node, PendingDdl.drop(node, column));
-      graph.apply(node, node.have().with(node.have().members().without(column.id())));
+      graph.reshape(node, node.have().members().without(column.id()));
     }
   }
 
@@ -141,12 +123,7 @@ public final class ColumnApplier {
   private static boolean keeps(Node table, String column) {
     return table.applied != null
         && table.wanted != null
-        && table
-            .have()
-            .members()
-            .column(column)
-            .flatMap(it -> table.want().members().column(it.id()))
-            .isPresent();
+        && table.have().column(column).flatMap(it -> table.want().column(it.id())).isPresent();
   }
 
   /**
@@ -156,16 +133,16 @@ public final class ColumnApplier {
    */
   public void reshape(Node node, boolean replacing) throws SQLException {
     Map<String, TargetColumn> actual = ddl.catalog().columns(node);
-    List<Column> wanted = node.want().members().columns();
+    List<Column> wanted = node.want().columns();
     for (Column column : wanted) {
-      Column old = node.have().members().column(column.id()).orElse(null);
+      Column old = node.have().column(column.id()).orElse(null);
       TargetColumn there = actual.get(column.name());
       if (old != null && there != null && old.generated() && !column.generated()) {
         regenerate(node, column, there);
       }
     }
     for (Column column : inOrder(wanted, node)) {
-      Column old = node.have().members().column(column.id()).orElse(null);
+      Column old = node.have().column(column.id()).orElse(null);
       TargetColumn there = actual.get(column.name());
       if (old != null && old.sameAs(column)) {
         continue;
@@ -192,7 +169,7 @@ public final class ColumnApplier {
             }
           };
       if (tryWithStale(node, change) || ddl.guard(PendingDdl.change(node, old, column), change)) {
-        graph.apply(node, node.have().with(node.have().members().with(column)));
+        graph.reshape(node, node.have().members().with(column));
       }
     }
   }
@@ -209,9 +186,7 @@ public final class ColumnApplier {
     if (ddl.attempt(change).isEmpty()) {
       return true;
     }
-    for (Node link : links) {
-      teardown.undo(link);
-    }
+    teardown.undo(links);
     return false;
   }
 
@@ -223,14 +198,14 @@ public final class ColumnApplier {
   /** The columns that are there come first: a new one may be computed from them. */
   private static List<Column> inOrder(List<Column> wanted, Node node) {
     return wanted.stream()
-        .sorted(Comparator.comparing(it -> node.have().members().column(it.id()).isEmpty()))
+        .sorted(Comparator.comparing(it -> node.have().column(it.id()).isEmpty()))
         .toList();
   }
 
   /** A child that is still to get an earlier column leaves its parent, and adds both by itself. */
   private void keepChildrensOrder(Node parent, Column added) throws SQLException {
     for (Node link : graph.linksDown(parent)) {
-      Node child = graph.node(requireNonNull(link.item().owner()));
+      Node child = graph.owner(link);
       if (graph.attached(child).stream().anyMatch(table -> lacksOwnBefore(table, parent, added))) {
         teardown.undo(link);
       }
@@ -240,13 +215,13 @@ public final class ColumnApplier {
   private static boolean lacksOwnBefore(Node table, Node parent, Column added) {
     if (table.applied == null
         || table.wanted == null
-        || table.want().members().column(added.name()).isEmpty()) {
+        || table.want().column(added.name()).isEmpty()) {
       return false;
     }
-    return table.want().members().columns().stream()
+    return table.want().columns().stream()
         .takeWhile(column -> !column.name().equals(added.name()))
-        .filter(column -> parent.have().members().column(column.name()).isEmpty())
-        .anyMatch(column -> table.have().members().column(column.id()).isEmpty());
+        .filter(column -> parent.have().column(column.name()).isEmpty())
+        .anyMatch(column -> table.have().column(column.id()).isEmpty());
   }
 
   /** Takes down what PostgreSQL would try to carry over to the new type, and might fail to. */
@@ -255,7 +230,7 @@ public final class ColumnApplier {
     boolean partitionsLeave = !node.holdsRows() && partitionOwnsNotNull(node, column);
     for (Node table : graph.subtree(node)) {
       Optional<Column> own =
-          Optional.ofNullable(table.applied).flatMap(it -> it.members().column(column.name()));
+          Optional.ofNullable(table.applied).flatMap(it -> it.column(column.name()));
       for (Node user : graph.users(table)) {
         boolean isDefault =
             user.is(Kind.SETTING)
@@ -269,9 +244,7 @@ public final class ColumnApplier {
       }
     }
     if (node.holdsRows() || partitionsLeave) {
-      for (Node link : graph.linksDown(node)) {
-        teardown.undo(link);
-      }
+      teardown.undo(graph.linksDown(node));
     }
   }
 
@@ -286,13 +259,12 @@ public final class ColumnApplier {
         "ALTER %s ALTER %s %s TYPE %s %s"
             .formatted(node.have().address(), word(node), name, column.type(), column.collation());
     String cast = alter + " USING " + name + "::text::" + column.type();
-    if (node.have().members().column(column.id()).orElseThrow().type().equals(INTERIM_TYPE)) {
+    if (node.have().column(column.id()).orElseThrow().type().equals(INTERIM_TYPE)) {
       ddl.change(node, cast);
       return;
     }
     if (!replacing) {
-      oids.requireSameMeaning(
-          node, node.have().members().column(column.id()).orElseThrow(), column);
+      oids.requireSameMeaning(node, node.have().column(column.id()).orElseThrow(), column);
     }
     if (!(replacing || isEmptyParent(node)) || column.generated()) {
       ddl.change(node, alter);
@@ -317,7 +289,6 @@ public final class ColumnApplier {
                   ? teardown.holder(user).isEmpty()
                   : member
                       .have()
-                      .members()
                       .column(column.name())
                       .filter(own -> user.have().mentions(member.id, own.id()))
                       .isPresent())) {
@@ -332,7 +303,7 @@ public final class ColumnApplier {
     }
     Column interim =
         new Column(column.id(), column.name(), INTERIM_TYPE, "", column.generation(), null);
-    graph.apply(table, table.have().with(table.have().members().with(interim)));
+    graph.reshape(table, table.have().members().with(interim));
   }
 
   /**
@@ -396,7 +367,8 @@ public final class ColumnApplier {
       throw new SchemaException(
           graph.names().label(node),
           "its new column %s has the name of one that cannot be dropped: %s. %s"
-              .formatted(column.name(), failure.get().reason(), DdlExecutor.remedy(failure.get())));
+              .formatted(
+                  column.name(), failure.get().reason(), ServerErrors.remedy(failure.get())));
     }
     return null;
   }
@@ -449,7 +421,7 @@ public final class ColumnApplier {
     }
     return graph.subtree(node).stream()
         .filter(table -> table.live && table.wanted != null)
-        .flatMap(table -> table.want().members().column(column.name()).stream())
+        .flatMap(table -> table.want().column(column.name()).stream())
         .flatMap(own -> Stream.ofNullable(own.missing()))
         .findFirst()
         .orElse(null);

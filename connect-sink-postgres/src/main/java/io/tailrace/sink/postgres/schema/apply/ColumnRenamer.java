@@ -14,13 +14,13 @@ import java.util.List;
 import java.util.Map;
 
 /** Gives columns and attributes their wanted names, even if they swap them. */
-public record ColumnRenamer(SchemaGraph graph, DdlExecutor commands, ColumnApplier columns) {
+public record ColumnRenamer(SchemaGraph graph, DdlExecutor ddl, ColumnApplier columns) {
   public void rename(Node node) throws SQLException {
     Map<Column, String> renames = renames(node);
     if (renames.isEmpty()) {
       return;
     }
-    Map<String, TargetColumn> before = commands.catalog().columns(node);
+    Map<String, TargetColumn> before = ddl.catalog().columns(node);
     Map<String, String> own = new LinkedHashMap<>();
     renames.forEach(
         (column, name) -> {
@@ -38,8 +38,8 @@ public record ColumnRenamer(SchemaGraph graph, DdlExecutor commands, ColumnAppli
                   ColumnApplier.word(node),
                   Quote.name(step.getKey()),
                   Quote.name(step.getValue()));
-      if (!columns.tryWithStale(node, () -> commands.change(node, rename))) {
-        commands.change(node, rename);
+      if (!columns.tryWithStale(node, () -> ddl.change(node, rename))) {
+        ddl.change(node, rename);
       }
     }
     renamed(graph, node, renames);
@@ -48,9 +48,8 @@ public record ColumnRenamer(SchemaGraph graph, DdlExecutor commands, ColumnAppli
   /** The new name of each applied member that has one. */
   static Map<Column, String> renames(Node node) {
     Map<Column, String> renames = new LinkedHashMap<>();
-    for (Column column : node.have().members().columns()) {
+    for (Column column : node.have().columns()) {
       node.want()
-          .members()
           .column(column.id())
           .filter(wanted -> !wanted.name().equals(column.name()))
           .ifPresent(wanted -> renames.put(column, wanted.name()));
@@ -63,7 +62,7 @@ public record ColumnRenamer(SchemaGraph graph, DdlExecutor commands, ColumnAppli
     for (Map.Entry<Column, String> rename : renames.entrySet()) {
       shape = shape.with(rename.getKey().named(rename.getValue()));
     }
-    graph.apply(node, node.have().with(shape));
+    graph.reshape(node, shape);
   }
 
   /** Renames in an order that works, through a spare name where one takes the name of another. */

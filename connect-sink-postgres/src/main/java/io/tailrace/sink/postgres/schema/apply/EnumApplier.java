@@ -46,7 +46,7 @@ public final class EnumApplier {
   }
 
   public void create(Node node) throws SQLException {
-    List<Column> labels = node.want().members().columns();
+    List<Column> labels = node.want().columns();
     if (!ddl.catalog().any(node, Probes.TYPE)) {
       String list =
           labels.stream().map(it -> Quote.literal(it.name())).collect(Collectors.joining(", "));
@@ -58,7 +58,7 @@ public final class EnumApplier {
   }
 
   public void alter(Node node) throws SQLException {
-    List<Column> labels = node.want().members().columns();
+    List<Column> labels = node.want().columns();
     if (created.contains(node.id) && teardown.holder(node).isEmpty()) {
       teardown.undo(node);
       return;
@@ -77,7 +77,7 @@ public final class EnumApplier {
                   Quote.literal(step.getValue())));
     }
     add(node, labels);
-    graph.apply(node, node.have().with(node.want().members()));
+    graph.reshape(node, node.want().members());
   }
 
   private void add(Node node, List<Column> labels) throws SQLException {

@@ -1,7 +1,5 @@
 package io.tailrace.sink.postgres.schema.apply;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
@@ -15,16 +13,16 @@ import java.util.List;
  * source then describes them as its own. While the table waits for a copy they wait too, and their
  * renames and drops would pass the target's by. So those go, and are built after the copy.
  */
-record InheritedConstraints(SchemaGraph graph, DdlExecutor commands) {
+record InheritedConstraints(SchemaGraph graph, DdlExecutor ddl) {
   private static final String RULES =
       "SELECT conname FROM pg_constraint WHERE conrelid = %s AND contype IN ('c', 'f') AND %s";
 
   /** Runs what undoes a link. */
   void around(Node link, DdlExecutor.Work detach) throws SQLException {
-    Node table = graph.node(requireNonNull(link.have().owner()));
+    Node table = graph.owner(link);
     boolean waits =
         table.wanted != null
-            && commands.manages(table)
+            && ddl.manages(table)
             && graph.subtree(table).stream().anyMatch(Node::stale);
     List<String> inherited = waits ? names(table, "NOT conislocal") : List.of();
     detach.run();
@@ -33,14 +31,14 @@ record InheritedConstraints(SchemaGraph graph, DdlExecutor commands) {
     }
     for (String name : names(table, "coninhcount = 0 AND conparentid = 0")) {
       if (inherited.contains(name) && !isApplied(table, name)) {
-        commands.run(
+        ddl.run(
             table, "ALTER TABLE " + table.where().sql() + " DROP CONSTRAINT " + Quote.name(name));
       }
     }
   }
 
   private List<String> names(Node table, String condition) throws SQLException {
-    return commands.catalog().values(table, RULES.formatted(Probes.oid(table.id), condition));
+    return ddl.catalog().values(table, RULES.formatted(Probes.oid(table.id), condition));
   }
 
   private boolean isApplied(Node table, String name) {

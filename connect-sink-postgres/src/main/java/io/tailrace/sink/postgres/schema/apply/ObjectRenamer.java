@@ -10,6 +10,7 @@ import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.ItemIds;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
@@ -21,7 +22,6 @@ import io.tailrace.sink.postgres.schema.ownership.PreexistingObjects;
 import io.tailrace.sink.postgres.schema.ownership.SpareNames;
 import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
 import io.tailrace.sink.postgres.schema.safety.TargetExtensions;
-import io.tailrace.sink.postgres.schema.translate.SequenceItems;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.Comparator;
@@ -34,37 +34,16 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Gives objects the names and schemas that they have on the source. Rows never hold this up. */
-public final class ObjectRenamer {
-  private final SchemaGraph graph;
-  private final DdlExecutor ddl;
-  private final GraphStore store;
-  private final NameClaims claims;
-  private final TableOwnership ownership;
-  private final PreexistingObjects objects;
-  private final SpareNames spares;
-  private final TargetExtensions extensions;
-  private final Naming naming;
-
-  public ObjectRenamer(
-      SchemaGraph graph,
-      DdlExecutor ddl,
-      GraphStore store,
-      NameClaims claims,
-      TableOwnership ownership,
-      PreexistingObjects objects,
-      SpareNames spares,
-      TargetExtensions extensions,
-      Naming naming) {
-    this.extensions = extensions;
-    this.graph = graph;
-    this.ddl = ddl;
-    this.store = store;
-    this.claims = claims;
-    this.ownership = ownership;
-    this.objects = objects;
-    this.spares = spares;
-    this.naming = naming;
-  }
+public record ObjectRenamer(
+    SchemaGraph graph,
+    DdlExecutor ddl,
+    GraphStore store,
+    NameClaims claims,
+    TableOwnership ownership,
+    PreexistingObjects objects,
+    SpareNames spares,
+    TargetExtensions extensions,
+    Naming naming) {
 
   /** Makes or renames a schema, and returns its objects if they have to move one by one. */
   public List<Node> schema(Node schema) throws SQLException {
@@ -266,7 +245,7 @@ public final class ObjectRenamer {
 
   /** PostgreSQL moves a column's sequence with the table, and in no other way. */
   private boolean goesWithTable(Node node) {
-    Node ownership = graph.find(SequenceItems.ownershipId(node.id));
+    Node ownership = graph.find(ItemIds.ownership(node.id));
     return node.is(Kind.SEQUENCE)
         && (node.have().owner() != null || (ownership != null && ownership.applied != null));
   }
@@ -282,9 +261,7 @@ public final class ObjectRenamer {
   private List<Node> parts(Node table) {
     return (table.is(Kind.TABLE) ? graph.users(table) : List.<Node>of())
         .stream()
-            .map(
-                user ->
-                    user.is(Kind.SETTING) ? graph.node(requireNonNull(user.have().owner())) : user)
+            .map(user -> user.is(Kind.SETTING) ? graph.owner(user) : user)
             .filter(part -> part.applied != null)
             .filter(part -> table.id.equals(part.have().owner()) || goesWithTable(part))
             .toList();

@@ -5,17 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.IndexDetails;
 import io.tailrace.postgres.description.IndexDetails.Role;
-import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
-import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Probes;
-import io.tailrace.sink.postgres.schema.model.Script;
-import io.tailrace.sink.postgres.schema.translate.Draft;
+import io.tailrace.sink.postgres.schema.model.Template;
 import io.tailrace.sink.postgres.schema.translate.IndexOptions;
-import io.tailrace.sink.postgres.schema.translate.TableItems;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -28,31 +24,18 @@ import java.util.function.Predicate;
  * again. Where several fit, the target's may take another than the source's did, and a drop would
  * then take the wrong one along.
  */
-public record PartitionIndexMatcher(SchemaGraph graph, DdlExecutor commands, Teardown teardown) {
+public record PartitionIndexMatcher(SchemaGraph graph, DdlExecutor ddl, Teardown teardown) {
   private static final String TAKEN =
       """
       SELECT relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid
       WHERE indrelid = %s AND (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid) = %s""";
-
-  public static void addItem(Draft draft, IndexDetails index) {
-    if (index.parent() != null
-        && draft.details(index.table()) instanceof TableDetails table
-        && !table.parents().isEmpty()) {
-      draft.add(
-          "under " + index.parent(),
-          Item.partOf(draft.id(), Kind.INDEX_LINK, Script.of("", ""))
-              .using(
-                  List.of(
-                      index.parent(), TableItems.linkId(index.table(), table.parents().get(0)))));
-    }
-  }
 
   /**
    * A parent's plain unique index would take a constraint's that is older than the one meant for
    * it. So such constraints are dropped, to be made again. Returns whether there were any.
    */
   public boolean dropShadowingKeys(Node link) throws SQLException {
-    Node partition = graph.node(requireNonNull(link.want().owner()));
+    Node partition = graph.owner(link);
     List<Node> indexes = indexes(partition);
     List<List<Integer>> plain =
         indexes.stream()
@@ -65,13 +48,11 @@ public record PartitionIndexMatcher(SchemaGraph graph, DdlExecutor commands, Tea
             .filter(
                 it -> it.have().kind().tableConstraint() && plain.contains(details(it).columns()))
             .toList();
-    for (Node key : keys) {
-      teardown.undo(key);
-    }
+    teardown.undo(keys);
     // Each has taken one of every partition below along, and which one is the target's choice.
     for (Node table : keys.isEmpty() ? Set.<Node>of() : graph.attached(partition)) {
       for (Node index : indexes(table)) {
-        if (index.applied != null && !commands.catalog().any(index, Probes.index(table.id))) {
+        if (index.applied != null && !ddl.catalog().any(index, Probes.index(table.id))) {
           teardown.undo(index);
         }
       }
@@ -85,11 +66,11 @@ public record PartitionIndexMatcher(SchemaGraph graph, DdlExecutor commands, Tea
    * @param mayRebuild whether an index may be made anew, if the twins differ in more than options
    */
   public void align(Node link, Predicate<Node> mayRebuild) throws SQLException {
-    Node index = graph.node(requireNonNull(link.want().owner()));
-    Node table = graph.node(requireNonNull(index.want().owner()));
+    Node index = graph.owner(link);
+    Node table = graph.owner(index);
     String parent = link.want().uses().get(0);
     List<String> taken =
-        commands.catalog().values(link, TAKEN.formatted(Probes.oid(table.id), Probes.oid(parent)));
+        ddl.catalog().values(link, TAKEN.formatted(Probes.oid(table.id), Probes.oid(parent)));
     Optional<Node> twin =
         indexes(table).stream()
             .filter(it -> taken.contains(it.where().name()) && !parent.equals(details(it).parent()))
@@ -104,7 +85,7 @@ public record PartitionIndexMatcher(SchemaGraph graph, DdlExecutor commands, Tea
       String isOlder =
           "SELECT WHERE %s::oid < %s::oid"
               .formatted(Probes.oid(index.id), Probes.oid(twin.get().id));
-      Node older = commands.catalog().any(link, isOlder) ? index : twin.get();
+      Node older = ddl.catalog().any(link, isOlder) ? index : twin.get();
       if (mayRebuild.test(older)) {
         teardown.undo(older);
       }
@@ -120,16 +101,14 @@ public record PartitionIndexMatcher(SchemaGraph graph, DdlExecutor commands, Tea
 
   private void swap(Node one, Node other, String schema) throws SQLException {
     for (Node index : List.of(one, other)) {
-      for (Node user : graph.users(index)) {
-        teardown.undo(user);
-      }
-      IndexOptions.resetAll(commands, index);
+      teardown.undo(graph.users(index));
+      resetOptions(index);
     }
     String first = one.where().name();
     String second = other.where().name();
     for (Map.Entry<String, String> step :
         ColumnRenamer.steps(Map.of(first, second, second, first))) {
-      commands.change(
+      ddl.change(
           one,
           "ALTER INDEX %s RENAME TO %s"
               .formatted(Quote.name(schema, step.getKey()), Quote.name(step.getValue())));
@@ -145,5 +124,16 @@ public record PartitionIndexMatcher(SchemaGraph graph, DdlExecutor commands, Tea
 
   private static IndexDetails details(Node index) {
     return (IndexDetails) requireNonNull(index.details());
+  }
+
+  /** Also resets those that it was built with, whose items may not have had their turn yet. */
+  private void resetOptions(Node index) throws SQLException {
+    String options =
+        "SELECT option_name FROM pg_class, pg_options_to_table(reloptions) WHERE relkind = 'i' AND oid = ";
+    List<String> names = ddl.catalog().values(index, options + Probes.oid(index.id));
+    if (!names.isEmpty()) {
+      ddl.change(
+          index, "ALTER INDEX " + Template.name(index.id) + " RESET (" + Quote.names(names) + ')');
+    }
   }
 }

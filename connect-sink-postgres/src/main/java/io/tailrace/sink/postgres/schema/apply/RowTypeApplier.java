@@ -29,8 +29,8 @@ import java.util.Set;
 /** Makes and replaces the relations whose row types columns have. See {@link RowTypeItems}. */
 public record RowTypeApplier(
     SchemaGraph graph,
-    DdlExecutor commands,
-    DescriptionTranslator intake,
+    DdlExecutor ddl,
+    DescriptionTranslator translator,
     Teardown teardown,
     ColumnApplier columns,
     PreexistingObjects objects) {
@@ -41,8 +41,8 @@ public record RowTypeApplier(
       objects.requireOurs(view);
     }
     if (!objects.isUsers(view)) {
-      boolean found = view.applied == null && commands.catalog().any(view, Probes.TYPE);
-      if (!found || commands.attempt(() -> define(view)).isPresent()) {
+      boolean found = view.applied == null && ddl.catalog().any(view, Probes.TYPE);
+      if (!found || ddl.attempt(() -> define(view)).isPresent()) {
         if (found) {
           stepAside(view);
         }
@@ -52,16 +52,12 @@ public record RowTypeApplier(
     graph.users(view).stream()
         .filter(user -> user.is(Kind.QUERY) && view.id.equals(user.have().owner()))
         .forEach(graph::forget);
-    graph.apply(
-        view,
-        view.applied == null
-            ? view.want()
-            : view.want().movedTo(view.have().schema(), view.have().name()));
+    graph.apply(view, view.applied == null ? view.want() : view.want().namedAs(view.have()));
   }
 
   private void define(Node view) throws SQLException {
-    List<Column> wanted = view.want().members().columns();
-    List<String> present = new ArrayList<>(commands.catalog().columns(view).keySet());
+    List<Column> wanted = view.want().columns();
+    List<String> present = new ArrayList<>(ddl.catalog().columns(view).keySet());
     Map<String, String> renames = new LinkedHashMap<>();
     for (int i = 0; i < Math.min(wanted.size(), present.size()); i++) {
       if (!present.get(i).equals(wanted.get(i).name())) {
@@ -69,19 +65,19 @@ public record RowTypeApplier(
       }
     }
     for (Map.Entry<String, String> step : ColumnRenamer.steps(renames)) {
-      commands.change(
+      ddl.change(
           view,
           "ALTER VIEW %s RENAME %s TO %s"
               .formatted(
                   Template.name(SELF), Quote.name(step.getKey()), Quote.name(step.getValue())));
     }
-    commands.change(view, RowTypeItems.statement(view.want().members()));
+    ddl.change(view, RowTypeItems.statement(view.want().members()));
   }
 
   /** One from before the source started over may have other columns, and stale rows of them. */
   private void stepAside(Node view) throws SQLException {
-    String oid = commands.catalog().values(view, "SELECT " + Probes.oid(SELF) + "::oid").get(0);
-    commands.change(view, "ALTER TABLE " + Template.name(SELF) + " RENAME TO tailrace_" + oid);
+    String oid = ddl.catalog().values(view, "SELECT " + Probes.oid(SELF) + "::oid").get(0);
+    ddl.change(view, "ALTER TABLE " + Template.name(SELF) + " RENAME TO tailrace_" + oid);
   }
 
   public boolean needsMoreThanRowType(Node node) {
@@ -97,7 +93,7 @@ public record RowTypeApplier(
         types = graph.takeUsedTypes()) {
       for (Node type : types) {
         if (RowTypeItems.isOnDemand(type)) {
-          intake.translate(type);
+          translator.translate(type);
         } else if (type.is(Kind.TABLE) && !type.settled()) {
           graph.revisit(type);
         }
@@ -118,7 +114,7 @@ public record RowTypeApplier(
     for (Node node : nodes) {
       if (hasFallback(node) && graph.isUsedAsType(node)) {
         node.hollow = true;
-        intake.translate(node);
+        translator.translate(node);
         return true;
       }
     }
@@ -133,7 +129,7 @@ public record RowTypeApplier(
       }
       boolean sameKeyword = node.have().address().equals(node.want().address());
       if (sameKeyword && node.have().kind() == Kind.VIEW && RowTypeItems.isShell(node.want())) {
-        Item same = node.want().movedTo(node.have().schema(), node.have().name());
+        Item same = node.want().namedAs(node.have());
         // Without columns it is not as wanted, and so is defined in its turn.
         graph.apply(node, same.with(Members.of(List.of())));
       } else if (sameKeyword
@@ -151,7 +147,7 @@ public record RowTypeApplier(
     Set<Node> tables = new LinkedHashSet<>();
     collect(type, types, tables);
     for (Node table : tables.stream().sorted(Comparator.comparingInt(graph::depth)).toList()) {
-      for (Column column : table.have().members().columns()) {
+      for (Column column : table.have().columns()) {
         if (Template.references(column.type()).stream().anyMatch(it -> types.contains(it.id()))) {
           columns.keepAsText(table, column);
         }

@@ -294,8 +294,7 @@ public final class TableCreator {
                 Quote.name(place.name())));
     made.add(table);
     ownership.add(table);
-    graph.apply(
-        table, table.want().with(table.want().members().with(copy.have().members().columns())));
+    graph.apply(table, table.want().with(table.want().members().with(copy.have().columns())));
     grantDefaults(table);
   }
 

@@ -1,7 +1,6 @@
 package io.tailrace.sink.postgres.schema.apply;
 
-import static java.util.Objects.requireNonNull;
-
+import io.tailrace.core.model.Json;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.schema.catalog.GraphStore;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
@@ -82,6 +81,12 @@ public final class Teardown {
     undo(node, new HashSet<>());
   }
 
+  public void undo(List<Node> nodes) throws SQLException {
+    for (Node node : nodes) {
+      undo(node);
+    }
+  }
+
   private void undo(Node node, Set<Node> going) throws SQLException {
     if (node.applied == null || !going.add(node)) {
       return;
@@ -124,9 +129,7 @@ public final class Teardown {
   /** A partition's index cannot go while it is part of its parent's, so the partition leaves. */
   private List<Node> linksThatHold(Node index) throws SQLException {
     List<Node> links =
-        index.have().kind() == Kind.INDEX
-            ? graph.linksUp(graph.node(requireNonNull(index.have().owner())))
-            : List.of();
+        index.have().kind() == Kind.INDEX ? graph.linksUp(graph.owner(index)) : List.of();
     return links.isEmpty() || !ddl.catalog().any(index, Probes.ATTACHED_INDEX) ? List.of() : links;
   }
 
@@ -137,9 +140,7 @@ public final class Teardown {
       return List.of();
     }
     List<Node> keys =
-        graph.users(graph.node(requireNonNull(index.have().owner()))).stream()
-            .filter(user -> user.is(Kind.FOREIGN_KEY))
-            .toList();
+        graph.users(graph.owner(index)).stream().filter(user -> user.is(Kind.FOREIGN_KEY)).toList();
     List<String> leaning =
         keys.isEmpty() ? List.of() : ddl.catalog().values(index, Probes.FOREIGN_KEYS_ON_INDEX);
     return keys.stream().filter(key -> leaning.contains(key.where().name())).toList();
@@ -208,7 +209,7 @@ public final class Teardown {
       return;
     }
     List<Node> keys =
-        graph.ancestry(graph.node(link.have().uses().get(0))).stream()
+        graph.ancestry(graph.parent(link)).stream()
             .flatMap(parent -> graph.users(parent).stream())
             .filter(this::isStaleKey)
             .toList();
@@ -257,11 +258,11 @@ public final class Teardown {
 
   /** Going over to soft deletes lifts NOT NULL, but not from a primary key or an identity. */
   private void relax(Node notNull, String statement) throws SQLException {
-    Node owner = graph.node(requireNonNull(notNull.have().owner()));
+    Node owner = graph.owner(notNull);
     if (wantedColumn(owner, notNull).isPresent()) {
       Optional<SchemaException> failure = ddl.attempt(() -> ddl.change(notNull, statement));
       if (failure.isPresent() && !SqlStates.is(failure.get(), "42P16", "42601")) {
-        ddl.refuse(failure.get().leaving(PendingDdl.drop(notNull)));
+        ddl.refuse(failure.get().leaving(Json.write(PendingDdl.drop(notNull))));
       }
     }
   }
@@ -278,7 +279,7 @@ public final class Teardown {
 
   /** One that a parent still gives cannot go; those that children only had from it go along. */
   private void dropConstraint(Node node) throws SQLException {
-    Node owner = graph.node(requireNonNull(node.have().owner()));
+    Node owner = graph.owner(node);
     for (Node table : graph.subtree(owner)) {
       boolean hasOwn =
           !table.equals(owner)
@@ -297,7 +298,7 @@ public final class Teardown {
 
   /** A partitioned table's takes its partitions' along; those that are to stay are set again. */
   private void dropNotNull(Node rule) throws SQLException {
-    Node owner = graph.node(requireNonNull(rule.have().owner()));
+    Node owner = graph.owner(rule);
     Optional<String> column = wantedColumn(owner, rule);
     if (column.isEmpty()) {
       return;
@@ -314,7 +315,7 @@ public final class Teardown {
   /** The name of the column that a rule is about, unless that goes too. */
   private static Optional<String> wantedColumn(Node table, Node rule) {
     return Stream.ofNullable(table.wanted)
-        .flatMap(item -> item.members().columns().stream())
+        .flatMap(item -> item.columns().stream())
         .filter(column -> rule.have().mentions(table.id, column.id()))
         .map(Column::name)
         .findAny();

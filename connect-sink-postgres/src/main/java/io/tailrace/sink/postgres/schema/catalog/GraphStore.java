@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps the nodes of each log in the target, in the transaction that changes what they describe.
  */
-public final class GraphStore {
+public record GraphStore(Connection connection, String log) {
   private static final int FORMAT = 1;
 
   /** No object of a source has an id with a space. */
@@ -40,14 +40,6 @@ public final class GraphStore {
   private static final String LEFT_OUT = "left out";
 
   private static final String DELETE = "DELETE FROM tailrace.objects WHERE log = ? AND id = ?";
-
-  private final Connection connection;
-  private final String log;
-
-  public GraphStore(Connection connection, String log) {
-    this.connection = connection;
-    this.log = log;
-  }
 
   public String log() {
     return log;

@@ -200,7 +200,7 @@ public final class LeftOutListing {
     if (object != null && !object.sourceNames.isEmpty()) {
       read(reader, object.sourceNames.get(0).schema());
     }
-    return omission.name(graph);
+    return graph.names().sourceLabel(omission.object()) + omission.suffix();
   }
 
   private static @Nullable Details detailsOf(@Nullable Node node) {

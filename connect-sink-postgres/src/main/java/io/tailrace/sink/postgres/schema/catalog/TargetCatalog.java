@@ -53,8 +53,12 @@ public final class TargetCatalog {
     return rows(graph.names().render(node, template)).stream().map(row -> row.get(0)).toList();
   }
 
+  public boolean any(String sql) throws SQLException {
+    return !rows(sql).isEmpty();
+  }
+
   public boolean any(Node node, String template) throws SQLException {
-    return !template.isEmpty() && !rows(graph.names().render(node, template)).isEmpty();
+    return !template.isEmpty() && any(graph.names().render(node, template));
   }
 
   /** The columns of a relation or a composite type, by name and in their order. */
@@ -83,7 +87,7 @@ public final class TargetCatalog {
   /** A table with its partitions, but without its children, which are tables of their own. */
   public String ownRows(Place table) throws SQLException {
     String partitioned = "SELECT FROM pg_partitioned_table WHERE partrelid = " + Probes.oid(table);
-    return (rows(partitioned).isEmpty() ? "ONLY " : "") + table.sql();
+    return (any(partitioned) ? "" : "ONLY ") + table.sql();
   }
 
   public DatabaseLocale locale() throws SQLException {

@@ -15,6 +15,7 @@ import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.schema.model.Script;
+import io.tailrace.sink.postgres.schema.model.ServerErrors;
 import io.tailrace.sink.postgres.schema.model.Template;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -118,7 +119,7 @@ public final class ConstraintViolations {
       unsupported.leaveOut(node, failure.reason());
       return;
     }
-    String reason = "rows break it (" + RuleLifter.headline(failure) + ")";
+    String reason = "rows break it (" + ServerErrors.headline(failure) + ")";
     if (!(node.details() instanceof ConstraintDetails)
         || node.is(Kind.DOMAIN_CONSTRAINT)
         || !addUnvalidated(node)) {
@@ -133,7 +134,7 @@ public final class ConstraintViolations {
   /** The rows that break a rule may leave with their partition. */
   private void awaitChange(Node rule) throws SQLException {
     ddl.functions().awaitNames(rule);
-    graph.subtree(graph.node(requireNonNull(rule.want().owner()))).stream()
+    graph.subtree(graph.owner(rule)).stream()
         .flatMap(table -> graph.linksDown(table).stream())
         .filter(link -> link.applied != null)
         .forEach(link -> graph.waitFor(rule, link.id));

@@ -1,7 +1,5 @@
 package io.tailrace.sink.postgres.schema.containment;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.description.DatabaseLocale;
@@ -15,6 +13,7 @@ import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
+import io.tailrace.sink.postgres.schema.model.ServerErrors;
 import io.tailrace.sink.postgres.schema.safety.PartitionRouting;
 import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.table.Tombstones;
@@ -22,14 +21,12 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.postgresql.util.PSQLException;
 
 /**
  * Recognises the failures that come of the target's putting a row in another partition than the
  * source does. Nothing on the target can mend those, so they break their tables.
  */
-public record PartitionMismatches(SchemaGraph graph, DdlExecutor commands) {
-  private static final String CHECK_VIOLATION = "23514";
+public record PartitionMismatches(SchemaGraph graph, DdlExecutor ddl) {
 
   /** Has a row if a partition has a key, a check or a NOT NULL that it has not from its root. */
   private static final String OWN_RULES =
@@ -46,7 +43,7 @@ public record PartitionMismatches(SchemaGraph graph, DdlExecutor commands) {
       throws SQLException {
     Node root = PartitionRouting.rootId(table).map(graph::find).orElse(null);
     if (root == null || written.root() == null) {
-      if (!isOutOfBounds(failure)) {
+      if (!ServerErrors.isOutOfBounds(failure)) {
         return Optional.empty();
       }
       boolean hashed = graph.ancestry(table).stream().anyMatch(PartitionMismatches::isHashed);
@@ -55,13 +52,13 @@ public record PartitionMismatches(SchemaGraph graph, DdlExecutor commands) {
     }
     Place place = new Place(written.destination().schema(), written.destination().name());
     String why;
-    if (isOutOfBounds(failure)) {
+    if (ServerErrors.isOutOfBounds(failure)) {
       why =
           "a row belongs to another partition here than on the source, and the target lacks that"
               + " one: %s. Create the missing partitions on the source, or select those that are"
               + " excluded; then run `tailrace resync` for the table.";
     } else if (SqlStates.is(failure, "23", "P0002")
-        && !commands.catalog().rows(OWN_RULES.formatted(Probes.oid(place))).isEmpty()) {
+        && !ddl.catalog().rows(OWN_RULES.formatted(Probes.oid(place))).isEmpty()) {
       why =
           "rows lie in other partitions here than on the source, where they meet a key or a"
               + " constraint that a partition has of its own: %s. Replace it on the source by one"
@@ -83,9 +80,9 @@ public record PartitionMismatches(SchemaGraph graph, DdlExecutor commands) {
    * link is left out if it has none below it yet.
    */
   public Optional<String> ofLink(Node link, SchemaException failure) throws SQLException {
-    Node child = graph.node(requireNonNull(link.want().owner()));
-    Node parent = graph.node(link.want().uses().get(0));
-    boolean byRows = failure.getCause() instanceof SQLException cause && isOutOfBounds(cause);
+    Node child = graph.owner(link);
+    Node parent = graph.parent(link);
+    boolean byRows = ServerErrors.isOutOfBounds(failure);
     if (!byRows && !SqlStates.is(failure, "42P17")) {
       return Optional.empty();
     }
@@ -96,7 +93,7 @@ public record PartitionMismatches(SchemaGraph graph, DdlExecutor commands) {
         return Optional.of("the default partition has rows for it, until its family is copied");
       }
       // A copy links its family while that is empty, but for tombstones, which the user may delete.
-      if (child.want().members().column(Tombstones.DELETED).isPresent()) {
+      if (child.want().column(Tombstones.DELETED).isPresent()) {
         return Optional.empty();
       }
       throw broken(
@@ -123,7 +120,7 @@ public record PartitionMismatches(SchemaGraph graph, DdlExecutor commands) {
       throws SQLException {
     for (Node above : graph.ancestry(table)) {
       DatabaseLocale.Need need = key(above).map(Expression::locale).orElse(null);
-      if (need != null && !need.isMetBy(commands.catalog().locale())) {
+      if (need != null && !need.isMetBy(ddl.catalog().locale())) {
         return Optional.of(
             ("its partition key depends on the database's locale or encoding, and the target's"
                     + " differ from the source's: %s. Mirror into a database that was created with"
@@ -168,13 +165,5 @@ public record PartitionMismatches(SchemaGraph graph, DdlExecutor commands) {
     return table.details() instanceof TableDetails details
         ? Optional.ofNullable(details.partitionKey())
         : Optional.empty();
-  }
-
-  /** A partition's bound is the one check that has no name. */
-  private static boolean isOutOfBounds(SQLException failure) {
-    return SqlStates.is(failure, CHECK_VIOLATION)
-        && failure instanceof PSQLException error
-        && error.getServerErrorMessage() != null
-        && error.getServerErrorMessage().getConstraint() == null;
   }
 }

@@ -15,6 +15,7 @@ import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
+import io.tailrace.sink.postgres.schema.model.ServerErrors;
 import io.tailrace.sink.postgres.schema.ownership.PreexistingObjects;
 import io.tailrace.sink.postgres.table.SourceRules;
 import io.tailrace.sink.postgres.table.TargetTable;
@@ -30,7 +31,6 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /**
@@ -88,18 +88,6 @@ public final class RuleLifter implements SourceRules {
         : node.is(Kind.SETTING) && node.item().strict();
   }
 
-  /** The server's message without its detail, which shows a row's values. */
-  public static String headline(SQLException error) {
-    return serverError(error).map(ServerErrorMessage::getMessage).orElse("an error");
-  }
-
-  private static Optional<ServerErrorMessage> serverError(SQLException error) {
-    Throwable cause = error instanceof SchemaException ? error.getCause() : error;
-    return cause instanceof PSQLException server
-        ? Optional.ofNullable(server.getServerErrorMessage())
-        : Optional.empty();
-  }
-
   public boolean isLifted(Node node) {
     return node.refusal != null && lifted.contains(node);
   }
@@ -108,7 +96,7 @@ public final class RuleLifter implements SourceRules {
   @Override
   public boolean liftRefusing(TargetTable target, SQLException refusal, Trial trial)
       throws SQLException {
-    ServerErrorMessage error = serverError(refusal).orElse(null);
+    ServerErrorMessage error = ServerErrors.of(refusal).orElse(null);
     Node table = find(new Place(target.schema(), target.name())).orElse(null);
     if (error == null || table == null) {
       return false;
@@ -242,19 +230,16 @@ public final class RuleLifter implements SourceRules {
    */
   public boolean makeWayForRows(Node table, SchemaException failure) throws SQLException {
     List<Node> rules = ofTables(table);
-    return serverError(failure).filter(error -> mayHaveRaised(rules, error)).isPresent()
+    return ServerErrors.of(failure).filter(error -> mayHaveRaised(rules, error)).isPresent()
         && undoAll(rules);
   }
 
   /** The same for a link, under which a table has to meet its parents' rules. */
   public boolean makeWayFor(Node link, SchemaException failure) throws SQLException {
-    ServerErrorMessage error = serverError(failure).orElse(null);
-    boolean outOfBounds =
-        error != null && SqlStates.is(failure, "23514") && error.getConstraint() == null;
-    if (error == null || outOfBounds) {
+    if (ServerErrors.of(failure).isEmpty() || ServerErrors.isOutOfBounds(failure)) {
       return false;
     }
-    Node parent = graph.node(link.want().uses().get(0));
+    Node parent = graph.parent(link);
     return undoAll(
         SqlStates.is(failure, "23503")
             ? graph.ancestry(parent).stream()

@@ -124,7 +124,7 @@ public record TableObstacles(SchemaGraph graph, Readiness readiness, NameClaims 
   public static String whyNeeded(SchemaGraph graph, Node need) {
     String otherwise =
         ", or exclude the column that needs it; then run `tailrace resync` for the table.";
-    if (need.source == null && need.wanted == null && need.applied == null) {
+    if (need.source == null && !need.hasItem()) {
       // Only what the log describes counts as there, so making it on the target would not help.
       return "it needs an object that is not selected. Select that on the source" + otherwise;
     }

@@ -24,7 +24,7 @@ import java.util.regex.Pattern;
  * Leaves out the objects that need what the target is never given, or what its server cannot do,
  * and tells those from the ones that fail for something that the target's owner has done.
  */
-public final class UnsupportedObjects {
+public record UnsupportedObjects(SchemaGraph graph, DdlExecutor ddl) {
   /** A name that stands for nothing, or for something other than on the source. */
   private static final String[] UNRESOLVED = {
     "42883", "42704", "42P01", "3F000", "42846", "42725", "42804", "42P13", "42P17"
@@ -44,14 +44,6 @@ public final class UnsupportedObjects {
   private static final String CAST =
       "SELECT FROM pg_cast JOIN pg_proc p ON p.oid = castfunc WHERE proname = "
           + Template.bareLiteral(SELF);
-
-  private final SchemaGraph graph;
-  private final DdlExecutor ddl;
-
-  public UnsupportedObjects(SchemaGraph graph, DdlExecutor ddl) {
-    this.graph = graph;
-    this.ddl = ddl;
-  }
 
   /** The reason to leave an object out, if that is why its statement has failed. */
   public Optional<String> explain(Node node, SchemaException failure) throws SQLException {

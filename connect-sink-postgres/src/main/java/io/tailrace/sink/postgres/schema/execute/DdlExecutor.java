@@ -1,5 +1,6 @@
 package io.tailrace.sink.postgres.schema.execute;
 
+import io.tailrace.core.model.Json;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
@@ -28,8 +29,7 @@ import org.slf4j.LoggerFactory;
 
 /** Runs statements in the sink's transaction, and explains those that fail. */
 public final class DdlExecutor {
-  private static final Logger LOG =
-      LoggerFactory.getLogger("io.tailrace.sink.postgres.schema.TargetSchema");
+  private static final Logger LOG = LoggerFactory.getLogger(DdlExecutor.class);
 
   private final Connection connection;
   private final SchemaGraph graph;
@@ -98,9 +98,7 @@ public final class DdlExecutor {
 
       statement.execute(functions.around(node, sql));
     } catch (SQLException e) {
-      throw SqlStates.isTransient(e)
-          ? e
-          : new SchemaException(graph.names().label(node), sql, e, remedy(e));
+      throw SqlStates.isTransient(e) ? e : new SchemaException(graph.names().label(node), sql, e);
     }
   }
 
@@ -131,7 +129,7 @@ public final class DdlExecutor {
 
   /** The same, for a step that the graph alone would not lead to again. */
   public boolean guard(PendingDdl task, Work step) throws SQLException {
-    return guard(step, failure -> failure.leaving(task));
+    return guard(step, failure -> failure.leaving(Json.write(task)));
   }
 
   private boolean guard(Work step, UnaryOperator<SchemaException> letter) throws SQLException {
@@ -181,21 +179,5 @@ public final class DdlExecutor {
     if (warned.add(message)) {
       LOG.warn("{}", message);
     }
-  }
-
-  public static String remedy(SQLException error) {
-    String action;
-    if (SqlStates.is(error, "42501")) {
-      action = "Give the sink's role that right, or make it the object's owner";
-    } else if (SqlStates.is(error, "2BP01", "0A000")) {
-      action = "Drop or change what stands in the way on the target";
-    } else if (SqlStates.is(error, "42P07", "42710", "42701", "42723")) {
-      action = "Rename the target's object of that name";
-    } else if (SqlStates.is(error, "23", "22")) {
-      action = "Correct the target's rows that do not fit";
-    } else {
-      action = "Remove the cause on the target";
-    }
-    return action + ", then restart the task.";
   }
 }

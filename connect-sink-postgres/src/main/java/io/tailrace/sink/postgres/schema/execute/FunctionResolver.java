@@ -178,7 +178,7 @@ public final class FunctionResolver {
   private Optional<String> doubt(Node table) throws SQLException {
     if (options.mode() != DdlMode.ALL
         || table.wanted == null
-        || table.want().members().columns().stream().noneMatch(Column::generated)) {
+        || table.want().columns().stream().noneMatch(Column::generated)) {
       return Optional.empty();
     }
     FunctionClosure own = closure(List.of(table));

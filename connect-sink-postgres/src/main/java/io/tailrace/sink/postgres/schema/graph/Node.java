@@ -117,8 +117,12 @@ public final class Node {
     return wanted == null ? have() : wanted;
   }
 
+  public boolean hasItem() {
+    return wanted != null || applied != null;
+  }
+
   public boolean is(Kind kind) {
-    return (wanted != null || applied != null) && item().kind() == kind;
+    return hasItem() && item().kind() == kind;
   }
 
   public boolean holdsRows() {

@@ -6,14 +6,17 @@ import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Template;
-import io.tailrace.sink.postgres.schema.translate.TemplateBinder;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What a graph's nodes are called: in the target's SQL, by the source, and in messages. */
 public record NodeNames(SchemaGraph graph) {
+  /** What follows the schema in the name of an extension's function, type or operator. */
+  private static final Pattern MEMBER = Pattern.compile("\\.(" + Place.WORD + "|[^)]++)");
 
   /** Spells a template of this node with the names that the target has now. */
   public String render(Node self, String template) {
@@ -54,7 +57,8 @@ public record NodeNames(SchemaGraph graph) {
     if (!node.is(Kind.EXTENSION)) {
       return qualified(node).schema();
     }
-    String member = TemplateBinder.member(following);
+    Matcher name = MEMBER.matcher(following);
+    String member = name.lookingAt() ? Place.unquote(name.group(1)) : "";
     return Stream.concat(Stream.of(node), graph.extensions().stream())
         .filter(extension -> extension.members.contains(member))
         .findFirst()
@@ -67,7 +71,7 @@ public record NodeNames(SchemaGraph graph) {
   private static String member(Node node, long id) {
     return Stream.of(node.applied, node.wanted)
         .filter(Objects::nonNull)
-        .flatMap(item -> item.members().column(id).stream())
+        .flatMap(item -> item.column(id).stream())
         .findFirst()
         .orElseThrow()
         .name();
@@ -119,7 +123,7 @@ public record NodeNames(SchemaGraph graph) {
 
   /** The node's kind and name, for messages. */
   public String label(Node node) {
-    if (node.wanted == null && node.applied == null) {
+    if (!node.hasItem()) {
       return node.sourceNames.isEmpty()
           ? "the source's object " + node.id
           : node.sourceNames.get(0).name();

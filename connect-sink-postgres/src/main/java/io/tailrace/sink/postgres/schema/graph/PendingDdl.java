@@ -31,7 +31,7 @@ public record PendingDdl(
     @Nullable Column before,
     @Nullable Item item) {
 
-  private static final String NAME = "\"((?:[^\"]|\"\")++)\"";
+  private static final String NAME = "(\"(?:[^\"]|\"\")++\")";
   private static final String TABLE = NAME + "\\." + NAME;
   private static final Pattern OF_TABLE = Pattern.compile("DROP TABLE IF EXISTS " + TABLE);
   private static final Pattern OF_COLUMN =
@@ -76,7 +76,12 @@ public record PendingDdl(
       Action action = column.group(3).equals("DROP") ? Action.DROP_COLUMN : Action.CHANGE_COLUMN;
       return Optional.of(
           new PendingDdl(
-              action, "", place(column), Column.label(0, unquote(column.group(4))), null, null));
+              action,
+              "",
+              place(column),
+              Column.label(0, Place.unquote(column.group(4))),
+              null,
+              null));
     }
     return OF_OTHER.matcher(statement).lookingAt()
         ? Optional.of(new PendingDdl(Action.DROP_OTHER, "", new Place("", ""), null, null, null))
@@ -84,11 +89,7 @@ public record PendingDdl(
   }
 
   private static Place place(Matcher names) {
-    return new Place(unquote(names.group(1)), unquote(names.group(2)));
-  }
-
-  private static String unquote(String name) {
-    return name.replace("\"\"", "\"");
+    return new Place(Place.unquote(names.group(1)), Place.unquote(names.group(2)));
   }
 
   /** The column's table, if the target has it and the source has not dropped it. */

@@ -1,7 +1,5 @@
 package io.tailrace.sink.postgres.schema.graph;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
@@ -18,19 +16,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Tells what an item has to wait for before it can be built or changed. */
-public final class Readiness {
+public record Readiness(SchemaGraph graph, Set<String> uncommittedEnums) {
   /** What an item waits for if it may name an enum label that the open transaction has added. */
   public static final String COMMIT = "the commit";
 
   private static final Pattern HASH_BOUND = Pattern.compile(", remainder \\d+\\)$");
-
-  private final SchemaGraph graph;
-  private final Set<String> uncommittedEnums;
-
-  public Readiness(SchemaGraph graph, Set<String> uncommittedEnums) {
-    this.graph = graph;
-    this.uncommittedEnums = uncommittedEnums;
-  }
 
   /**
    * The id of one thing that the node waits for.
@@ -60,7 +50,7 @@ public final class Readiness {
     }
     return item.references().stream()
         .filter(it -> it.form() == Template.Form.MEMBER && !it.id().equals(Template.SELF))
-        .filter(it -> graph.node(it.id()).have().members().column(it.member()).isEmpty())
+        .filter(it -> graph.node(it.id()).have().column(it.member()).isEmpty())
         .map(Template.Reference::id)
         .findFirst();
   }
@@ -99,7 +89,7 @@ public final class Readiness {
     }
     return graph.linksUp(node).stream()
         .filter(link -> link.applied != null)
-        .map(link -> graph.node(link.have().uses().get(0)))
+        .map(link -> graph.parent(link))
         .filter(parent -> parent.wanted != null && !parent.settled())
         .map(parent -> parent.id)
         .findFirst();
@@ -140,22 +130,17 @@ public final class Readiness {
   }
 
   private static boolean retypes(Node node) {
-    return node.want().members().columns().stream()
+    return node.want().columns().stream()
         .anyMatch(
             column ->
-                node.have()
-                    .members()
-                    .column(column.id())
-                    .filter(old -> !old.sameTypeAs(column))
-                    .isPresent());
+                node.have().column(column.id()).filter(old -> !old.sameTypeAs(column)).isPresent());
   }
 
   /** Attaching reads the new partition and the default one. */
   private Optional<Node> staleAround(Node link) {
-    List<Node> read =
-        new ArrayList<>(graph.subtree(graph.node(requireNonNull(link.want().owner()))));
+    List<Node> read = new ArrayList<>(graph.subtree(graph.owner(link)));
     graph
-        .defaultPartition(graph.node(link.want().uses().get(0)))
+        .defaultPartition(graph.parent(link))
         .ifPresent(sibling -> read.addAll(graph.subtree(sibling)));
     return stale(read);
   }

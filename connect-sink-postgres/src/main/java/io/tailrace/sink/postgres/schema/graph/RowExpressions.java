@@ -19,7 +19,7 @@ public final class RowExpressions {
   /** For a statement about any node, which may reach the tables below its own. */
   public static Set<Node> ofStatement(SchemaGraph graph, Node node) {
     Node owner = graph.find(node.item().owner());
-    Node subject = owner != null && isKnown(owner) ? owner : node;
+    Node subject = owner != null && owner.hasItem() ? owner : node;
     Set<Node> subjects = new LinkedHashSet<>(graph.ancestry(subject));
     subjects.addAll(graph.subtree(subject));
     if (node.is(Kind.FOREIGN_KEY)) {
@@ -30,7 +30,7 @@ public final class RowExpressions {
 
   private static Set<Node> withRules(SchemaGraph graph, Collection<Node> subjects) {
     Set<Node> found = new LinkedHashSet<>(subjects);
-    found.removeIf(node -> !isKnown(node));
+    found.removeIf(node -> !node.hasItem());
     Deque<Node> open = new ArrayDeque<>(found);
     while (!open.isEmpty()) {
       Node next = open.remove();
@@ -55,9 +55,5 @@ public final class RowExpressions {
       case SETTING -> part.item().strict();
       default -> false;
     };
-  }
-
-  private static boolean isKnown(Node node) {
-    return node.wanted != null || node.applied != null;
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
+import io.tailrace.sink.postgres.schema.model.Members;
 import io.tailrace.sink.postgres.schema.model.Place;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -88,6 +89,16 @@ public final class SchemaGraph {
         });
   }
 
+  /** The object that a part belongs to. That of a link is the child. */
+  public Node owner(Node part) {
+    return node(requireNonNull(part.item().owner()));
+  }
+
+  /** The table that a link leads up to. */
+  public Node parent(Node link) {
+    return node(link.item().uses().get(0));
+  }
+
   public NodeNames names() {
     return new NodeNames(this);
   }
@@ -126,7 +137,7 @@ public final class SchemaGraph {
       return Stream.empty();
     }
     ids.removeIf(id -> !nodes.containsKey(id));
-    return existing(ids).filter(it -> it.wanted != null || it.applied != null);
+    return existing(ids).filter(Node::hasItem);
   }
 
   public void want(Node node, @Nullable Item item) {
@@ -169,6 +180,11 @@ public final class SchemaGraph {
     if (item.schema() != null) {
       wake(nameKey(item.name()));
     }
+  }
+
+  /** Records that the target has a table or a type with these members. */
+  public void reshape(Node node, Members members) {
+    apply(node, node.have().with(members));
   }
 
   public void place(Node node, Place place) {
@@ -216,11 +232,7 @@ public final class SchemaGraph {
     unsaved.clear();
     for (String id : ids) {
       Node node = nodes.get(id);
-      if (node != null
-          && node.source == null
-          && node.wanted == null
-          && node.applied == null
-          && node.leftover == null) {
+      if (node != null && node.source == null && !node.hasItem() && node.leftover == null) {
         nodes.remove(id);
       }
     }
@@ -237,8 +249,7 @@ public final class SchemaGraph {
 
   /** The nodes for which something may now be done. */
   public List<Node> takeDirty() {
-    List<Node> taken =
-        existing(dirty).filter(it -> it.wanted != null || it.applied != null).toList();
+    List<Node> taken = existing(dirty).filter(Node::hasItem).toList();
     dirty.clear();
     return taken;
   }
@@ -256,9 +267,7 @@ public final class SchemaGraph {
 
   /** What a node needs, as far as that is wanted or applied. */
   public List<Node> needs(Node node) {
-    return existing(node.item().needs())
-        .filter(it -> it.wanted != null || it.applied != null)
-        .toList();
+    return existing(node.item().needs()).filter(Node::hasItem).toList();
   }
 
   /** What the target has that needs this node. */
@@ -302,7 +311,7 @@ public final class SchemaGraph {
   Optional<Node> defaultPartition(Node table) {
     return links(defaultLinks, table)
         .filter(link -> link.applied != null && isDefaultLink(link.have()))
-        .map(link -> node(requireNonNull(link.have().owner())))
+        .map(this::owner)
         .findAny();
   }
 
@@ -319,7 +328,7 @@ public final class SchemaGraph {
   }
 
   public List<Node> children(Node table) {
-    return links(linksDown, table).map(link -> node(requireNonNull(link.item().owner()))).toList();
+    return links(linksDown, table).map(this::owner).toList();
   }
 
   /** The table and everything below it, parents before their children. */
@@ -334,7 +343,7 @@ public final class SchemaGraph {
         parent ->
             links(linksDown, parent)
                 .filter(link -> link.applied != null)
-                .map(link -> node(requireNonNull(link.have().owner())))
+                .map(this::owner)
                 .toList());
   }
 

@@ -48,7 +48,12 @@ public final class TableFailures {
         : of(tables, failure);
   }
 
-  /** The table or its copy cannot be mirrored, and with it the tables below. */
+  /** The table cannot be mirrored, and neither can the tables below it. */
+  public static TableException broken(SchemaGraph graph, Node table, String problem) {
+    return broken(graph, table, graph.names().label(table), problem);
+  }
+
+  /** The same, under another name than the table's on the target. */
   public static TableException broken(SchemaGraph graph, Node table, String label, String problem) {
     return TableException.broken(below(graph, table), message(label, problem), null);
   }

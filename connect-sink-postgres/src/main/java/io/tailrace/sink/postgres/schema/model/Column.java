@@ -1,9 +1,10 @@
 package io.tailrace.sink.postgres.schema.model;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import io.tailrace.sink.postgres.schema.translate.MultirangeItems;
 import io.tailrace.sink.postgres.table.Tombstones;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,10 @@ public record Column(
     String collation,
     String generation,
     @Nullable String missing) {
+
+  /** How stored templates may spell a multirange: by its range's schema, and its own name. */
+  private static final Pattern SPELLED_OUT =
+      Pattern.compile("\0SCHEMA - 0 (t\\d+)\0\\.\"(?:[^\"]|\"\")*+\"");
 
   /** The columns that soft deletes add. No column of a source has a negative id. */
   public static final List<Column> TOMBSTONES =
@@ -44,8 +49,7 @@ public record Column(
   }
 
   public boolean sameTypeAs(Column other) {
-    return (type.equals(other.type)
-            || MultirangeItems.respell(type).equals(MultirangeItems.respell(other.type)))
+    return (type.equals(other.type) || currentType().equals(other.currentType()))
         && collation.equals(other.collation);
   }
 
@@ -64,5 +68,12 @@ public record Column(
   /** The NOT NULL and the default that are declared with it. Only tombstone columns have any. */
   public String clauses() {
     return id == -1 ? "NOT NULL DEFAULT false" : id == -3 ? "NOT NULL DEFAULT now()" : "";
+  }
+
+  private String currentType() {
+    Matcher stored = SPELLED_OUT.matcher(type);
+    return stored.lookingAt()
+        ? Template.name(ItemIds.multirange(stored.group(1))) + type.substring(stored.end())
+        : type;
   }
 }

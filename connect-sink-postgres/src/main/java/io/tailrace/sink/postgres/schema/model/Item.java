@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +47,10 @@ public record Item(
     return new Item(kind, schema, newName, owner, newAddress, uses, strict, script, shape);
   }
 
+  public Item namedAs(Item other) {
+    return movedTo(other.schema, other.name);
+  }
+
   public Item movedTo(@Nullable String newSchema, String newName) {
     return new Item(kind, newSchema, newName, owner, address, uses, strict, script, shape);
   }
@@ -78,7 +83,19 @@ public record Item(
     return requireNonNull(shape);
   }
 
-  /** The names in what defines it. */
+  public List<Column> columns() {
+    return members().columns();
+  }
+
+  public Optional<Column> column(long id) {
+    return members().column(id);
+  }
+
+  public Optional<Column> column(String columnName) {
+    return members().column(columnName);
+  }
+
+  /** The references to other objects in its definition. */
   public List<Template.Reference> references() {
     if (shape == null) {
       return Template.references(statements().create());

@@ -15,4 +15,18 @@ public final class ItemIds {
   public static String stagedTable(String staging) {
     return staging.substring(STAGING.length());
   }
+
+  /** The id of the item that makes a table a partition or a child of another. */
+  public static String link(String table, String parent) {
+    return table + " under " + parent;
+  }
+
+  /** The id of the item that makes a column own a sequence. */
+  public static String ownership(String sequence) {
+    return sequence + " ownership";
+  }
+
+  public static String multirange(String range) {
+    return range + " multirange";
+  }
 }

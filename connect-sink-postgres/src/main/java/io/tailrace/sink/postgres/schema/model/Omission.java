@@ -2,6 +2,7 @@ package io.tailrace.sink.postgres.schema.model;
 
 import io.tailrace.postgres.description.CollationDetails;
 import io.tailrace.postgres.description.ConstraintDetails;
+import io.tailrace.postgres.description.DescriptionKind;
 import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.ExtensionDetails;
 import io.tailrace.postgres.description.FunctionDetails;
@@ -12,7 +13,6 @@ import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.postgres.description.TriggerDetails;
 import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.postgres.description.ViewDetails;
-import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -52,19 +52,14 @@ public record Omission(String kind, String object, String suffix, String reason)
         || details instanceof CollationDetails
         || details instanceof TypeDetails
         || details instanceof SequenceDetails) {
-      String kind = io.tailrace.postgres.description.DescriptionKind.of(details).label();
+      String kind = DescriptionKind.of(details).label();
       omission = new Omission(kind, id, "", reason);
     }
     return Optional.ofNullable(omission);
   }
 
-  /** What the source calls it now. */
-  public String name(SchemaGraph graph) {
-    return graph.names().sourceLabel(object) + suffix;
-  }
-
-  /** For messages. */
-  public String label(SchemaGraph graph) {
-    return "the " + kind + (ASPECTS.contains(kind) ? " of " : " ") + name(graph);
+  /** For messages, given what the source calls the object now. */
+  public String label(String objectName) {
+    return "the " + kind + (ASPECTS.contains(kind) ? " of " : " ") + objectName + suffix;
   }
 }

@@ -6,6 +6,9 @@ import io.tailrace.postgres.Quote;
  * An object's name on the target. The schema is empty for what lives in its owner's, or in none.
  */
 public record Place(String schema, String name) {
+  /** A regular expression for one identifier, quoted or not. */
+  public static final String WORD = "\"(?:[^\"]++|\"\")*+\"|[\\p{L}_][\\p{L}\\p{N}_$]*+";
+
   /** The schema of the sink's own tables, staging tables included. */
   public static final String SINK_SCHEMA = "tailrace";
 
@@ -15,5 +18,12 @@ public record Place(String schema, String name) {
 
   public String label() {
     return schema.isEmpty() ? name : schema + '.' + name;
+  }
+
+  /** A name as SQL spells it, without its quotes if it has any. */
+  public static String unquote(String word) {
+    return word.startsWith("\"")
+        ? word.substring(1, word.length() - 1).replace("\"\"", "\"")
+        : word;
   }
 }

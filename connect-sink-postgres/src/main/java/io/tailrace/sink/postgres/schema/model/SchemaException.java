@@ -1,9 +1,6 @@
 package io.tailrace.sink.postgres.schema.model;
 
-import io.tailrace.core.model.Json;
 import io.tailrace.postgres.SqlStates;
-import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
-import io.tailrace.sink.postgres.schema.graph.PendingDdl;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -21,10 +18,10 @@ public final class SchemaException extends SQLException {
     this.statement = null;
   }
 
-  public SchemaException(String object, String statement, SQLException cause, String remedy) {
+  public SchemaException(String object, String statement, SQLException cause) {
     super(
         "Cannot mirror %s: the target refused [%s] with: %s. %s"
-            .formatted(object, statement, SqlStates.message(cause), remedy),
+            .formatted(object, statement, SqlStates.message(cause), ServerErrors.remedy(cause)),
         cause.getSQLState(),
         cause);
     this.object = object;
@@ -34,7 +31,7 @@ public final class SchemaException extends SQLException {
   /** The same refusal, of the object that the user knows. */
   public SchemaException about(String other) {
     return statement != null && getCause() instanceof SQLException cause
-        ? new SchemaException(other, statement, cause, DdlExecutor.remedy(cause))
+        ? new SchemaException(other, statement, cause)
         : this;
   }
 
@@ -61,8 +58,8 @@ public final class SchemaException extends SQLException {
     return pending;
   }
 
-  public SchemaException leaving(PendingDdl task) {
-    pending = Json.write(task);
+  public SchemaException leaving(String pendingJson) {
+    pending = pendingJson;
     return this;
   }
 

@@ -80,7 +80,7 @@ final class ReferentResolver {
     if (!bare && !qualified.lookingAt()) {
       return List.of();
     }
-    Place name = bare ? new Place("", unquote(text)) : place(qualified);
+    Place name = bare ? new Place("", Place.unquote(text)) : place(qualified);
     String rest = bare ? "" : text.substring(qualified.end());
     List<Node> nodes =
         having(name.name())
@@ -161,7 +161,7 @@ final class ReferentResolver {
       return Optional.empty();
     }
     if (type == RegType.REGNAMESPACE) {
-      return Optional.of(Quote.name(naming.schema(unquote(text))));
+      return Optional.of(Quote.name(naming.schema(Place.unquote(text))));
     }
     if (List.of(RegType.REGROLE, RegType.ACLITEM, RegType.REGDATABASE).contains(type)) {
       return Optional.of(text);
@@ -296,12 +296,6 @@ final class ReferentResolver {
   }
 
   private static Place place(MatchResult name) {
-    return new Place(unquote(name.group(1)), unquote(name.group(2)));
-  }
-
-  private static String unquote(String word) {
-    return word.startsWith("\"")
-        ? word.substring(1, word.length() - 1).replace("\"\"", "\"")
-        : word;
+    return new Place(Place.unquote(name.group(1)), Place.unquote(name.group(2)));
   }
 }

@@ -4,12 +4,12 @@ import io.tailrace.postgres.InlinedFunctions;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
-import io.tailrace.sink.postgres.schema.containment.RuleLifter;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
+import io.tailrace.sink.postgres.schema.model.ServerErrors;
 import io.tailrace.sink.postgres.schema.oid.OidStore.Entry;
 import io.tailrace.sink.postgres.schema.oid.ValueFormReader.Holder;
 import io.tailrace.sink.postgres.schema.safety.PartitionRouting;
@@ -33,10 +33,10 @@ import java.util.stream.Collectors;
 record StoredOidRewriter(
     Connection connection,
     SchemaGraph graph,
-    DdlExecutor commands,
+    DdlExecutor ddl,
     PartitionRouting routing,
     ValueFormReader forms,
-    OidFailures misnomers) {
+    OidFailures failures) {
   private static final int FETCHED_VALUES = 1000;
   private static final int MOST_CHARACTERS = 4 << 20;
 
@@ -59,7 +59,7 @@ record StoredOidRewriter(
         entries,
         false,
         (table, column, entry) -> {
-          throw misnomers.lost(table, column, entry.referent());
+          throw failures.lost(table, column, entry.referent());
         });
   }
 
@@ -120,7 +120,7 @@ record StoredOidRewriter(
   private void rewrite(
       Node table, String column, Holder holder, ValueForm.Rewriter<SQLException> rewriter)
       throws SQLException {
-    String rows = commands.catalog().ownRows(table.where());
+    String rows = ddl.catalog().ownRows(table.where());
     InlinedFunctions.plan(connection, table.where().sql(), table.holdsRows());
     String text = "t." + Quote.name(column) + "::text COLLATE \"C\"";
     // The cast from text to regclass takes no oid.
@@ -160,7 +160,7 @@ record StoredOidRewriter(
     }
     String sql = pairs.stream().collect(Collectors.joining(", ", update, where));
     pairs.clear();
-    SchemaException failure = commands.attempt(() -> commands.write(table, sql)).orElse(null);
+    SchemaException failure = ddl.attempt(() -> ddl.write(table, sql)).orElse(null);
     if (failure == null) {
       return;
     }
@@ -169,7 +169,7 @@ record StoredOidRewriter(
     }
     // Stale rows may keep the old oid, since a copy will replace them.
     if (graph.subtree(table).stream().anyMatch(it -> it.live && it.holdsRows())) {
-      throw misnomers.unfit(table, RuleLifter.headline(failure));
+      throw failures.unfit(table, ServerErrors.headline(failure));
     }
   }
 }

@@ -84,7 +84,7 @@ final class ValueFormReader {
     }
     return item.shape() == null
         ? item.kind() == Kind.VIEW || mayHoldNames(item.statements().create())
-        : item.members().columns().stream().anyMatch(column -> mayHoldNames(column.type()));
+        : item.columns().stream().anyMatch(column -> mayHoldNames(column.type()));
   }
 
   private boolean mayHoldNames(String template) {

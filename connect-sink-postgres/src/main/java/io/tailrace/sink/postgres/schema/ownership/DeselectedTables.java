@@ -18,7 +18,7 @@ import java.util.Set;
  * Keeps a table that the source drops after it has left the selection. The graph forgets that the
  * target has it, so that the drop finds nothing to take down.
  */
-public record DeselectedTables(SchemaGraph graph, DdlExecutor commands, TableOwnership ownership) {
+public record DeselectedTables(SchemaGraph graph, DdlExecutor ddl, TableOwnership ownership) {
   /** Precedes the intake of these descriptions. */
   public void spareUnselected(List<Description> descriptions) throws SQLException {
     Set<String> going = new HashSet<>();
@@ -58,7 +58,7 @@ public record DeselectedTables(SchemaGraph graph, DdlExecutor commands, TableOwn
     for (Node link : graph.linksUp(table)) {
       // A parent that goes would take it along.
       if (link.applied != null && link.have().uses().stream().anyMatch(going::contains)) {
-        commands.change(link, link.have().statements().drop());
+        ddl.change(link, link.have().statements().drop());
         graph.forget(link);
       }
     }

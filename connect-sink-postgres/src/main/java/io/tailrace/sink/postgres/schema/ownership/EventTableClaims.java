@@ -10,16 +10,7 @@ import java.sql.SQLException;
 import java.util.Optional;
 
 /** The tables that change events fill, which a log takes over only with the user's consent. */
-public final class EventTableClaims {
-  private final DdlExecutor ddl;
-  private final String log;
-  private final boolean replaces;
-
-  public EventTableClaims(DdlExecutor ddl, String log, boolean replaces) {
-    this.ddl = ddl;
-    this.log = log;
-    this.replaces = replaces;
-  }
+public record EventTableClaims(DdlExecutor ddl, String log, boolean replaces) {
 
   /** A topic whose events go to the table at this place, if there is a table. */
   Optional<String> topic(Place place) throws SQLException {

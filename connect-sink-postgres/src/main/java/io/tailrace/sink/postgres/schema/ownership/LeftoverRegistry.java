@@ -60,8 +60,7 @@ public final class LeftoverRegistry {
                   graph.names().render(part, script.create()),
                   graph.names().render(part, script.drop()));
             });
-    return new Node.Leftover(
-        table.have().members().columns().stream().map(Column::name).toList(), parts);
+    return new Node.Leftover(table.have().columns().stream().map(Column::name).toList(), parts);
   }
 
   public static void keep(SchemaGraph graph, Place place, Node.Leftover leftover) {

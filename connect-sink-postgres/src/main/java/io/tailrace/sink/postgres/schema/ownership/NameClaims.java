@@ -15,21 +15,10 @@ import java.sql.SQLException;
 import java.util.Optional;
 
 /** Sees to it that no two objects of a log, and no two logs' tables, share one of the target. */
-public final class NameClaims {
+public record NameClaims(
+    SchemaGraph graph, DdlExecutor ddl, GraphStore store, EventTableClaims events) {
   private static final String COLLISION =
       "its name on the target, %s, collides with the source's %s";
-
-  private final SchemaGraph graph;
-  private final DdlExecutor ddl;
-  private final GraphStore store;
-  private final EventTableClaims events;
-
-  public NameClaims(SchemaGraph graph, DdlExecutor ddl, GraphStore store, EventTableClaims events) {
-    this.graph = graph;
-    this.ddl = ddl;
-    this.store = store;
-    this.events = events;
-  }
 
   /**
    * The other table at the place, if it was last described with the name that this one has on the

@@ -20,7 +20,7 @@ import java.util.List;
  * schema, type or sequence with the name of the source's is used, but not dropped, renamed or cut
  * down. A view or function is taken over only if it is defined as the source's.
  */
-public final class PreexistingObjects {
+public record PreexistingObjects(SchemaGraph graph, DdlExecutor ddl, boolean replaces) {
   private static final String UNLINKED_SEQUENCE =
       Probes.relation('S')
           + " AND NOT EXISTS (SELECT FROM pg_depend"
@@ -36,16 +36,6 @@ public final class PreexistingObjects {
         AND NOT EXISTS (
           SELECT FROM pg_depend e
           WHERE (e.classid, e.objid, e.objsubid) = (d.classid, d.objid, 0) AND e.deptype IN ('e', 'i'))""";
-
-  private final SchemaGraph graph;
-  private final DdlExecutor ddl;
-  private final boolean replaces;
-
-  public PreexistingObjects(SchemaGraph graph, DdlExecutor ddl, boolean replaces) {
-    this.graph = graph;
-    this.ddl = ddl;
-    this.replaces = replaces;
-  }
 
   /** Notes whether a node that has just got its place finds the user's object there. */
   public void detect(Node node) throws SQLException {

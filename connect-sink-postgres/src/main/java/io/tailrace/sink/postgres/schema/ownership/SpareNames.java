@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Indexes and sequences share a schema's names, and keep theirs when their table is renamed. Where
  * one of the user's tables holds such a name, the log's object goes by a spare one.
  */
-public final class SpareNames {
+public record SpareNames(SchemaGraph graph, DdlExecutor ddl, TableOwnership ownership) {
   private static final String HELD =
       """
       SELECT FROM (
@@ -27,16 +27,6 @@ public final class SpareNames {
         SELECT refobjid FROM pg_sequence JOIN pg_depend ON classid = 'pg_class'::regclass AND objid = seqrelid
         WHERE seqrelid = %1$s AND deptype IN ('a', 'i')) holders (holder)
       WHERE holder IS DISTINCT FROM %2$s AND NOT %3$s""";
-
-  private final SchemaGraph graph;
-  private final DdlExecutor ddl;
-  private final TableOwnership ownership;
-
-  public SpareNames(SchemaGraph graph, DdlExecutor ddl, TableOwnership ownership) {
-    this.graph = graph;
-    this.ddl = ddl;
-    this.ownership = ownership;
-  }
 
   public static String of(String name) {
     return Naming.SAME.name(name + "_mirror");
@@ -90,7 +80,7 @@ public final class SpareNames {
     String query =
         HELD.formatted(
             Probes.oid(name), own == null ? "NULL" : Probes.oid(own), ownership.owns("holder"));
-    return !ddl.catalog().rows(query).isEmpty();
+    return ddl.catalog().any(query);
   }
 
   private @Nullable Node table(Node node) {

@@ -159,7 +159,7 @@ public final class TableOwnership {
     take(table);
     if (isOurs(old)) {
       String columns =
-          table.have().members().columns().stream()
+          table.have().columns().stream()
               .map(column -> Quote.name(column.name()))
               .collect(Collectors.joining(", "));
       ddl.write(
@@ -204,7 +204,7 @@ public final class TableOwnership {
   private Optional<Other> withRows(Place place) throws SQLException {
     for (Other other : others(place)) {
       try {
-        if (!ddl.catalog().rows("SELECT FROM " + other.rows() + " LIMIT 1").isEmpty()) {
+        if (ddl.catalog().any("SELECT FROM " + other.rows() + " LIMIT 1")) {
           return Optional.of(other);
         }
       } catch (SQLException e) {
@@ -237,6 +237,6 @@ public final class TableOwnership {
 
   private boolean isTable(Place place, String condition) throws SQLException {
     String query = "SELECT FROM pg_class c WHERE c.oid = %s AND relkind IN ('r', 'p') AND %s";
-    return !ddl.catalog().rows(query.formatted(oid(place), condition)).isEmpty();
+    return ddl.catalog().any(query.formatted(oid(place), condition));
   }
 }

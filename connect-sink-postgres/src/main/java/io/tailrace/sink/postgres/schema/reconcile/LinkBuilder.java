@@ -72,11 +72,10 @@ public final class LinkBuilder {
       return;
     }
     if (byNames && SqlStates.is(failure.get(), "42P01", "3F000", "42P17", "23514")) {
-      Node partition = graph.node(requireNonNull(link.want().owner()));
+      Node partition = graph.owner(link);
       throw TableFailures.broken(
           graph,
           partition,
-          graph.names().label(partition),
           "its bound names relations, and the target refuses it: %s. Give the target what it names, and run `tailrace resync` for the table. Or drop or exclude the table."
               .formatted(failure.get().reason()));
     }
@@ -94,7 +93,7 @@ public final class LinkBuilder {
       }
       return;
     }
-    for (Node part : graph.users(graph.node(requireNonNull(link.want().owner())))) {
+    for (Node part : graph.users(graph.owner(link))) {
       if (part.is(Kind.KEY)) {
         teardown.undo(part);
       }

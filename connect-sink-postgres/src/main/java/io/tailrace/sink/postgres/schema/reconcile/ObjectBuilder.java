@@ -22,6 +22,7 @@ import io.tailrace.sink.postgres.schema.graph.Readiness;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.ItemIds;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Members;
 import io.tailrace.sink.postgres.schema.model.Place;
@@ -36,9 +37,7 @@ import io.tailrace.sink.postgres.schema.safety.FunctionPrivileges;
 import io.tailrace.sink.postgres.schema.safety.TargetExtensions;
 import io.tailrace.sink.postgres.schema.translate.ConstraintItems;
 import io.tailrace.sink.postgres.schema.translate.IndexOptions;
-import io.tailrace.sink.postgres.schema.translate.MultirangeItems;
 import io.tailrace.sink.postgres.schema.translate.RowTypeItems;
-import io.tailrace.sink.postgres.schema.translate.SequenceItems;
 import io.tailrace.sink.postgres.table.Tombstones;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -127,7 +126,7 @@ public final class ObjectBuilder {
     }
     graph.place(node, spares.choose(node, place));
     // Each lock takes room on the server, and a column's sequence is no other log's.
-    if (item.owner() == null && graph.find(SequenceItems.ownershipId(node.id)) == null) {
+    if (item.owner() == null && graph.find(ItemIds.ownership(node.id)) == null) {
       ddl.reserve(item.name());
     }
     objects.detect(node);
@@ -179,7 +178,7 @@ public final class ObjectBuilder {
     switch (item.kind()) {
       case ENUM -> enums.create(node);
       case INDEX_LINK -> new PartitionIndexMatcher(graph, ddl, teardown).align(node, rebuilt::add);
-      case MULTIRANGE -> MultirangeItems.find(graph, ddl, node);
+      case MULTIRANGE -> findMultirange(node);
       case COMPOSITE -> {
         if (ddl.catalog().any(node, Probes.TYPE)) {
           tables.adopt(node, Optional.empty());
@@ -206,7 +205,7 @@ public final class ObjectBuilder {
           spares.createSequence(node, () -> objects.create(node, script.create()));
         } else if (node.details() instanceof IndexDetails) {
           prepare(node);
-          IndexOptions.build(ddl, node);
+          buildIndex(node);
         } else {
           prepare(node);
           objects.create(node, script.create());
@@ -229,13 +228,13 @@ public final class ObjectBuilder {
       // A body may name what comes later, and is as good as on the source.
       ddl.run(node, "SET LOCAL check_function_bodies = off");
     } else if (node.is(Kind.QUERY)) {
-      objects.requireOurs(graph.node(requireNonNull(node.want().owner())));
+      objects.requireOurs(graph.owner(node));
     } else if (node.is(Kind.LINK)) {
       links.inheritChecks(node);
     } else if (node.is(Kind.CONSTRAINT) && node.want().name().contains("_not_null")) {
       yieldName(node);
     } else if (node.is(Kind.KEY)) {
-      makeRoomForKey(graph.node(requireNonNull(node.want().owner())));
+      makeRoomForKey(graph.owner(node));
     }
   }
 
@@ -444,6 +443,40 @@ public final class ObjectBuilder {
         || !ddl.catalog().any(node, item.statements().exists())) {
       ddl.change(node, item.statements().alter());
     }
-    graph.apply(node, item.movedTo(node.have().schema(), node.have().name()));
+    graph.apply(node, item.namedAs(node.have()));
+  }
+
+  /** Takes it where it is, for its range may be older than the item. */
+  private void findMultirange(Node multirange) throws SQLException {
+    Node range = graph.node(multirange.want().uses().get(0));
+    String query =
+        """
+        SELECT nspname, typname FROM pg_range JOIN pg_type t ON t.oid = rngmultitypid
+          JOIN pg_namespace n ON n.oid = typnamespace
+        WHERE rngtypid = to_regtype(%s)"""
+            .formatted(Quote.literal(range.where().sql()));
+    ddl.catalog()
+        .rows(query)
+        .forEach(row -> graph.place(multirange, new Place(row.get(0), row.get(1))));
+    multirange.preexisting = range.preexisting;
+  }
+
+  /** Builds an index. If the target refuses an option, their items set the others afterwards. */
+  private void buildIndex(Node index) throws SQLException {
+    String create = index.want().statements().create();
+    String bare = IndexOptions.without(create);
+    if (!bare.equals(create)) {
+      Optional<SchemaException> failure = ddl.attempt(() -> ddl.change(index, create));
+      if (failure.isEmpty()) {
+        return;
+      }
+      if (!SqlStates.is(failure.get(), "22023")) {
+        throw failure.get();
+      }
+      ddl.warn(
+          "The index %s is built without its options: %s"
+              .formatted(index.where().name(), failure.get().reason()));
+    }
+    ddl.change(index, bare);
   }
 }

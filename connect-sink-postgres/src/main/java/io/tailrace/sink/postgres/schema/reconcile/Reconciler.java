@@ -228,9 +228,7 @@ public final class Reconciler {
           && old.applied != null
           && (old.have().sameAs(item) || IndexOptions.areAllThatDiffers(graph, old.have(), item))
           && graph.users(old).stream().allMatch(Reconciler::isExpendable)) {
-        for (Node part : graph.users(old)) {
-          teardown.undo(part);
-        }
+        teardown.undo(graph.users(old));
         graph.place(node, old.where());
         graph.apply(
             node, old.have().sameAs(item) ? old.have() : old.have().with(item.statements()));
@@ -278,7 +276,7 @@ public final class Reconciler {
   private void build(Node node, Set<Node> replacing) throws SQLException {
     Item wanted = node.want();
     if (node.settled()) {
-      Item same = wanted.movedTo(node.have().schema(), node.have().name());
+      Item same = wanted.namedAs(node.have());
       if (!same.equals(node.applied) && readiness.missing(node).isEmpty()) {
         graph.apply(node, same);
       }
@@ -307,7 +305,7 @@ public final class Reconciler {
   /** A partitioned table may have waited for a partition with rows, which a link now gives it. */
   private void wakeParent(Node node) {
     if (node.is(Kind.LINK)) {
-      Node child = graph.node(requireNonNull(node.want().owner()));
+      Node child = graph.owner(node);
       if (graph.subtree(child).stream().anyMatch(table -> table.live)) {
         graph.ancestry(child).stream()
             .filter(table -> table.applied == null)

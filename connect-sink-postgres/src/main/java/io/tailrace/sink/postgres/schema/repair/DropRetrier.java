@@ -29,7 +29,7 @@ import java.util.Optional;
  */
 public record DropRetrier(
     SchemaGraph graph,
-    DdlExecutor commands,
+    DdlExecutor ddl,
     DdlDeadLetters letters,
     Teardown teardown,
     ColumnApplier columns,
@@ -43,7 +43,7 @@ public record DropRetrier(
           case DROP_TABLE -> graph.at(drop.place()) != null;
           case DROP_COLUMN ->
               drop.table(graph)
-                  .map(table -> table.have().members().column(drop.member().name()).isPresent())
+                  .map(table -> table.have().column(drop.member().name()).isPresent())
                   .orElse(!drop.node().isEmpty());
           default -> drop.item() != null && drop.item().owner() != null && !canBeNamed(drop.item());
         };
@@ -76,11 +76,11 @@ public record DropRetrier(
     Node table =
         ghost(drop.node(), requireNonNullElse(drop.item(), tableAt(drop.place())), drop.place());
     boolean dropped =
-        commands.guard(
+        ddl.guard(
             drop,
             () -> {
               ownership.release(table);
-              commands.change(table, "DROP TABLE IF EXISTS " + Template.name(Template.SELF));
+              ddl.change(table, "DROP TABLE IF EXISTS " + Template.name(Template.SELF));
             });
     if (dropped) {
       LeftoverRegistry.take(graph, drop.place());
@@ -96,7 +96,7 @@ public record DropRetrier(
         return true;
       }
       table = ghost("", tableAt(drop.place()), drop.place());
-    } else if (table.want().members().column(drop.member().name()).isPresent()) {
+    } else if (table.want().column(drop.member().name()).isPresent()) {
       // It goes when its successor is added, for rows may have filled it since.
       return false;
     }
@@ -120,12 +120,11 @@ public record DropRetrier(
       }
     }
     if (object != null) {
-      int refused = commands.refusals();
+      int refused = ddl.refusals();
       teardown.drop(object);
-      return commands.refusals() == refused;
+      return ddl.refusals() == refused;
     }
-    Optional<SchemaException> failure =
-        commands.attempt(() -> commands.change(new Node(), statement));
+    Optional<SchemaException> failure = ddl.attempt(() -> ddl.change(new Node(), statement));
     return failure.isEmpty() || SqlStates.is(failure.get(), "42P01", "42704", "42703");
   }
 
@@ -146,7 +145,7 @@ public record DropRetrier(
                         .filter(
                             it ->
                                 name.form() != Template.Form.MEMBER
-                                    || it.members().column(name.member()).isPresent())
+                                    || it.column(name.member()).isPresent())
                         .isPresent());
   }
 

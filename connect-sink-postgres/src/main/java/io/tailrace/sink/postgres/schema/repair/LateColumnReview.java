@@ -23,7 +23,7 @@ import java.util.regex.Pattern;
  * Closes the letters of columns that were added or retyped later than on the source. Unless that is
  * sure to have left the source's values, a letter that asks for a copy takes their place.
  */
-record LateColumnReview(SchemaGraph graph, DdlExecutor commands, DdlDeadLetters letters) {
+record LateColumnReview(SchemaGraph graph, DdlExecutor ddl, DdlDeadLetters letters) {
   private static final Pattern BOUNDED_TEXT = Pattern.compile("character varying\\((\\d+)\\)");
 
   /**
@@ -48,8 +48,8 @@ record LateColumnReview(SchemaGraph graph, DdlExecutor commands, DdlDeadLetters 
 
   private static Optional<Column> find(PendingDdl change, Item table) {
     return change.node().isEmpty()
-        ? table.members().column(change.member().name())
-        : table.members().column(change.member().id());
+        ? table.column(change.member().name())
+        : table.column(change.member().id());
   }
 
   private boolean isExact(DdlDeadLetters.Letter letter, Node table, Column wanted)
@@ -76,8 +76,7 @@ record LateColumnReview(SchemaGraph graph, DdlExecutor commands, DdlDeadLetters 
     if (bounded.matches()) {
       // It cuts trailing spaces off without an error.
       String full = "SELECT FROM %s WHERE length(%s::text) = %s LIMIT 1";
-      return commands
-          .catalog()
+      return ddl.catalog()
           .rows(full.formatted(table.where().sql(), Quote.name(wanted.name()), bounded.group(1)))
           .isEmpty();
     }

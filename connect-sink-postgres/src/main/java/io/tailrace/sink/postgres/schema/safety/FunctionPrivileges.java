@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
  * grants by itself, to PUBLIC and by default privileges, and gives back only what it took. Grants
  * that the target's administrator makes afterwards stay.
  */
-public final class FunctionPrivileges {
+public record FunctionPrivileges(SchemaGraph graph, DdlExecutor ddl, Naming naming) {
   /** No role can be called public, and GRANT takes that name for PUBLIC even in quotes. */
   private static final String ROLES =
       "(SELECT oid, rolname FROM pg_roles UNION SELECT 0, 'public')";
@@ -35,16 +35,6 @@ public final class FunctionPrivileges {
       SELECT rolname, p.oid FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace,
         aclexplode(coalesce(proacl, acldefault('f', proowner))) JOIN %s r ON r.oid = grantee
       WHERE nspname = %s AND proname = %s""";
-
-  private final SchemaGraph graph;
-  private final DdlExecutor ddl;
-  private final Naming naming;
-
-  public FunctionPrivileges(SchemaGraph graph, DdlExecutor ddl, Naming naming) {
-    this.naming = naming;
-    this.graph = graph;
-    this.ddl = ddl;
-  }
 
   /** A new function is closed unless the source has said that it is open. */
   public void made(Node function) throws SQLException {

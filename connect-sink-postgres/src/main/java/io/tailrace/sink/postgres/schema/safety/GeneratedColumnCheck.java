@@ -12,22 +12,20 @@ import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
 import io.tailrace.sink.postgres.schema.translate.Draft;
+import io.tailrace.sink.postgres.schema.translate.TranslationTarget;
 import java.sql.SQLException;
 
 /**
  * Refuses the generated columns for which the target would compute other values than the source.
  */
-public record GeneratedColumnCheck(DdlExecutor commands, SchemaOptions options) {
+public record GeneratedColumnCheck(DdlExecutor ddl, SchemaOptions options, int serverVersion)
+    implements TranslationTarget {
 
-  /**
-   * Fails unless the target computes what the source does.
-   *
-   * @param table as the source names it
-   */
+  @Override
   public void requireSameValues(Place table, ColumnDetails column) throws SQLException {
     Expression expression = column.expression();
     DatabaseLocale.Need need = expression == null ? null : expression.locale();
-    if (need != null && !need.isMetBy(commands.catalog().locale()) && isComputed(table, column)) {
+    if (need != null && !need.isMetBy(ddl.catalog().locale()) && isComputed(table, column)) {
       String object = "column " + column.name() + " of table " + table.label();
       String problem =
           ("its generated value depends on the database's locale or encoding, and the target's differ"
@@ -40,7 +38,7 @@ public record GeneratedColumnCheck(DdlExecutor commands, SchemaOptions options) 
             problem
                 + "put the column into columns.exclude, then run `tailrace resync` for the table.");
       }
-      commands.refuse(
+      ddl.refuse(
           new SchemaException(
               object, problem + "drop the column on the target, then restart the task."));
     }
@@ -53,9 +51,7 @@ public record GeneratedColumnCheck(DdlExecutor commands, SchemaOptions options) 
         "SELECT FROM pg_attribute WHERE attrelid = %s AND attname = %s AND attgenerated <> ''";
     Place place = new Place(naming.schema(table.schema()), naming.name(table.name()));
     return options.mode() != DdlMode.NONE
-        || !commands
-            .catalog()
-            .rows(query.formatted(Probes.oid(place), Quote.literal(naming.name(column.name()))))
-            .isEmpty();
+        || ddl.catalog()
+            .any(query.formatted(Probes.oid(place), Quote.literal(naming.name(column.name()))));
   }
 }

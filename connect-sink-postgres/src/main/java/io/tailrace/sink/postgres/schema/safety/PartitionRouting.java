@@ -1,7 +1,5 @@
 package io.tailrace.sink.postgres.schema.safety;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.sink.postgres.config.Naming;
@@ -29,7 +27,7 @@ import java.util.stream.Collectors;
  * be emptied or replaced, and none can leave it while the rest are live. The source sees to that by
  * copying the family again; wherever it could not, the family breaks here.
  */
-public record PartitionRouting(SchemaGraph graph, DdlExecutor commands, Naming naming) {
+public record PartitionRouting(SchemaGraph graph, DdlExecutor ddl, Naming naming) {
   private static final String OTHER_PARTITION =
       """
       SELECT t.relid FROM pg_partition_tree(%s) t WHERE isleaf AND NOT EXISTS (
@@ -44,7 +42,7 @@ public record PartitionRouting(SchemaGraph graph, DdlExecutor commands, Naming n
 
   /** Where a table's rows go. */
   public TargetTable target(Node table) throws SQLException {
-    TargetTable own = commands.functions().target(table);
+    TargetTable own = ddl.functions().target(table);
     return root(table).map(root -> own.through(root.schema(), root.name())).orElse(own);
   }
 
@@ -58,7 +56,7 @@ public record PartitionRouting(SchemaGraph graph, DdlExecutor commands, Naming n
     String under =
         "SELECT FROM pg_partition_ancestors(%s) WHERE relid = %s"
             .formatted(Probes.oid(table.where()), Probes.oid(place));
-    if (commands.catalog().rows(under).isEmpty()) {
+    if (ddl.catalog().rows(under).isEmpty()) {
       return Optional.empty();
     }
     requireSameGeneration(root, table);
@@ -86,9 +84,9 @@ public record PartitionRouting(SchemaGraph graph, DdlExecutor commands, Naming n
             .map(member -> '(' + Probes.oid(place(member)) + ')')
             .collect(Collectors.joining(", "));
     List<List<String>> other =
-        commands.catalog().rows(OTHER_PARTITION.formatted(Probes.oid(root), given));
+        ddl.catalog().rows(OTHER_PARTITION.formatted(Probes.oid(root), given));
     if (!other.isEmpty()
-        && !commands.catalog().rows("SELECT FROM " + root.sql() + " LIMIT 1").isEmpty()) {
+        && !ddl.catalog().rows("SELECT FROM " + root.sql() + " LIMIT 1").isEmpty()) {
       throw TableException.broken(
           members.stream().map(member -> member.id).toList(),
           TableFailures.message(
@@ -108,7 +106,7 @@ public record PartitionRouting(SchemaGraph graph, DdlExecutor commands, Naming n
     List<Node> roots =
         outdated.stream()
             .filter(node -> node.doomed() && node.is(Kind.LINK) && losesRows(graph, node))
-            .flatMap(link -> graph.ancestry(graph.node(link.have().uses().get(0))).stream())
+            .flatMap(link -> graph.ancestry(graph.parent(link)).stream())
             .flatMap(table -> rootId(table).stream())
             .distinct()
             .map(graph::node)
@@ -118,7 +116,6 @@ public record PartitionRouting(SchemaGraph graph, DdlExecutor commands, Naming n
         throw TableFailures.broken(
             graph,
             root,
-            graph.names().label(root),
             "it has lost a partition, which on the target holds rows of the others. Run `tailrace"
                 + " resync` for the table, and for the partition if that was detached.");
       }
@@ -126,8 +123,7 @@ public record PartitionRouting(SchemaGraph graph, DdlExecutor commands, Naming n
   }
 
   private static boolean losesRows(SchemaGraph graph, Node link) {
-    return graph.attached(graph.node(requireNonNull(link.have().owner()))).stream()
-        .anyMatch(Node::holdsRows);
+    return graph.attached(graph.owner(link)).stream().anyMatch(Node::holdsRows);
   }
 
   /** A row gets the generated values of the partition that it lands in. */
@@ -135,8 +131,8 @@ public record PartitionRouting(SchemaGraph graph, DdlExecutor commands, Naming n
     if (root.wanted == null || root.applied == null) {
       return;
     }
-    for (Column column : table.want().members().columns()) {
-      Column above = root.want().members().column(column.name()).orElse(null);
+    for (Column column : table.want().columns()) {
+      Column above = root.want().column(column.name()).orElse(null);
       if (above != null
           && root.settled()
           && table.settled()
@@ -147,7 +143,6 @@ public record PartitionRouting(SchemaGraph graph, DdlExecutor commands, Naming n
         throw TableFailures.broken(
             graph,
             root,
-            graph.names().label(root),
             ("its partition %s generates the column %s in its own way, and rows lie in other"
                     + " partitions here than on the source. Leave the table out with tables.exclude.")
                 .formatted(table.where().label(), column.name()));

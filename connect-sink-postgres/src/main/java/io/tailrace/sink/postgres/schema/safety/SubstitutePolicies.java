@@ -1,7 +1,6 @@
 package io.tailrace.sink.postgres.schema.safety;
 
 import static io.tailrace.sink.postgres.schema.model.Template.SELF;
-import static java.util.Objects.requireNonNull;
 
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.PolicyDetails;
@@ -24,19 +23,8 @@ import java.util.stream.Collectors;
  * A table that lacks a restrictive policy would show rows that the source hides. So while the
  * target cannot have such a policy, one that no row passes takes its place.
  */
-public final class SubstitutePolicies {
-  private final SchemaGraph graph;
-  private final DdlExecutor ddl;
-  private final GraphStore store;
-  private final Teardown teardown;
-
-  public SubstitutePolicies(
-      SchemaGraph graph, DdlExecutor ddl, GraphStore store, Teardown teardown) {
-    this.graph = graph;
-    this.ddl = ddl;
-    this.store = store;
-    this.teardown = teardown;
-  }
+public record SubstitutePolicies(
+    SchemaGraph graph, DdlExecutor ddl, GraphStore store, Teardown teardown) {
 
   /** Follows a node that has changed. */
   public void follow(Node node) throws SQLException {
@@ -74,7 +62,7 @@ public final class SubstitutePolicies {
         || node.settled()
         || !(node.details() instanceof PolicyDetails policy)
         || policy.permissive()
-        || graph.node(requireNonNull(node.want().owner())).applied == null) {
+        || graph.owner(node).applied == null) {
       return Optional.empty();
     }
     List<String> roles = policy.roles().isEmpty() ? List.of("public") : existing(node, policy);

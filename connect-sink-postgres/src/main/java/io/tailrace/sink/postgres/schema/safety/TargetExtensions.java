@@ -27,7 +27,8 @@ import java.util.stream.Collectors;
  * The target's extensions. A database has each of them once, for all logs, and only its own catalog
  * says where one lives and what belongs to it: on the source, its owner can add anything.
  */
-public final class TargetExtensions {
+public record TargetExtensions(
+    SchemaGraph graph, DdlExecutor ddl, GraphStore store, SchemaOptions options) {
   private static final String PUBLIC = "public";
 
   /** What SQL text can name with a schema. Code is harmless unless it is volatile. */
@@ -58,19 +59,6 @@ public final class TargetExtensions {
 
   private static final String ALLOWED =
       TypeItems.EXTENSIONS.stream().map(Quote::literal).collect(Collectors.joining(", "));
-
-  private final SchemaGraph graph;
-  private final DdlExecutor ddl;
-  private final GraphStore store;
-  private final SchemaOptions options;
-
-  public TargetExtensions(
-      SchemaGraph graph, DdlExecutor ddl, GraphStore store, SchemaOptions options) {
-    this.graph = graph;
-    this.ddl = ddl;
-    this.store = store;
-    this.options = options;
-  }
 
   /** Reads where the stored extensions are now: an administrator may have moved one. */
   public void locate() throws SQLException {
@@ -170,7 +158,7 @@ public final class TargetExtensions {
   /** Why a table cannot be mirrored, if its own expressions are not harmless after all. */
   public Optional<String> objectionTo(Node table, String label) throws SQLException {
     List<String> expressions = new ArrayList<>(List.of(table.want().members().partitioning()));
-    table.want().members().columns().forEach(column -> expressions.add(column.generation()));
+    table.want().columns().forEach(column -> expressions.add(column.generation()));
     return objection(table, String.join(" ", expressions))
         .map(
             reason ->

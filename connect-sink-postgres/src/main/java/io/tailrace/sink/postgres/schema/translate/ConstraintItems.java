@@ -10,9 +10,9 @@ import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.postgres.description.ViewDetails;
 import io.tailrace.sink.postgres.config.DdlMode;
-import io.tailrace.sink.postgres.schema.apply.PartitionIndexMatcher;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.ItemIds;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.Script;
@@ -69,7 +69,7 @@ public final class ConstraintItems {
             .using(index.definition().uses())
             .with(item.statements().withDigest(digest)),
         index.comment());
-    PartitionIndexMatcher.addItem(draft, index);
+    linkToParent(draft, index);
     draft.comment("index comment", "INDEX " + Template.name(draft.id()), index.indexComment());
   }
 
@@ -195,5 +195,17 @@ public final class ConstraintItems {
     return Item.partOf(domain, Kind.DOMAIN_CONSTRAINT, script)
         .named("", "CONSTRAINT " + self + " ON DOMAIN " + Template.name(domain))
         .strictIf(true);
+  }
+
+  /** A partition's index is to belong to the same index of its parent as on the source. */
+  private static void linkToParent(Draft draft, IndexDetails index) {
+    if (index.parent() != null
+        && draft.details(index.table()) instanceof TableDetails table
+        && !table.parents().isEmpty()) {
+      draft.add(
+          "under " + index.parent(),
+          Item.partOf(draft.id(), Kind.INDEX_LINK, Script.of("", ""))
+              .using(List.of(index.parent(), ItemIds.link(index.table(), table.parents().get(0)))));
+    }
   }
 }

@@ -21,7 +21,6 @@ import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.postgres.description.Uncarried;
 import io.tailrace.postgres.description.ViewDetails;
 import io.tailrace.sink.postgres.config.DdlMode;
-import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Item;
@@ -37,26 +36,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Takes descriptions in, and turns them into the items that are wanted on the target. */
-public final class DescriptionTranslator {
+public record DescriptionTranslator(
+    SchemaGraph graph, SchemaOptions options, TranslationTarget target, Consumer<String> warnings) {
   /** Enough for the texts that were written just before a rename. */
   private static final int REMEMBERED_NAMES = 4;
-
-  private final SchemaGraph graph;
-  private final DdlExecutor ddl;
-  private final SchemaOptions options;
-  private final int serverVersion;
-
-  public DescriptionTranslator(
-      SchemaGraph graph, DdlExecutor ddl, SchemaOptions options, int serverVersion) {
-    this.graph = graph;
-    this.ddl = ddl;
-    this.options = options;
-    this.serverVersion = serverVersion;
-  }
 
   /**
    * Returns whether any description that may bear on rows was news.
@@ -127,7 +115,7 @@ public final class DescriptionTranslator {
   }
 
   private Draft draft(String id) {
-    return new Draft(graph, ddl, options, serverVersion, id);
+    return new Draft(graph, options, target, id);
   }
 
   private Node remember(Description description) {
@@ -256,6 +244,10 @@ public final class DescriptionTranslator {
     items.forEach((id, item) -> graph.want(graph.node(id), item));
     node.derived = List.copyOf(items.keySet());
     node.omissions = draft.omissions();
+    for (Omission omission : node.omissions) {
+      warnings.accept(
+          "Left out " + omission.label(draft.label(omission.object())) + ": " + omission.reason());
+    }
     graph.touch(node);
     // A value may have been outside the bounds that the sequence had.
     Node value =

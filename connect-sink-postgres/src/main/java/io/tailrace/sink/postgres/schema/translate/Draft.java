@@ -4,7 +4,6 @@ import io.tailrace.core.model.Table;
 import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.CollationReference;
-import io.tailrace.postgres.description.ColumnDetails;
 import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.Expression;
 import io.tailrace.postgres.description.ExtensionDetails;
@@ -14,18 +13,17 @@ import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.postgres.description.TypeReference;
 import io.tailrace.sink.postgres.config.DdlMode;
-import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.ItemIds;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Omission;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
 import io.tailrace.sink.postgres.schema.model.Script;
 import io.tailrace.sink.postgres.schema.model.Template;
-import io.tailrace.sink.postgres.schema.safety.GeneratedColumnCheck;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,19 +42,16 @@ public final class Draft {
   private static final Pattern NAME_ARRAY = Pattern.compile("'::reg[a-z]+\\[");
 
   private final SchemaGraph graph;
-  private final DdlExecutor ddl;
   private final SchemaOptions options;
-  private final int serverVersion;
+  private final TranslationTarget target;
   private final String id;
   private final Map<String, Item> items = new LinkedHashMap<>();
-
   private final List<Omission> omissions = new ArrayList<>();
 
-  Draft(SchemaGraph graph, DdlExecutor ddl, SchemaOptions options, int serverVersion, String id) {
-    this.serverVersion = serverVersion;
+  Draft(SchemaGraph graph, SchemaOptions options, TranslationTarget target, String id) {
     this.graph = graph;
-    this.ddl = ddl;
     this.options = options;
+    this.target = target;
     this.id = id;
   }
 
@@ -94,7 +89,11 @@ public final class Draft {
 
   /** Adds an item that the description implies. No id of the source's has a space. */
   public void add(String what, Item item) {
-    items.put(id + ' ' + what, item);
+    put(id + ' ' + what, item);
+  }
+
+  void put(String itemId, Item item) {
+    items.put(itemId, item);
   }
 
   /** Adds the main item with its comment. */
@@ -141,7 +140,6 @@ public final class Draft {
   private void leaveOut(Omission omission) {
     if (options.mode() != DdlMode.NONE) {
       omissions.add(omission);
-      ddl.warn("Left out " + omission.label(graph) + ": " + omission.reason());
     }
   }
 
@@ -191,20 +189,15 @@ public final class Draft {
     return node != null && node.preexisting && !options.replacesExisting();
   }
 
-  GeneratedColumnCheck generations() {
-    return new GeneratedColumnCheck(ddl, options);
-  }
-
-  /** Before PostgreSQL 18, every generated column is stored. */
-  ColumnDetails.Generated storage(ColumnDetails.Generated generated) {
-    return serverVersion < 18 ? ColumnDetails.Generated.STORED : generated;
+  TranslationTarget target() {
+    return target;
   }
 
   String type(TypeReference type, List<String> uses) {
     if (type.id() == null) {
       return bind(type.sql(), uses);
     }
-    String name = Template.name(type.multirange() ? MultirangeItems.id(type.id()) : type.id());
+    String name = Template.name(type.multirange() ? ItemIds.multirange(type.id()) : type.id());
     return type.array() ? name + "[]" : name;
   }
 

@@ -3,20 +3,14 @@ package io.tailrace.sink.postgres.schema.translate;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.postgres.Quote;
-import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.description.IndexDetails;
-import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
-import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Probes;
-import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.schema.model.Script;
 import io.tailrace.sink.postgres.schema.model.Template;
-import java.sql.SQLException;
 import java.util.List;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -48,7 +42,7 @@ public final class IndexOptions {
   }
 
   /** The template of a definition or a statement, without them. */
-  static String without(String template) {
+  public static String without(String template) {
     for (Matcher token = CLAUSE.matcher(template); token.find(); ) {
       if (token.group("clause") != null) {
         return template.substring(0, token.start()) + template.substring(token.end());
@@ -81,36 +75,6 @@ public final class IndexOptions {
       draft.add(
           "option " + name(option),
           Item.partOf(draft.id(), Kind.INDEX_OPTION, script).using(List.of(index.table())));
-    }
-  }
-
-  /** Builds an index. If the target refuses an option, their items set the others afterwards. */
-  public static void build(DdlExecutor ddl, Node index) throws SQLException {
-    String create = index.want().statements().create();
-    String bare = without(create);
-    if (!bare.equals(create)) {
-      Optional<SchemaException> failure = ddl.attempt(() -> ddl.change(index, create));
-      if (failure.isEmpty()) {
-        return;
-      }
-      if (!SqlStates.is(failure.get(), "22023")) {
-        throw failure.get();
-      }
-      ddl.warn(
-          "The index %s is built without its options: %s"
-              .formatted(index.where().name(), failure.get().reason()));
-    }
-    ddl.change(index, bare);
-  }
-
-  /** Takes off those that it was built with too, whose items may not have had their turn yet. */
-  public static void resetAll(DdlExecutor ddl, Node index) throws SQLException {
-    String options =
-        "SELECT option_name FROM pg_class, pg_options_to_table(reloptions) WHERE relkind = 'i' AND oid = ";
-    List<String> names = ddl.catalog().values(index, options + Probes.oid(index.id));
-    if (!names.isEmpty()) {
-      ddl.change(
-          index, "ALTER INDEX " + Template.name(index.id) + " RESET (" + Quote.names(names) + ')');
     }
   }
 

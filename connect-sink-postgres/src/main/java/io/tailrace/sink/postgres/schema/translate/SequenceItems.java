@@ -7,6 +7,7 @@ import io.tailrace.postgres.description.SequenceValue;
 import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.ItemIds;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.Script;
@@ -14,13 +15,8 @@ import io.tailrace.sink.postgres.schema.model.Template;
 
 /** The items of a sequence: itself, the column that owns it, and its value. */
 public final class SequenceItems {
-  private static final String OWNERSHIP = "ownership";
 
   private SequenceItems() {}
-
-  public static String ownershipId(String sequence) {
-    return sequence + ' ' + OWNERSHIP;
-  }
 
   static void sequence(Draft draft, SequenceDetails sequence) {
     String self = Template.name(SELF);
@@ -72,8 +68,8 @@ public final class SequenceItems {
       String owned = "ALTER SEQUENCE " + Template.name(draft.id()) + " OWNED BY ";
       String column =
           Template.name(owner.table()) + '.' + Template.member(owner.table(), owner.column());
-      draft.add(
-          OWNERSHIP,
+      draft.put(
+          ItemIds.ownership(draft.id()),
           Item.partOf(draft.id(), Kind.SETTING, Script.of(owned + column, owned + "NONE")));
     }
   }

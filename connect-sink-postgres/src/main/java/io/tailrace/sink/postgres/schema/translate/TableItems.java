@@ -12,6 +12,7 @@ import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.schema.model.Column;
 import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.ItemIds;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Members;
 import io.tailrace.sink.postgres.schema.model.Place;
@@ -33,8 +34,6 @@ public final class TableItems {
       "Set ddl.mode=all if the source is as trusted as the target, or put a generated column into"
           + " columns.exclude; then run `tailrace resync` for the table.";
 
-  private static final String UNDER = "under ";
-
   private static final Set<String> SYSTEM_COLUMNS =
       Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
 
@@ -43,10 +42,6 @@ public final class TableItems {
   /** Sources that have no ids for schemas go by their names. */
   static String schemaId(Table table) {
     return "schema " + table.schema();
-  }
-
-  public static String linkId(String table, String parent) {
-    return table + ' ' + UNDER + parent;
   }
 
   public static String keyDefinition(String table, List<Long> key) {
@@ -146,7 +141,7 @@ public final class TableItems {
       String collation = draft.collation(column.collation());
       String generation = generation(draft, label, rows, table, column);
       if (!generation.isEmpty()) {
-        draft.generations().requireSameValues(name, column);
+        draft.target().requireSameValues(name, column);
       }
       if (userKeepsSchema) {
         // The target need not have the source's own types, and text holds a value of any.
@@ -220,8 +215,10 @@ public final class TableItems {
     if (draft.options().mode() != DdlMode.NONE && !draft.trusts(expression)) {
       throw untrusted(label, "its generated column " + column.name(), expression);
     }
-    return "GENERATED ALWAYS AS (%s) %s"
-        .formatted(own(draft, table, expression), draft.storage(column.generated()));
+    // Before PostgreSQL 18, every generated column is stored.
+    ColumnDetails.Generated storage =
+        draft.target().serverVersion() < 18 ? ColumnDetails.Generated.STORED : column.generated();
+    return "GENERATED ALWAYS AS (%s) %s".formatted(own(draft, table, expression), storage);
   }
 
   /** Binds an expression that is part of the table itself, and so of its copy too. */
@@ -301,8 +298,8 @@ public final class TableItems {
             : Script.of(
                 "ALTER TABLE " + above + " ATTACH PARTITION " + child + ' ' + bound,
                 "ALTER TABLE " + above + " DETACH PARTITION " + child);
-    draft.add(
-        UNDER + parent,
+    draft.put(
+        ItemIds.link(draft.id(), parent),
         Item.partOf(draft.id(), Kind.LINK, script.unless(Probes.link(draft.id(), parent)))
             .using(List.of(parent)));
   }

@@ -18,7 +18,6 @@ import java.util.regex.Pattern;
  * keywords in upper case and qualifies every name outside pg_catalog, so words are enough to go by.
  */
 public final class TemplateBinder {
-  private static final String WORD = "\"(?:[^\"]++|\"\")*+\"|[\\p{L}_][\\p{L}\\p{N}_$]*+";
   private static final Pattern TOKEN =
       Pattern.compile(
           String.join(
@@ -29,11 +28,10 @@ public final class TemplateBinder {
                   "OPERATOR\\((?<home>W)\\.(?<operator>[^)]++)\\)",
                   "(?<first>W)(?:\\.(?<second>W))?+",
                   "\\d[\\w.]*+")
-              .replace("W", WORD),
+              .replace("W", Place.WORD),
           Pattern.DOTALL);
   private static final Pattern NAME =
-      Pattern.compile("(W)\\.(W)".replace("W", WORD), Pattern.DOTALL);
-  private static final Pattern MEMBER = Pattern.compile("\\.(W|[^)]++)".replace("W", WORD));
+      Pattern.compile("(W)\\.(W)".replace("W", Place.WORD), Pattern.DOTALL);
   private static final Pattern NOT_A_COLUMN_AFTER = Pattern.compile("(?:::|COLLATE |USING |[.=])$");
 
   private final Naming naming;
@@ -77,13 +75,7 @@ public final class TemplateBinder {
   }
 
   private static Mention mention(Sort sort, String schema, String name) {
-    return new Mention(sort, new Place(unquote(schema), unquote(name)));
-  }
-
-  /** The name of an extension's member, from the text that follows its schema in a template. */
-  public static String member(String text) {
-    Matcher member = MEMBER.matcher(text);
-    return member.lookingAt() ? unquote(member.group(1)) : "";
+    return new Mention(sort, new Place(Place.unquote(schema), Place.unquote(name)));
   }
 
   /** Lets a name stand for an object, unless it stands for another already. */
@@ -166,15 +158,15 @@ public final class TemplateBinder {
 
   private String respelled(RegType type, String text) {
     if (type == RegType.REGNAMESPACE) {
-      return text.matches(WORD) ? Quote.name(naming.schema(unquote(text))) : text;
+      return text.matches(Place.WORD) ? Quote.name(naming.schema(Place.unquote(text))) : text;
     }
     return NAME.matcher(text)
         .replaceAll(
             name ->
                 Matcher.quoteReplacement(
                     Quote.name(
-                        naming.schema(unquote(name.group(1))),
-                        naming.name(unquote(name.group(2))))));
+                        naming.schema(Place.unquote(name.group(1))),
+                        naming.name(Place.unquote(name.group(2))))));
   }
 
   private static String value(String constant) {
@@ -182,7 +174,7 @@ public final class TemplateBinder {
   }
 
   private String operator(Matcher token) {
-    String extension = extensionSchemas.get(unquote(token.group("home")));
+    String extension = extensionSchemas.get(Place.unquote(token.group("home")));
     return extension == null
         ? token.group()
         : "OPERATOR(" + Template.schemaOf(extension) + '.' + token.group("operator") + ')';
@@ -194,7 +186,7 @@ public final class TemplateBinder {
   }
 
   private Optional<String> find(Map<Place, String> among, String schema, String name) {
-    return Optional.ofNullable(among.get(new Place(unquote(schema), unquote(name))));
+    return Optional.ofNullable(among.get(new Place(Place.unquote(schema), Place.unquote(name))));
   }
 
   private String qualified(String first, String second) {
@@ -202,7 +194,7 @@ public final class TemplateBinder {
     if (object.isPresent()) {
       return Template.name(object.get());
     }
-    String extension = extensionSchemas.get(unquote(first));
+    String extension = extensionSchemas.get(Place.unquote(first));
     if (extension != null) {
       return Template.schemaOf(extension) + '.' + second;
     }
@@ -214,17 +206,11 @@ public final class TemplateBinder {
       return before.endsWith(".") ? fold(word) : word;
     }
     boolean keyword = word.charAt(0) != '"' && !word.equals(word.toLowerCase(Locale.ROOT));
-    String column = keyword || next == '(' || next == '=' ? null : columns.get(unquote(word));
+    String column = keyword || next == '(' || next == '=' ? null : columns.get(Place.unquote(word));
     return column == null ? fold(word) : column;
   }
 
   private String fold(String word) {
-    return word.charAt(0) == '"' ? Quote.name(naming.name(unquote(word))) : word;
-  }
-
-  private static String unquote(String word) {
-    return word.charAt(0) == '"'
-        ? word.substring(1, word.length() - 1).replace("\"\"", "\"")
-        : word;
+    return word.charAt(0) == '"' ? Quote.name(naming.name(Place.unquote(word))) : word;
   }
 }

@@ -15,6 +15,7 @@ import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.schema.model.Column;
 import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.ItemIds;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Members;
 import io.tailrace.sink.postgres.schema.model.Place;
@@ -23,6 +24,7 @@ import io.tailrace.sink.postgres.schema.model.Script;
 import io.tailrace.sink.postgres.schema.model.Template;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
@@ -176,7 +178,7 @@ public final class TypeItems {
   private static Script range(Draft draft, TypeDetails type, TypeDetails.Range range) {
     StringJoiner options = new StringJoiner(", ", "RANGE (", ")");
     options.add("subtype = " + draft.type(range.subtype(), type.uses()));
-    options.add("multirange_type_name = " + MultirangeItems.add(draft, type, range));
+    options.add("multirange_type_name = " + multirange(draft, type, range));
     if (range.collation() != null) {
       options.add(draft.collation(range.collation()).replaceFirst("COLLATE", "collation ="));
     }
@@ -202,5 +204,22 @@ public final class TypeItems {
             "CREATE " + keyword + ' ' + NAME + " AS " + as,
             "DROP " + keyword + " IF EXISTS " + NAME)
         .unless(Probes.TYPE);
+  }
+
+  /**
+   * A multirange comes and goes with its range, but has a name and a schema of its own. Adds its
+   * item, and returns the template of the name to create the range with.
+   */
+  private static String multirange(Draft draft, TypeDetails type, TypeDetails.Range range) {
+    String schema = Objects.requireNonNullElse(range.multirangeSchema(), type.schema());
+    String name = draft.name(range.multirange());
+    draft.put(
+        ItemIds.multirange(draft.id()),
+        Item.in(schema, Kind.MULTIRANGE, "TYPE", name)
+            .using(List.of(draft.id()))
+            .with(Script.of("", "")));
+    String home =
+        range.multirangeSchema() == null ? Template.schemaOf(SELF) : Template.bare(schema);
+    return home + '.' + Quote.name(name);
   }
 }
