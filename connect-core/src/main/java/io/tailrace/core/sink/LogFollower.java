@@ -11,6 +11,7 @@ import io.tailrace.core.sink.api.Progress;
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.Target;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -66,7 +67,7 @@ public final class LogFollower {
     this.target = target;
     this.skipPlan = skipPlan;
     runs = new RunTracker(topic, from);
-    states = new TableStateCache(tableStates);
+    states = new TableStateCache(new HashMap<>(tableStates));
     cursor = new SourceCursor(stored.history());
     tables = new TableLifecycle(target, states, cursor, table -> skipPlan.cause(table, point()));
     applier = new EntryApplier(target, states, cursor, tables);

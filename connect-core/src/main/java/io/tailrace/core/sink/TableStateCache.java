@@ -15,14 +15,16 @@ import java.util.TreeSet;
 final class TableStateCache {
   private static final TableState UNKNOWN = new TableState(Phase.GONE, null);
 
-  private final Map<String, TableState> committed = new HashMap<>();
+  private final Map<String, TableState> committed;
   private final Set<String> broken = new TreeSet<>();
 
   /** Replaced rather than cleared, which would take as long as it was ever large. */
   private Map<String, TableState> changed = new HashMap<>();
 
+  /** Takes the map over, and keeps it up to date. */
   TableStateCache(Map<String, TableState> stored) {
-    stored.forEach(this::store);
+    committed = stored;
+    Map.copyOf(stored).forEach(this::store);
   }
 
   TableState of(String table) {

@@ -83,7 +83,7 @@ final class PostgresTarget implements Target {
     work.position = stored.history() == null ? null : stored.history().position().toString();
     work.committed();
     retryQuarantine(stored);
-    metrics.setTables(work.tables.states().values());
+    metrics.setTables(work.tables.phaseCounts());
     metrics.reached(stored);
   }
 
@@ -136,9 +136,7 @@ final class PostgresTarget implements Target {
     tables.forEach(this::warnIfBroken);
     work.committed();
     retryQuarantine(reached);
-    if (!tables.isEmpty()) {
-      metrics.setTables(work.tables.states().values());
-    }
+    metrics.setTables(work.tables.phaseCounts());
     metrics.reached(reached);
   }
 

@@ -1,13 +1,10 @@
 package io.tailrace.sink.postgres.metrics;
 
 import io.tailrace.core.sink.api.Progress;
-import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.TableState.Phase;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What one log's thread publishes for others to read. */
@@ -67,9 +64,8 @@ public final class LogMetrics {
     progress = committed;
   }
 
-  public void setTables(Collection<TableState> states) {
-    tables =
-        states.stream().collect(Collectors.groupingBy(TableState::phase, Collectors.counting()));
+  public void setTables(Map<Phase, Long> phaseCounts) {
+    tables = phaseCounts;
   }
 
   public void setActivity(Activity now) {

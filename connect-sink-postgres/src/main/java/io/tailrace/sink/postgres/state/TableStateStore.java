@@ -11,6 +11,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -36,7 +37,10 @@ public final class TableStateStore {
   private final Map<String, TableState> states = new HashMap<>();
   private final Map<String, String> names = new HashMap<>();
   private final Map<String, Long> copiedRows = new HashMap<>();
-  private final Set<String> changed = new HashSet<>();
+  private final Map<Phase, Long> phaseCounts = new EnumMap<>(Phase.class);
+
+  /** Replaced rather than cleared, which would take as long as it was ever large. */
+  private Set<String> changed = new HashSet<>();
 
   private TableStateStore(Connection connection, String log) {
     this.connection = connection;
@@ -53,7 +57,7 @@ public final class TableStateStore {
                 + " FROM tailrace.table_states WHERE log = ?",
             row -> new Stored(row.getString(1), row.getString(2), state(row), row.getLong(5)),
             log)) {
-      tables.states.put(table.id(), table.state());
+      tables.put(table.id(), table.state());
       tables.names.put(table.id(), table.name());
       tables.copiedRows.put(table.id(), table.copiedRows());
     }
@@ -70,6 +74,11 @@ public final class TableStateStore {
 
   public Map<String, TableState> states() {
     return Collections.unmodifiableMap(states);
+  }
+
+  /** How many tables are in each phase. */
+  public Map<Phase, Long> phaseCounts() {
+    return Map.copyOf(phaseCounts);
   }
 
   public boolean isLive(String id) {
@@ -109,13 +118,12 @@ public final class TableStateStore {
     List<String> gone = new ArrayList<>();
     news.forEach(
         (id, state) -> {
+          put(id, state);
           if (state.phase() == Phase.GONE) {
             gone.add(id);
-            states.remove(id);
             names.remove(id);
             copiedRows.remove(id);
           } else {
-            states.put(id, state);
             changed.add(id);
           }
         });
@@ -129,7 +137,17 @@ public final class TableStateStore {
     changed.retainAll(states.keySet());
     if (!changed.isEmpty()) {
       upsert(List.copyOf(changed));
-      changed.clear();
+    }
+    changed = new HashSet<>();
+  }
+
+  private void put(String id, TableState state) {
+    TableState before = state.phase() == Phase.GONE ? states.remove(id) : states.put(id, state);
+    if (before != null) {
+      phaseCounts.merge(before.phase(), -1L, Long::sum);
+    }
+    if (state.phase() != Phase.GONE) {
+      phaseCounts.merge(state.phase(), 1L, Long::sum);
     }
   }
 
