@@ -1,8 +1,10 @@
 package io.tailrace.core.model;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table that holds rows.
@@ -31,8 +33,15 @@ public record Table(
    *
    * @param id unchanged by a rename, and never used for another column of the table
    * @param type a PostgreSQL type, as {@code format_type} spells it
+   * @param defaultValue the text of a constant default, which rows older than the column have too
    */
-  public record Column(int id, String name, String type, boolean notNull) {}
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  public record Column(
+      int id, String name, String type, boolean notNull, @Nullable String defaultValue) {
+    public Column(int id, String name, String type, boolean notNull) {
+      this(id, name, type, notNull, null);
+    }
+  }
 
   public Table {
     columns = List.copyOf(columns);

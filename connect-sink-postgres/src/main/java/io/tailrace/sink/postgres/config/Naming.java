@@ -24,6 +24,11 @@ public record Naming(Map<String, String> schemas, boolean lowerCase) {
     schemas = Map.copyOf(schemas);
   }
 
+  /** Whether a schema of the target is the server's or the sink's own. */
+  public static boolean isReserved(String schema) {
+    return schema.equals("tailrace") || schema.startsWith("pg_");
+  }
+
   public String schema(String source) {
     return schemas.getOrDefault(source, name(source));
   }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
-import io.tailrace.sink.postgres.debezium.decode.EventTableName;
+import io.tailrace.sink.postgres.debezium.decode.DebeziumRecords;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -93,7 +93,7 @@ public final class EventOffsets {
                   next,
                   kept - 1,
                   delivery.partition(),
-                  EventTableName.of(delivery.record()),
+                  DebeziumRecords.table(delivery.record()).label(),
                   kept));
     }
   }
@@ -129,7 +129,7 @@ public final class EventOffsets {
       throw new SQLException(
           "The truncate of %s at offset %d of %s has no place among the changes in the topic's other partitions. Delete the truncated rows by hand, and move the sink's offset past this record. %s"
               .formatted(
-                  EventTableName.of(truncate),
+                  DebeziumRecords.table(truncate).label(),
                   truncate.originalKafkaOffset(),
                   partition,
                   reloading(topic)));

@@ -1,10 +1,8 @@
 package io.tailrace.sink.postgres.debezium;
 
 import io.tailrace.postgres.Queries;
-import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.debezium.EventWriter.Receipt;
-import io.tailrace.sink.postgres.debezium.decode.EventOptions;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.metrics.LogMetrics.Activity;
 import io.tailrace.sink.postgres.metrics.RowCounts;
@@ -12,7 +10,6 @@ import io.tailrace.sink.postgres.metrics.SinkMetrics;
 import io.tailrace.sink.postgres.session.ConnectionWatchdog;
 import io.tailrace.sink.postgres.session.SessionThread;
 import io.tailrace.sink.postgres.session.TargetSession;
-import io.tailrace.sink.postgres.write.WriteOptions;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
@@ -62,7 +59,7 @@ final class EventThread {
   private void apply(TargetSession session) throws SQLException, InterruptedException {
     // The locks of a frozen task would hold up the one that has taken over its partitions.
     Queries.execute(session.connection(), "SET idle_in_transaction_session_timeout = '30s'");
-    EventWriter writer = new EventWriter(session.connection(), options());
+    EventWriter writer = new EventWriter(session.connection(), config);
     try (ConnectionWatchdog watch = new ConnectionWatchdog(session, config.url(), config.name())) {
       session.connection().commit();
       while (!thread.isStopping()) {
@@ -72,15 +69,6 @@ final class EventThread {
         watch.during(() -> acknowledge(writer.apply(batch, assigned.get())));
       }
     }
-  }
-
-  private EventOptions options() {
-    return new EventOptions(
-        config.name(),
-        new WriteOptions(config.naming(), config.softDeletes()),
-        config.ddlMode() != DdlMode.NONE,
-        config.quarantines(),
-        config.replacesExistingRows());
   }
 
   private void acknowledge(Receipt receipt) {

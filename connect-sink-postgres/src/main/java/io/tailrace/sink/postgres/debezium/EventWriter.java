@@ -5,19 +5,21 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Json;
+import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.debezium.decode.DebeziumRecords;
 import io.tailrace.sink.postgres.debezium.decode.DecodedEvent;
 import io.tailrace.sink.postgres.debezium.decode.EventDecoder;
 import io.tailrace.sink.postgres.debezium.decode.EventMapping;
-import io.tailrace.sink.postgres.debezium.decode.EventOptions;
-import io.tailrace.sink.postgres.debezium.decode.EventOrigin;
-import io.tailrace.sink.postgres.debezium.decode.EventTableName;
-import io.tailrace.sink.postgres.debezium.decode.EventTableOwners;
 import io.tailrace.sink.postgres.debezium.decode.EventTableResolver;
 import io.tailrace.sink.postgres.debezium.value.FieldAccess;
+import io.tailrace.sink.postgres.schema.EventSchema;
+import io.tailrace.sink.postgres.schema.ownership.EventOrigin;
+import io.tailrace.sink.postgres.schema.ownership.EventTableClaims;
+import io.tailrace.sink.postgres.schema.ownership.EventTableClaims.Claim;
 import io.tailrace.sink.postgres.state.DeadLetters;
 import io.tailrace.sink.postgres.write.RefusedRow;
 import io.tailrace.sink.postgres.write.RowWriter;
+import io.tailrace.sink.postgres.write.WriteOptions;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -45,9 +47,9 @@ public final class EventWriter {
       Comparator.comparing(TopicPartition::topic).thenComparingInt(TopicPartition::partition);
 
   private final Connection connection;
-  private final EventOptions options;
-  private final EventTableOwners owners;
-  private final EventTableResolver shapes;
+  private final boolean quarantines;
+  private final EventTableClaims claims;
+  private final EventTableResolver tables;
   private final EventDecoder decoder;
   private final EventOffsets offsets;
   private final RowWriter writer;
@@ -73,14 +75,17 @@ public final class EventWriter {
       List<Rejection> rejections) {}
 
   /** The session is pinned, and not in autocommit. */
-  public EventWriter(Connection connection, EventOptions options) {
+  EventWriter(Connection connection, SinkConfig config) throws SQLException {
+    EventSchema schema = new EventSchema(connection, config);
     this.connection = connection;
-    this.options = options;
-    this.owners = new EventTableOwners(connection, options.takesOver());
-    this.shapes = new EventTableResolver(connection, owners, options);
-    this.decoder = new EventDecoder(shapes);
-    this.offsets = new EventOffsets(connection, options.connector());
-    this.writer = new RowWriter(connection, options.write(), this::refuse);
+    this.quarantines = config.quarantines();
+    this.claims = schema.claims();
+    this.tables = new EventTableResolver(connection, schema, config);
+    this.decoder = new EventDecoder(tables);
+    this.offsets = new EventOffsets(connection, config.name());
+    this.writer =
+        new RowWriter(
+            connection, new WriteOptions(config.naming(), config.softDeletes()), this::refuse);
   }
 
   /**
@@ -98,7 +103,7 @@ public final class EventWriter {
       firsts.putIfAbsent(delivery.partition(), delivery.record());
     }
     offsets.lock(firsts);
-    owners.requireNoLog(claims(effects));
+    claims.requireNoLog(claimsOf(effects));
     AmbiguousNullCheck nulls = new AmbiguousNullCheck(connection, writer, effects);
     Map<TopicPartition, Long> reached = new HashMap<>();
     Map<TopicPartition, Long> rewinds = new HashMap<>();
@@ -122,14 +127,14 @@ public final class EventWriter {
     return receipt;
   }
 
-  private static Set<EventTableOwners.Claim> claims(List<DecodedEvent> effects) {
-    Set<EventTableOwners.Claim> claims = Collections.newSetFromMap(new IdentityHashMap<>());
+  private static List<Claim> claimsOf(List<DecodedEvent> effects) {
+    Set<Claim> claims = Collections.newSetFromMap(new IdentityHashMap<>());
     for (DecodedEvent effect : effects) {
       if (effect instanceof DecodedEvent.Rows rows) {
         claims.add(rows.shape().claim());
       }
     }
-    return claims;
+    return List.copyOf(claims);
   }
 
   private void apply(
@@ -163,11 +168,11 @@ public final class EventWriter {
 
   private void write(DecodedEvent.Rows rows, SinkRecord record) throws SQLException {
     EventMapping shape = rows.shape();
-    if (rows.startsCopy() && owners.sharer(shape.claim()).isEmpty()) {
+    if (rows.startsCopy() && claims.otherOrigin(shape.claim()).isEmpty()) {
       writer.truncate(List.of(shape.table()), position(record));
     }
     for (Change change : rows.changes()) {
-      if (options.quarantines()) {
+      if (quarantines) {
         origins.put(change, record);
       }
       writer.write(shape.table(), change, position(record));
@@ -177,18 +182,18 @@ public final class EventWriter {
 
   private void truncate(DecodedEvent.Truncate truncate, EventDelivery delivery)
       throws SQLException {
-    EventTableOwners.Claim claim = truncate.claim();
-    Optional<EventOrigin> sharer = owners.sharer(claim);
+    Claim claim = truncate.claim();
+    Optional<EventOrigin> sharer = claims.otherOrigin(claim);
     if (sharer.isPresent()) {
       throw new SQLException(
           "The truncate of %s at offset %d would also remove the rows of %s from the table %s. Delete the truncated rows by hand, and move the sink's offset past this record."
-              .formatted(claim.origin(), delivery.offset(), sharer.get(), claim.table()));
+              .formatted(claim.origin(), delivery.offset(), sharer.get(), claim.table().label()));
     }
     writer.truncate(List.of(truncate.table()), position(delivery.record()));
   }
 
   private void refuse(RefusedRow refusal) throws SQLException {
-    if (!options.quarantines()) {
+    if (!quarantines) {
       throw refusal.toException();
     }
     SinkRecord record = requireNonNull(origins.get(refusal.change()));
@@ -202,9 +207,9 @@ public final class EventWriter {
     String place = "offset %d of %s".formatted(delivery.offset(), delivery.partition());
     String object =
         DebeziumRecords.isEnvelope(value)
-            ? "table " + EventTableName.of(record)
+            ? "table " + DebeziumRecords.table(record).label()
             : "topic " + record.originalTopic();
-    if (!options.quarantines()) {
+    if (!quarantines) {
       throw new SQLException(
           "Cannot apply the record at %s (%s): %s. Then restart the task. To set such records aside, use on.row.error=quarantine. A change at the source mends no record that is in the topic already: to pass them all, stop the sink, move its offsets to the topic's end, empty the table, resume the sink, and have the source copy the table again."
               .formatted(place, object, reason));
@@ -223,7 +228,7 @@ public final class EventWriter {
     operations.clear();
     if (!rejections.isEmpty()) {
       rejections.clear();
-      shapes.forget();
+      tables.forget();
       writer.forgetTables();
     }
   }

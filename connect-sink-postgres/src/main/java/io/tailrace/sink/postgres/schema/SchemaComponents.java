@@ -53,6 +53,7 @@ public final class SchemaComponents {
   public final PartitionRouting routing;
   public final Teardown teardown;
   final TableOwnership ownership;
+  final EventTableClaims events;
   final TargetExtensions extensions;
   final FunctionPrivileges privileges;
   final SubstitutePolicies restrictions;
@@ -76,9 +77,8 @@ public final class SchemaComponents {
     PreexistingObjects objects = new PreexistingObjects(graph, ddl, options.replacesExisting());
     SpareNames spares = new SpareNames(graph, ddl, ownership);
     teardown = new Teardown(graph, ddl, store, ownership, objects, options.softDeletes());
-    NameClaims claims =
-        new NameClaims(
-            graph, ddl, store, new EventTableClaims(ddl, log, options.replacesExisting()));
+    events = new EventTableClaims(connection, ddl, options.replacesExisting());
+    NameClaims claims = new NameClaims(graph, ddl, store, events);
     enums = new EnumApplier(graph, ddl, teardown, objects);
     leftOut = new LeftOutListing(graph, store, options.mode());
     oids = new OidTranslator(connection, log, graph, ddl, options, leftOut);

@@ -1,8 +1,6 @@
 package io.tailrace.sink.postgres.table;
 
 import io.tailrace.postgres.Quote;
-import java.util.LinkedHashMap;
-import java.util.Map;
 
 /** The columns that soft deletes add to every table. */
 public final class Tombstones {
@@ -16,15 +14,6 @@ public final class Tombstones {
   public static final String SYNCED_AT = "_cdc_synced_at";
 
   private Tombstones() {}
-
-  /** Each column's type and clauses, by its name. */
-  public static Map<String, String> declarations() {
-    Map<String, String> declarations = new LinkedHashMap<>();
-    declarations.put(DELETED, "boolean NOT NULL DEFAULT false");
-    declarations.put(POSITION, "text ");
-    declarations.put(SYNCED_AT, "timestamp with time zone NOT NULL DEFAULT now()");
-    return declarations;
-  }
 
   /** The assignments that turn a row into a tombstone. */
   public static String mark(String position) {

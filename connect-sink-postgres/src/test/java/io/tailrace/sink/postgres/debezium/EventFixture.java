@@ -1,11 +1,8 @@
 package io.tailrace.sink.postgres.debezium;
 
 import io.tailrace.postgres.testing.TestDatabase;
-import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.config.SinkConfig;
-import io.tailrace.sink.postgres.debezium.decode.EventOptions;
 import io.tailrace.sink.postgres.session.TargetSession;
-import io.tailrace.sink.postgres.write.WriteOptions;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -21,18 +18,11 @@ final class EventFixture implements AutoCloseable {
 
   EventFixture(TestDatabase database, Map<String, String> more) throws SQLException {
     Map<String, String> settings = new HashMap<>(database.connectionConfig());
+    settings.put("name", "sink");
     settings.putAll(more);
     SinkConfig config = new SinkConfig(settings);
     session = TargetSession.open(config);
-    writer =
-        new EventWriter(
-            session.connection(),
-            new EventOptions(
-                "sink",
-                new WriteOptions(config.naming(), config.softDeletes()),
-                config.ddlMode() != DdlMode.NONE,
-                config.quarantines(),
-                config.replacesExistingRows()));
+    writer = new EventWriter(session.connection(), config);
   }
 
   EventWriter.Receipt apply(List<SinkRecord> records) throws SQLException {

@@ -29,6 +29,9 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -166,6 +169,55 @@ class EventWriterTest {
     }
     threads.shutdown();
     assertThat(DATABASE.query("SELECT c FROM copy.t")).containsExactly("c", "c", "c", "c");
+  }
+
+  @Test
+  void olderEventsDropNoColumnAndGetItsDefault() throws SQLException {
+    Struct narrow = new Struct(SchemaBuilder.struct().field("id", Schema.INT32_SCHEMA).build());
+    Schema wide =
+        SchemaBuilder.struct()
+            .field("id", Schema.INT64_SCHEMA)
+            .field("a", SchemaBuilder.string().defaultValue("it's").build())
+            .build();
+
+    apply(topic.insert(narrow.put("id", 1), "id"));
+    apply(topic.insert(new Struct(wide).put("id", 2L).put("a", "new"), "id"));
+    apply(topic.insert(narrow.put("id", 3), "id"));
+
+    assertThat(DATABASE.query("SELECT *, pg_typeof(id) FROM t ORDER BY id"))
+        .containsExactly("1|it's|integer", "2|new|integer", "3|it's|integer");
+    assertThat(DATABASE.query("SELECT conname FROM pg_constraint WHERE conrelid = 't'::regclass"))
+        .contains("t_pkey");
+    assertThat(DATABASE.query("SELECT log FROM tailrace.owned_tables")).isEmpty();
+  }
+
+  @Test
+  void aTableOfTheUsersGainsColumnsAndNothingElse() throws SQLException {
+    settings.putAll(Map.of("on.existing.rows", "fail", "delete.mode", "soft"));
+    DATABASE.execute(
+        "CREATE TABLE t (id text UNIQUE, a varchar(3), own int); CREATE TABLE child () INHERITS (t)",
+        "INSERT INTO child VALUES ('0', 'x', 7)");
+
+    apply(topic.encode(change(INSERT, "1|a|b")));
+
+    assertThat(DATABASE.query("SELECT id, pg_typeof(a), own, b, _cdc_deleted FROM t ORDER BY id"))
+        .containsExactly("0|character varying|7|null|f", "1|character varying|null|b|f");
+    assertThat(DATABASE.query("SELECT indisprimary FROM pg_index WHERE indrelid = 't'::regclass"))
+        .containsExactly("f");
+  }
+
+  @Test
+  void whatNoTableCouldHoldCreatesNone() {
+    Struct row =
+        new Struct(SchemaBuilder.struct().field("xmin", Schema.INT32_SCHEMA).build())
+            .put("xmin", 1);
+
+    assertThatThrownBy(() -> apply(topic.insert(row, "xmin")))
+        .hasMessageContaining("system column")
+        .hasMessageNotContaining("resync");
+    assertThatThrownBy(() -> apply(topic.insert(row, "shard")))
+        .hasMessageContaining("cannot become the primary key");
+    assertThat(DATABASE.query("SELECT to_regclass('t')")).containsExactly("null");
   }
 
   @Test

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -68,6 +69,15 @@ final class Topic {
         key,
         "{'op':'%s','before':%s,'after':%s,'source':{'db':'shop','schema':'public','table':'t'}}"
             .formatted(op, before, after));
+  }
+
+  /** An insert of a row that has a schema, with a key of one field. */
+  SinkRecord insert(Struct row, String key) {
+    Object value = row.schema().field(key) == null ? 0 : row.get(key);
+    Map<String, String> source = Map.of("schema", "public", "table", "t");
+    return record(
+        new SchemaAndValue(null, Map.of(key, value)),
+        new SchemaAndValue(null, Map.of("op", "c", "after", row, "source", source)));
   }
 
   SinkRecord json(@Nullable String key, @Nullable String value) {

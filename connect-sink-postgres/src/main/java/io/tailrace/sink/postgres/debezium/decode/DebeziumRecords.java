@@ -2,9 +2,12 @@ package io.tailrace.sink.postgres.debezium.decode;
 
 import io.tailrace.core.debezium.DebeziumNames;
 import io.tailrace.sink.postgres.debezium.value.FieldAccess;
+import io.tailrace.sink.postgres.schema.model.Place;
+import io.tailrace.sink.postgres.schema.ownership.EventOrigin;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Struct;
@@ -48,6 +51,43 @@ public final class DebeziumRecords {
     return (FieldAccess.has(value, "ts_ms") && HEARTBEAT.containsAll(FieldAccess.names(value)))
         || (FieldAccess.has(value, "tableChanges") && FieldAccess.has(value, "source"))
         || (FieldAccess.has(value, "event_count") && FieldAccess.has(value, "data_collections"));
+  }
+
+  static EventOrigin origin(SinkRecord record) {
+    Object source = FieldAccess.get(record.value(), "source");
+    return new EventOrigin(
+        record.originalTopic(),
+        Objects.toString(FieldAccess.get(source, "name"), ""),
+        Objects.toString(FieldAccess.get(source, "db"), ""),
+        Objects.toString(FieldAccess.get(source, "schema"), ""),
+        Objects.toString(FieldAccess.get(source, "table"), ""),
+        table(record),
+        !record.topic().equals(record.originalTopic()));
+  }
+
+  /**
+   * The table that an envelope's {@code source} names, unless a transformation of the sink has
+   * renamed the topic: that is how users of other sinks choose a table.
+   */
+  public static Place table(SinkRecord record) {
+    Object source = FieldAccess.get(record.value(), "source");
+    // MySQL's databases take the place of schemas.
+    Object named = FieldAccess.get(source, FieldAccess.has(source, "schema") ? "schema" : "db");
+    String schema = named != null ? named.toString() : schemaOfKey(record);
+    if (record.topic().equals(record.originalTopic())
+        && FieldAccess.get(source, "table") instanceof String table) {
+      return new Place(schema, table);
+    }
+    String[] parts = record.topic().split("\\.", -1);
+    int last = parts.length - 1;
+    return new Place(last == 0 ? schema : parts[last - 1], parts[last]);
+  }
+
+  /** A tombstone has no {@code source}, but its key is named {@code prefix.schema.table.Key}. */
+  private static String schemaOfKey(SinkRecord record) {
+    String name = record.keySchema() == null ? "" : Objects.toString(record.keySchema().name(), "");
+    String[] parts = name.split("\\.", -1);
+    return parts.length > 3 && name.endsWith(".Key") ? parts[parts.length - 3] : "public";
   }
 
   private static long weightOf(@Nullable Object value) {

@@ -1,6 +1,7 @@
 package io.tailrace.sink.postgres.debezium.decode;
 
 import io.tailrace.core.model.Change;
+import io.tailrace.sink.postgres.schema.ownership.EventTableClaims.Claim;
 import io.tailrace.sink.postgres.table.TargetTable;
 import java.util.List;
 
@@ -23,7 +24,7 @@ public sealed interface DecodedEvent {
       boolean startsCopy)
       implements DecodedEvent {}
 
-  record Truncate(EventTableOwners.Claim claim, TargetTable table) implements DecodedEvent {}
+  record Truncate(Claim claim, TargetTable table) implements DecodedEvent {}
 
   /** {@code reason} names the cause and the remedy. */
   record Unreadable(String reason) implements DecodedEvent {}

@@ -5,6 +5,7 @@ import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Row;
 import io.tailrace.sink.postgres.debezium.value.FieldAccess;
+import io.tailrace.sink.postgres.schema.ownership.EventOrigin;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -16,15 +17,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns records into changes. Rows with a key become upserts, since a source may repeat itself. */
 public final class EventDecoder {
-  private final EventTableResolver shapes;
+  private final EventTableResolver tables;
 
   /** Each partition's last event, which tells what a tombstone after it is about. */
   private final Map<TopicPartition, Last> last = new HashMap<>();
 
   private record Last(EventOrigin origin, Object keyForm, @Nullable Object deletedKey) {}
 
-  public EventDecoder(EventTableResolver shapes) {
-    this.shapes = shapes;
+  public EventDecoder(EventTableResolver tables) {
+    this.tables = tables;
   }
 
   /** May change the target's tables, and commit that. */
@@ -48,7 +49,7 @@ public final class EventDecoder {
 
   private DecodedEvent event(TopicPartition partition, SinkRecord record, Object envelope)
       throws SQLException {
-    EventOrigin origin = EventOrigin.of(record);
+    EventOrigin origin = DebeziumRecords.origin(record);
     Object key = record.key();
     String op = String.valueOf(FieldAccess.get(envelope, "op"));
     last.put(partition, new Last(origin, FieldAccess.form(key), op.equals("d") ? key : null));
@@ -63,7 +64,7 @@ public final class EventDecoder {
             key == null && shape.layout().key().isEmpty() && startsCopy(envelope));
       }
       case "d" -> delete(origin, record, envelope);
-      case "t" -> shapes.truncate(origin);
+      case "t" -> tables.truncate(origin);
       case "m" -> DecodedEvent.NONE;
       default ->
           throw new IllegalArgumentException(
@@ -105,7 +106,7 @@ public final class EventDecoder {
       if (before == null) {
         return deleteByKey(origin, key);
       }
-      EventMapping shape = shapes.of(origin, before, key);
+      EventMapping shape = tables.resolve(origin, before, key);
       // The row comes back under a new key, without the values that the update has left alone.
       boolean moves = record.headers().lastWithName(DebeziumNames.NEW_KEY) != null;
       return remove(shape, key, moves ? doubtful(shape, envelope) : List.of());
@@ -146,20 +147,20 @@ public final class EventDecoder {
     return deleteByKey(
         previous != null && previous.keyForm().equals(FieldAccess.form(key))
             ? previous.origin()
-            : EventOrigin.of(record),
+            : DebeziumRecords.origin(record),
         key);
   }
 
   private DecodedEvent deleteByKey(EventOrigin origin, Object key) throws SQLException {
-    return shapes
-        .ofKey(origin, key)
+    return tables
+        .resolveKey(origin, key)
         .map(shape -> remove(shape, key, List.of()))
         .orElse(DecodedEvent.NONE);
   }
 
   private EventMapping shape(EventOrigin origin, Object envelope, String side, @Nullable Object key)
       throws SQLException {
-    return shapes.of(origin, EventMapping.image(envelope, side), key);
+    return tables.resolve(origin, EventMapping.image(envelope, side), key);
   }
 
   private static DecodedEvent remove(

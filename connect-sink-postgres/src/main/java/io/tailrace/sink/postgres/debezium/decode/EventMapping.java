@@ -7,6 +7,7 @@ import io.tailrace.core.model.Row;
 import io.tailrace.sink.postgres.debezium.value.FieldAccess;
 import io.tailrace.sink.postgres.debezium.value.UnavailableValue;
 import io.tailrace.sink.postgres.debezium.value.ValueDecoder;
+import io.tailrace.sink.postgres.schema.ownership.EventTableClaims.Claim;
 import io.tailrace.sink.postgres.table.TableFacts;
 import io.tailrace.sink.postgres.table.TargetTable;
 import java.time.DateTimeException;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public record EventMapping(
     Object rowForm,
     Object keyForm,
-    EventTableOwners.Claim claim,
+    Claim claim,
     TargetTable table,
     TableFacts destination,
     Layout layout,

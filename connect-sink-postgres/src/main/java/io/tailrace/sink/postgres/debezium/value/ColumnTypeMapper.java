@@ -1,8 +1,6 @@
 package io.tailrace.sink.postgres.debezium.value;
 
 import io.tailrace.core.debezium.DebeziumNames;
-import io.tailrace.core.debezium.TypeName;
-import io.tailrace.postgres.Quote;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.kafka.connect.data.Decimal;
@@ -35,17 +33,6 @@ public final class ColumnTypeMapper {
       case DebeziumNames.XML -> "xml";
       default -> unnamed(schema, key);
     };
-  }
-
-  /**
-   * Gives the rows from before a new column what they have on the source, as far as the field's
-   * default tells. For a time or a UUID that is mostly a filler in the place of a function.
-   */
-  public static String defaultClause(Schema schema, String type) {
-    Object value = schema.defaultValue();
-    return value == null || type.matches("(date|time|uuid).*")
-        ? ""
-        : " DEFAULT " + Quote.literal(ValueDecoder.text(value, schema, TypeName.parse(type)));
   }
 
   private static String unnamed(Schema schema, boolean key) {

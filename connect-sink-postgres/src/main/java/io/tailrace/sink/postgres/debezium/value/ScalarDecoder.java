@@ -2,6 +2,7 @@ package io.tailrace.sink.postgres.debezium.value;
 
 import io.tailrace.core.debezium.DebeziumNames;
 import io.tailrace.core.debezium.TypeName;
+import io.tailrace.sink.postgres.schema.plan.Precision;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Base64;
@@ -22,6 +23,8 @@ final class ScalarDecoder {
   private static final int DIGITS_OF_DOUBLE = 15;
   private static final String USE_SCHEMAS =
       "Use a converter with schemas (value.converter.schemas.enable=true) on source and sink";
+  private static final String WOULD_ROUND =
+      "the target's column would round its value. Give that column the source's type";
 
   private ScalarDecoder() {}
 
@@ -29,12 +32,12 @@ final class ScalarDecoder {
     return switch (column.base()) {
       case "date" -> TimeField.fromIso(date(value));
       case "timestamp without time zone", "timestamp with time zone" ->
-          RoundingCheck.time(TimeField.fromIso(value), column);
+          time(TimeField.fromIso(value), column);
       case "numeric", "money", "real", "double precision" -> decimal(value, schema, column);
       // Our sources send a domain in PostgreSQL's own spelling.
       case "bytea" -> value.startsWith("\\x") ? value : encodedBytes(value);
       case "bit", "bit varying" -> schema == null ? encodedBits(value, column) : value;
-      default -> isTemporal(column) ? RoundingCheck.time(value, column) : value;
+      default -> isTemporal(column) ? time(value, column) : value;
     };
   }
 
@@ -42,12 +45,12 @@ final class ScalarDecoder {
     TimeField time = schema == null ? null : TimeField.named(schema.name());
     if (time != null) {
       if (column.base().equals("date") && time.hasTimeOfDay(value.longValue())) {
-        throw RoundingCheck.refusal();
+        throw new IllegalArgumentException(WOULD_ROUND);
       }
-      return RoundingCheck.time(time.text(value.longValue()), column);
+      return time(time.text(value.longValue()), column);
     }
     if (isTemporal(column)) {
-      return RoundingCheck.time(bareTime(value, schema, column.base()), column);
+      return time(bareTime(value, schema, column.base()), column);
     }
     if (value instanceof BigDecimal decimal) {
       return decimal(decimal, column);
@@ -79,8 +82,14 @@ final class ScalarDecoder {
   }
 
   static boolean isTemporal(TypeName column) {
-    String type = column.base();
-    return type.startsWith("time") || type.startsWith("interval") || type.equals("date");
+    return Precision.hasSeconds(column) || column.base().equals("date");
+  }
+
+  private static String time(String text, TypeName column) {
+    if (Precision.roundsTime(text, column)) {
+      throw new IllegalArgumentException(WOULD_ROUND);
+    }
+    return text;
   }
 
   static String bytes(byte[] value, @Nullable Schema schema, TypeName column) {
@@ -94,8 +103,8 @@ final class ScalarDecoder {
   }
 
   private static String decimal(BigDecimal value, TypeName column) {
-    if (!RoundingCheck.holds(column, value)) {
-      throw RoundingCheck.refusal();
+    if (Precision.rounds(value, column)) {
+      throw new IllegalArgumentException(WOULD_ROUND);
     }
     return value.toPlainString();
   }
@@ -134,7 +143,7 @@ final class ScalarDecoder {
 
   private static String date(String value) {
     if (value.indexOf(':') >= 0) {
-      throw RoundingCheck.refusal();
+      throw new IllegalArgumentException(WOULD_ROUND);
     }
     return value.endsWith("Z") ? value.substring(0, value.length() - 1) : value;
   }

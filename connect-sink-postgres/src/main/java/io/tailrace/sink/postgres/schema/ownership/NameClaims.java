@@ -34,7 +34,7 @@ public record NameClaims(
   public boolean isUnclaimed(Place place) throws SQLException {
     return graph.at(place) == null
         && store.otherLog(place.schema(), place.name()).isEmpty()
-        && events.topic(place).isEmpty();
+        && events.owners(place).isEmpty();
   }
 
   /** Fails unless the place is free for this table. It stays so until the transaction ends. */
@@ -52,7 +52,7 @@ public record NameClaims(
                   + " the topic %s, map the schema to another or exclude the table; then restart the task.")
               .formatted(place.label(), log.get(), store.log()));
     }
-    events.takeOver(table, place);
+    events.yieldTo(store.log(), place);
   }
 
   /**

@@ -3,13 +3,12 @@ package io.tailrace.sink.postgres.schema.ownership;
 import static io.tailrace.sink.postgres.schema.model.Probes.oid;
 
 import io.tailrace.postgres.Quote;
-import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
-import io.tailrace.sink.postgres.schema.model.SchemaException;
+import io.tailrace.sink.postgres.schema.ownership.ExistingRowCheck.Other;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -20,35 +19,19 @@ import java.util.stream.Collectors;
  * The rows of any other are the user's, and stop the sink before it changes that table.
  */
 public final class TableOwnership {
-  /** The tables from a root down that can hold rows and are not the log's, and how to read each. */
-  private static final String OTHERS =
-      """
-      WITH RECURSIVE tree (relation) AS (
-        SELECT %1$s UNION SELECT inhrelid::regclass FROM pg_inherits JOIN tree ON inhparent = relation)
-      SELECT relation, CASE WHEN has_table_privilege(c.oid, 'SELECT') THEN format('ONLY %%s', relation)
-          ELSE format('%%s WHERE tableoid = %%s', %1$s, c.oid) END,
-        relispartition AND relation <> %1$s
-      FROM tree JOIN pg_class c ON c.oid = relation WHERE relkind IN ('r', 'f') AND NOT %2$s""";
-
   private final SchemaGraph graph;
   private final DdlExecutor ddl;
   private final String log;
   private final boolean replaces;
+  private final ExistingRowCheck existing;
   private boolean keeping;
-
-  /**
-   * A table that is not the log's.
-   *
-   * @param rows what follows FROM in a query of its rows alone
-   * @param partition it is a partition below the table that was asked about
-   */
-  private record Other(String name, String rows, boolean partition) {}
 
   public TableOwnership(SchemaGraph graph, DdlExecutor ddl, String log, boolean replaces) {
     this.graph = graph;
     this.ddl = ddl;
     this.log = Quote.literal(log);
     this.replaces = replaces;
+    this.existing = new ExistingRowCheck(ddl.catalog(), owns("c.oid"));
   }
 
   /** The condition that the table with this oid is the log's. */
@@ -75,7 +58,7 @@ public final class TableOwnership {
   }
 
   /** Notes that the table at the place is no longer the log's. */
-  void remove(Node table, Place place) throws SQLException {
+  public void remove(Node table, Place place) throws SQLException {
     ddl.run(table, "DELETE FROM tailrace.owned_tables WHERE relation = " + oid(place));
   }
 
@@ -88,7 +71,7 @@ public final class TableOwnership {
       requireNoRows(table, table.where());
       // No copy would reach a partition that the source lacks.
       for (Other other :
-          replaces && !table.holdsRows() ? others(table.where()) : List.<Other>of()) {
+          replaces && !table.holdsRows() ? existing.others(table.where()) : List.<Other>of()) {
         if (other.partition()) {
           ddl.write(table, "DELETE FROM " + other.rows());
         }
@@ -114,7 +97,7 @@ public final class TableOwnership {
         && graph.subtree(table).stream().noneMatch(member -> member.live)
         && place.isPresent()
         && isOthers(place.get())
-        && withRows(place.get()).isPresent();
+        && existing.withRows(place.get()).isPresent();
   }
 
   /** Precedes a change that loses values in the table and in all tables below it. */
@@ -182,7 +165,7 @@ public final class TableOwnership {
 
   /** Holds until the transaction ends. A table that is refused at first sight is not locked. */
   private void requireNoRows(Node table, Place place) throws SQLException {
-    if (!replaces && !others(place).isEmpty()) {
+    if (!replaces && !existing.others(place).isEmpty()) {
       refuseRows(place);
       ddl.run(table, "LOCK " + place.sql() + " IN SHARE ROW EXCLUSIVE MODE");
       refuseRows(place);
@@ -190,41 +173,11 @@ public final class TableOwnership {
   }
 
   private void refuseRows(Place place) throws SQLException {
-    Optional<Other> filled = replaces ? Optional.empty() : withRows(place);
-    if (filled.isPresent()) {
-      throw SchemaException.stop(
-          "table " + place.label(),
-          ("the target's table %s has rows that this topic did not put there, and is left as it is."
-                  + " Empty it, rename or detach it, or set on.existing.rows=replace to give its rows"
-                  + " up; then restart the task.")
-              .formatted(filled.get().name()));
+    if (!replaces) {
+      existing.requireNone(
+          place,
+          "Empty it, rename or detach it, or set on.existing.rows=replace to give its rows up");
     }
-  }
-
-  private Optional<Other> withRows(Place place) throws SQLException {
-    for (Other other : others(place)) {
-      try {
-        if (ddl.catalog().any("SELECT FROM " + other.rows() + " LIMIT 1")) {
-          return Optional.of(other);
-        }
-      } catch (SQLException e) {
-        // Sessions have row_security off, so a policy is an error and hides nothing.
-        throw !SqlStates.is(e, "42501")
-            ? e
-            : SchemaException.stop(
-                "table " + place.label(),
-                ("the sink's role cannot see whether the target's table %s has rows: %s. Rename it,"
-                        + " or grant the role SELECT on it and BYPASSRLS; then restart the task.")
-                    .formatted(other.name(), SqlStates.message(e)));
-      }
-    }
-    return Optional.empty();
-  }
-
-  private List<Other> others(Place root) throws SQLException {
-    return ddl.catalog().rows(OTHERS.formatted(oid(root), owns("c.oid"))).stream()
-        .map(row -> new Other(row.get(0), row.get(1), row.get(2).equals("t")))
-        .toList();
   }
 
   public boolean isOurs(Place place) throws SQLException {

@@ -1,11 +1,20 @@
 package io.tailrace.sink.postgres.schema.plan;
 
 import io.tailrace.core.debezium.TypeName;
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
-/** Tells which types take a value of another without an error, but not exactly. */
+/**
+ * Tells what a column would take without an error, but not exactly. A log names the source's types,
+ * so they are judged. A change event's field may be wider than its column on the source, so its
+ * values are.
+ */
 public final class Precision {
+  private static final int MICROSECONDS = 6;
   private static final Set<String> FLOATS = Set.of("real", "double precision");
 
   /** These cut a text short. */
@@ -15,60 +24,74 @@ public final class Precision {
   private static final Map<String, Integer> DIGITS =
       Map.of("smallint", 5, "integer", 10, "bigint", 19, "real", 6, "double precision", 15);
 
+  /** The fraction of a second, without its trailing zeros. */
+  private static final Pattern FRACTION = Pattern.compile("\\.(\\d*[1-9])");
+
   private Precision() {}
 
   /** Both types are spelled as by {@code format_type}. */
   public static boolean rounds(String sourceType, String targetType) {
-    Type source = Type.parse(sourceType);
-    Type target = Type.parse(targetType);
-    if (CUTTING.contains(target.name)) {
-      return source.name.equals("text") || source.name.startsWith("character");
+    TypeName source = TypeName.parse(sourceType);
+    TypeName target = TypeName.parse(targetType);
+    if (CUTTING.contains(target.base())) {
+      return source.base().equals("text") || source.base().startsWith("character");
     }
-    if (source.isNumber()) {
-      return FLOATS.contains(target.name)
-          ? source.digits() > target.digits()
-          : target.isDecimal() && source.scale() > target.scale();
+    if (source.base().equals("numeric") || DIGITS.containsKey(source.base())) {
+      return FLOATS.contains(target.base())
+          ? digits(source) > digits(target)
+          : isDecimal(target) && scale(source) > scale(target);
     }
-    if (source.name.startsWith("timestamp")
-        && (target.name.equals("date") || target.name.startsWith("time "))) {
+    if (source.base().startsWith("timestamp")
+        && (target.base().equals("date") || target.base().startsWith("time "))) {
       return true;
     }
-    return source.hasSeconds() && target.hasSeconds() && source.fraction() > target.fraction();
+    return hasSeconds(source) && hasSeconds(target) && fraction(source) > fraction(target);
   }
 
-  /** A type without its array brackets; the precision is -1 if it has no modifier. */
-  private record Type(String name, int precision, int declaredScale) {
-    static Type parse(String sql) {
-      TypeName type = TypeName.parse(sql);
-      return new Type(type.base(), type.modifier(0, -1), type.modifier(1, 0));
+  public static boolean rounds(BigDecimal value, TypeName column) {
+    if (FLOATS.contains(column.base())) {
+      double stored = column.base().equals("real") ? value.floatValue() : value.doubleValue();
+      // The float is exact if, written with as many digits as the value has, it is that value.
+      MathContext digits = new MathContext(value.stripTrailingZeros().precision());
+      return !Double.isFinite(stored) || new BigDecimal(stored, digits).compareTo(value) != 0;
     }
+    return isDecimal(column)
+        && value.scale() > scale(column)
+        && value.signum() != 0
+        && value.stripTrailingZeros().scale() > scale(column);
+  }
 
-    boolean isDecimal() {
-      return name.equals("numeric") || name.equals("money");
+  /** For the text of a time. No column holds nanoseconds, so their loss does not count. */
+  public static boolean roundsTime(String text, TypeName column) {
+    if (fraction(column) >= MICROSECONDS) {
+      return false;
     }
+    Matcher found = FRACTION.matcher(text);
+    return found.find() && found.group(1).length() > fraction(column);
+  }
 
-    boolean isNumber() {
-      return name.equals("numeric") || DIGITS.containsKey(name);
-    }
+  public static boolean hasSeconds(TypeName type) {
+    return type.base().startsWith("time") || type.base().startsWith("interval");
+  }
 
-    int digits() {
-      return DIGITS.getOrDefault(name, precision < 0 ? Integer.MAX_VALUE : precision);
-    }
+  private static boolean isDecimal(TypeName type) {
+    return type.base().equals("numeric") || type.base().equals("money");
+  }
 
-    int scale() {
-      if (name.equals("money")) {
-        return 2;
-      }
-      boolean any = FLOATS.contains(name) || (name.equals("numeric") && precision < 0);
-      return any ? Integer.MAX_VALUE : declaredScale;
-    }
+  private static int digits(TypeName type) {
+    return DIGITS.getOrDefault(type.base(), type.modifier(0, Integer.MAX_VALUE));
+  }
 
-    boolean hasSeconds() {
-      return name.startsWith("time") || name.startsWith("interval");
-    }
+  private static int scale(TypeName type) {
+    return switch (type.base()) {
+      case "money" -> 2;
+      case "real", "double precision" -> Integer.MAX_VALUE;
+      case "numeric" -> type.modifiers().isEmpty() ? Integer.MAX_VALUE : type.modifier(1, 0);
+      default -> 0;
+    };
+  }
 
-    int fraction() {
-      return precision < 0 ? 6 : precision;
-    }
+  private static int fraction(TypeName type) {
+    return type.modifier(0, MICROSECONDS);
   }
 }

@@ -4,6 +4,7 @@ import static io.tailrace.sink.postgres.schema.model.Template.SELF;
 
 import io.tailrace.core.model.Table;
 import io.tailrace.core.sink.api.TableException;
+import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.ColumnDetails;
 import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.Expression;
@@ -58,6 +59,15 @@ public final class TableItems {
       if (column.notNull()) {
         notNull(draft, column.id(), false);
       }
+      if (column.defaultValue() != null) {
+        String alter =
+            "ALTER TABLE %s ALTER %s"
+                .formatted(Template.name(table.id()), Template.member(table.id(), column.id()));
+        String set = alter + " SET DEFAULT " + Quote.literal(column.defaultValue());
+        draft.add(
+            "default " + column.id(),
+            Item.partOf(table.id(), Kind.SETTING, Script.of(set, alter + " DROP DEFAULT")));
+      }
     }
     if (!shape.key().isEmpty()) {
       String alter = "ALTER TABLE " + Template.name(table.id());
@@ -74,7 +84,14 @@ public final class TableItems {
   private static Members plainShape(Draft draft, Table table) throws TableException {
     List<Column> columns = new ArrayList<>();
     for (Table.Column column : table.columns()) {
-      columns.add(new Column(column.id(), draft.name(column.name()), column.type(), "", "", null));
+      columns.add(
+          new Column(
+              column.id(),
+              draft.name(column.name()),
+              column.type(),
+              "",
+              "",
+              column.defaultValue()));
     }
     return shape(draft, table.label(), columns, table.key(), "");
   }
@@ -186,7 +203,7 @@ public final class TableItems {
       if (ids.put(column.name(), column.id()) != null) {
         throw Draft.defect(
             "table " + label,
-            "two of its columns collide on the target as %s. Rename or exclude one, then run `tailrace resync` for the table."
+            "two of its columns collide on the target as %s. Use name.case=preserve, or rename or exclude one, then run `tailrace resync` for the table."
                 .formatted(column.name()));
       }
     }

@@ -18,7 +18,6 @@ import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.ItemIds;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Members;
-import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.Script;
 import io.tailrace.sink.postgres.schema.model.Template;
@@ -59,7 +58,7 @@ public final class TypeItems {
   private TypeItems() {}
 
   static Item schema(Naming naming, String name) throws TableException {
-    if (naming.schema(name).equals(Place.SINK_SCHEMA) || naming.schema(name).startsWith("pg_")) {
+    if (Naming.isReserved(naming.schema(name))) {
       throw Draft.defect(
           "schema " + name,
           "its name on the target is reserved. Give it another with schema.mapping, then run"

@@ -1,16 +1,14 @@
-package io.tailrace.sink.postgres.debezium.decode;
+package io.tailrace.sink.postgres.schema.ownership;
 
-import io.tailrace.sink.postgres.debezium.value.FieldAccess;
-import java.util.Objects;
-import org.apache.kafka.connect.sink.SinkRecord;
+import io.tailrace.sink.postgres.schema.model.Place;
 
 /**
- * The source's table that a record comes from. What the record does not tell is empty: a tombstone
- * has only its topic.
+ * The source table that a change event comes from. What the record does not tell is empty: a
+ * tombstone has only its topic.
  *
  * @param server the source connector's topic prefix
- * @param destination the name that the record asks for, before the sink's naming
- * @param routed a transformation of the sink has chosen that name
+ * @param destination the table that the record asks for, before the sink's naming
+ * @param routed a transformation of the sink has chosen that table
  */
 public record EventOrigin(
     String topic,
@@ -18,20 +16,8 @@ public record EventOrigin(
     String database,
     String schema,
     String table,
-    EventTableName destination,
+    Place destination,
     boolean routed) {
-
-  static EventOrigin of(SinkRecord record) {
-    Object source = FieldAccess.get(record.value(), "source");
-    return new EventOrigin(
-        record.originalTopic(),
-        Objects.toString(FieldAccess.get(source, "name"), ""),
-        Objects.toString(FieldAccess.get(source, "db"), ""),
-        Objects.toString(FieldAccess.get(source, "schema"), ""),
-        Objects.toString(FieldAccess.get(source, "table"), ""),
-        EventTableName.of(record),
-        !record.topic().equals(record.originalTopic()));
-  }
 
   /** A table keeps its prefix, but not always its topic, when another connector takes it over. */
   boolean isSameTable(EventOrigin other) {
