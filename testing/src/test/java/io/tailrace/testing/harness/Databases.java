@@ -12,7 +12,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
 
-/** Compares two test databases as {@code tailrace verify} does, and a little more strictly. */
+/** Compares two test databases with {@code tailrace verify}, and again without its code. */
 public final class Databases {
   /**
    * What {@code verify} lets pass, since users may make tables themselves: the order of columns and
@@ -41,10 +41,12 @@ public final class Databases {
         return differences;
       }
       Set<String> found = Set.copyOf(Queries.texts(to, DEFINITIONS));
-      return Queries.texts(from, DEFINITIONS).stream()
-          .filter(definition -> !found.contains(definition))
-          .map(definition -> "the target's columns are not those of " + definition)
-          .toList();
+      differences =
+          Queries.texts(from, DEFINITIONS).stream()
+              .filter(definition -> !found.contains(definition))
+              .map(definition -> "the target's columns are not those of " + definition)
+              .toList();
+      return differences.isEmpty() ? RowDumps.differences(from, to) : differences;
     } catch (SQLException e) {
       return List.of("could not compare: " + e.getMessage());
     }
