@@ -46,11 +46,6 @@ public final class ConnectionUrl {
     return new ConnectionUrl(servers, name, properties);
   }
 
-  /** Each as {@code host:port}. */
-  public List<String> servers() {
-    return servers;
-  }
-
   /** The database's name, which is the user's if the URL gives none. */
   public String database() {
     return database != null ? database : user();
@@ -59,10 +54,6 @@ public final class ConnectionUrl {
   /** The role to log in as, which is the account's name if none is given. */
   public String user() {
     return properties.getOrDefault("user", System.getProperty("user.name"));
-  }
-
-  public @Nullable String password() {
-    return properties.get("password");
   }
 
   /** The driver's properties that the URL gives, credentials included. Not for logs. */

@@ -36,7 +36,7 @@ class ConnectionUrlTest {
 
     assertThat(url).hasToString(place);
     assertThat(url.user()).isEqualTo("ann");
-    assertThat(url.password()).isEqualTo(password);
+    assertThat(url.properties().get("password")).isEqualTo(password);
   }
 
   @Test
@@ -93,7 +93,8 @@ class ConnectionUrlTest {
 
     assertThat(
             ConnectionUrl.parse("postgres://ann:" + URLEncoder.encode(password, UTF_8) + "@db/shop")
-                .password())
+                .properties()
+                .get("password"))
         .isEqualTo(password);
     String shown;
     try {

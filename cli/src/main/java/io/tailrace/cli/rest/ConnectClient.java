@@ -91,10 +91,6 @@ public final class ConnectClient {
     }
   }
 
-  public List<String> connectors() {
-    return send("GET", "/connectors", null).valueStream().map(JsonNode::asText).sorted().toList();
-  }
-
   /** Creates the connector, or replaces its configuration. */
   public void put(String name, Map<String, String> config) {
     send("PUT", path(name) + "/config", config);
@@ -166,7 +162,7 @@ public final class ConnectClient {
         : body(response).path(name).path("topics").valueStream().map(JsonNode::asText).toList();
   }
 
-  /** Stopping clears the old failure, so unlike after {@link #restart} any that shows is new. */
+  /** Stopping clears the old failure, so unlike after a restart any that shows is new. */
   public void startAfresh(String name) {
     try {
       stop(name);
@@ -184,25 +180,8 @@ public final class ConnectClient {
     }
   }
 
-  public void pause(String name) {
-    send("PUT", path(name) + "/pause", null);
-  }
-
   public void resume(String name) {
     send("PUT", path(name) + "/resume", null);
-  }
-
-  /** Restarts the connector and its tasks. */
-  public void restart(String name) {
-    send("POST", path(name) + "/restart?includeTasks=true", null);
-  }
-
-  /** Deletes the connector if it exists. */
-  public void delete(String name) {
-    HttpResponse<String> response = exchange("DELETE", path(name), null);
-    if (response.statusCode() != NOT_FOUND) {
-      body(response);
-    }
   }
 
   /** The path of a connector, for {@link #send}. */

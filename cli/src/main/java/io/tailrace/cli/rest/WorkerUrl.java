@@ -3,11 +3,10 @@ package io.tailrace.cli.rest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.URI;
+import java.net.URISyntaxException;
 import java.net.URLDecoder;
 import java.util.Locale;
-import java.util.Objects;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Optional;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
@@ -16,30 +15,34 @@ public final class WorkerUrl implements ITypeConverter<ConnectClient> {
   /** For a command's help. */
   public static final String FORM = "A worker's REST API, as http://[user:password@]host:8083.";
 
-  private static final Pattern URL =
-      Pattern.compile(
-          "(?i)(?:(https?)://)?(?:([^/]*)@)?([\\w.-]+|\\[[\\p{XDigit}:.]+])(?::(\\d{1,5}))?(/[\\w./~-]*?)??(?:/connectors)?/*");
   private static final int LAST_PORT = 65_535;
 
   @Override
   public ConnectClient convert(String text) {
-    Matcher url = URL.matcher(text.strip());
-    if (!url.matches() || (url.group(4) != null && Integer.parseInt(url.group(4)) > LAST_PORT)) {
-      throw new TypeConversionException(
-          "expected host:port, after http or https and a login if need be.");
-    }
+    String[] parts = text.strip().split("(?<=^\\w{1,20})://", 2);
+    String scheme = parts.length == 2 ? parts[0].toLowerCase(Locale.ROOT) : "http";
+    String rest = parts[parts.length - 1];
+    // The login is cut off first, since a password may hold what URI refuses.
+    int at = rest.split("/", 2)[0].lastIndexOf('@');
     URI base =
-        URI.create(
-            Objects.requireNonNullElse(url.group(1), "http").toLowerCase(Locale.ROOT)
-                + "://"
-                + url.group(3)
-                + (url.group(4) == null ? "" : ":" + url.group(4))
-                + Objects.requireNonNullElse(url.group(5), ""));
-    if (base.getHost() == null) {
-      throw new TypeConversionException(
-          "the host's name may hold only letters, digits, dots and hyphens.");
+        parse(scheme + "://" + rest.substring(at + 1).replaceFirst("(/connectors)?/*$", ""))
+            .filter(it -> scheme.matches("https?") && it.getPort() <= LAST_PORT)
+            .filter(it -> it.getRawQuery() == null && it.getRawFragment() == null)
+            .filter(it -> !it.getRawPath().contains("@"))
+            .orElseThrow(
+                () ->
+                    new TypeConversionException(
+                        "expected host:port, after http or https and a login if need be. The host's"
+                            + " name may hold only letters, digits, dots and hyphens."));
+    return new ConnectClient(base, at < 0 ? null : decode(rest.substring(0, at)));
+  }
+
+  private static Optional<URI> parse(String url) {
+    try {
+      return Optional.of(new URI(url)).filter(it -> it.getHost() != null);
+    } catch (URISyntaxException e) {
+      return Optional.empty();
     }
-    return new ConnectClient(base, url.group(2) == null ? null : decode(url.group(2)));
   }
 
   @SuppressWarnings("UnusedException") // The decoder's message quotes its input.

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -41,7 +42,11 @@ class WorkerUrlTest {
     standIn.start();
     try {
       assertThat(
-              new WorkerUrl().convert(typed.formatted(standIn.getAddress().getPort())).connectors())
+              new WorkerUrl()
+                  .convert(typed.formatted(standIn.getAddress().getPort()))
+                  .send("GET", "/connectors", null)
+                  .valueStream()
+                  .map(JsonNode::asText))
           .containsExactly(request);
     } finally {
       standIn.stop(0);

@@ -3,6 +3,7 @@ package io.tailrace.testing.benchmark;
 import io.tailrace.cli.local.Broker;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.cli.rest.ConnectorStatus;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
 import java.time.Duration;
@@ -59,7 +60,7 @@ final class ConnectEngine implements Engine {
 
   /** Lets the records gather in Kafka. */
   void pauseSink() {
-    connect.pause(sink);
+    Connectors.pause(connect, sink);
     Pipeline.patiently()
         .until(
             () ->
@@ -105,8 +106,8 @@ final class ConnectEngine implements Engine {
 
   @Override
   public void close() {
-    connect.delete(source);
-    connect.delete(sink);
+    Connectors.delete(connect, source);
+    Connectors.delete(connect, sink);
     Servers.join(broker.admin().deleteTopics(topics).all());
   }
 }

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tailrace.core.log.Frame;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.testing.cockroach.standin.Quirk;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Records;
 import io.tailrace.testing.source.LocalTask;
@@ -60,7 +61,7 @@ class CockroachUpgradeIT {
       assertThat(pipeline.awaitFailure(pipeline.sinkName()))
           .contains("view public.readings", "Drop or change");
       pipeline.target().execute("DROP VIEW readings");
-      pipeline.connect().restart(pipeline.sinkName());
+      Connectors.restart(pipeline.connect(), pipeline.sinkName());
       pipeline.awaitRecovery(pipeline.sinkName());
       pipeline.awaitRows(
           FLOATS, List.of("double precision|18754999.99|double precision[]|{16777217}"));

@@ -11,6 +11,7 @@ import io.tailrace.source.cockroach.CockroachSourceConnector;
 import io.tailrace.source.cockroach.CockroachSourceTask;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.source.LocalTask;
+import java.net.URI;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -52,7 +53,14 @@ public final class SourceDatabase implements AutoCloseable {
             each ->
                 each.getKey() + '=' + URLEncoder.encode(each.getValue(), StandardCharsets.UTF_8))
         .collect(
-            Collectors.joining("&", "postgresql://" + url.servers().get(0) + '/' + name + '?', ""));
+            Collectors.joining(
+                "&",
+                "postgresql://"
+                    + URI.create(url.jdbcUrl().substring("jdbc:".length())).getAuthority()
+                    + '/'
+                    + name
+                    + '?',
+                ""));
   }
 
   /** All that the connector needs but {@code topic.prefix}. */

@@ -12,6 +12,7 @@ import io.tailrace.cli.rest.ConnectorStatus;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.testing.harness.CommandRun;
 import io.tailrace.testing.harness.Commands;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
 import java.io.IOException;
@@ -225,7 +226,7 @@ class MirrorPrivacyIT {
                   assertThat(worker.status(provider).flatMap(ConnectorStatus::trace).orElse(""))
                       .contains(provider + "ConfigProvider is not allowed"));
     } finally {
-      worker.delete(provider);
+      Connectors.delete(worker, provider);
     }
   }
 

@@ -78,7 +78,7 @@ class TakenPortsIT {
                 jvm ->
                     Worker.start(
                         Servers.INSTALLATION, folder, broker.address(), "group", jvm, login))) {
-      assertThat(worker.client().connectors()).isEmpty();
+      assertThat(worker.client().configs().keySet()).isEmpty();
       assertThat(requests).isEmpty();
     }
   }

@@ -7,6 +7,7 @@ import io.tailrace.cli.local.Worker;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.source.postgres.PostgresSourceTask;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
 import io.tailrace.testing.source.LocalTask;
@@ -100,7 +101,7 @@ class DebeziumIT {
               "ref|uuid",
               "doc|json",
               "price|numeric");
-      pipeline.connect().delete("flat");
+      Connectors.delete(pipeline.connect(), "flat");
     }
   }
 

@@ -3,6 +3,7 @@ package io.tailrace.testing.debezium;
 import static io.tailrace.testing.debezium.Events.ROWS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Records;
 import java.util.List;
@@ -19,7 +20,7 @@ class EventOwnersIT {
       shop.insert(1);
       pipeline.startSink();
       pipeline.awaitRows(ROWS, List.of("1|shop"));
-      pipeline.connect().delete(pipeline.sinkName());
+      Connectors.delete(pipeline.connect(), pipeline.sinkName());
 
       crm.insert(2);
       pipeline.sinkSetting("topics", crm.topic()).startSink();

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Databases;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
@@ -32,8 +33,8 @@ class ExamplesIT {
 
   @AfterEach
   void deleteConnectors() {
-    connect.delete("postgres-source");
-    connect.delete("postgres-sink");
+    Connectors.delete(connect, "postgres-source");
+    Connectors.delete(connect, "postgres-sink");
   }
 
   @Test

@@ -3,6 +3,7 @@ package io.tailrace.testing.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.testing.harness.Commands;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
 import java.util.List;
@@ -25,7 +26,7 @@ record TopicLimits(Pipeline pipeline) {
     assertFailure("cleanup.policy=delete");
 
     set("cleanup.policy", "delete");
-    pipeline.connect().restart(pipeline.sourceName());
+    Connectors.restart(pipeline.connect(), pipeline.sourceName());
     assertFailure("producer.override.max.request.size");
 
     pipeline.sourceSetting("producer.override.max.request.size", "1048576").startSource();
@@ -76,7 +77,7 @@ record TopicLimits(Pipeline pipeline) {
   }
 
   private void mend() {
-    pipeline.connect().restart(pipeline.sourceName());
+    Connectors.restart(pipeline.connect(), pipeline.sourceName());
     pipeline.awaitRecovery(pipeline.sourceName());
     pipeline.awaitEqual();
   }

@@ -271,8 +271,8 @@ public final class Pipeline implements AutoCloseable {
       if (!worker.process().isAlive()) {
         worker.process().start();
       }
-      connect().delete(sourceName());
-      connect().delete(sinkName());
+      Connectors.delete(connect(), sourceName());
+      Connectors.delete(connect(), sinkName());
     }
   }
 }

@@ -4,6 +4,7 @@ import static io.tailrace.testing.mssql.PreflightIT.findings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.mssql.standin.Behaviour;
 import io.tailrace.testing.mssql.standin.Behaviour.Quirk;
@@ -43,7 +44,7 @@ class HiddenDataIT {
       assertStops(source, Map.of(), "dbo.t has a row-level security filter");
 
       source.execute("ALTER SECURITY POLICY dbo.tenants DROP FILTER PREDICATE ON dbo.t");
-      pipeline.connect().restart(pipeline.sourceName());
+      Connectors.restart(pipeline.connect(), pipeline.sourceName());
       pipeline.awaitRecovery(pipeline.sourceName());
       mirror.awaitEqual();
     }

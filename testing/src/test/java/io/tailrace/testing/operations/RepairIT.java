@@ -8,6 +8,7 @@ import io.tailrace.core.model.Json;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.testing.harness.Commands;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
 import java.io.ByteArrayInputStream;
@@ -156,7 +157,7 @@ class RepairIT {
     TestDatabase source = pipeline.source();
     assertThat(Commands.expect(2, "remove", "--yes", source.uri())).contains("is in use");
     Files.writeString(config, Json.write(pipeline.connect().config(pipeline.sourceName())));
-    pipeline.connect().delete(pipeline.sourceName());
+    Connectors.delete(pipeline.connect(), pipeline.sourceName());
     awaitIdleSlot(pipeline);
 
     List<String> before = source.query(LEFT_BEHIND);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.testing.harness.Commands;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Databases;
 import io.tailrace.testing.harness.Pipeline;
 import java.sql.Connection;
@@ -106,7 +107,7 @@ class ResyncIT {
                     .findPath("note.resync")
                     .asText()
                     .equals("typed"));
-    pipeline.connect().restart(pipeline.sinkName());
+    Connectors.restart(pipeline.connect(), pipeline.sinkName());
     pipeline.awaitRecovery(pipeline.sinkName());
     pipeline.awaitEqual();
   }

@@ -141,7 +141,7 @@ class ExclusionsIT {
                 assertThatThrownBy(() -> pipeline.connect().put(pipeline.sourceName(), config))
                     .hasMessageContaining(key);
               });
-      assertThat(pipeline.connect().connectors()).doesNotContain(pipeline.sourceName());
+      assertThat(pipeline.connect().configs().keySet()).doesNotContain(pipeline.sourceName());
 
       pipeline.sourceSetting("columns.exclude", "*.*.pw, public.u.pin");
       pipeline.sourceSetting("tables.exclude", "public.vault");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
 import java.io.IOException;
@@ -36,7 +37,7 @@ class SlotIT {
   void whileTheTaskIsPausedItStaysConnectedAndHoldsWhatKafkaLacks() {
     try (Pipeline pipeline = started(Pipeline.postgres())) {
       String holder = ofSlot(pipeline, "active_pid");
-      pipeline.connect().pause(pipeline.sourceName());
+      Connectors.pause(pipeline.connect(), pipeline.sourceName());
       pipeline.await(
           "the task is paused",
           () ->
@@ -89,7 +90,7 @@ class SlotIT {
               assertThat(source.query("SELECT sync_state FROM pg_stat_replication"))
                   .containsExactly("async"));
       // From here on no offset is stored, so the slot stays behind the end of the WAL.
-      pipeline.connect().pause(pipeline.sourceName());
+      Connectors.pause(pipeline.connect(), pipeline.sourceName());
       source.execute("INSERT INTO t VALUES (2)");
       String pid = source.queryOne("SELECT split_part(pg_read_file('postmaster.pid'), E'\\n', 1)");
       Path lock = Path.of(source.queryOne("SHOW data_directory"), "postmaster.pid");

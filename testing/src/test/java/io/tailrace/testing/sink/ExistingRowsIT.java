@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.testing.harness.Commands;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -67,7 +68,7 @@ class ExistingRowsIT {
   }
 
   private void restart() {
-    pipeline.connect().restart(pipeline.sinkName());
+    Connectors.restart(pipeline.connect(), pipeline.sinkName());
     pipeline.awaitRecovery(pipeline.sinkName());
   }
 }

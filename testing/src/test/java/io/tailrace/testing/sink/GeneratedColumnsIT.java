@@ -3,6 +3,7 @@ package io.tailrace.testing.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -59,7 +60,7 @@ class GeneratedColumnsIT {
           .contains("drop the column on the target");
 
       pipeline.target().execute("ALTER TABLE t DROP low");
-      pipeline.connect().restart(pipeline.sinkName());
+      Connectors.restart(pipeline.connect(), pipeline.sinkName());
       pipeline.awaitRecovery(pipeline.sinkName());
       pipeline.awaitRows("TABLE t", List.of("Ä"));
     }

@@ -7,6 +7,7 @@ import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Sessions;
 import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
 import io.tailrace.testing.standin.Pooler;
@@ -47,7 +48,7 @@ class PoolersIT {
       pipeline.awaitEqual();
 
       pooler.change(Mode.TRANSACTION_LATEST_FIRST);
-      pipeline.connect().restart(pipeline.sinkName());
+      Connectors.restart(pipeline.connect(), pipeline.sinkName());
 
       assertThat(pipeline.awaitFailure(pipeline.sinkName())).contains(REFUSAL);
 

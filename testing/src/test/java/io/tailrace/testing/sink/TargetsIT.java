@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
 import java.util.List;
@@ -56,7 +57,7 @@ class TargetsIT {
           .containsExactly("1|1", "2|1");
 
       server.execute(grant);
-      shop.connect().restart(shop.sinkName());
+      Connectors.restart(shop.connect(), shop.sinkName());
       shop.awaitRecovery(shop.sinkName());
       shop.awaitRows("TABLE sales.leads ORDER BY 1", List.of("1", "2"));
       shop.awaitRows("TABLE sales.pets ORDER BY 1", List.of("kit|3", "rex|1"));

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.testing.harness.Commands;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
 import java.util.HashMap;
@@ -45,7 +46,7 @@ class TwoSourcesIT {
         Pipeline.patiently().until(() -> pipeline.bytesInTopic() > before + 30_000);
         pipeline.source().execute("INSERT INTO users VALUES (2, 'first')");
         pipeline.connect().stop(second);
-        pipeline.connect().restart(pipeline.sinkName());
+        Connectors.restart(pipeline.connect(), pipeline.sinkName());
         pipeline.awaitRecovery(pipeline.sinkName());
         pipeline.awaitEqual();
         assertThat(pipeline.target().query("SELECT xmin FROM users WHERE id = 1"))
@@ -53,12 +54,12 @@ class TwoSourcesIT {
 
         pipeline.connect().resume(second);
         assertThat(pipeline.awaitFailure(pipeline.sinkName())).contains("two sources");
-        pipeline.connect().delete(pipeline.sourceName());
+        Connectors.delete(pipeline.connect(), pipeline.sourceName());
         Commands.expect(0, "resync", "--connect", connect, second);
         pipeline.awaitRecovery(pipeline.sinkName());
         pipeline.awaitEqual(other);
       } finally {
-        pipeline.connect().delete(second);
+        Connectors.delete(pipeline.connect(), second);
       }
     }
   }

@@ -7,6 +7,7 @@ import io.tailrace.cli.local.Worker;
 import io.tailrace.cli.rest.ConnectorStatus;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.testing.harness.Commands;
+import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Databases;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Positions;
@@ -178,7 +179,7 @@ class SizeIT {
               () ->
                   assertThat(worker.client().status("small").flatMap(ConnectorStatus::failure))
                       .hasValueSatisfying(failure -> assertThat(failure).contains(LIMIT)));
-      worker.client().delete("small");
+      Connectors.delete(worker.client(), "small");
 
       pipeline.startSink();
       pipeline.awaitEqual();
