@@ -36,7 +36,7 @@ public final class DebeziumEncoder implements Encoder {
   private final InstantSource clock;
   private final SourceBlockFactory sources;
   private final SchemaChangeEvents schemaChanges;
-  private final EventDispatcher dispatch;
+  private final EventDispatcher dispatcher;
   private final Map<String, TableEventFormat> formats = new HashMap<>();
   private final Map<String, Entry.Begin> copies = new HashMap<>();
 
@@ -62,7 +62,7 @@ public final class DebeziumEncoder implements Encoder {
     this.clock = clock;
     this.sources = new SourceBlockFactory(options);
     this.schemaChanges = new SchemaChangeEvents(options, sources);
-    this.dispatch = new EventDispatcher(options, clock, out, transactions);
+    this.dispatcher = new EventDispatcher(options, clock, out, transactions);
   }
 
   @Override
@@ -107,7 +107,7 @@ public final class DebeziumEncoder implements Encoder {
   @Override
   public void checkpoint(SourceOffset offset) {
     position = offset.position();
-    dispatch.checkpoint(offset);
+    dispatcher.checkpoint(offset);
   }
 
   @Override
@@ -115,12 +115,12 @@ public final class DebeziumEncoder implements Encoder {
     unit = null;
     sources.rewind();
     schemaChanges.rewind();
-    dispatch.abort();
+    dispatcher.abort();
   }
 
   @Override
   public void flush() {
-    dispatch.flush();
+    dispatcher.flush();
   }
 
   private void change(Change change, Entry.Begin in) {
@@ -144,7 +144,7 @@ public final class DebeziumEncoder implements Encoder {
   private void delete(TableEventFormat table, Row row, Entry.Begin in, @Nullable Headers headers) {
     PendingRecord delete = emit(table, "d", row, null, in, headers);
     if (options.tombstones() && delete.key() != null) {
-      dispatch.add(
+      dispatcher.add(
           new PendingRecord(
               table.topic(), delete.key(), null, headers == null ? null : headers.duplicate(), 0));
     }
@@ -177,7 +177,7 @@ public final class DebeziumEncoder implements Encoder {
             .filter(row -> !removed.contains(table, row))
             .toList();
     if (!present.isEmpty()) {
-      dispatch.copying(table.topic());
+      dispatcher.noteSnapshotRows(table.topic());
     }
     present.forEach(row -> emit(table, "r", null, row, snapshot, null));
   }
@@ -200,7 +200,7 @@ public final class DebeziumEncoder implements Encoder {
   }
 
   private void describe(Description description) {
-    schemaChanges.describe(description, unitOrNow()).ifPresent(dispatch::add);
+    schemaChanges.describe(description, unitOrNow()).ifPresent(dispatcher::add);
     if (description instanceof Description.Dropped) {
       formats.remove(description.id());
       forgetCopy(description.id());
@@ -227,7 +227,7 @@ public final class DebeziumEncoder implements Encoder {
             table.envelope(op, before, after, source, now()),
             headers,
             weight(before) + weight(after));
-    dispatch.add(event);
+    dispatcher.add(event);
     return event;
   }
 
@@ -271,7 +271,7 @@ public final class DebeziumEncoder implements Encoder {
   private final class Visitor implements EntryVisitor<RuntimeException> {
     @Override
     public void onStart(Entry.Start entry) {
-      schemaChanges.exist(entry.finished());
+      schemaChanges.markAnnounced(entry.finished());
     }
 
     @Override

@@ -90,7 +90,7 @@ final class EventDispatcher {
   /**
    * Copied rows follow for this topic. Kafka stamps them when they leave, so no earlier than now.
    */
-  void copying(String topic) {
+  void noteSnapshotRows(String topic) {
     lastCopied = new OutputMark(topic, clock.millis());
   }
 

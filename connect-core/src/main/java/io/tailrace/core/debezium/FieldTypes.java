@@ -2,6 +2,7 @@ package io.tailrace.core.debezium;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tailrace.core.model.TypeName;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HexFormat;

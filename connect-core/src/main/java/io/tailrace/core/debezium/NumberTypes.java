@@ -1,6 +1,7 @@
 package io.tailrace.core.debezium;
 
 import io.tailrace.core.debezium.FieldType.Inexact;
+import io.tailrace.core.model.TypeName;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;

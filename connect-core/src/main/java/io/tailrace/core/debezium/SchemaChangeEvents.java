@@ -75,7 +75,7 @@ final class SchemaChangeEvents {
   }
 
   /** An earlier run has announced these tables. */
-  void exist(List<String> tables) {
+  void markAnnounced(List<String> tables) {
     existing.addAll(tables);
   }
 

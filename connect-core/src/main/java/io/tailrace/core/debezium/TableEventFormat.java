@@ -3,6 +3,7 @@ package io.tailrace.core.debezium;
 import io.tailrace.core.debezium.FieldType.Inexact;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
+import io.tailrace.core.model.TypeName;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;

@@ -98,7 +98,7 @@ public final class PostgresSinkTask extends SinkTask {
     requireNonNull(formats).seekBack();
     logs.values().forEach(LogThread::check);
     steer();
-    requireNonNull(events).steer();
+    requireNonNull(events).handOver();
   }
 
   /** The record is dropped: the log's thread seeks to where the target stands. */

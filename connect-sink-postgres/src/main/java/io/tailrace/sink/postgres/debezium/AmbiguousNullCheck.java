@@ -50,9 +50,9 @@ final class AmbiguousNullCheck {
     this.connection = connection;
     this.writer = writer;
     IdentityHashMap<EventMapping, List<List<String>>> keys = new IdentityHashMap<>();
-    for (DecodedEvent effect : batch) {
-      if (effect instanceof DecodedEvent.Rows rows && !rows.doubtful().isEmpty()) {
-        keys.computeIfAbsent(rows.shape(), unused -> new ArrayList<>()).add(oldKey(rows));
+    for (DecodedEvent event : batch) {
+      if (event instanceof DecodedEvent.Rows rows && !rows.ambiguous().isEmpty()) {
+        keys.computeIfAbsent(rows.mapping(), unused -> new ArrayList<>()).add(oldKey(rows));
       }
     }
     for (Map.Entry<EventMapping, List<List<String>>> table : keys.entrySet()) {
@@ -63,58 +63,59 @@ final class AmbiguousNullCheck {
 
   /** Why these rows must not be written, if so. To be asked of all rows, in their order. */
   Optional<String> objection(DecodedEvent.Rows rows) throws SQLException {
-    EventMapping shape = rows.shape();
-    if (!surveyed.contains(shape.table())) {
+    EventMapping mapping = rows.mapping();
+    if (!surveyed.contains(mapping.table())) {
       return Optional.empty();
     }
     List<String> key = oldKey(rows);
-    for (EventMapping.Column column : rows.doubtful()) {
-      Cell cell = new Cell(shape.table(), key, column.name());
+    for (EventMapping.Column column : rows.ambiguous()) {
+      Cell cell = new Cell(mapping.table(), key, column.name());
       if (suspects.contains(cell)) {
         writer.flush();
-        if (large(shape, List.of(key)).contains(cell)) {
+        if (large(mapping, List.of(key)).contains(cell)) {
           return Optional.of(
               "the column %s has a large value, and for its type Debezium sends null both when that is unchanged and when it is removed. Give the source's table REPLICA IDENTITY FULL, set this record aside, and update the row once more"
                   .formatted(column.name()));
         }
       }
     }
-    suspect(shape, rows.changes().get(rows.changes().size() - 1).row());
+    suspect(mapping, rows.changes().get(rows.changes().size() - 1).row());
     return Optional.empty();
   }
 
-  private void suspect(EventMapping shape, Row written) {
+  private void suspect(EventMapping mapping, Row written) {
     String[] fields = written.fields();
     for (int i = 0; i < fields.length; i++) {
-      EventMapping.Column column = shape.columns().get(i);
+      EventMapping.Column column = mapping.columns().get(i);
       if (column.nullIfUnsent() && !fields[i].equals(Row.NULL)) {
-        suspects.add(new Cell(shape.table(), key(shape, written), column.name()));
+        suspects.add(new Cell(mapping.table(), key(mapping, written), column.name()));
       }
     }
   }
 
-  private List<Cell> large(EventMapping shape, List<List<String>> keys) throws SQLException {
+  private List<Cell> large(EventMapping mapping, List<List<String>> keys) throws SQLException {
     List<EventMapping.Column> columns =
-        shape.columns().stream().filter(EventMapping.Column::nullIfUnsent).toList();
+        mapping.columns().stream().filter(EventMapping.Column::nullIfUnsent).toList();
     Object[] arrays =
         IntStream.range(0, keys.get(0).size())
             .mapToObj(i -> keys.stream().map(key -> Row.value(key.get(i))).toArray(String[]::new))
             .toArray();
     return Queries.list(
         connection,
-        query(shape, columns),
+        query(mapping, columns),
         row ->
-            new Cell(shape.table(), keys.get(row.getInt(1) - 1), columns.get(row.getInt(2)).name()),
+            new Cell(
+                mapping.table(), keys.get(row.getInt(1) - 1), columns.get(row.getInt(2)).name()),
         arrays);
   }
 
-  private static String query(EventMapping shape, List<EventMapping.Column> columns) {
-    TableFacts table = shape.destination();
+  private static String query(EventMapping mapping, List<EventMapping.Column> columns) {
+    TableFacts table = mapping.facts();
     StringJoiner arrays = new StringJoiner(", ");
     StringJoiner names = new StringJoiner(", ");
     StringJoiner matches = new StringJoiner(" AND ");
-    for (int i = 0; i < shape.columns().size(); i++) {
-      EventMapping.Column column = shape.columns().get(i);
+    for (int i = 0; i < mapping.columns().size(); i++) {
+      EventMapping.Column column = mapping.columns().get(i);
       if (column.key()) {
         arrays.add("unnest(?::text[])");
         names.add("k" + i);
@@ -122,7 +123,7 @@ final class AmbiguousNullCheck {
       }
     }
     // The largest value of a row is at least its share.
-    int least = Math.max(TOAST_POINTER, TOAST_THRESHOLD / shape.columns().size());
+    int least = Math.max(TOAST_POINTER, TOAST_THRESHOLD / mapping.columns().size());
     StringJoiner sizes = new StringJoiner(", ");
     for (int i = 0; i < columns.size(); i++) {
       sizes.add(
@@ -134,13 +135,13 @@ final class AmbiguousNullCheck {
   }
 
   private static List<String> oldKey(DecodedEvent.Rows rows) {
-    return key(rows.shape(), rows.changes().get(0).row());
+    return key(rows.mapping(), rows.changes().get(0).row());
   }
 
-  private static List<String> key(EventMapping shape, Row row) {
+  private static List<String> key(EventMapping mapping, Row row) {
     String[] fields = row.fields();
     return IntStream.range(0, fields.length)
-        .filter(i -> shape.columns().get(i).key())
+        .filter(i -> mapping.columns().get(i).key())
         .mapToObj(i -> fields[i])
         .toList();
   }

@@ -29,10 +29,10 @@ public final class EventOffsets {
 
   private final Connection connection;
   private final String connector;
-  private final Map<TopicPartition, Mark> marks = new HashMap<>();
+  private final Map<TopicPartition, Applied> marks = new HashMap<>();
 
   /** {@code newest} is the latest timestamp of the records before {@code next}. */
-  private record Mark(long next, long newest) {}
+  private record Applied(long next, long newest) {}
 
   public EventOffsets(Connection connection, String connector) {
     this.connection = connection;
@@ -100,13 +100,14 @@ public final class EventOffsets {
 
   /** Moves past a record, and returns whether it is new. */
   boolean advance(TopicPartition partition, SinkRecord record) {
-    Mark mark = requireNonNull(marks.get(partition));
+    Applied mark = requireNonNull(marks.get(partition));
     long time = time(record);
     // A topic that was deleted and made again repeats offsets, but not times.
     if (record.originalKafkaOffset() < mark.next() && time <= mark.newest()) {
       return false;
     }
-    marks.put(partition, new Mark(record.originalKafkaOffset() + 1, Math.max(time, mark.newest())));
+    marks.put(
+        partition, new Applied(record.originalKafkaOffset() + 1, Math.max(time, mark.newest())));
     return true;
   }
 
@@ -144,7 +145,7 @@ public final class EventOffsets {
 
   void save() throws SQLException {
     List<TopicPartition> all = List.copyOf(marks.keySet());
-    List<Mark> reached = all.stream().map(marks::get).toList();
+    List<Applied> reached = all.stream().map(marks::get).toList();
     Queries.execute(
         connection,
         """
@@ -154,8 +155,8 @@ public final class EventOffsets {
         """,
         topics(all),
         numbers(all),
-        reached.stream().mapToLong(Mark::next).toArray(),
-        reached.stream().mapToLong(Mark::newest).toArray(),
+        reached.stream().mapToLong(Applied::next).toArray(),
+        reached.stream().mapToLong(Applied::newest).toArray(),
         connector);
   }
 
@@ -168,7 +169,7 @@ public final class EventOffsets {
             row ->
                 Map.entry(
                     new TopicPartition(row.getString(1), row.getInt(2)),
-                    new Mark(row.getLong(3), row.getLong(4))),
+                    new Applied(row.getLong(3), row.getLong(4))),
             connector,
             topics(partitions),
             numbers(partitions))

@@ -30,7 +30,7 @@ public final class EventPartitions {
   private final SinkConfig config;
   private final SinkMetrics metrics;
   private final EventQueue queue = new EventQueue();
-  private final OffsetGapTracker positions;
+  private final OffsetGapTracker gaps;
   private final Map<TopicPartition, Long> rewinds = new HashMap<>();
   private final Set<TopicPartition> partitions = new HashSet<>();
   private final Set<TopicPartition> paused = new HashSet<>();
@@ -42,7 +42,7 @@ public final class EventPartitions {
     this.context = context;
     this.config = config;
     this.metrics = metrics;
-    this.positions = new OffsetGapTracker(new ConsumerLead(config));
+    this.gaps = new OffsetGapTracker(new ConsumerLead(config));
   }
 
   public void add(TopicPartition partition, SinkRecord record) {
@@ -50,7 +50,7 @@ public final class EventPartitions {
       requireNoSilentSkips(partition);
       assigned = Set.copyOf(context.assignment());
     }
-    positions.add(partition, record);
+    gaps.add(partition, record);
   }
 
   /** A frame that Connect drops leaves a gap in its run. An event leaves no trace. */
@@ -69,8 +69,8 @@ public final class EventPartitions {
   }
 
   /** Hands over what was added, and stops fetching while the target is behind. */
-  public void steer() {
-    List<EventDelivery> arrived = positions.take();
+  public void handOver() {
+    List<EventDelivery> arrived = gaps.take();
     if (thread == null) {
       if (arrived.isEmpty()) {
         return;
@@ -98,7 +98,7 @@ public final class EventPartitions {
   private void rewind() {
     rewinds.keySet().retainAll(partitions);
     rewinds.forEach(context::offset);
-    rewinds.forEach(positions::seek);
+    rewinds.forEach(gaps::seek);
     rewinds.clear();
   }
 
@@ -121,7 +121,7 @@ public final class EventPartitions {
 
   public void close(TopicPartition partition) {
     partitions.remove(partition);
-    positions.forget(partition);
+    gaps.forget(partition);
     applied.remove(partition);
     paused.remove(partition);
   }

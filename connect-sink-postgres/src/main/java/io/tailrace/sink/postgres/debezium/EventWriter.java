@@ -129,9 +129,9 @@ public final class EventWriter {
 
   private static List<Claim> claimsOf(List<DecodedEvent> effects) {
     Set<Claim> claims = Collections.newSetFromMap(new IdentityHashMap<>());
-    for (DecodedEvent effect : effects) {
-      if (effect instanceof DecodedEvent.Rows rows) {
-        claims.add(rows.shape().claim());
+    for (DecodedEvent event : effects) {
+      if (event instanceof DecodedEvent.Rows rows) {
+        claims.add(rows.mapping().claim());
       }
     }
     return List.copyOf(claims);
@@ -139,43 +139,43 @@ public final class EventWriter {
 
   private void apply(
       EventDelivery delivery,
-      DecodedEvent effect,
+      DecodedEvent event,
       AmbiguousNullCheck nulls,
       Set<TopicPartition> assigned)
       throws SQLException {
     SinkRecord record = delivery.record();
     // Nobody misses the heartbeats before a heartbeat.
-    if (!(effect instanceof DecodedEvent.None) || record.value() == null) {
+    if (!(event instanceof DecodedEvent.None) || record.value() == null) {
       offsets.requireNoLoss(delivery);
     }
     if (!offsets.advance(delivery.partition(), record)) {
       return;
     }
-    if (effect instanceof DecodedEvent.Rows rows) {
+    if (event instanceof DecodedEvent.Rows rows) {
       Optional<String> objection = nulls.objection(rows);
       if (objection.isPresent()) {
         reject(delivery, objection.get());
       } else {
         write(rows, record);
       }
-    } else if (effect instanceof DecodedEvent.Truncate truncate) {
+    } else if (event instanceof DecodedEvent.Truncate truncate) {
       offsets.admitTruncate(delivery.partition(), record, assigned);
       truncate(truncate, delivery);
-    } else if (effect instanceof DecodedEvent.Unreadable unreadable) {
+    } else if (event instanceof DecodedEvent.Unreadable unreadable) {
       reject(delivery, unreadable.reason());
     }
   }
 
   private void write(DecodedEvent.Rows rows, SinkRecord record) throws SQLException {
-    EventMapping shape = rows.shape();
-    if (rows.startsCopy() && claims.otherOrigin(shape.claim()).isEmpty()) {
-      writer.truncate(List.of(shape.table()), position(record));
+    EventMapping mapping = rows.mapping();
+    if (rows.startsSnapshot() && claims.otherOrigin(mapping.claim()).isEmpty()) {
+      writer.truncate(List.of(mapping.table()), position(record));
     }
     for (Change change : rows.changes()) {
       if (quarantines) {
         origins.put(change, record);
       }
-      writer.write(shape.table(), change, position(record));
+      writer.write(mapping.table(), change, position(record));
       operations.add(change.operation());
     }
   }

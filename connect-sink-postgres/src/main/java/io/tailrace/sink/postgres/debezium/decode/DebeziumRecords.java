@@ -38,11 +38,11 @@ public final class DebeziumRecords {
 
   public static boolean isEnvelope(@Nullable Object value) {
     return FieldAccess.get(value, "op") instanceof String
-        && FieldAccess.exist(FieldAccess.get(value, "source"));
+        && FieldAccess.hasFields(FieldAccess.get(value, "source"));
   }
 
   /** Whether one of Tailrace's sources has written the envelope. */
-  static boolean isOurs(Object envelope) {
+  static boolean isFromTailrace(Object envelope) {
     return FieldAccess.has(envelope, DebeziumNames.UNCHANGED);
   }
 

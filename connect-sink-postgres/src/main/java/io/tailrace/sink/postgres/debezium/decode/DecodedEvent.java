@@ -18,10 +18,10 @@ public sealed interface DecodedEvent {
    * @param startsCopy the row is the first of a copy that no key matches with the table's rows
    */
   record Rows(
-      EventMapping shape,
+      EventMapping mapping,
       List<Change> changes,
-      List<EventMapping.Column> doubtful,
-      boolean startsCopy)
+      List<EventMapping.Column> ambiguous,
+      boolean startsSnapshot)
       implements DecodedEvent {}
 
   record Truncate(Claim claim, TargetTable table) implements DecodedEvent {}

@@ -55,13 +55,13 @@ public final class EventDecoder {
     last.put(partition, new Last(origin, FieldAccess.form(key), op.equals("d") ? key : null));
     return switch (op) {
       case "r", "c", "u" -> {
-        EventMapping shape = shape(origin, envelope, "after", key);
+        EventMapping mapping = shape(origin, envelope, "after", key);
         yield new DecodedEvent.Rows(
-            shape,
-            write(shape, envelope, op, key),
-            op.equals("u") ? doubtful(shape, envelope) : List.of(),
+            mapping,
+            write(mapping, envelope, op, key),
+            op.equals("u") ? ambiguousNulls(mapping, envelope) : List.of(),
             // Only records without a key are sure to share a partition.
-            key == null && shape.layout().key().isEmpty() && startsCopy(envelope));
+            key == null && mapping.layout().key().isEmpty() && startsSnapshot(envelope));
       }
       case "d" -> delete(origin, record, envelope);
       case "t" -> tables.truncate(origin);
@@ -73,26 +73,26 @@ public final class EventDecoder {
   }
 
   private static List<Change> write(
-      EventMapping shape, Object envelope, String op, @Nullable Object key) {
-    Row row = shape.row(envelope, "after");
-    if (shape.layout().key().isEmpty()) {
+      EventMapping mapping, Object envelope, String op, @Nullable Object key) {
+    Row row = mapping.row(envelope, "after");
+    if (mapping.layout().key().isEmpty()) {
       return List.of(
           op.equals("u")
-              ? new Change(Operation.UPDATE, shape.layout(), row, shape.row(envelope, "before"))
-              : Change.of(Operation.INSERT, shape.layout(), row));
+              ? new Change(Operation.UPDATE, mapping.layout(), row, mapping.row(envelope, "before"))
+              : Change.of(Operation.INSERT, mapping.layout(), row));
     }
     if (op.equals("c") && !row.complete()) {
       throw new IllegalArgumentException(
           "the key of a row of %s has changed, and the source did not send its large values again. Give the source's table REPLICA IDENTITY FULL, set this record aside, and update the row once more"
-              .formatted(shape.layout().label()));
+              .formatted(mapping.layout().label()));
     }
-    Change upsert = Change.of(Operation.UPSERT, shape.layout(), row);
+    Change upsert = Change.of(Operation.UPSERT, mapping.layout(), row);
     Object before = FieldAccess.get(envelope, "before");
     // A source splits an update that changes its own key, but it does not know the target's.
     if (key == null && before != null) {
-      Row old = shape.key(before);
-      if (!old.equals(shape.key(FieldAccess.get(envelope, "after")))) {
-        return List.of(Change.of(Operation.DELETE_IF_PRESENT, shape.layout(), old), upsert);
+      Row old = mapping.key(before);
+      if (!old.equals(mapping.key(FieldAccess.get(envelope, "after")))) {
+        return List.of(Change.of(Operation.DELETE_IF_PRESENT, mapping.layout(), old), upsert);
       }
     }
     return List.of(upsert);
@@ -102,36 +102,37 @@ public final class EventDecoder {
       throws SQLException {
     Object key = record.key();
     Object before = FieldAccess.get(envelope, "before");
-    if (key != null && FieldAccess.exist(key)) {
+    if (key != null && FieldAccess.hasFields(key)) {
       if (before == null) {
         return deleteByKey(origin, key);
       }
-      EventMapping shape = tables.resolve(origin, before, key);
+      EventMapping mapping = tables.resolve(origin, before, key);
       // The row comes back under a new key, without the values that the update has left alone.
       boolean moves = record.headers().lastWithName(DebeziumNames.NEW_KEY) != null;
-      return remove(shape, key, moves ? doubtful(shape, envelope) : List.of());
+      return remove(mapping, key, moves ? ambiguousNulls(mapping, envelope) : List.of());
     }
-    EventMapping shape = shape(origin, envelope, "before", key);
-    if (shape.layout().key().isEmpty()) {
-      Change delete = Change.of(Operation.DELETE, shape.layout(), shape.row(envelope, "before"));
-      return new DecodedEvent.Rows(shape, List.of(delete), List.of(), false);
+    EventMapping mapping = shape(origin, envelope, "before", key);
+    if (mapping.layout().key().isEmpty()) {
+      Change delete =
+          Change.of(Operation.DELETE, mapping.layout(), mapping.row(envelope, "before"));
+      return new DecodedEvent.Rows(mapping, List.of(delete), List.of(), false);
     }
-    return remove(shape, before, List.of());
+    return remove(mapping, before, List.of());
   }
 
   /** Without a key the source sends whole old rows; and only PostgreSQL leaves values out. */
-  private static List<EventMapping.Column> doubtful(EventMapping shape, Object envelope) {
+  private static List<EventMapping.Column> ambiguousNulls(EventMapping mapping, Object envelope) {
     Object connector = FieldAccess.get(FieldAccess.get(envelope, "source"), "connector");
-    return shape.layout().key().isEmpty()
-            || DebeziumRecords.isOurs(envelope)
+    return mapping.layout().key().isEmpty()
+            || DebeziumRecords.isFromTailrace(envelope)
             || (connector != null && !connector.equals("postgresql"))
         ? List.of()
-        : shape.doubtful(envelope);
+        : mapping.ambiguousNulls(envelope);
   }
 
   /** Debezium marks a first row too, but its snapshot may be of a part of the table. */
-  private static boolean startsCopy(Object envelope) {
-    return DebeziumRecords.isOurs(envelope)
+  private static boolean startsSnapshot(Object envelope) {
+    return DebeziumRecords.isFromTailrace(envelope)
         && DebeziumNames.FIRST_ROW.equals(
             FieldAccess.get(FieldAccess.get(envelope, "source"), "snapshot"));
   }
@@ -140,7 +141,7 @@ public final class EventDecoder {
   private DecodedEvent tombstone(@Nullable Last previous, SinkRecord record) throws SQLException {
     Object key = record.key();
     if (key == null
-        || !FieldAccess.exist(key)
+        || !FieldAccess.hasFields(key)
         || (previous != null && Objects.equals(key, previous.deletedKey()))) {
       return DecodedEvent.NONE;
     }
@@ -154,7 +155,7 @@ public final class EventDecoder {
   private DecodedEvent deleteByKey(EventOrigin origin, Object key) throws SQLException {
     return tables
         .resolveKey(origin, key)
-        .map(shape -> remove(shape, key, List.of()))
+        .map(mapping -> remove(mapping, key, List.of()))
         .orElse(DecodedEvent.NONE);
   }
 
@@ -164,8 +165,8 @@ public final class EventDecoder {
   }
 
   private static DecodedEvent remove(
-      EventMapping shape, @Nullable Object key, List<EventMapping.Column> doubtful) {
-    Change delete = Change.of(Operation.DELETE_IF_PRESENT, shape.layout(), shape.key(key));
-    return new DecodedEvent.Rows(shape, List.of(delete), doubtful, false);
+      EventMapping mapping, @Nullable Object key, List<EventMapping.Column> doubtful) {
+    Change delete = Change.of(Operation.DELETE_IF_PRESENT, mapping.layout(), mapping.key(key));
+    return new DecodedEvent.Rows(mapping, List.of(delete), doubtful, false);
   }
 }

@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.debezium.decode;
 
-import io.tailrace.core.debezium.TypeName;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.model.TypeName;
 import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.debezium.value.ColumnTypeMapper;
 import io.tailrace.sink.postgres.debezium.value.FieldAccess;

@@ -1,9 +1,9 @@
 package io.tailrace.sink.postgres.debezium.decode;
 
 import io.tailrace.core.debezium.DebeziumNames;
-import io.tailrace.core.debezium.TypeName;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
+import io.tailrace.core.model.TypeName;
 import io.tailrace.sink.postgres.debezium.value.FieldAccess;
 import io.tailrace.sink.postgres.debezium.value.UnavailableValue;
 import io.tailrace.sink.postgres.debezium.value.ValueDecoder;
@@ -27,7 +27,7 @@ public record EventMapping(
     Object keyForm,
     Claim claim,
     TargetTable table,
-    TableFacts destination,
+    TableFacts facts,
     Layout layout,
     List<Column> columns) {
 
@@ -48,14 +48,14 @@ public record EventMapping(
     static Column of(String name, @Nullable Schema schema, TableFacts.Column stored, boolean key) {
       TypeName type = TypeName.parse(stored.sizedType());
       return new Column(
-          name, schema, stored, type, key, !key && UnavailableValue.isNullIn(schema, type));
+          name, schema, stored, type, key, !key && UnavailableValue.isSentAsNull(schema, type));
     }
   }
 
   /** The fields on one side, {@code before} or {@code after}, of an envelope. */
   static Object image(Object envelope, String side) {
     Object image = FieldAccess.get(envelope, side);
-    if (image == null || !FieldAccess.exist(image)) {
+    if (image == null || !FieldAccess.hasFields(image)) {
       throw new IllegalArgumentException(
           "it has no '%s' row. Give the source's table a primary key or REPLICA IDENTITY FULL"
               .formatted(side));
@@ -73,7 +73,7 @@ public record EventMapping(
             : List.of();
     // Our sources list unchanged values, and a copy has none: there, the placeholder is data.
     boolean placeholders =
-        !DebeziumRecords.isOurs(envelope) && !"r".equals(FieldAccess.get(envelope, "op"));
+        !DebeziumRecords.isFromTailrace(envelope) && !"r".equals(FieldAccess.get(envelope, "op"));
     Row.Builder row = new Row.Builder();
     for (Column column : columns) {
       Object value = FieldAccess.get(image, column.name());
@@ -81,7 +81,7 @@ public record EventMapping(
           && FieldAccess.get(exact, side + '.' + column.name()) instanceof String text) {
         row.add(text);
       } else if (unchanged.contains(column.name())
-          || (placeholders && UnavailableValue.is(value))) {
+          || (placeholders && UnavailableValue.isPlaceholder(value))) {
         row.addField(Row.UNSENT);
       } else {
         row.add(text(column, value));
@@ -91,7 +91,7 @@ public record EventMapping(
   }
 
   /** The columns of an update that may have kept a value which neither of its rows shows. */
-  List<Column> doubtful(Object envelope) {
+  List<Column> ambiguousNulls(Object envelope) {
     List<Column> doubtful = new ArrayList<>();
     for (Column column : columns) {
       if (column.nullIfUnsent()

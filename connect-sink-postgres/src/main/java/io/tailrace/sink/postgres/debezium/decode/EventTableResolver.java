@@ -120,7 +120,7 @@ public final class EventTableResolver {
     TargetTable table = withKey(claim.table());
     List<String> names = FieldAccess.names(row);
     List<String> keyNames =
-        FieldAccess.exist(key) ? FieldAccess.names(key) : keyFields(table, names);
+        FieldAccess.hasFields(key) ? FieldAccess.names(key) : keyFields(table, names);
     List<EventMapping.Column> columns = new ArrayList<>();
     for (String field : names) {
       TableFacts.Column stored = facts.columns().get(naming.name(field));

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class FieldAccess {
   private FieldAccess() {}
 
-  public static boolean exist(@Nullable Object holder) {
+  public static boolean hasFields(@Nullable Object holder) {
     return holder instanceof Struct || holder instanceof Map;
   }
 

@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.debezium.value;
 
 import io.tailrace.core.debezium.DebeziumNames;
-import io.tailrace.core.debezium.TypeName;
+import io.tailrace.core.model.TypeName;
 import io.tailrace.sink.postgres.schema.plan.Precision;
 import java.math.BigDecimal;
 import java.math.BigInteger;

@@ -3,8 +3,8 @@ package io.tailrace.sink.postgres.debezium.value;
 import static java.util.Map.entry;
 
 import io.tailrace.core.debezium.DebeziumNames;
-import io.tailrace.core.debezium.TypeName;
 import io.tailrace.core.model.Json;
+import io.tailrace.core.model.TypeName;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.time.ZoneOffset;

@@ -3,8 +3,8 @@ package io.tailrace.sink.postgres.debezium.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.core.debezium.DebeziumNames;
-import io.tailrace.core.debezium.TypeName;
 import io.tailrace.core.model.Json;
+import io.tailrace.core.model.TypeName;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Base64;
@@ -55,7 +55,7 @@ public final class UnavailableValue {
   private UnavailableValue() {}
 
   /** Goes by the field's own value: as a column's text, the placeholder of a date[] is 28 dates. */
-  public static boolean is(@Nullable Object value) {
+  public static boolean isPlaceholder(@Nullable Object value) {
     if (value instanceof String) {
       return STRINGS.contains(value);
     } else if (value instanceof byte[] bytes) {
@@ -64,14 +64,14 @@ public final class UnavailableValue {
       return bytes.equals(ByteBuffer.wrap(BYTES));
     } else if (value instanceof List<?> items) {
       return items.size() == 1
-          ? IN_UUIDS.equals(items.get(0)) || is(items.get(0))
+          ? IN_UUIDS.equals(items.get(0)) || isPlaceholder(items.get(0))
           : spellsTheWord(items);
     }
     return value instanceof Map && HSTORE.equals(value);
   }
 
   /** Whether Debezium sends null instead, as it does where the field has no room for one. */
-  public static boolean isNullIn(@Nullable Schema schema, TypeName column) {
+  public static boolean isSentAsNull(@Nullable Schema schema, TypeName column) {
     if (schema == null) {
       // An extension's type is spelled with its schema.
       String type = column.base().substring(column.base().lastIndexOf('.') + 1);

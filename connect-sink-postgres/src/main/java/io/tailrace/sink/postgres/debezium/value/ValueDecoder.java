@@ -1,7 +1,7 @@
 package io.tailrace.sink.postgres.debezium.value;
 
-import io.tailrace.core.debezium.TypeName;
 import io.tailrace.core.model.Json;
+import io.tailrace.core.model.TypeName;
 import java.nio.ByteBuffer;
 import java.util.Base64;
 import java.util.Date;

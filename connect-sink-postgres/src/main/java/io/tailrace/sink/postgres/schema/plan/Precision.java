@@ -1,6 +1,6 @@
 package io.tailrace.sink.postgres.schema.plan;
 
-import io.tailrace.core.debezium.TypeName;
+import io.tailrace.core.model.TypeName;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Map;

@@ -1,4 +1,4 @@
-package io.tailrace.core.debezium;
+package io.tailrace.core.model;
 
 import java.util.List;
 import java.util.Objects;
