@@ -24,7 +24,7 @@ import java.util.Map;
  * record of the schema; and only a copy brings a row, since a newer state may have overtaken it.
  */
 record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
-  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(200);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
   private static final String WITHOUT_TABLE =
       "table_id IS NOT NULL AND NOT EXISTS (SELECT FROM tailrace.table_states t WHERE (t.log, t.id) = (d.log, d.table_id))";
@@ -57,7 +57,7 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
             "No sink of topic %s has answered in time. The request stands; 'tailrace status' shows whether one runs."
                 .formatted(String.join(", ", silent)));
       }
-      Polling.pause(BETWEEN_LOOKS);
+      Polling.pause(POLL_INTERVAL);
     }
     before.keySet().removeAll(commands().keySet());
     before.values().forEach(command -> out.println("Done: " + TerminalText.oneLine(command)));
@@ -102,7 +102,7 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
       String older = "log = ? AND id <= ?::bigint AND NOT " + FOR_SINKS;
       if (resync.run(log.getKey(), TableNames.parse(log.getValue())) == ResyncOutcome.TAKEN_UP) {
         while (hasLetters(older, log.getKey(), last) && !deadline.hasPassed()) {
-          Polling.pause(BETWEEN_LOOKS);
+          Polling.pause(POLL_INTERVAL);
         }
         if (!hasLetters(older, log.getKey(), last)) {
           out.println("Copied: " + TerminalText.oneLine(String.join(", ", log.getValue())));

@@ -22,7 +22,7 @@ import java.util.Optional;
  * @param sinks the cluster of the sinks, which is mostly that of the source
  */
 record Resync(ConnectClient connect, ConnectClient sinks, Deadline deadline, PrintWriter out) {
-  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(500);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
 
   /**
    * Returns the exit status.
@@ -115,7 +115,7 @@ record Resync(ConnectClient connect, ConnectClient sinks, Deadline deadline, Pri
             request.source()
                 + " has not confirmed the request yet. It stands; see 'tailrace status'.");
       }
-      Polling.pause(BETWEEN_LOOKS);
+      Polling.pause(POLL_INTERVAL);
     }
   }
 
@@ -126,7 +126,7 @@ record Resync(ConnectClient connect, ConnectClient sinks, Deadline deadline, Pri
     while (true) {
       ResyncRequest.Receipt latest = request.receipt().orElse(first);
       for (SinkWatch watch : List.copyOf(open)) {
-        Optional<ResyncOutcome> outcome = watch.look(latest);
+        Optional<ResyncOutcome> outcome = watch.poll(latest);
         if (outcome.isPresent() || deadline.hasPassed()) {
           outcomes.add(outcome.orElseGet(watch::atTimeout));
           open.remove(watch);
@@ -136,7 +136,7 @@ record Resync(ConnectClient connect, ConnectClient sinks, Deadline deadline, Pri
       if (open.isEmpty()) {
         return outcomes;
       }
-      Polling.pause(BETWEEN_LOOKS);
+      Polling.pause(POLL_INTERVAL);
     }
   }
 

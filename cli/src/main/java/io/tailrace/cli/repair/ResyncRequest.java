@@ -29,7 +29,7 @@ record ResyncRequest(ConnectClient connect, DeployedConnector source, String id,
    * @param mark how far a sink must get to have all that precedes the offset
    */
   record Receipt(SourceOffset offset, Optional<OutputMark> mark) {
-    boolean owesCopies() {
+    boolean hasPendingSnapshots() {
       return offset.retain() != null;
     }
 

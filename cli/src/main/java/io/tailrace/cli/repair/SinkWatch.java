@@ -59,7 +59,7 @@ final class SinkWatch {
   }
 
   /** The outcome, if there is one yet. */
-  Optional<ResyncOutcome> look(ResyncRequest.Receipt receipt) {
+  Optional<ResyncOutcome> poll(ResyncRequest.Receipt receipt) {
     if (halted.isPresent()) {
       return Optional.of(
           ResyncOutcome.notTakenUp(
@@ -82,7 +82,7 @@ final class SinkWatch {
     } catch (CommandException e) {
       return await("its progress is unknown. " + e.getMessage());
     }
-    return source.writesEvents() ? lookAtEvents(progress, receipt) : lookAtLog(progress, receipt);
+    return source.writesEvents() ? judgeEvents(progress, receipt) : judgeLog(progress, receipt);
   }
 
   /** The outcome if the time to wait ends now. */
@@ -100,7 +100,7 @@ final class SinkWatch {
     return await("it was restarted after this failure: " + failure);
   }
 
-  private Optional<ResyncOutcome> lookAtLog(SinkProgress progress, ResyncRequest.Receipt receipt) {
+  private Optional<ResyncOutcome> judgeLog(SinkProgress progress, ResyncRequest.Receipt receipt) {
     if (receipt.mark().isEmpty()) {
       return Optional.of(
           ResyncOutcome.notTakenUp(
@@ -117,11 +117,11 @@ final class SinkWatch {
       return await(requireNonNullElse(log.gap(), "it is still applying what precedes the copy"));
     }
     boolean copying = log.count(TableProgress::isCopying) > 0;
-    boolean waiting = receipt.owesCopies() && log.count(TableProgress::awaitsCopy) > 0;
+    boolean waiting = receipt.hasPendingSnapshots() && log.count(TableProgress::awaitsCopy) > 0;
     boolean copied = log.count(TableProgress::isLive) > receipt.offset().streaming().size();
-    Predicate<String> named = tables.in(log, receipt.owesCopies());
+    Predicate<String> named = tables.in(log, receipt.hasPendingSnapshots());
     List<String> broken = log.breakages(named);
-    if (receipt.owesCopies() && !copying && !copied && broken.isEmpty()) {
+    if (receipt.hasPendingSnapshots() && !copying && !copied && broken.isEmpty()) {
       return await("no copy has begun");
     }
     List<String> lines = new ArrayList<>(broken);
@@ -141,12 +141,12 @@ final class SinkWatch {
   }
 
   /** Events have no order across topics, so a sink that has the rows may yet fail on another. */
-  private Optional<ResyncOutcome> lookAtEvents(
+  private Optional<ResyncOutcome> judgeEvents(
       SinkProgress progress, ResyncRequest.Receipt receipt) {
     mark = mark.or(() -> receipt.mark().filter(rows -> sink.reads(rows.stream())));
     boolean begun =
         mark.map(rows -> progress.newestEvents().getOrDefault(rows.stream(), 0L) >= rows.count())
-            .orElse(!receipt.owesCopies());
+            .orElse(!receipt.hasPendingSnapshots());
     return begun
         ? settle(new ResyncOutcome(ResyncOutcome.TAKEN_UP, List.of()), false)
         : await("it has applied none of the copied rows");

@@ -24,7 +24,7 @@ final class CatchUpBarrier {
   private static final Duration FLUSH = Duration.ofSeconds(1);
 
   private static final Duration QUIET = Duration.ofSeconds(3);
-  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(200);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
   private static final String HEAD =
       "SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_flush_lsn() END";
@@ -40,7 +40,7 @@ final class CatchUpBarrier {
   private final Map<String, Position> marks = new HashMap<>();
 
   private @Nullable Position head;
-  private Deadline nextLook = Deadline.after(FLUSH);
+  private Deadline nextPoll = Deadline.after(FLUSH);
 
   /**
    * @param atRest nothing is on its way, so there is nothing to wait for
@@ -51,11 +51,11 @@ final class CatchUpBarrier {
   }
 
   /** Reads the positions, unless it has just done so. */
-  void look() throws SQLException {
-    if (!nextLook.hasPassed()) {
+  void poll() throws SQLException {
+    if (!nextPoll.hasPassed()) {
       return;
     }
-    nextLook = Deadline.after(BETWEEN_LOOKS);
+    nextPoll = Deadline.after(POLL_INTERVAL);
     Position now = Position.parse(Queries.texts(sides.source, HEAD).get(0));
     head = now;
     for (FollowedLog log : FollowedLog.readAll(sides.target)) {

@@ -13,7 +13,7 @@ import java.util.Set;
 
 /** Tells tables and columns that differ from schema changes on their way. */
 final class DefinitionRecheck {
-  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(250);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(250);
 
   /** A source without event triggers reports a schema change some seconds after its position. */
   private static final Duration CATALOG_DELAY = Duration.ofSeconds(6);
@@ -49,14 +49,14 @@ final class DefinitionRecheck {
     Set<String> broken = scopes.broken().keySet();
     boolean open = plan.mismatches().stream().anyMatch(it -> !broken.contains(it.table()));
     while (open && !deadline.hasPassed()) {
-      Polling.pause(BETWEEN_LOOKS);
+      Polling.pause(POLL_INTERVAL);
       doubts.clear();
       if (due.hasPassed()) {
         CatchUpBarrier fresh = new CatchUpBarrier(sides, false);
         plan.mismatches().forEach(mismatch -> barriers.putIfAbsent(mismatch, fresh));
       }
       for (CatchUpBarrier barrier : Set.copyOf(barriers.values())) {
-        barrier.look();
+        barrier.poll();
       }
       // Asked first, so that the reading that decides comes after the barrier was passed.
       barriers.forEach(

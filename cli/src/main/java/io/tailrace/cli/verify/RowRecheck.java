@@ -60,7 +60,7 @@ final class RowRecheck {
   /** Clears or reports every suspect. */
   void settle() throws SQLException {
     Deadline deadline = Deadline.after(patience);
-    look(suspect -> true);
+    read(suspect -> true);
     while (!groups.isEmpty()) {
       groups.values().forEach(group -> group.byKey().values().forEach(SuspectRow::beginRound));
       CatchUpBarrier barrier = new CatchUpBarrier(sides, patience.isZero());
@@ -68,7 +68,7 @@ final class RowRecheck {
       // Asked first, so that the look that decides comes after the barrier was passed.
       Map<TablePair, Optional<String>> obstacles = new HashMap<>();
       groups.forEach((pair, group) -> obstacles.put(pair, obstacle(barrier, group)));
-      look(suspect -> true);
+      read(suspect -> true);
       boolean last = deadline.hasPassed();
       forEachGroup(group -> judge(group, requireNonNull(obstacles.get(group.pair())), last));
     }
@@ -82,15 +82,15 @@ final class RowRecheck {
         && groups.values().stream().anyMatch(group -> obstacle(barrier, group).isPresent())) {
       long start = System.nanoTime();
       if (sweep.hasPassed()) {
-        look(suspect -> true);
+        read(suspect -> true);
         betweenSweeps = betweenSweeps.multipliedBy(2);
         sweep = Deadline.after(betweenSweeps);
       } else {
-        look(SuspectRow::isBusy);
+        read(SuspectRow::isBusy);
       }
       // Rests as long as it has worked: a look at a table without a key reads all of it.
       Polling.pause(BETWEEN_SAMPLES.plusNanos(System.nanoTime() - start));
-      barrier.look();
+      barrier.poll();
     }
   }
 
@@ -118,7 +118,7 @@ final class RowRecheck {
     }
   }
 
-  private void look(Predicate<SuspectRow> chosen) throws SQLException {
+  private void read(Predicate<SuspectRow> chosen) throws SQLException {
     int room = MOST_STATES / Math.max(1, size());
     forEachGroup(
         group -> {
@@ -128,7 +128,7 @@ final class RowRecheck {
                   .map(Map.Entry::getKey)
                   .toList();
           if (!keys.isEmpty()) {
-            look(group, keys, room);
+            read(group, keys, room);
           }
         });
   }
@@ -146,7 +146,7 @@ final class RowRecheck {
     groups.values().removeIf(group -> group.byKey().isEmpty());
   }
 
-  private static void look(Group group, List<List<String>> keys, int room) throws SQLException {
+  private static void read(Group group, List<List<String>> keys, int room) throws SQLException {
     // The target first: what it shows is then never newer than what the source shows.
     Map<List<String>, Version> target = group.pair().target().find(keys);
     Map<List<String>, Version> source = group.pair().source().find(keys);

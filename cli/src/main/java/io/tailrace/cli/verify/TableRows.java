@@ -3,9 +3,9 @@ package io.tailrace.cli.verify;
 import static java.util.stream.Collectors.joining;
 
 import io.tailrace.cli.verify.TableDefinition.Column;
-import io.tailrace.postgres.InlinedFunctions;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.planner.InlinedFunctions;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.ResultSet;

@@ -1,7 +1,7 @@
 package io.tailrace.testing.harness;
 
-import io.tailrace.postgres.InlinedFunctions;
 import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.planner.InlinedFunctions;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;

@@ -67,10 +67,10 @@ final class LogSession implements AutoCloseable {
 
   private long lastAccepted = -1;
   private @Nullable Long sweptAt;
-  private @Nullable Standing audited;
+  private @Nullable AuditKey audited;
 
   /** All that an audit's outcome depends on, but for the target's catalog. */
-  private record Standing(long offset, Map<String, TableState> tables) {}
+  private record AuditKey(long offset, Map<String, TableState> tables) {}
 
   private LogSession(
       TargetSession session,
@@ -103,7 +103,7 @@ final class LogSession implements AutoCloseable {
       LogMetrics metrics,
       SkipPlan skipPlan)
       throws SQLException, InterruptedException {
-    awaitClaim(session.connection(), fence, config, metrics);
+    awaitFence(session.connection(), fence, config, metrics);
     return new LogSession(session, fence, config, queue, metrics, skipPlan);
   }
 
@@ -113,7 +113,7 @@ final class LogSession implements AutoCloseable {
    * @param audit first look for all that somebody may have dropped on the target
    */
   void resume(boolean audit) throws SQLException {
-    audited = audit ? standing() : null;
+    audited = audit ? auditKey() : null;
     // That work may have been cut off by a crash, and may take hours.
     watch.during(this::sweep);
     long offset = follower.committed().nextOffset();
@@ -138,7 +138,7 @@ final class LogSession implements AutoCloseable {
     sweptAt = System.nanoTime();
   }
 
-  private static void awaitClaim(
+  private static void awaitFence(
       Connection connection, WriterFence fence, SinkConfig config, LogMetrics metrics)
       throws SQLException, InterruptedException {
     for (Duration waited = Duration.ZERO;
@@ -193,7 +193,7 @@ final class LogSession implements AutoCloseable {
       throws SQLException, InterruptedException {
     connection.rollback();
     return hasLostTables()
-        || (TableFailures.missesObject(failure) && managesSchema() && !standing().equals(audited))
+        || (TableFailures.missesObject(failure) && managesSchema() && !auditKey().equals(audited))
         || new FailureRecovery(connection, topic, progress, queue, metrics, config.faultTimeout())
             .plan(skipPlan, failure, follower.point());
   }
@@ -207,8 +207,8 @@ final class LogSession implements AutoCloseable {
     return config.ddlMode() != DdlMode.NONE;
   }
 
-  private Standing standing() throws SQLException {
-    return new Standing(
+  private AuditKey auditKey() throws SQLException {
+    return new AuditKey(
         progress.load().nextOffset(), TableStateStore.load(connection, topic).states());
   }
 

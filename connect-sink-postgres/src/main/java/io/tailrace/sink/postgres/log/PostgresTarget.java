@@ -75,7 +75,7 @@ final class PostgresTarget implements Target {
 
   /** Forgets whatever else others have dropped, so that it is made anew. */
   void audit() throws SQLException {
-    work.router.alter(schema -> schema.forgetOthers(work.tables::awaitsCopy));
+    work.router.alter(schema -> schema.forgetOthers(work.tables::awaitsSnapshot));
   }
 
   /** Does what waited for the last commit. */

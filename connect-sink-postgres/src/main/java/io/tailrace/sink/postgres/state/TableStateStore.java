@@ -87,7 +87,7 @@ public final class TableStateStore {
   }
 
   /** Whether nothing but a copy can make the table live. */
-  public boolean awaitsCopy(String id) {
+  public boolean awaitsSnapshot(String id) {
     TableState state = states.get(id);
     return state != null && state.phase() != Phase.LIVE && state.position() == null;
   }

@@ -2,8 +2,8 @@ package io.tailrace.source.postgres.snapshot;
 
 import io.tailrace.core.model.Table;
 import io.tailrace.core.source.api.SnapshotAbortedException;
-import io.tailrace.postgres.InlinedFunctions;
 import io.tailrace.postgres.SqlStates;
+import io.tailrace.postgres.planner.InlinedFunctions;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

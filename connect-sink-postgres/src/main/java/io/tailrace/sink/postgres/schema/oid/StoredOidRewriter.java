@@ -1,9 +1,9 @@
 package io.tailrace.sink.postgres.schema.oid;
 
-import io.tailrace.postgres.InlinedFunctions;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
+import io.tailrace.postgres.planner.InlinedFunctions;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;

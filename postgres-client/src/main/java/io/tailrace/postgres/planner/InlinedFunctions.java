@@ -1,5 +1,7 @@
-package io.tailrace.postgres;
+package io.tailrace.postgres.planner;
 
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.SearchPaths;
 import java.sql.Connection;
 import java.sql.SQLException;
