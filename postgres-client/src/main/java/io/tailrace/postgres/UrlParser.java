@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads the two spellings of a connection URL. A password with a raw delimiter in it can land in
  * any part of the URL, so no message repeats a part that could be one.
+ *
+ * <p>No library can do this. {@code java.net.URI} takes neither several hosts nor an underscore in
+ * one, and the driver's parser takes no login before the host and logs a URL that it refuses.
  */
 final class UrlParser {
   private static final Pattern QUOTED = Pattern.compile("(['\"])(.*)\\1", Pattern.DOTALL);

@@ -87,7 +87,7 @@ public record FollowedLog(
     return tables.values().stream().filter(state).count();
   }
 
-  /** Whether tables are still to come: the target hears of one only when its copy begins. */
+  /** Whether tables are still to come: the target hears of one only when its snapshot begins. */
   public boolean isCopying() {
     return tables.isEmpty() || tables.values().stream().anyMatch(TableProgress::isCopying);
   }

@@ -15,7 +15,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 
-/** The demo's story: a copy under load, a migration under load, and the verdict. */
+/** The demo's story: a snapshot under load, a migration under load, and the verdict. */
 record Demo(Shop shop, DemoServer source, DemoServer target, Mirror mirror, PrintWriter out) {
   private static final Duration STEP = Duration.ofSeconds(1);
   private static final Duration PATIENCE = Duration.ofMinutes(3);

@@ -170,7 +170,9 @@ public final class Mirror {
     }
   }
 
-  /** The sink may have failed before the copy was in the log, so each resync gives it a restart. */
+  /**
+   * The sink may have failed before the snapshot was in the log, so each resync gives it a restart.
+   */
   private boolean resyncMayMendSink() {
     String asked = connect.config(SOURCE).getOrDefault(SourceConfig.RESYNC_ID, "").strip();
     if (asked.isEmpty() || asked.equals(spentResync)) {

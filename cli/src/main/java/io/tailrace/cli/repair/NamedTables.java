@@ -19,12 +19,13 @@ record NamedTables(List<NamePattern> patterns) {
    * the log lists those without their parents. So a table is ruled out only if each name is that of
    * another listed one.
    *
-   * @param owesCopies otherwise a waiting table has left the selection, and its name may be reused
+   * @param snapshotsPending otherwise a waiting table has left the selection, and its name may be
+   *     reused
    */
-  Predicate<String> in(FollowedLog log, boolean owesCopies) {
+  Predicate<String> in(FollowedLog log, boolean snapshotsPending) {
     List<String> listed =
         log.tables().entrySet().stream()
-            .filter(table -> owesCopies || !table.getValue().awaitsCopy())
+            .filter(table -> snapshotsPending || !table.getValue().awaitsCopy())
             .map(Map.Entry::getKey)
             .toList();
     boolean exact =

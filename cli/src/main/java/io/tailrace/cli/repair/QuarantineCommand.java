@@ -74,7 +74,7 @@ public final class QuarantineCommand implements Callable<Integer> {
       PrintWriter progress = json ? spec.commandLine().getErr() : out;
       QuarantineRetry retries = new QuarantineRetry(target, deadline, progress);
       if (retry) {
-        // Commands first: they may be the rows' cause, or turn out to need a copy themselves.
+        // Commands first: they may be the rows' cause, or turn out to need a snapshot themselves.
         retries.retryCommands();
         if (worker.isGiven()) {
           ConnectClient connect = worker.client();

@@ -21,7 +21,8 @@ import java.util.Map;
 
 /**
  * Has a target's quarantined changes tried again. Only a sink may run a command, since it keeps the
- * record of the schema; and only a copy brings a row, since a newer state may have overtaken it.
+ * record of the schema; and only a snapshot brings a row, since a newer state may have overtaken
+ * it.
  */
 record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
@@ -34,7 +35,9 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
   private static final String COMMANDS =
       "SELECT id, concat_ws('  ', object, statement) FROM tailrace.dead_letters WHERE operation = 'ddl' ORDER BY id";
 
-  /** By today's names. After the source has started over, a letter has only the name it had. */
+  /**
+   * By today's names. After the source has started over, a dead letter has only the name it had.
+   */
   private static final String TABLES =
       """
       SELECT DISTINCT d.log, coalesce(t.name, substr(object, length('table ') + 1))
@@ -94,7 +97,7 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
     }
   }
 
-  /** Has the tables copied that lack rows, and waits until the sinks have cleared their letters. */
+  /** Resyncs the tables that lack rows, and waits until their dead letters are cleared. */
   void copyTables(Resync resync) throws SQLException {
     for (Map.Entry<String, List<String>> log : tablesToCopy().entrySet()) {
       String last =
@@ -111,7 +114,7 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
     }
   }
 
-  /** What mends the letters that stand. */
+  /** What mends the dead letters that are left. */
   List<String> advice() throws SQLException {
     List<String> advice = new ArrayList<>();
     if (hasLetters(FOR_SINKS)) {

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Has a source copy tables again, and sees that it and all of its sinks take that up.
+ * Has a source snapshot tables again, and sees that it and all of its sinks take that up.
  *
  * @param sinks the cluster of the sinks, which is mostly that of the source
  */

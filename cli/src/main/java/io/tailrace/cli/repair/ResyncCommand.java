@@ -20,7 +20,8 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /**
- * Asks a source, through its configuration, for new copies, and sees that its sinks take them up.
+ * Asks a source, through its configuration, for new snapshots, and sees that its sinks take them
+ * up.
  */
 @Command(
     name = "resync",

@@ -17,7 +17,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /**
- * A request for new copies, which stands in a source's configuration.
+ * A request for new snapshots, which stands in a source's configuration.
  *
  * @param tables as in {@code resync.tables}; empty for all
  */

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows one sink from the moment that a resync is in its topic, and restarts it if it fails. */
 final class SinkWatch {
-  /** A small copy ends in this time, and so shows whether the target takes its rows. */
+  /** A small snapshot ends in this time, and so shows whether the target takes its rows. */
   private static final Duration AFTER_THE_START = Duration.ofSeconds(5);
 
   private final ConnectClient connect;
@@ -55,7 +55,7 @@ final class SinkWatch {
     this.tables = tables;
     this.out = out;
     this.halted = connect.status(sink.name()).flatMap(ConnectorStatus::halt);
-    this.atTimeout = notYet("it has not been looked at");
+    this.atTimeout = notYet("it has not been asked yet");
   }
 
   /** The outcome, if there is one yet. */
@@ -90,7 +90,9 @@ final class SinkWatch {
     return atTimeout;
   }
 
-  /** With the copy in its log, a sink gets past all that it can. So no failure is tried twice. */
+  /**
+   * With the snapshot in its log, a sink gets past all that it can. So no failure is tried twice.
+   */
   private Optional<ResyncOutcome> restartAfter(String failure) {
     if (!failures.add(failure)) {
       return Optional.of(ResyncOutcome.notTakenUp(sink + " has failed again: " + failure));

@@ -68,7 +68,7 @@ final class CatchUpBarrier {
     }
   }
 
-  /** What a table is still waiting for, as of the last look. */
+  /** What a table is still waiting for, as of the last poll. */
   Optional<String> obstacle(@Nullable String topic, String table) {
     if (atRest) {
       return Optional.empty();

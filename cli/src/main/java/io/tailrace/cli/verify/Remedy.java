@@ -3,8 +3,8 @@ package io.tailrace.cli.verify;
 import com.fasterxml.jackson.annotation.JsonValue;
 
 /**
- * A step that mends a difference, in the order to take them. A copy brings rows and what the target
- * lacks, and leaves alone whatever somebody else has made there.
+ * A step that mends a difference, in the order to take them. A snapshot brings rows and what the
+ * target lacks, and leaves alone whatever somebody else has made there.
  */
 enum Remedy {
   DETACH("On the target, detach from the parents that only the target gives"),

@@ -14,8 +14,8 @@ import java.util.Set;
 import java.util.function.LongConsumer;
 
 /**
- * Reads one table and names the keys whose rows differed when it looked. It narrows down from key
- * ranges to buckets of hashes to rows, and only the last step sends rows over the network.
+ * Reads one table and names the keys whose rows differed when it read them. It narrows down from
+ * key ranges to buckets of hashes to rows, and only the last step sends rows over the network.
  */
 final class RowComparison {
   private static final int ROWS_PER_RANGE = 100_000;

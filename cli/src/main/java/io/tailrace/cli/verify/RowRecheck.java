@@ -15,8 +15,8 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
- * Tells rows that differ from changes on their way, a bounded number at a time. A round looks at
- * the rows, waits at a {@link CatchUpBarrier} and looks again. A row is cleared when the target
+ * Tells rows that differ from changes on their way, a bounded number at a time. A round reads the
+ * rows, waits at a {@link CatchUpBarrier} and reads them again. A row is cleared when the target
  * shows a state that the source was seen to have, and differs if neither side wrote it during a
  * round. What is neither when the time runs out is reported as undecided.
  */
@@ -65,7 +65,7 @@ final class RowRecheck {
       groups.values().forEach(group -> group.byKey().values().forEach(SuspectRow::beginRound));
       CatchUpBarrier barrier = new CatchUpBarrier(sides, patience.isZero());
       sampleUntilPassed(barrier, deadline);
-      // Asked first, so that the look that decides comes after the barrier was passed.
+      // Asked first, so that the read that decides comes after the barrier was passed.
       Map<TablePair, Optional<String>> obstacles = new HashMap<>();
       groups.forEach((pair, group) -> obstacles.put(pair, obstacle(barrier, group)));
       read(suspect -> true);
@@ -74,7 +74,7 @@ final class RowRecheck {
     }
   }
 
-  /** Looks often at the rows that are being written, and ever less often at all. */
+  /** Reads the rows that are being written often, and the others ever less often. */
   private void sampleUntilPassed(CatchUpBarrier barrier, Deadline deadline) throws SQLException {
     Duration betweenSweeps = FIRST_SWEEP;
     Deadline sweep = Deadline.after(betweenSweeps);
@@ -88,7 +88,7 @@ final class RowRecheck {
       } else {
         read(SuspectRow::isBusy);
       }
-      // Rests as long as it has worked: a look at a table without a key reads all of it.
+      // Rests as long as it has worked: finding a row in a table without a key reads all of it.
       Polling.pause(BETWEEN_SAMPLES.plusNanos(System.nanoTime() - start));
       barrier.poll();
     }

@@ -8,12 +8,6 @@ import io.tailrace.core.selection.Selection;
 import io.tailrace.sink.postgres.check.ProgressInquiry;
 import io.tailrace.sink.postgres.check.TargetChecks;
 import io.tailrace.sink.postgres.config.SinkConfig;
-import io.tailrace.sink.postgres.debezium.EventOffsets;
-import io.tailrace.sink.postgres.session.TargetSession;
-import io.tailrace.sink.postgres.state.ProgressStore;
-import io.tailrace.sink.postgres.state.WriterFence;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +17,6 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkConnector;
 
 /** Keeps a PostgreSQL database a copy of what one or more Tailrace logs describe. */
@@ -55,7 +48,7 @@ public final class PostgresSinkConnector extends SinkConnector implements Checka
     List<Map<String, String>> tasks = new ArrayList<>();
     for (int number = 0; number < maxTasks; number++) {
       Map<String, String> task = new HashMap<>(settings);
-      task.put(PostgresSinkTask.TASK_NUMBER, Integer.toString(number));
+      task.put(SinkConfig.TASK_NUMBER, Integer.toString(number));
       tasks.add(task);
     }
     return tasks;
@@ -93,45 +86,9 @@ public final class PostgresSinkConnector extends SinkConnector implements Checka
     return Validation.report(config(), settings, check(settings));
   }
 
-  /** The target is the authority on offsets, so they change there. A reset reads the log again. */
   @Override
   public boolean alterOffsets(Map<String, String> settings, Map<TopicPartition, Long> offsets) {
-    Map<String, Long> logs = new HashMap<>();
-    offsets.forEach(
-        (partition, offset) -> {
-          if (partition.partition() == 0) {
-            logs.put(partition.topic(), Objects.requireNonNullElse(offset, 0L));
-          }
-        });
-    SinkConfig config = new SinkConfig(settings);
-    try (TargetSession session = TargetSession.open(config)) {
-      if (offsets.isEmpty()) {
-        // A reset names only the partitions that the consumer group has committed.
-        ProgressStore.logs(session.connection()).stream()
-            .filter(config::subscribesTo)
-            .forEach(log -> logs.put(log, 0L));
-      }
-      logs.keySet()
-          .removeAll(new EventOffsets(session.connection(), config.name()).reset(offsets.keySet()));
-      move(session.connection(), config, logs);
-      return true;
-    } catch (SQLException e) {
-      throw new ConnectException(
-          "The offsets in " + config.url() + " could not be changed: " + e.getMessage(), e);
-    }
-  }
-
-  private static void move(Connection connection, SinkConfig config, Map<String, Long> logs)
-      throws SQLException {
-    Map<ProgressStore, Long> moves = new HashMap<>();
-    for (Map.Entry<String, Long> log : logs.entrySet()) {
-      WriterFence fence = new WriterFence(log.getKey(), config.shape());
-      fence.acquire(connection);
-      moves.put(new ProgressStore(connection, fence), log.getValue());
-    }
-    for (Map.Entry<ProgressStore, Long> move : moves.entrySet()) {
-      move.getKey().move(move.getValue());
-    }
-    connection.commit();
+    new SinkOffsets(new SinkConfig(settings)).alter(offsets);
+    return true;
   }
 }

@@ -30,9 +30,6 @@ import org.jspecify.annotations.Nullable;
  * EventPartitions}. It never waits for the target for long.
  */
 public final class PostgresSinkTask extends SinkTask {
-  /** The number that the connector gives each task, for the name of its metrics. */
-  public static final String TASK_NUMBER = "task.number";
-
   /** How long a call waits for a log's thread to want more, before it pauses the partition. */
   private static final Duration PATIENCE = Duration.ofMillis(500);
 
@@ -57,12 +54,7 @@ public final class PostgresSinkTask extends SinkTask {
     config = new SinkConfig(settings);
     formats = new FormatDetector(context);
     events = new EventPartitions(context, config, metrics);
-    bean =
-        MetricsBean.register(
-            "sink",
-            settings.getOrDefault("name", ""),
-            Integer.parseInt(settings.getOrDefault(TASK_NUMBER, "0")),
-            metrics);
+    bean = MetricsBean.register("sink", config.name(), config.taskNumber(), metrics);
     // The first poll's limit is set before open is called.
     context.timeout(PATIENCE.toMillis());
   }

@@ -15,6 +15,9 @@ import org.apache.kafka.connect.sink.SinkTask;
 
 /** The sink's settings. */
 public final class SinkConfig extends AbstractConfig {
+  /** The number that the connector gives each task. Users do not set it. */
+  public static final String TASK_NUMBER = "task.number";
+
   static final String DDL_MODE = "ddl.mode";
   public static final String DELETE_MODE = "delete.mode";
   static final String ON_ROW_ERROR = "on.row.error";
@@ -138,6 +141,10 @@ public final class SinkConfig extends AbstractConfig {
 
   public String name() {
     return Objects.toString(originals().get("name"), "");
+  }
+
+  public int taskNumber() {
+    return Integer.parseInt(Objects.toString(originals().get(TASK_NUMBER), "0"));
   }
 
   /** Whether Connect's own setting lets a record go to its dead letter queue. */

@@ -1,7 +1,6 @@
 package io.tailrace.sink.postgres.debezium;
 
 import io.tailrace.core.runtime.MetricsBean;
-import io.tailrace.sink.postgres.PostgresSinkTask;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import java.lang.management.ManagementFactory;
 import java.util.Objects;
@@ -23,8 +22,7 @@ final class ConsumerLead {
     String id =
         Objects.toString(
             config.originals().get("consumer.override.client.id"),
-            "connector-consumer-%s-%s"
-                .formatted(config.name(), config.originals().get(PostgresSinkTask.TASK_NUMBER)));
+            "connector-consumer-%s-%s".formatted(config.name(), config.taskNumber()));
     this.client = MetricsBean.kafkaTag(id);
   }
 

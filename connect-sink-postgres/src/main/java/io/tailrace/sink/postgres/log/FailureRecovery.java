@@ -26,7 +26,8 @@ record FailureRecovery(
   private static final Logger LOG = LoggerFactory.getLogger(FailureRecovery.class);
 
   /**
-   * Reads the log as far as it takes, and returns whether the detours now lead past the failure.
+   * Reads the log as far as it takes, and returns whether the next session can get past the
+   * failure.
    */
   boolean plan(SkipPlan skipPlan, Exception failure, LogPoint at)
       throws SQLException, InterruptedException {

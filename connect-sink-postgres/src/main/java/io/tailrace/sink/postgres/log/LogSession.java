@@ -166,16 +166,16 @@ final class LogSession implements AutoCloseable {
         fault.isEmpty() ? Duration.ZERO : faultyFor.plusNanos(System.nanoTime() - waitingSince);
     Progress before = follower.committed();
     boolean backlog = first != null && applyBatch(first);
-    boolean inUnit = lastAccepted >= follower.committed().nextOffset();
-    if (!inUnit && System.nanoTime() - requireNonNull(sweptAt) > SWEEP_INTERVAL.toNanos()) {
+    boolean inTransaction = lastAccepted >= follower.committed().nextOffset();
+    if (!inTransaction && System.nanoTime() - requireNonNull(sweptAt) > SWEEP_INTERVAL.toNanos()) {
       watch.during(this::sweep);
-    } else if (!inUnit && first == null) {
+    } else if (!inTransaction && first == null) {
       watch.during(() -> target.retryQuarantine(follower.committed()));
     }
     if (fault().isPresent()) {
       metrics.setActivity(Activity.FAULTY);
     } else {
-      metrics.setActivity(backlog || inUnit ? Activity.APPLYING : Activity.IDLE);
+      metrics.setActivity(backlog || inTransaction ? Activity.APPLYING : Activity.IDLE);
     }
     return !follower.committed().equals(before);
   }
@@ -222,7 +222,7 @@ final class LogSession implements AutoCloseable {
         : config.faultTimeout();
   }
 
-  /** Commits unless a unit is unfinished, and returns whether it left a backlog. */
+  /** Commits unless a source transaction is unfinished, and returns whether it left a backlog. */
   private boolean applyBatch(QueuedFrame first) throws SQLException, InterruptedException {
     metrics.beginBatch();
     long deadline = System.nanoTime() + LONGEST_BATCH.toNanos();

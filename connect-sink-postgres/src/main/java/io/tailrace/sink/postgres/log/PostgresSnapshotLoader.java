@@ -68,7 +68,7 @@ final class PostgresSnapshotLoader implements SnapshotLoader {
   public void end(List<Table> tables) throws SQLException {
     for (Table table : tables) {
       work.tables.named(table.id(), table.label());
-      work.deadLetters.endCopy(table);
+      work.deadLetters.endSnapshot(table);
     }
     work.router.alter(
         tables.stream().map(Table::id).toList(),

@@ -24,7 +24,7 @@ public final class LogMetrics {
     CONNECTING,
     /** Another writer has the log. */
     FENCED,
-    /** It has a backlog, or is inside a unit. */
+    /** It has a backlog, or is inside a source transaction. */
     APPLYING,
     /** Its last batch committed all that had arrived. */
     IDLE,
@@ -41,7 +41,7 @@ public final class LogMetrics {
     committed.drainTo(rows);
   }
 
-  /** Whether the log has begun, all that has arrived is committed, and no copy is under way. */
+  /** Whether the log has begun, all that has arrived is committed, and no snapshot is under way. */
   boolean isCaughtUp() {
     Long since = batchBegan;
     boolean stalled = since != null && System.nanoTime() - since > SHORT_BATCH.toNanos();

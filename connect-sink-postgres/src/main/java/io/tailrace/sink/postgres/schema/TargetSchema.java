@@ -49,11 +49,6 @@ public final class TargetSchema {
     graph = parts.graph;
   }
 
-  /** Creates this class's tables in the schema {@code tailrace}, which must exist. */
-  public static void install(Connection connection) throws SQLException {
-    GraphStore.install(connection);
-  }
-
   /** Reads the log's state as last committed, and writes nothing. */
   public static TargetSchema load(Connection connection, String log, SchemaOptions options)
       throws SQLException {

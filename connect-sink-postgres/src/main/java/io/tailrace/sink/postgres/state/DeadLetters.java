@@ -40,7 +40,7 @@ public final class DeadLetters {
   /**
    * Stores a refused change.
    *
-   * @param inCopy it was meant for a copy of the table, so it stands or falls with that copy
+   * @param inCopy it was meant for a staging table, so it stands or falls with that snapshot
    */
   public void add(RefusedRow refusal, boolean inCopy) throws SQLException {
     Change change = refusal.change();
@@ -115,7 +115,7 @@ public final class DeadLetters {
     count(objectOf(name), refused.reason());
   }
 
-  /** The source's ids have lost their meaning, so from now on names say what a copy clears. */
+  /** The source's ids have lost their meaning, so from now on names say what a snapshot clears. */
   public void startOver() throws SQLException {
     Queries.execute(
         connection,
@@ -140,7 +140,7 @@ public final class DeadLetters {
     count(object, cause);
   }
 
-  /** A copy of the table is void, and so are the letters of its rows. */
+  /** A snapshot of the table is void, and so are the letters of its rows. */
   public void discardSnapshot(String table) throws SQLException {
     cleared +=
         Queries.execute(
@@ -150,8 +150,8 @@ public final class DeadLetters {
             table);
   }
 
-  /** A copy replaces the table's rows: of their letters, only those of that copy still stand. */
-  public void endCopy(Table table) throws SQLException {
+  /** A snapshot replaces the table's rows, so only its own dead letters remain. */
+  public void endSnapshot(Table table) throws SQLException {
     cleared +=
         Queries.execute(
             connection,

@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.connect.errors.ConnectException;
 
-/** A log's row in {@code tailrace.progress}, for a session that holds its claim. */
+/** A log's row in {@code tailrace.progress}, for a session that holds its fence. */
 public final class ProgressStore {
   private final Connection connection;
   private final WriterFence fence;
@@ -67,7 +67,7 @@ public final class ProgressStore {
     }
   }
 
-  /** A copy would replace the source's own rows, and come back as changes for ever. */
+  /** A snapshot would replace the source's own rows, and come back as changes for ever. */
   private void refuseOwnSource(Progress.History history) throws SQLException {
     Optional<String> slot = SlotEpoch.slotOf(history.epoch());
     if (slot.isPresent()

@@ -3,7 +3,6 @@ package io.tailrace.sink.postgres.state;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.postgres.Queries;
-import io.tailrace.sink.postgres.schema.TargetSchema;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -16,7 +15,7 @@ import java.util.Objects;
  * release. Each script {@code version-N.sql} leads from the version before it.
  */
 public final class StateSchema {
-  /** The schema also holds the tables in which copies are loaded. */
+  /** The schema also holds the staging tables. */
   public static final String NAME = "tailrace";
 
   private static final int VERSION = 5;
@@ -28,7 +27,7 @@ public final class StateSchema {
 
   /** Installs what is missing, forgets the tables that were dropped by hand, and commits. */
   public static void install(Connection connection) throws SQLException {
-    // Nobody could end the session of a worker that freezes here: it has claimed no log yet.
+    // Nobody could end the session of a worker that freezes here: it holds no log's fence yet.
     Queries.execute(connection, "SET LOCAL idle_in_transaction_session_timeout = '20s'");
     Queries.execute(connection, "SELECT pg_advisory_xact_lock(?)", INSTALL_LOCK);
     int installed = version(connection);
@@ -38,7 +37,6 @@ public final class StateSchema {
         Queries.execute(connection, "CREATE SCHEMA tailrace");
       }
       Queries.execute(connection, script(1));
-      TargetSchema.install(connection);
     }
     for (int next = Math.max(installed, 1) + 1; next <= VERSION; next++) {
       Queries.execute(connection, script(next));

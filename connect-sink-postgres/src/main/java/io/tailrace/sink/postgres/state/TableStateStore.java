@@ -86,7 +86,7 @@ public final class TableStateStore {
     return state != null && state.phase() == Phase.LIVE;
   }
 
-  /** Whether nothing but a copy can make the table live. */
+  /** Whether nothing but a snapshot can make the table live. */
   public boolean awaitsSnapshot(String id) {
     TableState state = states.get(id);
     return state != null && state.phase() != Phase.LIVE && state.position() == null;
@@ -97,7 +97,7 @@ public final class TableStateStore {
     return names.getOrDefault(id, id);
   }
 
-  /** The rows that the table's latest copy has loaded. */
+  /** The rows that the table's latest snapshot has loaded. */
   public long copiedRows(String id) {
     return copiedRows.getOrDefault(id, 0L);
   }

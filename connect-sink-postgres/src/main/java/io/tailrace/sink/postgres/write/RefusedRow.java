@@ -44,7 +44,7 @@ public record RefusedRow(
     return toException("");
   }
 
-  /** The same for a log, whose source can copy the table again. */
+  /** The same for a log, whose source can snapshot the table again. */
   public SQLException toExceptionOfferingResync() {
     return toException(resync());
   }
@@ -113,7 +113,7 @@ public record RefusedRow(
     return "Change the type, constraint or trigger of the target that refuses the row";
   }
 
-  /** A copy mends drift and brings back what is missing. Anything else would refuse it too. */
+  /** A snapshot mends drift and brings back what is missing. Anything else would refuse it too. */
   private String resync() {
     if (SqlStates.is(cause, StatementPipeline.WRONG_COUNT, "23505")) {
       return " If it is the rows that differ, `tailrace resync` for the table puts them right.";

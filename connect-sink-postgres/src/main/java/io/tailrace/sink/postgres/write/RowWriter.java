@@ -25,13 +25,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Writes changes in the caller's transaction, on a pinned session that is not in autocommit. It
- * holds back a bounded number of them to merge, so {@link #flush} must precede a commit, and {@link
+ * buffers a bounded number of them to merge, so {@link #flush} must precede a commit, and {@link
  * #settle} any DDL. After an exception the caller must roll back.
  */
 public final class RowWriter {
   private static final long MOST_CHARACTERS = 4 << 20;
 
-  /** Copied rows gain nothing by waiting, as they do not merge, so they leave sooner. */
+  /** A snapshot's rows gain nothing by waiting, as they do not merge, so they leave sooner. */
   private static final int LOAD_WEIGHT = 4;
 
   /** What a change takes in memory beside its text. */
@@ -82,7 +82,7 @@ public final class RowWriter {
     changes.add(new PendingChange(slot(table, change.layout()), change, position));
     changed.add(table);
     Row before = change.before();
-    hold(OVERHEAD + change.row().text().length() + (before == null ? 0 : before.text().length()));
+    buffer(OVERHEAD + change.row().text().length() + (before == null ? 0 : before.text().length()));
   }
 
   /**
@@ -95,7 +95,7 @@ public final class RowWriter {
     writers.bindAll();
     if (slot.misfit == null && slot.writer().takesLines()) {
       loads.computeIfAbsent(slot, unused -> new ArrayList<>()).add(lines);
-      hold((long) LOAD_WEIGHT * lines.length());
+      buffer((long) LOAD_WEIGHT * lines.length());
     } else {
       for (Change insert : inserts(layout, lines)) {
         write(table, insert, null);
@@ -140,7 +140,7 @@ public final class RowWriter {
         emptied, () -> Truncation.apply(pipeline, found, path, options.softDeletes(), position));
   }
 
-  /** Writes all that is held back. */
+  /** Writes all that is buffered. */
   public void flush() throws SQLException {
     writers.bindAll();
     for (Map.Entry<Slot, List<String>> load : loads.entrySet()) {
@@ -162,7 +162,7 @@ public final class RowWriter {
     triggers.checkKeys();
   }
 
-  /** The target's tables may have changed. Nothing may be held back. */
+  /** The target's tables may have changed. Nothing may be buffered. */
   public void forgetTables() {
     writers.forgetAll();
   }
@@ -177,7 +177,7 @@ public final class RowWriter {
     }
   }
 
-  private void hold(long size) throws SQLException {
+  private void buffer(long size) throws SQLException {
     characters += size;
     if (characters >= MOST_CHARACTERS) {
       flush();

@@ -91,3 +91,9 @@ FROM tailrace.progress p,
       count(*) FILTER (WHERE phase = 'frozen') AS waiting_tables,
       count(*) FILTER (WHERE phase = 'broken') AS broken_tables
     FROM tailrace.table_states t WHERE t.log = p.log) tables;
+
+-- What each log wants of each object of the schema, and what the target has of it.
+CREATE TABLE tailrace.objects (
+  log text, id text, format int NOT NULL, kind text, schema_name text, name text,
+  state text NOT NULL, PRIMARY KEY (log, id));
+CREATE INDEX objects_names ON tailrace.objects (schema_name, name) WHERE schema_name IS NOT NULL;

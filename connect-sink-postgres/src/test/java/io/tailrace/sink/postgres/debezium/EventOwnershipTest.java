@@ -10,7 +10,6 @@ import io.tailrace.core.model.Row;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
 import io.tailrace.sink.postgres.PostgresSinkConnector;
-import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.state.StateSchema;
 import java.io.IOException;
 import java.io.InputStream;
@@ -182,7 +181,6 @@ class EventOwnershipTest {
           new String(Objects.requireNonNull(first).readAllBytes(), StandardCharsets.UTF_8),
           "INSERT INTO tailrace.event_offsets VALUES ('sink', 'shop.public.t', 0, 1, 1)",
           "INSERT INTO t VALUES (1); CREATE TABLE own AS TABLE t");
-      TargetSchema.install(connection);
     }
     assertThatThrownBy(() -> apply(event(crm, "b", "c", 3))).hasMessageContaining("has rows");
     apply(event(shop, "a", "c", 2));

@@ -16,7 +16,6 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -53,23 +52,6 @@ public record GraphStore(Connection connection, String log) {
   public record Options(DdlMode mode, Naming naming, boolean softDeletes, int revision) {
     public static Options of(SchemaOptions all) {
       return new Options(all.mode(), all.naming(), all.softDeletes(), 3);
-    }
-  }
-
-  public static void install(Connection connection) throws SQLException {
-    try (Statement statement = connection.createStatement()) {
-      try (ResultSet found = statement.executeQuery("SELECT to_regclass('tailrace.objects')")) {
-        if (found.next() && found.getString(1) != null) {
-          return;
-        }
-      }
-      statement.execute(
-          """
-          CREATE TABLE tailrace.objects (
-            log text, id text, format int NOT NULL, kind text, schema_name text, name text,
-            state text NOT NULL, PRIMARY KEY (log, id));
-          CREATE INDEX objects_names ON tailrace.objects (schema_name, name)
-            WHERE schema_name IS NOT NULL""");
     }
   }
 
