@@ -1,15 +1,17 @@
 package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.sink.postgres.schema.apply.ColumnApplier;
-import io.tailrace.sink.postgres.schema.apply.ColumnRenamer;
 import io.tailrace.sink.postgres.schema.apply.EnumApplier;
+import io.tailrace.sink.postgres.schema.apply.ObjectApplier;
 import io.tailrace.sink.postgres.schema.apply.ObjectRenamer;
+import io.tailrace.sink.postgres.schema.apply.PartitionIndexMatcher;
 import io.tailrace.sink.postgres.schema.apply.RowTypeApplier;
 import io.tailrace.sink.postgres.schema.apply.TableCreator;
 import io.tailrace.sink.postgres.schema.apply.Teardown;
 import io.tailrace.sink.postgres.schema.catalog.DdlDeadLetters;
 import io.tailrace.sink.postgres.schema.catalog.GraphStore;
 import io.tailrace.sink.postgres.schema.catalog.LeftOutListing;
+import io.tailrace.sink.postgres.schema.containment.BuildFailures;
 import io.tailrace.sink.postgres.schema.containment.ConstraintViolations;
 import io.tailrace.sink.postgres.schema.containment.RuleLifter;
 import io.tailrace.sink.postgres.schema.containment.TableObstacles;
@@ -25,7 +27,8 @@ import io.tailrace.sink.postgres.schema.ownership.PreexistingObjects;
 import io.tailrace.sink.postgres.schema.ownership.SpareNames;
 import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
 import io.tailrace.sink.postgres.schema.reconcile.LinkBuilder;
-import io.tailrace.sink.postgres.schema.reconcile.ObjectBuilder;
+import io.tailrace.sink.postgres.schema.reconcile.ObjectCreator;
+import io.tailrace.sink.postgres.schema.reconcile.ObjectUpdater;
 import io.tailrace.sink.postgres.schema.reconcile.Reconciler;
 import io.tailrace.sink.postgres.schema.reconcile.SequenceValueBatch;
 import io.tailrace.sink.postgres.schema.repair.DdlRetrier;
@@ -39,6 +42,7 @@ import io.tailrace.sink.postgres.schema.safety.TargetExtensions;
 import io.tailrace.sink.postgres.schema.translate.DescriptionTranslator;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashSet;
 
 /** Wires together the objects that keep one log's schema, for one session. */
 public final class SchemaComponents {
@@ -90,48 +94,61 @@ public final class SchemaComponents {
     tables = new TableCreator(graph, ddl, claims, columns, ownership, objects);
     extensions = new TargetExtensions(graph, ddl, store, options);
     privileges = new FunctionPrivileges(graph, ddl, options.naming());
-    restrictions = new SubstitutePolicies(graph, ddl, store, teardown);
+    restrictions = new SubstitutePolicies(graph, ddl, store);
 
     Readiness readiness = new Readiness(graph, enums.uncommitted());
     obstacles = new TableObstacles(graph, readiness, claims);
     missing = new MissingObjectFinder(connection, log, graph, columns);
     UnsupportedObjects unsupported = new UnsupportedObjects(graph, ddl);
-    violations = new ConstraintViolations(graph, ddl, unsupported);
+    PartitionIndexMatcher indexes =
+        new PartitionIndexMatcher(graph, ddl, teardown, new HashSet<>());
+    ObjectApplier applier = new ObjectApplier(graph, ddl, enums, tables, indexes, objects, spares);
+    violations = new ConstraintViolations(graph, ddl, applier, unsupported);
     lifter = new RuleLifter(graph, ddl, teardown, readiness, unsupported, objects);
+    BuildFailures failures =
+        new BuildFailures(graph, ddl, claims, extensions, unsupported, violations);
+    LinkBuilder links = new LinkBuilder(graph, ddl, teardown, indexes, oids, unsupported, lifter);
+    ObjectRenamer renamer =
+        new ObjectRenamer(
+            graph, ddl, store, claims, ownership, objects, spares, extensions, options.naming());
+    ObjectCreator creator =
+        new ObjectCreator(
+            graph,
+            ddl,
+            applier,
+            tables,
+            rowTypes,
+            links,
+            claims,
+            spares,
+            objects,
+            extensions,
+            privileges,
+            failures,
+            unsupported,
+            lifter);
+    ObjectUpdater updater =
+        new ObjectUpdater(
+            graph,
+            ddl,
+            applier,
+            tables,
+            columns,
+            rowTypes,
+            teardown,
+            extensions,
+            failures,
+            unsupported);
     reconciler =
         new Reconciler(
             graph,
             teardown,
-            new ObjectRenamer(
-                graph,
-                ddl,
-                store,
-                claims,
-                ownership,
-                objects,
-                spares,
-                extensions,
-                options.naming()),
+            renamer,
             columns,
-            new ColumnRenamer(graph, ddl, columns),
             readiness,
-            new ObjectBuilder(
-                graph,
-                ddl,
-                teardown,
-                columns,
-                enums,
-                tables,
-                claims,
-                objects,
-                spares,
-                extensions,
-                privileges,
-                rowTypes,
-                new LinkBuilder(graph, ddl, teardown, oids, unsupported, lifter),
-                unsupported,
-                violations,
-                lifter),
+            creator,
+            updater,
+            violations,
             ownership,
             extensions,
             rowTypes,

@@ -1,30 +1,26 @@
 package io.tailrace.sink.postgres.schema.apply;
 
-import static io.tailrace.sink.postgres.schema.model.Template.SELF;
-
-import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
-import io.tailrace.sink.postgres.schema.model.Column;
 import io.tailrace.sink.postgres.schema.model.Probes;
-import io.tailrace.sink.postgres.schema.model.Template;
 import io.tailrace.sink.postgres.schema.ownership.PreexistingObjects;
+import io.tailrace.sink.postgres.schema.plan.DdlStep;
+import io.tailrace.sink.postgres.schema.plan.EnumPlanner;
 import java.sql.SQLException;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 
-/** Makes enums and follows their labels. A label is of no use in the transaction that adds it. */
+/** Creates enums and follows their labels. The transaction that adds a label cannot use it. */
 public final class EnumApplier {
   private final SchemaGraph graph;
   private final DdlExecutor ddl;
   private final Teardown teardown;
   private final PreexistingObjects objects;
+
+  /** The enums that the open transaction has created, and those that it has added labels to. */
   private final Set<String> created = new HashSet<>();
+
   private final Set<String> extended = new HashSet<>();
 
   public EnumApplier(
@@ -35,7 +31,7 @@ public final class EnumApplier {
     this.objects = objects;
   }
 
-  /** The ids of the enums that have labels which cannot be used before a commit. */
+  /** A live view of the ids of the enums with labels that cannot be used before a commit. */
   public Set<String> uncommitted() {
     return extended;
   }
@@ -45,56 +41,32 @@ public final class EnumApplier {
     extended.clear();
   }
 
-  public void create(Node node) throws SQLException {
-    List<Column> labels = node.want().columns();
-    if (!ddl.catalog().any(node, Probes.TYPE)) {
-      String list =
-          labels.stream().map(it -> Quote.literal(it.name())).collect(Collectors.joining(", "));
-      ddl.change(node, "CREATE TYPE " + Template.name(SELF) + " AS ENUM (" + list + ")");
-      created.add(node.id);
+  void create(Node type) throws SQLException {
+    if (ddl.catalog().any(type, Probes.TYPE)) {
+      addLabels(type);
     } else {
-      add(node, labels);
+      ddl.execute(EnumPlanner.create(type));
+      created.add(type.id);
     }
   }
 
-  public void alter(Node node) throws SQLException {
-    List<Column> labels = node.want().columns();
-    if (created.contains(node.id) && teardown.holder(node).isEmpty()) {
-      teardown.undo(node);
+  public void alter(Node type) throws SQLException {
+    // Created anew, it has all its labels in use at once.
+    if (created.contains(type.id) && teardown.undoUnlessHeld(type)) {
       return;
     }
-    Map<Column, String> renames = ColumnRenamer.renames(node);
-    Map<String, String> names = new LinkedHashMap<>();
-    renames.forEach((label, name) -> names.put(label.name(), name));
-    for (Map.Entry<String, String> step : ColumnRenamer.steps(names)) {
-      objects.requireOurs(node);
-      ddl.change(
-          node,
-          "ALTER TYPE %s RENAME VALUE %s TO %s"
-              .formatted(
-                  Template.name(SELF),
-                  Quote.literal(step.getKey()),
-                  Quote.literal(step.getValue())));
+    for (DdlStep rename : EnumPlanner.renameLabels(type)) {
+      objects.requireOurs(type);
+      ddl.execute(rename);
     }
-    add(node, labels);
-    graph.reshape(node, node.want().members());
+    addLabels(type);
+    graph.reshape(type, type.want().members());
   }
 
-  private void add(Node node, List<Column> labels) throws SQLException {
-    List<String> present =
-        ddl.catalog()
-            .values(
-                node,
-                "SELECT enumlabel FROM pg_enum WHERE enumtypid = to_regtype(%s) ORDER BY enumsortorder"
-                    .formatted(Template.nameLiteral(SELF)));
-    String position = present.isEmpty() ? "" : " BEFORE " + Quote.literal(present.get(0));
-    for (Column label : labels) {
-      String literal = Quote.literal(label.name());
-      if (!present.contains(label.name())) {
-        ddl.change(node, "ALTER TYPE " + Template.name(SELF) + " ADD VALUE " + literal + position);
-        extended.add(node.id);
-      }
-      position = " AFTER " + literal;
+  private void addLabels(Node type) throws SQLException {
+    for (DdlStep add : EnumPlanner.addLabels(type, ddl.catalog().values(type, Probes.LABELS))) {
+      ddl.execute(add);
+      extended.add(type.id);
     }
   }
 }

@@ -21,6 +21,7 @@ import io.tailrace.sink.postgres.schema.ownership.NameClaims;
 import io.tailrace.sink.postgres.schema.ownership.PreexistingObjects;
 import io.tailrace.sink.postgres.schema.ownership.SpareNames;
 import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
+import io.tailrace.sink.postgres.schema.plan.RenamePlanner;
 import io.tailrace.sink.postgres.schema.safety.TargetExtensions;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -203,8 +204,7 @@ public record ObjectRenamer(
           park(node);
         }
         avoidHeldNames(node, target.schema());
-        ddl.change(
-            node, "ALTER " + node.have().address() + " SET SCHEMA " + Quote.name(target.schema()));
+        ddl.execute(RenamePlanner.move(node, target.schema()));
         graph.place(node, new Place(target.schema(), node.where().name()));
         ownedSequencesFollow(node);
       }
@@ -221,24 +221,10 @@ public record ObjectRenamer(
     if (node.where().name().equals(name)) {
       return;
     }
-    Item item = node.have();
-    String self = Template.bare(Template.SELF);
-    if (item.kind().tableConstraint()) {
-      String table = requireNonNull(item.owner());
-      // A parent's rename has already reached its children.
-      if (ddl.catalog().any(node, Probes.constraint(table))) {
-        ddl.change(
-            node,
-            "ALTER TABLE %s RENAME CONSTRAINT %s TO %s"
-                .formatted(Template.name(table), self, Quote.name(name)));
-      }
-    } else if (item.kind() == Kind.DOMAIN_CONSTRAINT) {
-      ddl.change(
-          node,
-          "ALTER DOMAIN %s RENAME CONSTRAINT %s TO %s"
-              .formatted(Template.name(requireNonNull(item.owner())), self, Quote.name(name)));
-    } else {
-      ddl.change(node, "ALTER " + item.address() + " RENAME TO " + Quote.name(name));
+    // The rename of a parent's constraint has already reached its children.
+    if (!node.have().kind().tableConstraint()
+        || ddl.catalog().any(node, Probes.constraint(graph.owner(node).id))) {
+      ddl.execute(RenamePlanner.rename(node, name));
     }
     graph.place(node, new Place(node.where().schema(), name));
   }
@@ -263,7 +249,7 @@ public record ObjectRenamer(
         .stream()
             .map(user -> user.is(Kind.SETTING) ? graph.owner(user) : user)
             .filter(part -> part.applied != null)
-            .filter(part -> table.id.equals(part.have().owner()) || goesWithTable(part))
+            .filter(part -> part.isPartOf(table) || goesWithTable(part))
             .toList();
   }
 

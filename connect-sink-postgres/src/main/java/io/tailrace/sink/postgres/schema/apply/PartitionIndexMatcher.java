@@ -11,20 +11,23 @@ import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.Template;
+import io.tailrace.sink.postgres.schema.plan.RenamePlanner;
 import io.tailrace.sink.postgres.schema.translate.IndexOptions;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /**
  * Each index of a parent takes the oldest of a partition's that fits, and no command detaches it
  * again. Where several fit, the target's may take another than the source's did, and a drop would
  * then take the wrong one along.
+ *
+ * @param rebuilt the indexes that were built anew for their parents' sake, which happens once
  */
-public record PartitionIndexMatcher(SchemaGraph graph, DdlExecutor ddl, Teardown teardown) {
+public record PartitionIndexMatcher(
+    SchemaGraph graph, DdlExecutor ddl, Teardown teardown, Set<Node> rebuilt) {
   private static final String TAKEN =
       """
       SELECT relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid
@@ -60,12 +63,8 @@ public record PartitionIndexMatcher(SchemaGraph graph, DdlExecutor ddl, Teardown
     return !keys.isEmpty();
   }
 
-  /**
-   * If the parent's index has taken a twin of the one that it should have, the two swap names.
-   *
-   * @param mayRebuild whether an index may be made anew, if the twins differ in more than options
-   */
-  public void align(Node link, Predicate<Node> mayRebuild) throws SQLException {
+  /** If the parent's index has taken a twin of the one that it should have, the two swap names. */
+  public void align(Node link) throws SQLException {
     Node index = graph.owner(link);
     Node table = graph.owner(index);
     String parent = link.want().uses().get(0);
@@ -86,7 +85,7 @@ public record PartitionIndexMatcher(SchemaGraph graph, DdlExecutor ddl, Teardown
           "SELECT WHERE %s::oid < %s::oid"
               .formatted(Probes.oid(index.id), Probes.oid(twin.get().id));
       Node older = ddl.catalog().any(link, isOlder) ? index : twin.get();
-      if (mayRebuild.test(older)) {
+      if (rebuilt.add(older)) {
         teardown.undo(older);
       }
     }
@@ -106,19 +105,17 @@ public record PartitionIndexMatcher(SchemaGraph graph, DdlExecutor ddl, Teardown
     }
     String first = one.where().name();
     String second = other.where().name();
-    for (Map.Entry<String, String> step :
-        ColumnRenamer.steps(Map.of(first, second, second, first))) {
-      ddl.change(
-          one,
-          "ALTER INDEX %s RENAME TO %s"
-              .formatted(Quote.name(schema, step.getKey()), Quote.name(step.getValue())));
-    }
+    ddl.execute(
+        RenamePlanner.inOrder(
+            one,
+            Map.of(first, second, second, first),
+            (from, to) ->
+                "ALTER INDEX " + Quote.name(schema, from) + " RENAME TO " + Quote.name(to)));
   }
 
   private List<Node> indexes(Node table) {
     return graph.users(table).stream()
-        .filter(
-            part -> part.details() instanceof IndexDetails && table.id.equals(part.have().owner()))
+        .filter(part -> part.details() instanceof IndexDetails && part.isPartOf(table))
         .toList();
   }
 

@@ -2,7 +2,6 @@ package io.tailrace.sink.postgres.schema.apply;
 
 import static io.tailrace.sink.postgres.schema.model.Template.SELF;
 
-import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.ViewDetails;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
@@ -14,16 +13,14 @@ import io.tailrace.sink.postgres.schema.model.Members;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.Template;
 import io.tailrace.sink.postgres.schema.ownership.PreexistingObjects;
+import io.tailrace.sink.postgres.schema.plan.TablePlanner;
 import io.tailrace.sink.postgres.schema.translate.DescriptionTranslator;
 import io.tailrace.sink.postgres.schema.translate.RowTypeItems;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 
 /** Makes and replaces the relations whose row types columns have. See {@link RowTypeItems}. */
@@ -50,40 +47,19 @@ public record RowTypeApplier(
       }
     }
     graph.users(view).stream()
-        .filter(user -> user.is(Kind.QUERY) && view.id.equals(user.have().owner()))
+        .filter(user -> user.is(Kind.QUERY) && user.isPartOf(view))
         .forEach(graph::forget);
     graph.apply(view, view.applied == null ? view.want() : view.want().namedAs(view.have()));
   }
 
   private void define(Node view) throws SQLException {
-    List<Column> wanted = view.want().columns();
-    List<String> present = new ArrayList<>(ddl.catalog().columns(view).keySet());
-    Map<String, String> renames = new LinkedHashMap<>();
-    for (int i = 0; i < Math.min(wanted.size(), present.size()); i++) {
-      if (!present.get(i).equals(wanted.get(i).name())) {
-        renames.put(present.get(i), wanted.get(i).name());
-      }
-    }
-    for (Map.Entry<String, String> step : ColumnRenamer.steps(renames)) {
-      ddl.change(
-          view,
-          "ALTER VIEW %s RENAME %s TO %s"
-              .formatted(
-                  Template.name(SELF), Quote.name(step.getKey()), Quote.name(step.getValue())));
-    }
-    ddl.change(view, RowTypeItems.statement(view.want().members()));
+    ddl.execute(TablePlanner.defineShell(view, List.copyOf(ddl.catalog().columns(view).keySet())));
   }
 
   /** One from before the source started over may have other columns, and stale rows of them. */
   private void stepAside(Node view) throws SQLException {
     String oid = ddl.catalog().values(view, "SELECT " + Probes.oid(SELF) + "::oid").get(0);
     ddl.change(view, "ALTER TABLE " + Template.name(SELF) + " RENAME TO tailrace_" + oid);
-  }
-
-  public boolean needsMoreThanRowType(Node node) {
-    return node.want().needs().stream()
-        .map(graph::node)
-        .anyMatch(need -> RowTypeItems.isOnDemand(need) && need.is(Kind.COMPOSITE));
   }
 
   /** Derives the items again of the relations whose row types have gained or lost a user. */
@@ -133,7 +109,7 @@ public record RowTypeApplier(
         // Without columns it is not as wanted, and so is defined in its turn.
         graph.apply(node, same.with(Members.of(List.of())));
       } else if (sameKeyword
-          ? node.have().address().startsWith("MATERIALIZED") && teardown.holder(node).isPresent()
+          ? node.have().address().startsWith("MATERIALIZED") && teardown.order().isHeld(node)
           : node.have().kind() == Kind.COMPOSITE || node.want().kind() == Kind.COMPOSITE) {
         release(node);
         teardown.undo(node);

@@ -8,28 +8,23 @@ import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
-import io.tailrace.sink.postgres.schema.model.Column;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
-import io.tailrace.sink.postgres.schema.model.Members;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
-import io.tailrace.sink.postgres.schema.model.TargetColumn;
 import io.tailrace.sink.postgres.schema.model.Template;
 import io.tailrace.sink.postgres.schema.ownership.LeftoverRegistry;
 import io.tailrace.sink.postgres.schema.ownership.NameClaims;
 import io.tailrace.sink.postgres.schema.ownership.PreexistingObjects;
 import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
+import io.tailrace.sink.postgres.schema.plan.TablePlanner;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Brings tables into being: new and empty, from a finished copy, or as the target has them. */
 public final class TableCreator {
@@ -147,12 +142,7 @@ public final class TableCreator {
   }
 
   public void create(Node node) throws SQLException {
-    Members shape = node.want().members();
-    ddl.change(
-        node,
-        "CREATE TABLE %s %s %s"
-            .formatted(
-                Template.name(SELF), ColumnApplier.declaration(shape), shape.partitioning()));
+    ddl.execute(TablePlanner.create(node));
     graph.apply(node, node.want());
     made.add(node);
     if (node.is(Kind.TABLE)) {
@@ -235,50 +225,11 @@ public final class TableCreator {
     }
   }
 
-  /**
-   * Matches the target's columns by name. The user's keep their types, and those that the source
-   * lacks stay; what the sink had made earlier is brought in line.
-   */
+  /** Records the columns of a table or a composite type that the target has already. */
   public void adopt(Node node, Optional<Node.Leftover> leftover) throws SQLException {
     List<String> ours = leftover.map(Node.Leftover::columns).orElse(List.of());
-    Members wanted = node.want().members();
-    List<Column> found = new ArrayList<>();
-    for (Map.Entry<String, TargetColumn> actual : ddl.catalog().columns(node).entrySet()) {
-      String name = actual.getKey();
-      String type = actual.getValue().type();
-      Column column = wanted.column(name).orElse(null);
-      if (column == null) {
-        if (ours.contains(name)) {
-          found.add(new Column(Long.MIN_VALUE + found.size(), name, type, "", "", null));
-        }
-      } else if (ours.contains(name) && !isSameType(node, column, type)) {
-        found.add(new Column(column.id(), name, type, "", column.generation(), null));
-      } else {
-        columns.requireExact(node, column, actual.getValue());
-        if (column.generated() && !actual.getValue().generated()) {
-          if (!ours.contains(name)) {
-            throw new SchemaException(
-                graph.names().label(node),
-                ("its column %s is generated on the source, which does not send its values. Make"
-                        + " it generated on the target too, or drop it, then restart the task.")
-                    .formatted(name));
-          }
-          column = new Column(column.id(), name, column.type(), column.collation(), "", null);
-        }
-        found.add(column);
-      }
-    }
-    graph.apply(node, node.want().with(wanted.with(found)));
-  }
-
-  private boolean isSameType(Node node, Column column, String type) throws SQLException {
-    if (Template.references(column.type()).stream()
-        .anyMatch(it -> graph.node(it.id()).place == null)) {
-      return false;
-    }
-    String wanted = graph.names().render(node, column.type());
-    // Both are spelled by format_type, but for the quotes around the names that the sink spells.
-    return wanted.replace("\"", "").equals(type.replace("\"", ""));
+    graph.apply(
+        node, node.want().with(TablePlanner.adopt(graph, node, ddl.catalog().columns(node), ours)));
   }
 
   /** Makes a finished copy the table, which {@link #find} has not found. No row is written. */
@@ -323,12 +274,7 @@ public final class TableCreator {
     if (rules.isEmpty() || !table.settled()) {
       return;
     }
-    String alter = "ALTER TABLE " + Template.name(table.id);
-    ddl.change(
-        table,
-        rules.stream()
-            .map(rule -> rule.want().statements().create().substring(alter.length()))
-            .collect(Collectors.joining(",", alter, "")));
+    ddl.execute(TablePlanner.setNotNull(table, rules));
     for (Node rule : rules) {
       graph.place(rule, new Place("", ""));
       graph.apply(rule, rule.want());

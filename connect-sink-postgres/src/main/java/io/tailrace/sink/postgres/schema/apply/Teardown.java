@@ -1,79 +1,41 @@
 package io.tailrace.sink.postgres.schema.apply;
 
-import io.tailrace.core.model.Json;
-import io.tailrace.postgres.SqlStates;
+import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.schema.catalog.GraphStore;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.PendingDdl;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Column;
-import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
-import io.tailrace.sink.postgres.schema.model.Script;
-import io.tailrace.sink.postgres.schema.model.Template;
 import io.tailrace.sink.postgres.schema.ownership.LeftoverRegistry;
 import io.tailrace.sink.postgres.schema.ownership.PreexistingObjects;
 import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
+import io.tailrace.sink.postgres.schema.plan.DropOrder;
+import io.tailrace.sink.postgres.schema.plan.DropPlanner;
 import java.sql.SQLException;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Takes objects off the target, each after what needs it. */
-public final class Teardown {
-  private final SchemaGraph graph;
-  private final DdlExecutor ddl;
-  private final GraphStore store;
-  private final TableOwnership ownership;
-  private final PreexistingObjects objects;
-  private final boolean softDeletes;
+/** Drops objects, each after the objects that need it. */
+public record Teardown(
+    SchemaGraph graph,
+    DdlExecutor ddl,
+    GraphStore store,
+    TableOwnership ownership,
+    PreexistingObjects objects,
+    boolean softDeletes) {
+  private static final String RULES =
+      "SELECT conname FROM pg_constraint WHERE conrelid = %s AND contype IN ('c', 'f') AND %s";
 
-  /** Takes down first what was built last, and a parent's parts before its children's. */
-  public final Comparator<Node> order;
-
-  public Teardown(
-      SchemaGraph graph,
-      DdlExecutor ddl,
-      GraphStore store,
-      TableOwnership ownership,
-      PreexistingObjects objects,
-      boolean softDeletes) {
-    this.softDeletes = softDeletes;
-    this.graph = graph;
-    this.ddl = ddl;
-    this.store = store;
-    this.ownership = ownership;
-    this.objects = objects;
-    this.order =
-        Comparator.<Node, Kind>comparing(node -> node.item().kind())
-            .reversed()
-            .thenComparingInt(graph::depth);
-  }
-
-  /** Something that is to stay, cannot be rebuilt, and needs this node. */
-  public Optional<Node> holder(Node node) {
-    return holder(node, new HashSet<>());
-  }
-
-  private Optional<Node> holder(Node node, Set<Node> seen) {
-    for (Node user : graph.users(node)) {
-      if (!seen.add(user)) {
-        continue;
-      }
-      boolean goes = user.doomed() || user.have().kind().rebuildable() || isPart(user, node);
-      Optional<Node> holder = goes ? holder(user, seen) : Optional.of(user);
-      if (holder.isPresent()) {
-        return holder;
-      }
-    }
-    return Optional.empty();
+  public DropOrder order() {
+    return new DropOrder(graph);
   }
 
   /** Drops a node's object and all that needs it. What is still wanted will be built again. */
@@ -87,18 +49,27 @@ public final class Teardown {
     }
   }
 
+  /** Returns false, and does nothing, if that would take along what cannot be built again. */
+  public boolean undoUnlessHeld(Node node) throws SQLException {
+    if (order().isHeld(node)) {
+      return false;
+    }
+    undo(node);
+    return true;
+  }
+
   private void undo(Node node, Set<Node> going) throws SQLException {
     if (node.applied == null || !going.add(node)) {
       return;
     }
     stripIfInherited(node, going);
-    for (Node user : graph.users(node).stream().sorted(order).toList()) {
-      Node child = user.is(Kind.LINK) ? graph.find(user.item().owner()) : null;
-      if (child != null && child.doomed()) {
-        undo(child, going);
+    for (Node user : order().usersOf(node)) {
+      if (user.is(Kind.LINK) && graph.owner(user).doomed()) {
+        undo(graph.owner(user), going);
       }
       undo(user, going);
     }
+    // An owner that goes takes its parts along.
     Node owner = graph.find(node.have().owner());
     if (owner == null || (owner.applied != null && !going.contains(owner))) {
       for (Node key : foreignKeysOn(node)) {
@@ -119,9 +90,9 @@ public final class Teardown {
       return;
     }
     for (Node part : graph.users(key)) {
-      if (part.have().kind().annotation() && key.id.equals(part.have().owner())) {
+      if (part.have().kind().annotation() && part.isPartOf(key)) {
         // It may have gone with its parent's already.
-        ddl.attempt(() -> ddl.change(part, statement(part.have())));
+        ddl.execute(DropPlanner.drop(part).optional());
       }
     }
   }
@@ -133,17 +104,17 @@ public final class Teardown {
     return links.isEmpty() || !ddl.catalog().any(index, Probes.ATTACHED_INDEX) ? List.of() : links;
   }
 
-  /** A foreign key leans on the oldest unique index that fits, which need not be the source's. */
+  /** A foreign key uses the oldest unique index that fits, which need not be the source's. */
   private List<Node> foreignKeysOn(Node index) throws SQLException {
     Kind kind = index.have().kind();
     if (kind != Kind.KEY && kind != Kind.CONSTRAINT && kind != Kind.INDEX) {
       return List.of();
     }
     List<Node> keys =
-        graph.users(graph.owner(index)).stream().filter(user -> user.is(Kind.FOREIGN_KEY)).toList();
-    List<String> leaning =
+        graph.users(graph.owner(index)).stream().filter(it -> it.is(Kind.FOREIGN_KEY)).toList();
+    List<String> using =
         keys.isEmpty() ? List.of() : ddl.catalog().values(index, Probes.FOREIGN_KEYS_ON_INDEX);
-    return keys.stream().filter(key -> leaning.contains(key.where().name())).toList();
+    return keys.stream().filter(key -> using.contains(key.where().name())).toList();
   }
 
   /** The links by which tables with stale rows hang below this one. */
@@ -155,99 +126,91 @@ public final class Teardown {
         .toList();
   }
 
-  private static boolean isPart(Node part, Node owner) {
-    return owner.id.equals(part.have().owner());
-  }
-
-  /** The template that drops an item; empty if there is nothing to drop. */
-  public static String statement(Item item) {
-    Script script = item.script();
-    return script == null
-        ? "DROP " + item.address().replaceFirst(" ", " IF EXISTS ")
-        : script.drop();
-  }
-
   /** Drops this one object, and leaves the graph as it is. */
   public void drop(Node node) throws SQLException {
-    Item item = node.have();
-    String statement = statement(item);
-    if (statement.isEmpty() || isShared(node)) {
+    Kind kind = node.have().kind();
+    if (DropPlanner.statement(node.have()).isEmpty() || isShared(node)) {
       return;
     }
     if (objects.isUsers(node)) {
-      spare(node);
-      return;
-    }
-
-    if ((item.kind().compareTo(Kind.TABLE) < 0 || node.is(Kind.SEQUENCE)) && node.doomed()) {
-      // The user's own objects may live in it or use it, and no row depends on its going.
-      Optional<SchemaException> failure = ddl.attempt(() -> ddl.change(node, statement));
+      if (kind == Kind.SEQUENCE) {
+        // Else it would go with the column that the source's belonged to.
+        ddl.change(node, "ALTER " + node.have().address() + " OWNED BY NONE");
+      }
+      warnOfStay(node, "it was there before the source's");
+    } else if (DropPlanner.mayStay(node)) {
+      Optional<SchemaException> failure = ddl.execute(DropPlanner.drop(node).optional());
       LeftoverRegistry.setMade(graph, node, failure.isPresent());
       failure.ifPresent(it -> warnOfStay(node, it.reason()));
-    } else if (item.kind() == Kind.TABLE) {
-      dropTable(node, statement);
-    } else if (item.kind().tableConstraint()) {
+    } else if (kind == Kind.TABLE) {
+      if (!dropTable(node, PendingDdl.drop(node))) {
+        // It is remembered by its name, for a successor to bring in line.
+        LeftoverRegistry.keep(graph, node.where(), LeftoverRegistry.of(graph, node));
+      }
+    } else if (kind.tableConstraint()) {
       ddl.guard(PendingDdl.drop(node), () -> dropConstraint(node));
-    } else if (item.kind() == Kind.NOT_NULL && softDeletes) {
-      relax(node, statement);
-    } else if (item.kind() == Kind.NOT_NULL) {
-      ddl.guard(PendingDdl.drop(node), () -> dropNotNull(node));
-    } else if (item.kind() == Kind.INDEX
+    } else if (kind == Kind.NOT_NULL) {
+      dropNotNull(node);
+    } else if (kind == Kind.INDEX
         && node.doomed()
         && ddl.catalog().any(node, Probes.ONLY_PARTITIONS_CONSTRAINTS)) {
-      ddl.guard(PendingDdl.drop(node), () -> ddl.change(node, statement + " CASCADE"));
-    } else if (item.kind() == Kind.LINK) {
-      new InheritedConstraints(graph, ddl).around(node, () -> detach(node, statement));
+      ddl.execute(DropPlanner.dropWithConstraints(node));
+    } else if (kind == Kind.LINK) {
+      unlink(node);
     } else {
-      ddl.guard(PendingDdl.drop(node), () -> ddl.change(node, statement));
+      ddl.execute(DropPlanner.drop(node));
     }
   }
 
-  /** A partition cannot leave while rows refer to it, and rows on either side may be stale. */
-  private void detach(Node link, String statement) throws SQLException {
-    if (ddl.attempt(() -> ddl.change(link, statement)).isEmpty()) {
+  /** Returns false if the drop is quarantined. */
+  public boolean dropTable(Node table, PendingDdl drop) throws SQLException {
+    return ddl.guard(
+        drop,
+        () -> {
+          ownership.release(table);
+          ddl.change(table, DropPlanner.statement(table.have()));
+        });
+  }
+
+  /**
+   * A table that leaves its parent keeps the checks and foreign keys that it had from there, and
+   * the source then describes them as its own. While the table waits for a snapshot they wait too,
+   * and would miss their renames and drops. So they are dropped, and built after the snapshot.
+   */
+  private void unlink(Node link) throws SQLException {
+    Node table = graph.owner(link);
+    boolean waits =
+        table.wanted != null
+            && ddl.manages(table)
+            && graph.subtree(table).stream().anyMatch(Node::stale);
+    List<String> inherited = waits ? rules(table, "NOT conislocal") : List.of();
+    if (ddl.execute(DropPlanner.drop(link).optional()).isPresent()) {
+      // A partition cannot leave while rows refer to it, and rows on either side may be stale.
+      undo(
+          graph.ancestry(graph.parent(link)).stream()
+              .flatMap(parent -> graph.users(parent).stream())
+              .filter(order()::isStaleKey)
+              .toList());
+      ddl.execute(DropPlanner.drop(link));
+    }
+    if (inherited.isEmpty()) {
       return;
     }
-    List<Node> keys =
-        graph.ancestry(graph.parent(link)).stream()
-            .flatMap(parent -> graph.users(parent).stream())
-            .filter(this::isStaleKey)
+    List<String> applied =
+        graph.users(table).stream()
+            .filter(part -> part.have().kind().tableConstraint() && part.isPartOf(table))
+            .map(part -> part.where().name())
             .toList();
-    for (Node key : keys) {
-      undo(key);
-    }
-    ddl.guard(PendingDdl.drop(link), () -> ddl.change(link, statement));
-  }
-
-  /** Whether it is a foreign key that stale rows would fail if it were checked again. */
-  boolean isStaleKey(Node node) {
-    return node.applied != null
-        && node.is(Kind.FOREIGN_KEY)
-        && graph.needs(node).stream()
-            .flatMap(table -> graph.subtree(table).stream())
-            .anyMatch(Node::stale);
-  }
-
-  /** One that stays is remembered by its name, for a successor to bring in line. */
-  private void dropTable(Node table, String statement) throws SQLException {
-    boolean dropped =
-        ddl.guard(
-            PendingDdl.drop(table),
-            () -> {
-              ownership.release(table);
-              ddl.change(table, statement);
-            });
-    if (!dropped) {
-      LeftoverRegistry.keep(graph, table.where(), LeftoverRegistry.of(graph, table));
+    for (String name : rules(table, "coninhcount = 0 AND conparentid = 0")) {
+      if (inherited.contains(name) && !applied.contains(name)) {
+        ddl.run(
+            table, "ALTER TABLE " + table.where().sql() + " DROP CONSTRAINT " + Quote.name(name));
+      }
     }
   }
 
-  private void spare(Node node) throws SQLException {
-    if (node.is(Kind.SEQUENCE)) {
-      // Else it would go with the column that the source's belonged to.
-      ddl.change(node, "ALTER " + node.have().address() + " OWNED BY NONE");
-    }
-    warnOfStay(node, "it was there before the source's");
+  private List<String> rules(Node table, String condition) throws SQLException {
+    return ddl.catalog().values(table, RULES.formatted(Probes.oid(table.id), condition));
   }
 
   private void warnOfStay(Node node, String reason) {
@@ -256,17 +219,7 @@ public final class Teardown {
             .formatted(graph.names().label(node), reason));
   }
 
-  /** Going over to soft deletes lifts NOT NULL, but not from a primary key or an identity. */
-  private void relax(Node notNull, String statement) throws SQLException {
-    Node owner = graph.owner(notNull);
-    if (wantedColumn(owner, notNull).isPresent()) {
-      Optional<SchemaException> failure = ddl.attempt(() -> ddl.change(notNull, statement));
-      if (failure.isPresent() && !SqlStates.is(failure.get(), "42P16", "42601")) {
-        ddl.refuse(failure.get().leaving(Json.write(PendingDdl.drop(notNull))));
-      }
-    }
-  }
-
+  /** Whether another log, or another of the source's schemas, has it too. */
   private boolean isShared(Node node) throws SQLException {
     Place place = node.where();
     if (node.is(Kind.SCHEMA)) {
@@ -278,20 +231,10 @@ public final class Teardown {
   }
 
   /** One that a parent still gives cannot go; those that children only had from it go along. */
-  private void dropConstraint(Node node) throws SQLException {
-    Node owner = graph.owner(node);
-    for (Node table : graph.subtree(owner)) {
-      boolean hasOwn =
-          !table.equals(owner)
-              && (!node.is(Kind.CONSTRAINT)
-                  || graph.users(table).stream()
-                      .anyMatch(it -> isPart(it, table) && node.where().equals(it.place)));
-      String own = Probes.constraint(table.id) + " AND coninhcount = 0";
-      if (table.applied != null && !hasOwn && ddl.catalog().any(node, own)) {
-        ddl.change(
-            node,
-            "ALTER TABLE %s DROP CONSTRAINT %s"
-                .formatted(Template.name(table.id), Template.bare(Template.SELF)));
+  private void dropConstraint(Node constraint) throws SQLException {
+    for (Node table : DropPlanner.tablesLosing(graph, constraint)) {
+      if (ddl.catalog().any(constraint, Probes.constraint(table.id) + " AND coninhcount = 0")) {
+        ddl.execute(DropPlanner.dropConstraint(constraint, table));
       }
     }
   }
@@ -300,11 +243,12 @@ public final class Teardown {
   private void dropNotNull(Node rule) throws SQLException {
     Node owner = graph.owner(rule);
     Optional<String> column = wantedColumn(owner, rule);
-    if (column.isEmpty()) {
+    if (column.isEmpty()
+        || ddl.execute(DropPlanner.dropNotNull(rule, softDeletes)).isPresent()
+        || owner.holdsRows()) {
       return;
     }
-    ddl.change(rule, rule.have().statements().drop());
-    for (Node table : owner.holdsRows() ? Set.<Node>of() : graph.subtree(owner)) {
+    for (Node table : graph.subtree(owner)) {
       graph.users(table).stream()
           .filter(it -> it.is(Kind.NOT_NULL) && it.wanted != null && !it.equals(rule))
           .filter(it -> wantedColumn(table, it).equals(column))
@@ -315,8 +259,9 @@ public final class Teardown {
   /** The name of the column that a rule is about, unless that goes too. */
   private static Optional<String> wantedColumn(Node table, Node rule) {
     return Stream.ofNullable(table.wanted)
-        .flatMap(item -> item.columns().stream())
-        .filter(column -> rule.have().mentions(table.id, column.id()))
+        .flatMap(
+            item ->
+                rule.have().columnsOf(table.id).stream().flatMap(id -> item.column(id).stream()))
         .map(Column::name)
         .findAny();
   }

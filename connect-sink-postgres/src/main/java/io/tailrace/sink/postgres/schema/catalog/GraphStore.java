@@ -51,7 +51,7 @@ public record GraphStore(Connection connection, String log) {
    */
   public record Options(DdlMode mode, Naming naming, boolean softDeletes, int revision) {
     public static Options of(SchemaOptions all) {
-      return new Options(all.mode(), all.naming(), all.softDeletes(), 3);
+      return new Options(all.mode(), all.naming(), all.softDeletes(), 4);
     }
   }
 

@@ -1,22 +1,18 @@
 package io.tailrace.sink.postgres.schema.containment;
 
-import static io.tailrace.sink.postgres.schema.model.Template.SELF;
-import static java.util.Objects.requireNonNull;
-
 import io.tailrace.core.model.Description;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.description.ConstraintDetails;
 import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.TableDetails;
+import io.tailrace.sink.postgres.schema.apply.ObjectApplier;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Kind;
-import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
-import io.tailrace.sink.postgres.schema.model.Script;
 import io.tailrace.sink.postgres.schema.model.ServerErrors;
-import io.tailrace.sink.postgres.schema.model.Template;
+import io.tailrace.sink.postgres.schema.plan.ScriptPlanner;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
@@ -30,7 +26,6 @@ import java.util.regex.Pattern;
  * must the target's rows have drifted.
  */
 public final class ConstraintViolations {
-  private static final String NOT_VALID = " NOT VALID";
 
   /** Types whose order and text depend on no locale and no session's setting. */
   private static final Pattern PORTABLE =
@@ -38,6 +33,7 @@ public final class ConstraintViolations {
 
   private final SchemaGraph graph;
   private final DdlExecutor ddl;
+  private final ObjectApplier applier;
   private final UnsupportedObjects unsupported;
 
   /**
@@ -45,7 +41,9 @@ public final class ConstraintViolations {
    */
   private final Set<String> proven = new HashSet<>();
 
-  public ConstraintViolations(SchemaGraph graph, DdlExecutor ddl, UnsupportedObjects unsupported) {
+  public ConstraintViolations(
+      SchemaGraph graph, DdlExecutor ddl, ObjectApplier applier, UnsupportedObjects unsupported) {
+    this.applier = applier;
     this.graph = graph;
     this.ddl = ddl;
     this.unsupported = unsupported;
@@ -144,27 +142,14 @@ public final class ConstraintViolations {
     return reason + ", so it is NOT VALID on the target until its table is copied again";
   }
 
-  /** Before PostgreSQL 18, a partitioned table can have no such foreign key. */
   private boolean addUnvalidated(Node node) throws SQLException {
-    Script script = node.want().statements();
-    return ddl.catalog().any(node, script.exists())
-        || ddl.attempt(() -> ddl.change(node, script.create() + NOT_VALID)).isEmpty();
-  }
-
-  /** Validates a constraint that the target has, if it is valid on the source. */
-  public void validate(Node constraint) throws SQLException {
-    String table = requireNonNull(constraint.want().owner());
-    if (!constraint.want().statements().create().endsWith(NOT_VALID)
-        && ddl.catalog().any(constraint, Probes.constraint(table) + " AND NOT convalidated")) {
-      ddl.change(
-          constraint,
-          "ALTER TABLE " + Template.name(table) + " VALIDATE CONSTRAINT " + Template.bare(SELF));
-    }
+    return ddl.catalog().any(node, node.want().statements().exists())
+        || ddl.execute(ScriptPlanner.addUnvalidated(node)).isEmpty();
   }
 
   /** Tries again a constraint that was kept as NOT VALID. */
   public void revalidate(Node constraint) throws SQLException {
-    Optional<SchemaException> failure = ddl.attempt(() -> validate(constraint));
+    Optional<SchemaException> failure = ddl.attempt(() -> applier.validate(constraint));
     if (failure.isEmpty()) {
       constraint.violation = null;
       graph.touch(constraint);

@@ -215,7 +215,7 @@ public final class RuleLifter implements SourceRules {
     List<String> statements = new ArrayList<>();
     for (Node rule : rules) {
       statements.add(graph.names().render(rule, rule.have().statements().drop()));
-      if (rule.is(Kind.CONSTRAINT) && !table.id.equals(rule.have().owner())) {
+      if (rule.is(Kind.CONSTRAINT) && !rule.isPartOf(table)) {
         statements.add(
             "ALTER TABLE %s DROP CONSTRAINT IF EXISTS %s"
                 .formatted(table.where().sql(), rule.where().sql()));

@@ -12,6 +12,8 @@ import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
+import io.tailrace.sink.postgres.schema.plan.DdlStep;
+import io.tailrace.sink.postgres.schema.plan.TouchedTables;
 import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.table.TriggerGuard;
 import java.sql.Connection;
@@ -37,6 +39,7 @@ public final class DdlExecutor {
   private final TriggerGuard triggers;
   private final FunctionResolver functions;
   private final TargetCatalog catalog;
+  private final TouchedTables touched;
   private final Set<String> warned = new HashSet<>();
   private SchemaOptions.@Nullable Quarantine quarantine;
   private long count;
@@ -48,6 +51,7 @@ public final class DdlExecutor {
     this.options = options;
     this.quarantine = options.quarantine();
     this.triggers = new TriggerGuard(connection);
+    this.touched = new TouchedTables(graph);
     this.catalog = new TargetCatalog(connection, graph);
     this.functions = new FunctionResolver(connection, graph, options);
   }
@@ -67,6 +71,10 @@ public final class DdlExecutor {
     return catalog;
   }
 
+  public TouchedTables touched() {
+    return touched;
+  }
+
   public FunctionResolver functions() {
     return functions;
   }
@@ -74,6 +82,41 @@ public final class DdlExecutor {
   /** Whether statements may change this node's object; else the user keeps it. */
   public boolean manages(Node node) {
     return options.mode() != DdlMode.NONE || node.is(Kind.COPY);
+  }
+
+  /**
+   * Runs a step, and deals with a failure as the step says.
+   *
+   * @return the failure, if it was tolerated or quarantined
+   */
+  public Optional<SchemaException> execute(DdlStep step) throws SQLException {
+    Node subject = step.subject();
+    Work statement =
+        step.writesRows()
+            ? () -> write(subject, step.template())
+            : () -> change(subject, step.template());
+    PendingDdl pending = step.pending();
+    if (step.tolerated().isEmpty() && (pending == null || quarantine == null)) {
+      statement.run();
+      return Optional.empty();
+    }
+    Optional<SchemaException> failure = attempt(statement);
+    if (failure.isPresent()) {
+      if (step.tolerates(failure.get())) {
+        change(subject, step.fallback());
+      } else if (pending != null) {
+        refuse(failure.get().leaving(Json.write(pending)));
+      } else {
+        throw failure.get();
+      }
+    }
+    return failure;
+  }
+
+  public void execute(List<DdlStep> steps) throws SQLException {
+    for (DdlStep step : steps) {
+      execute(step);
+    }
   }
 
   /** Runs a template as DDL for a node, unless the user keeps the schema. */
@@ -94,8 +137,8 @@ public final class DdlExecutor {
   public void run(Node node, String sql) throws SQLException {
     LOG.debug("{}", sql);
     count += node.is(Kind.SEQUENCE_VALUE) ? 0 : 1;
+    touched.add(node);
     try (Statement statement = Queries.verbatim(connection)) {
-
       statement.execute(functions.around(node, sql));
     } catch (SQLException e) {
       throw SqlStates.isTransient(e) ? e : new SchemaException(graph.names().label(node), sql, e);

@@ -125,6 +125,11 @@ public final class Node {
     return hasItem() && item().kind() == kind;
   }
 
+  /** Whether the target has it as a part of this object. */
+  public boolean isPartOf(Node owner) {
+    return applied != null && owner.id.equals(applied.owner());
+  }
+
   public boolean holdsRows() {
     return is(Kind.COPY) || (is(Kind.TABLE) && item().members().partitioning().isEmpty());
   }

@@ -4,6 +4,7 @@ import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Template;
+import io.tailrace.sink.postgres.schema.model.Trait;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -12,15 +13,12 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Tells what an item has to wait for before it can be built or changed. */
 public record Readiness(SchemaGraph graph, Set<String> uncommittedEnums) {
   /** What an item waits for if it may name an enum label that the open transaction has added. */
   public static final String COMMIT = "the commit";
-
-  private static final Pattern HASH_BOUND = Pattern.compile(", remainder \\d+\\)$");
 
   /**
    * The id of one thing that the node waits for.
@@ -173,8 +171,8 @@ public record Readiness(SchemaGraph graph, Set<String> uncommittedEnums) {
     }
     Set<String> named = new HashSet<>(node.want().needs());
     // A hash partition's bound names no label, and rows may be routed to it at once.
-    if (node.is(Kind.LINK) && !HASH_BOUND.matcher(node.want().statements().create()).find()) {
-      named.addAll(graph.node(node.want().uses().get(0)).want().needs());
+    if (node.is(Kind.LINK) && !node.want().has(Trait.HASH_PARTITION)) {
+      named.addAll(graph.parent(node).want().needs());
     }
     return Collections.disjoint(named, uncommittedEnums) ? Optional.empty() : Optional.of(COMMIT);
   }

@@ -6,6 +6,7 @@ import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Members;
 import io.tailrace.sink.postgres.schema.model.Place;
+import io.tailrace.sink.postgres.schema.model.Trait;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
@@ -310,13 +311,9 @@ public final class SchemaGraph {
   /** The default partition that the target has attached to this table. */
   Optional<Node> defaultPartition(Node table) {
     return links(defaultLinks, table)
-        .filter(link -> link.applied != null && isDefaultLink(link.have()))
+        .filter(link -> link.applied != null && link.item().has(Trait.DEFAULT_PARTITION))
         .map(this::owner)
         .findAny();
-  }
-
-  private static boolean isDefaultLink(Item item) {
-    return item.kind() == Kind.LINK && item.statements().create().endsWith(" DEFAULT");
   }
 
   private Stream<Node> links(Map<String, Set<String>> direction, Node table) {
@@ -380,7 +377,7 @@ public final class SchemaGraph {
     } else {
       parts.computeIfAbsent(item.owner(), id -> new LinkedHashSet<>()).add(node.id);
     }
-    if (isDefaultLink(item)) {
+    if (item.has(Trait.DEFAULT_PARTITION)) {
       defaultLinks.computeIfAbsent(item.uses().get(0), id -> new LinkedHashSet<>()).add(node.id);
     }
     for (String need : item.needs()) {

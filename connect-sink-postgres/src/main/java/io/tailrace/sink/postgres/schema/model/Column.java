@@ -48,6 +48,17 @@ public record Column(
     return !generation.isEmpty();
   }
 
+  /** The parenthesized expression of a generated column. */
+  public String expression() {
+    return generation.substring(generation.indexOf('('), generation.lastIndexOf(' '));
+  }
+
+  /** Ignores the schemas of operators, which stored templates may hold as text. */
+  public boolean generatedLike(Column other) {
+    String schema = "(?<=OPERATOR\\()[^)]*\\.";
+    return generation.replaceAll(schema, "").equals(other.generation.replaceAll(schema, ""));
+  }
+
   public boolean sameTypeAs(Column other) {
     return (type.equals(other.type) || currentType().equals(other.currentType()))
         && collation.equals(other.collation);

@@ -120,13 +120,20 @@ public record Item(
     return ids;
   }
 
-  public boolean mentions(String table, long column) {
+  /** The ids of the columns of a table that its definition names, in their order there. */
+  public List<Long> columnsOf(String table) {
     return references().stream()
-        .anyMatch(
-            it ->
-                it.form() == Template.Form.MEMBER
-                    && it.member() == column
-                    && it.id().equals(table));
+        .filter(it -> it.form() == Template.Form.MEMBER && it.id().equals(table))
+        .map(Template.Reference::member)
+        .toList();
+  }
+
+  public boolean mentions(String table, long column) {
+    return columnsOf(table).contains(column);
+  }
+
+  public boolean has(Trait trait) {
+    return script != null && script.traits().contains(trait);
   }
 
   /** Whether it is defined alike, whatever its name. */

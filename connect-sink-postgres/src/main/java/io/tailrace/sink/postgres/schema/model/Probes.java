@@ -41,6 +41,14 @@ public final class Probes {
   public static final String ATTACHED_INDEX =
       "SELECT FROM pg_inherits WHERE inhrelid = " + oid(SELF);
 
+  public static final String LEAF_PARTITIONS =
+      "SELECT FROM pg_partition_tree(" + oid(SELF) + ") WHERE isleaf";
+
+  /** Returns an enum's labels, in their order. */
+  public static final String LABELS =
+      "SELECT enumlabel FROM pg_enum WHERE enumtypid = to_regtype(%s) ORDER BY enumsortorder"
+          .formatted(nameLiteral(SELF));
+
   private Probes() {}
 
   public static String oid(String relation) {

@@ -1,7 +1,5 @@
 package io.tailrace.sink.postgres.schema.reconcile;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.schema.apply.PartitionIndexMatcher;
 import io.tailrace.sink.postgres.schema.apply.Teardown;
@@ -13,11 +11,9 @@ import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Kind;
-import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
-import io.tailrace.sink.postgres.schema.model.Template;
+import io.tailrace.sink.postgres.schema.model.Trait;
 import io.tailrace.sink.postgres.schema.oid.OidTranslator;
-import io.tailrace.sink.postgres.schema.translate.Draft;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.Optional;
@@ -28,6 +24,7 @@ public final class LinkBuilder {
   private final SchemaGraph graph;
   private final DdlExecutor ddl;
   private final Teardown teardown;
+  private final PartitionIndexMatcher indexes;
   private final OidTranslator oids;
   private final UnsupportedObjects unsupported;
   private final RuleLifter lifter;
@@ -39,12 +36,14 @@ public final class LinkBuilder {
       SchemaGraph graph,
       DdlExecutor ddl,
       Teardown teardown,
+      PartitionIndexMatcher indexes,
       OidTranslator oids,
       UnsupportedObjects unsupported,
       RuleLifter lifter) {
     this.graph = graph;
     this.ddl = ddl;
     this.teardown = teardown;
+    this.indexes = indexes;
     this.oids = oids;
     this.unsupported = unsupported;
     this.lifter = lifter;
@@ -58,12 +57,12 @@ public final class LinkBuilder {
    */
   void attach(Node link, DdlExecutor.Work make) throws SQLException {
     boolean again = postponed.remove(link);
-    if (!again && new PartitionIndexMatcher(graph, ddl, teardown).dropShadowingKeys(link)) {
+    if (!again && indexes.dropShadowingKeys(link)) {
       postponed.add(link);
       graph.revisit(link);
       return;
     }
-    boolean byNames = link.want().statements().create().contains(Draft.NAME_CAST);
+    boolean byNames = link.want().has(Trait.BOUND_NAMES_RELATIONS);
     if (byNames) {
       oids.rewriteNow();
     }
@@ -93,26 +92,8 @@ public final class LinkBuilder {
       }
       return;
     }
-    for (Node part : graph.users(graph.owner(link))) {
-      if (part.is(Kind.KEY)) {
-        teardown.undo(part);
-      }
-    }
+    teardown.undo(graph.users(graph.owner(link)).stream().filter(it -> it.is(Kind.KEY)).toList());
     postponed.add(link);
     graph.revisit(link);
-  }
-
-  /** A child must have its parent's checks first, and the source does not describe those. */
-  void inheritChecks(Node link) throws SQLException {
-    String child = requireNonNull(link.want().owner());
-    String lacking =
-        """
-        SELECT format('%%I %%s', conname, pg_get_constraintdef(oid)) FROM pg_constraint p
-        WHERE conrelid = %s AND contype = 'c' AND NOT connoinherit AND NOT EXISTS (
-          SELECT FROM pg_constraint c WHERE c.conrelid = %s AND c.conname = p.conname)"""
-            .formatted(Probes.oid(link.want().uses().get(0)), Probes.oid(child));
-    for (String check : ddl.catalog().values(link, lacking)) {
-      ddl.change(link, "ALTER TABLE " + Template.name(child) + " ADD CONSTRAINT " + check);
-    }
   }
 }

@@ -3,10 +3,10 @@ package io.tailrace.sink.postgres.schema.reconcile;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.sink.postgres.schema.apply.ColumnApplier;
-import io.tailrace.sink.postgres.schema.apply.ColumnRenamer;
 import io.tailrace.sink.postgres.schema.apply.ObjectRenamer;
 import io.tailrace.sink.postgres.schema.apply.RowTypeApplier;
 import io.tailrace.sink.postgres.schema.apply.Teardown;
+import io.tailrace.sink.postgres.schema.containment.ConstraintViolations;
 import io.tailrace.sink.postgres.schema.containment.TableObstacles;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.Readiness;
@@ -15,9 +15,9 @@ import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
+import io.tailrace.sink.postgres.schema.plan.ScriptPlanner;
 import io.tailrace.sink.postgres.schema.safety.PartitionRouting;
 import io.tailrace.sink.postgres.schema.safety.TargetExtensions;
-import io.tailrace.sink.postgres.schema.translate.ConstraintItems;
 import io.tailrace.sink.postgres.schema.translate.IndexOptions;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -44,9 +44,11 @@ public final class Reconciler {
   private final Teardown teardown;
   private final ObjectRenamer renamer;
   private final ColumnApplier columns;
-  private final ColumnRenamer columnRenames;
+
   private final Readiness readiness;
-  private final ObjectBuilder builder;
+  private final ObjectCreator creator;
+  private final ObjectUpdater updater;
+  private final ConstraintViolations violations;
   private final TableOwnership ownership;
   private final TargetExtensions extensions;
   private final RowTypeApplier rowTypes;
@@ -60,9 +62,10 @@ public final class Reconciler {
       Teardown teardown,
       ObjectRenamer renamer,
       ColumnApplier columns,
-      ColumnRenamer columnRenames,
       Readiness readiness,
-      ObjectBuilder builder,
+      ObjectCreator creator,
+      ObjectUpdater updater,
+      ConstraintViolations violations,
       TableOwnership ownership,
       TargetExtensions extensions,
       RowTypeApplier rowTypes,
@@ -73,9 +76,11 @@ public final class Reconciler {
     this.teardown = teardown;
     this.renamer = renamer;
     this.columns = columns;
-    this.columnRenames = columnRenames;
+
     this.readiness = readiness;
-    this.builder = builder;
+    this.creator = creator;
+    this.updater = updater;
+    this.violations = violations;
     this.ownership = ownership;
     this.extensions = extensions;
   }
@@ -94,10 +99,8 @@ public final class Reconciler {
 
   public void run() throws SQLException {
     run(Kind.SEQUENCE_VALUE, Set.of());
-    for (Node node : lingering.stream().filter(Node::doomed).sorted(teardown.order).toList()) {
-      if (node.applied != null && teardown.holder(node).isEmpty()) {
-        teardown.undo(node);
-      }
+    for (Node node : teardown.order().sort(lingering.stream().filter(Node::doomed))) {
+      teardown.undoUnlessHeld(node);
     }
     lingering.removeIf(node -> !node.doomed());
     run(Kind.SEQUENCE_VALUE, Set.of());
@@ -164,18 +167,16 @@ public final class Reconciler {
 
   private void takeDown(List<Node> changed) throws SQLException {
     carryOver(changed);
-    List<Node> outdated =
-        changed.stream().filter(Reconciler::mustGo).sorted(teardown.order).toList();
+    List<Node> outdated = teardown.order().sort(changed.stream().filter(ScriptPlanner::mustDrop));
     PartitionRouting.requireNoLiveRelatives(graph, outdated);
     for (Node node : outdated) {
       Node owner = node.applied == null ? null : graph.find(node.applied.owner());
       // A table that goes takes its parts along.
       if (node.applied != null
           && node.applied.kind().compareTo(Kind.TABLE) >= 0
-          && !(owner != null && owner.doomed())
-          && teardown.holder(node).isEmpty()) {
+          && !(owner != null && owner.doomed())) {
         try {
-          teardown.undo(node);
+          teardown.undoUnlessHeld(node);
         } catch (SQLException e) {
           throw node.is(Kind.TABLE) ? e : TableFailures.of(graph, node, e);
         }
@@ -191,23 +192,12 @@ public final class Reconciler {
               && graph.node(node.have().owner()).doomed())) {
         continue;
       }
-      if (!node.is(Kind.SCHEMA) && teardown.holder(node).isEmpty()) {
-        teardown.undo(node);
-      } else if (node.doomed()) {
+      boolean dropped = !node.is(Kind.SCHEMA) && teardown.undoUnlessHeld(node);
+      if (!dropped && node.doomed()) {
         lingering.add(node);
         renamer.park(node);
       }
     }
-  }
-
-  private static boolean mustGo(Node node) {
-    return node.doomed()
-        || (node.applied != null
-            && !node.settled()
-            && node.want().kind().rebuildable()
-            && ConstraintItems.promotion(node).isEmpty()
-            && (node.want().statements().alter().isEmpty()
-                || node.want().kind() != node.have().kind()));
   }
 
   /** An index that has only got a new id on the source need not be built again. */
@@ -261,7 +251,7 @@ public final class Reconciler {
     moving.removeIf(node -> node.wanted == null || node.applied == null);
     renamer.move(moving);
     for (Node node : relations(changed)) {
-      columnRenames.rename(node);
+      columns.rename(node);
     }
   }
 
@@ -280,7 +270,9 @@ public final class Reconciler {
       if (!same.equals(node.applied) && readiness.missing(node).isEmpty()) {
         graph.apply(node, same);
       }
-      builder.complete(node);
+      if (node.violation != null) {
+        violations.revalidate(node);
+      }
       return;
     }
     if (node.applied == null
@@ -291,11 +283,11 @@ public final class Reconciler {
     if (blocker.isPresent()) {
       graph.waitFor(node, blocker.get());
       wakeParent(node);
-      builder.withdraw(node);
+      updater.withdraw(node);
     } else if (node.applied == null) {
-      builder.create(node);
+      creator.create(node);
     } else {
-      builder.alter(node, replacing.contains(node));
+      updater.alter(node, replacing.contains(node));
       if (node.settled()) {
         graph.revisit(node);
       }
@@ -339,7 +331,7 @@ public final class Reconciler {
           || !tried.add(need.id)) {
         throw TableFailures.broken(graph, node, label, TableObstacles.whyNeeded(graph, need));
       }
-      builder.create(need);
+      creator.create(need);
       run(Kind.COPY, Set.of());
     }
   }
@@ -353,7 +345,7 @@ public final class Reconciler {
     if (ready && need.is(Kind.TABLE)) {
       return false;
     }
-    if (ready && need.is(Kind.VIEW) && builder.tryCreate(need)) {
+    if (ready && need.is(Kind.VIEW) && creator.tryCreate(need)) {
       return true;
     }
     return rowTypes.hollow(readiness.chain(node));

@@ -19,6 +19,7 @@ import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.schema.model.Template;
 import io.tailrace.sink.postgres.schema.ownership.LeftoverRegistry;
 import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
+import io.tailrace.sink.postgres.schema.plan.DropPlanner;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -75,13 +76,7 @@ public record DropRetrier(
     }
     Node table =
         ghost(drop.node(), requireNonNullElse(drop.item(), tableAt(drop.place())), drop.place());
-    boolean dropped =
-        ddl.guard(
-            drop,
-            () -> {
-              ownership.release(table);
-              ddl.change(table, "DROP TABLE IF EXISTS " + Template.name(Template.SELF));
-            });
+    boolean dropped = teardown.dropTable(table, drop);
     if (dropped) {
       LeftoverRegistry.take(graph, drop.place());
     }
@@ -130,14 +125,14 @@ public record DropRetrier(
 
   private String statementOf(Node node) {
     return canBeNamed(node.have())
-        ? graph.names().render(node, Teardown.statement(node.have()))
+        ? graph.names().render(node, DropPlanner.statement(node.have()))
         : "";
   }
 
   /** Whether the graph still has the owner, and all that the statement to drop the item names. */
   private boolean canBeNamed(Item item) {
     return (item.owner() == null || applied(item.owner()).isPresent())
-        && Template.references(Teardown.statement(item)).stream()
+        && Template.references(DropPlanner.statement(item)).stream()
             .filter(name -> !name.id().equals(Template.SELF))
             .allMatch(
                 name ->

@@ -159,8 +159,7 @@ public record MissingObjectFinder(
     List<Node> users = graph.users(node);
     graph.forget(node);
     for (Node user : users) {
-      if (user.applied != null
-          && (user.have().kind().rebuildable() || node.id.equals(user.have().owner()))) {
+      if (user.applied != null && (user.have().kind().rebuildable() || user.isPartOf(node))) {
         forget(user);
       }
     }

@@ -4,7 +4,6 @@ import static io.tailrace.sink.postgres.schema.model.Template.SELF;
 
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.PolicyDetails;
-import io.tailrace.sink.postgres.schema.apply.Teardown;
 import io.tailrace.sink.postgres.schema.catalog.GraphStore;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
@@ -14,6 +13,7 @@ import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Script;
 import io.tailrace.sink.postgres.schema.model.Template;
+import io.tailrace.sink.postgres.schema.plan.DropPlanner;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -23,8 +23,7 @@ import java.util.stream.Collectors;
  * A table that lacks a restrictive policy would show rows that the source hides. So while the
  * target cannot have such a policy, one that no row passes takes its place.
  */
-public record SubstitutePolicies(
-    SchemaGraph graph, DdlExecutor ddl, GraphStore store, Teardown teardown) {
+public record SubstitutePolicies(SchemaGraph graph, DdlExecutor ddl, GraphStore store) {
 
   /** Follows a node that has changed. */
   public void follow(Node node) throws SQLException {
@@ -45,8 +44,9 @@ public record SubstitutePolicies(
     }
     Node substitute = graph.node(id);
     graph.want(substitute, wanted);
-    if (!substitute.settled()) {
-      teardown.undo(substitute);
+    if (substitute.applied != null && !substitute.settled()) {
+      ddl.execute(DropPlanner.drop(substitute));
+      graph.forget(substitute);
     }
     // The reconciler would have it wait for the table's new shape, as the policy may.
     if (wanted != null && substitute.applied == null) {

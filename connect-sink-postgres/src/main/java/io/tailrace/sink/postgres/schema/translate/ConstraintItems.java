@@ -1,7 +1,6 @@
 package io.tailrace.sink.postgres.schema.translate;
 
 import static io.tailrace.sink.postgres.schema.model.Template.SELF;
-import static java.util.Objects.requireNonNull;
 
 import io.tailrace.postgres.description.ConstraintDetails;
 import io.tailrace.postgres.description.Expression;
@@ -10,22 +9,26 @@ import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.postgres.description.ViewDetails;
 import io.tailrace.sink.postgres.config.DdlMode;
-import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.ItemIds;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.Script;
 import io.tailrace.sink.postgres.schema.model.Template;
+import io.tailrace.sink.postgres.schema.model.Trait;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** The items of indexes and constraints. Tombstones are to break none but the primary key. */
 public final class ConstraintItems {
+  /** The three parts of a foreign key: up to REFERENCES, its columns, and the rest. */
+  private static final Pattern FOREIGN_KEY =
+      Pattern.compile(
+          "(U)( REFERENCES U)(.*)".replace("U", "(?:\"[^\"]*+\"|[^\")])*+\\)"), Pattern.DOTALL);
+
   private ConstraintItems() {}
 
   static void index(Draft draft, IndexDetails index) {
@@ -64,30 +67,27 @@ public final class ConstraintItems {
     } else {
       IndexOptions.addItems(draft, index);
     }
+    Script script = item.statements().withDigest(digest);
+    if (item.kind().tableConstraint()) {
+      // The timing follows the last parenthesis, where no name or constant can look like it.
+      String timing = definition.substring(definition.lastIndexOf(')'));
+      List<Long> columns = index.columns().stream().map(Long::valueOf).toList();
+      script =
+          script
+              .withTrait(Trait.DEFERRABLE, timing.contains(" DEFERRABLE"))
+              .withTrait(Trait.INITIALLY_DEFERRED, timing.contains(" INITIALLY DEFERRED"))
+              .withTrait(
+                  Trait.PLAIN_KEY,
+                  index.options().isEmpty()
+                      && definition.equals(TableItems.keyDefinition(table, columns)));
+    }
     draft.main(
         item.named(draft.name(index.name()), item.address())
             .using(index.definition().uses())
-            .with(item.statements().withDigest(digest)),
+            .with(script),
         index.comment());
     linkToParent(draft, index);
     draft.comment("index comment", "INDEX " + Template.name(draft.id()), index.indexComment());
-  }
-
-  /** The statement that makes a constraint of a unique index, if the source has done just that. */
-  public static Optional<String> promotion(Node node) {
-    if (!node.want().kind().tableConstraint()
-        || !node.have().statements().create().startsWith("CREATE UNIQUE INDEX")) {
-      return Optional.empty();
-    }
-    String create = node.want().statements().create();
-    int timing = create.indexOf(" DEFERRABLE", create.lastIndexOf(')'));
-    return Optional.of(
-        "ALTER TABLE %s ADD %s USING INDEX %s%s"
-            .formatted(
-                Template.name(requireNonNull(node.want().owner())),
-                node.is(Kind.KEY) ? "PRIMARY KEY" : "UNIQUE",
-                Template.bare(SELF),
-                timing < 0 ? "" : create.substring(timing)));
   }
 
   private static String columns(IndexDetails index) {
@@ -106,7 +106,8 @@ public final class ConstraintItems {
                         Template.name(table),
                         definition),
                 "DROP INDEX IF EXISTS " + Template.name(SELF))
-            .unless(Probes.index(table));
+            .unless(Probes.index(table))
+            .withTrait(Trait.UNIQUE_INDEX, unique);
     // An expression may fail on a row that the source no longer has.
     String bare = IndexOptions.without(definition);
     boolean computed = bare.indexOf('(') != bare.lastIndexOf('(');
@@ -115,16 +116,22 @@ public final class ConstraintItems {
         .strictIf(unique || computed);
   }
 
-  private static Item constraint(String table, Kind kind, String definition) {
-    String alter = "ALTER TABLE " + Template.name(table);
+  private static Item constraint(String owner, Kind kind, String definition) {
+    boolean domain = kind == Kind.DOMAIN_CONSTRAINT;
+    String alter = (domain ? "ALTER DOMAIN " : "ALTER TABLE ") + Template.name(owner);
     String self = Template.bare(SELF);
+    String exists =
+        switch (kind) {
+          case KEY -> Probes.key(owner);
+          case DOMAIN_CONSTRAINT -> Probes.domainConstraint(owner);
+          default -> Probes.constraint(owner);
+        };
     Script script =
         Script.of(
-                alter + " ADD CONSTRAINT " + self + ' ' + definition,
-                alter + " DROP CONSTRAINT IF EXISTS " + self)
-            .unless(kind == Kind.KEY ? Probes.key(table) : Probes.constraint(table));
-    return Item.partOf(table, kind, script)
-        .named("", "CONSTRAINT " + self + " ON " + Template.name(table))
+            alter + " ADD CONSTRAINT " + self + ' ' + definition,
+            alter + " DROP CONSTRAINT IF EXISTS " + self);
+    return Item.partOf(owner, kind, script.unless(exists))
+        .named("", "CONSTRAINT " + self + (domain ? " ON DOMAIN " : " ON ") + Template.name(owner))
         .strictIf(true);
   }
 
@@ -148,7 +155,7 @@ public final class ConstraintItems {
     String definition = definition(draft, constraint) + (constraint.valid() ? "" : " NOT VALID");
     Item item =
         draft.details(owner) instanceof TypeDetails
-            ? domainCheck(owner, definition)
+            ? constraint(owner, Kind.DOMAIN_CONSTRAINT, definition)
             : constraint(
                 owner, references == null ? Kind.CONSTRAINT : Kind.FOREIGN_KEY, definition);
     List<String> uses = new ArrayList<>(constraint.definition().uses());
@@ -160,6 +167,7 @@ public final class ConstraintItems {
             .using(uses)
             .with(
                 item.statements()
+                    .withTrait(Trait.NOT_VALID, !constraint.valid())
                     .withDigest(constraint.valid() + " " + constraint.definition().digest())),
         constraint.comment());
   }
@@ -178,23 +186,6 @@ public final class ConstraintItems {
       template.append(draft.bind(piece, part == 2 ? references : constraint.owner()));
     }
     return template.toString();
-  }
-
-  private static final Pattern FOREIGN_KEY =
-      Pattern.compile(
-          "(U)( REFERENCES U)(.*)".replace("U", "(?:\"[^\"]*+\"|[^\")])*+\\)"), Pattern.DOTALL);
-
-  private static Item domainCheck(String domain, String definition) {
-    String alter = "ALTER DOMAIN " + Template.name(domain);
-    String self = Template.bare(SELF);
-    Script script =
-        Script.of(
-                alter + " ADD CONSTRAINT " + self + ' ' + definition,
-                alter + " DROP CONSTRAINT IF EXISTS " + self)
-            .unless(Probes.domainConstraint(domain));
-    return Item.partOf(domain, Kind.DOMAIN_CONSTRAINT, script)
-        .named("", "CONSTRAINT " + self + " ON DOMAIN " + Template.name(domain))
-        .strictIf(true);
   }
 
   /** A partition's index is to belong to the same index of its parent as on the source. */

@@ -181,16 +181,15 @@ public record DescriptionTranslator(
     }
   }
 
-  /** A table that stays as it was still gives up its bound, since another may take that. */
+  /** A table that keeps its old definition still gives up a changed bound: another may take it. */
   private void leaveParents(Node node) {
     if (node.details() instanceof TableDetails table) {
+      Draft draft = draft(node.id);
+      LinkItems.of(draft, table);
       for (Node link : graph.linksUp(node)) {
-        Item item = link.wanted;
-        if (item != null
-            && !(table.parents().containsAll(item.uses())
-                && (table.bound() == null || item.statements().create().endsWith(table.bound())))) {
-          graph.want(link, null);
-        }
+        Item now = draft.items().get(link.id);
+        graph.want(
+            link, now != null && link.wanted != null && now.sameAs(link.wanted) ? now : null);
       }
     }
   }

@@ -36,9 +36,6 @@ import org.jspecify.annotations.Nullable;
 public final class Draft {
   static final String UNTRUSTED = "it runs code that ddl.mode=tables does not trust";
 
-  public static final String NAME_CAST = "::regclass";
-
-  private static final Pattern CONSTANT = Pattern.compile("'(?:[^']++|'')*+'");
   private static final Pattern NAME_ARRAY = Pattern.compile("'::reg[a-z]+\\[");
 
   private final SchemaGraph graph;
@@ -235,29 +232,8 @@ public final class Draft {
         .toList();
   }
 
-  /** A partition's bound. Its constants have no casts that would tell names from texts. */
-  String bound(String parent, TableDetails partition, String bound) {
-    boolean byNames =
-        details(parent) instanceof TableDetails above
-            && above.partitionKey() != null
-            && partition.columns().stream()
-                .anyMatch(
-                    it ->
-                        it.type().sql().equals("regclass")
-                            && above
-                                .partitionKey()
-                                .sql()
-                                .replace("\"", "")
-                                .endsWith(" (" + it.name() + ')'));
-    if (!byNames) {
-      return bound;
-    }
-    String cast = CONSTANT.matcher(bound).replaceAll("$0" + NAME_CAST);
-    return binder(named(cast)).bind(cast);
-  }
-
   /** The described objects whose names stand in a text. */
-  private List<String> named(String sql) {
+  List<String> named(String sql) {
     List<Place> names =
         TemplateBinder.mentions(sql).stream().map(TemplateBinder.Mention::name).toList();
     return graph.all().stream()

@@ -13,13 +13,13 @@ import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.schema.model.Column;
 import io.tailrace.sink.postgres.schema.model.Item;
-import io.tailrace.sink.postgres.schema.model.ItemIds;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Members;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.Script;
 import io.tailrace.sink.postgres.schema.model.Template;
+import io.tailrace.sink.postgres.schema.model.Trait;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -77,7 +77,11 @@ public final class TableItems {
               alter + " DROP CONSTRAINT IF EXISTS " + Template.bare(SELF));
       draft.add(
           "key",
-          Item.partOf(table.id(), Kind.KEY, script.unless(Probes.key(table.id()))).strictIf(true));
+          Item.partOf(
+                  table.id(),
+                  Kind.KEY,
+                  script.unless(Probes.key(table.id())).withTrait(Trait.PLAIN_KEY, true))
+              .strictIf(true));
     }
   }
 
@@ -129,14 +133,7 @@ public final class TableItems {
           "COLUMN " + Template.name(id) + '.' + Template.member(id, column.number()),
           column.comment());
     }
-    table
-        .parents()
-        .forEach(
-            parent ->
-                link(
-                    draft,
-                    parent,
-                    table.bound() == null ? null : draft.bound(parent, table, table.bound())));
+    LinkItems.of(draft, table);
     if (draft.options().mode() == DdlMode.ALL) {
       rowSecurity(draft, table);
     } else if (table.rowSecurity()) {
@@ -302,23 +299,6 @@ public final class TableItems {
           "default " + column.number(),
           Item.partOf(id, Kind.SETTING, script).using(draft.usesOf(expression)));
     }
-  }
-
-  private static void link(Draft draft, String parent, @Nullable String bound) {
-    String child = Template.name(draft.id());
-    String above = Template.name(parent);
-    Script script =
-        bound == null
-            ? Script.of(
-                "ALTER TABLE " + child + " INHERIT " + above,
-                "ALTER TABLE " + child + " NO INHERIT " + above)
-            : Script.of(
-                "ALTER TABLE " + above + " ATTACH PARTITION " + child + ' ' + bound,
-                "ALTER TABLE " + above + " DETACH PARTITION " + child);
-    draft.put(
-        ItemIds.link(draft.id(), parent),
-        Item.partOf(draft.id(), Kind.LINK, script.unless(Probes.link(draft.id(), parent)))
-            .using(List.of(parent)));
   }
 
   private static void rowSecurity(Draft draft, TableDetails table) {
