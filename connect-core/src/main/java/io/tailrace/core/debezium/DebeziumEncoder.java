@@ -7,7 +7,6 @@ import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.EntryVisitor;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Change;
-import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
@@ -29,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns one run's entries into change events, on a topic per table. */
 public final class DebeziumEncoder implements Encoder {
-  /** What a value's object adds to its text in memory. */
+  /** The bytes that a value takes in memory, beside its text. */
   private static final int VALUE_WEIGHT = 40;
 
   private final DebeziumOptions options;
@@ -38,14 +37,16 @@ public final class DebeziumEncoder implements Encoder {
   private final SchemaChangeEvents schemaChanges;
   private final EventDispatcher dispatcher;
   private final Map<String, TableEventFormat> formats = new HashMap<>();
-  private final Map<String, Entry.Begin> copies = new HashMap<>();
-
-  /** The copies that have sent no row yet, of tables whose rows no key would overwrite. */
-  private final Set<String> unmarked = new HashSet<>();
-
   private final Visitor visitor = new Visitor();
-  private final DeletedKeyTracker removed = new DeletedKeyTracker();
-  private Entry.@Nullable Begin unit;
+  private final DeletedKeyTracker deletedKeys = new DeletedKeyTracker();
+
+  /** What stands for a transaction in the rows of each snapshot that is under way. */
+  private final Map<String, Entry.Begin> snapshots = new HashMap<>();
+
+  /** The tables without a key whose snapshot has sent no row yet. */
+  private final Set<String> awaitingFirstRow = new HashSet<>();
+
+  private Entry.@Nullable Begin transaction;
   private @Nullable Position position;
 
   /**
@@ -75,33 +76,16 @@ public final class DebeziumEncoder implements Encoder {
     visitor.visit(entry);
   }
 
-  /** The copy only adds rows downstream, so whatever removes one is still needed. */
+  /** A snapshot only adds rows downstream, so whatever removes one is still needed. */
   @Override
   public Optional<Entry> duringSnapshot(Entry entry, Position at) {
     if (!(entry instanceof Entry.Write write)) {
       return Optional.of(entry);
     }
-    Change change = write.change();
-    if (change.layout().key().isEmpty()) {
-      return Optional.empty();
-    }
-    TableEventFormat table = format(change.layout());
-    if (!deletes(change)) {
-      removed.remove(table, rowOf(change));
-    }
-    Optional<Change> removal = removal(change);
-    removal.ifPresent(delete -> removed.add(table, delete.row(), at));
-    return removal.map(Entry.Write::new);
-  }
-
-  /** The delete that a change is, or that it begins with if it changes the key. */
-  private Optional<Change> removal(Change change) {
-    if (deletes(change)) {
-      return Optional.of(change);
-    }
-    return Optional.ofNullable(change.before())
-        .filter(before -> format(change.layout()).changesKey(before, rowOf(change)))
-        .map(before -> Change.of(Operation.DELETE, change.layout(), before));
+    Layout layout = write.change().layout();
+    return layout.key().isEmpty()
+        ? Optional.empty()
+        : deletedKeys.track(format(layout), write.change(), at).map(Entry.Write::new);
   }
 
   @Override
@@ -112,7 +96,7 @@ public final class DebeziumEncoder implements Encoder {
 
   @Override
   public void abort() {
-    unit = null;
+    transaction = null;
     sources.rewind();
     schemaChanges.rewind();
     dispatcher.abort();
@@ -126,7 +110,7 @@ public final class DebeziumEncoder implements Encoder {
   private void change(Change change, Entry.Begin in) {
     TableEventFormat table = format(change.layout());
     Row before = change.before();
-    Row row = rowOf(change);
+    Row row = TableEventFormat.newRow(change);
     switch (change.operation()) {
       case INSERT -> emit(table, "c", null, row, in, null);
       case DELETE, DELETE_IF_PRESENT -> delete(table, row, in, null);
@@ -154,57 +138,10 @@ public final class DebeziumEncoder implements Encoder {
     emit(format(layout), "t", null, null, in, null);
   }
 
-  private void beginCopy(Entry.SnapshotBegin begin) {
-    Entry.Begin snapshot = new Entry.Begin(begin.position(), now(), 0);
-    copies.put(begin.table().id(), snapshot);
-    if (begin.table().key().isEmpty()) {
-      unmarked.add(begin.table().id());
-    }
-    removed.forgetUpTo(begin.table().id(), begin.position());
-    if (options.truncateBeforeCopy()) {
-      truncate(begin.table().layout(), snapshot);
-    }
-  }
-
-  private void copy(Entry.SnapshotRows rows) {
-    TableEventFormat table = format(rows.layout());
-    Entry.Begin snapshot = requireNonNull(copies.get(rows.layout().table()));
-    int width = rows.layout().fields().size();
-    List<Row> present =
-        rows.text()
-            .lines()
-            .map(line -> new Row(line, width))
-            .filter(row -> !removed.contains(table, row))
-            .toList();
-    if (!present.isEmpty()) {
-      dispatcher.noteSnapshotRows(table.topic());
-    }
-    present.forEach(row -> emit(table, "r", null, row, snapshot, null));
-  }
-
-  private void catchUp(Change held, Entry.Begin in) {
-    TableEventFormat table = format(held.layout());
-    if (removed.contains(table, rowOf(held))) {
-      removal(held)
-          .filter(delete -> !removed.contains(table, delete.row()))
-          .ifPresent(delete -> change(delete, in));
-    } else {
-      change(held, in);
-    }
-  }
-
-  private void forgetCopy(String table) {
-    copies.remove(table);
-    unmarked.remove(table);
-    removed.forget(table);
-  }
-
-  private void describe(Description description) {
-    schemaChanges.describe(description, unitOrNow()).ifPresent(dispatcher::add);
-    if (description instanceof Description.Dropped) {
-      formats.remove(description.id());
-      forgetCopy(description.id());
-    }
+  private void forgetSnapshot(String table) {
+    snapshots.remove(table);
+    awaitingFirstRow.remove(table);
+    deletedKeys.forget(table, deletedAt -> true);
   }
 
   private PendingRecord emit(
@@ -217,7 +154,7 @@ public final class DebeziumEncoder implements Encoder {
     Layout layout = table.layout();
     Row keyed = after == null ? before : after;
     Struct source = sources.next(in, layout.schema(), layout.name(), op.equals("r"));
-    if (op.equals("r") && unmarked.remove(layout.table())) {
+    if (op.equals("r") && awaitingFirstRow.remove(layout.table())) {
       source.put("snapshot", DebeziumNames.FIRST_ROW);
     }
     PendingRecord event =
@@ -242,22 +179,13 @@ public final class DebeziumEncoder implements Encoder {
     return format;
   }
 
-  private Entry.Begin unitOrNow() {
-    return unit != null ? unit : new Entry.Begin(requireNonNull(position), now(), 0);
+  private Entry.Begin transactionOrNow() {
+    return transaction != null ? transaction : new Entry.Begin(requireNonNull(position), now(), 0);
   }
 
   private long now() {
     Instant now = clock.instant();
     return now.getEpochSecond() * 1_000_000 + now.getNano() / 1000;
-  }
-
-  private static Row rowOf(Change change) {
-    return change.before() == null ? change.row() : change.row().over(change.before());
-  }
-
-  private static boolean deletes(Change change) {
-    return change.operation() == Operation.DELETE
-        || change.operation() == Operation.DELETE_IF_PRESENT;
   }
 
   private static Headers header(String name, @Nullable Struct key) {
@@ -276,52 +204,83 @@ public final class DebeziumEncoder implements Encoder {
 
     @Override
     public void onBegin(Entry.Begin entry) {
-      unit = entry;
+      transaction = entry;
     }
 
     @Override
     public void onCommit(Entry.Commit entry) {
-      unit = null;
+      transaction = null;
     }
 
     @Override
     public void onWrite(Entry.Write entry) {
-      change(entry.change(), requireNonNull(unit));
+      change(entry.change(), requireNonNull(transaction));
     }
 
     @Override
     public void onTruncate(Entry.Truncate entry) {
-      entry.tables().forEach(layout -> truncate(layout, unitOrNow()));
+      entry.tables().forEach(layout -> truncate(layout, transactionOrNow()));
     }
 
     @Override
     public void onDescribe(Entry.Describe entry) {
-      entry.descriptions().forEach(DebeziumEncoder.this::describe);
+      for (Description description : entry.descriptions()) {
+        schemaChanges.describe(description, transactionOrNow()).ifPresent(dispatcher::add);
+        if (description instanceof Description.Dropped) {
+          formats.remove(description.id());
+          forgetSnapshot(description.id());
+        }
+      }
     }
 
     @Override
     public void onStale(Entry.Stale entry) {
-      forgetCopy(entry.table());
+      forgetSnapshot(entry.table());
     }
 
     @Override
     public void onSnapshotBegin(Entry.SnapshotBegin entry) {
-      beginCopy(entry);
+      Table table = entry.table();
+      Entry.Begin snapshot = new Entry.Begin(entry.position(), now(), 0);
+      snapshots.put(table.id(), snapshot);
+      if (table.key().isEmpty()) {
+        awaitingFirstRow.add(table.id());
+      }
+      // Up to its position the snapshot knows better: the stream need not have had every change.
+      deletedKeys.forget(table.id(), deletedAt -> !deletedAt.isAfter(entry.position()));
+      if (options.truncateBeforeCopy()) {
+        truncate(table.layout(), snapshot);
+      }
     }
 
     @Override
     public void onSnapshotRows(Entry.SnapshotRows entry) {
-      copy(entry);
+      TableEventFormat table = format(entry.layout());
+      Entry.Begin snapshot = requireNonNull(snapshots.get(entry.layout().table()));
+      int width = entry.layout().fields().size();
+      List<Row> present =
+          entry
+              .text()
+              .lines()
+              .map(line -> new Row(line, width))
+              .filter(row -> !deletedKeys.contains(table, row))
+              .toList();
+      if (!present.isEmpty()) {
+        dispatcher.noteSnapshotRows(table.topic());
+      }
+      present.forEach(row -> emit(table, "r", null, row, snapshot, null));
     }
 
     @Override
     public void onBackfillWrite(Entry.BackfillWrite entry) {
-      catchUp(entry.change(), entry.transaction());
+      deletedKeys
+          .remainderOf(format(entry.change().layout()), entry.change())
+          .ifPresent(change -> change(change, entry.transaction()));
     }
 
     @Override
     public void onSnapshotEnd(Entry.SnapshotEnd entry) {
-      entry.tables().forEach(table -> forgetCopy(table.id()));
+      entry.tables().forEach(table -> forgetSnapshot(table.id()));
     }
 
     // The rest only steers the table states of a sink that follows a log.

@@ -14,7 +14,9 @@ public final class DebeziumNames {
    */
   public static final String EXACT = "exact";
 
-  /** The value of {@code source.snapshot} in the first row of a copy of a table without a key. */
+  /**
+   * The value of {@code source.snapshot} in the first row of a snapshot of a table without a key.
+   */
   public static final String FIRST_ROW = "first_in_data_collection";
 
   /** The header of a delete that is the first half of a change of the key. */

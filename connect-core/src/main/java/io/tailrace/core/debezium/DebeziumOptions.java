@@ -7,7 +7,7 @@ import java.util.HexFormat;
  *
  * @param connector Debezium's name for the kind of database
  * @param tombstones a record without a value follows each delete
- * @param truncateBeforeCopy a truncate precedes the rows of each copy
+ * @param truncateBeforeCopy a truncate precedes the rows of each snapshot
  */
 public record DebeziumOptions(
     String topicPrefix,

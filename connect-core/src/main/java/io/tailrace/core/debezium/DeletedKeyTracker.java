@@ -1,70 +1,77 @@
 package io.tailrace.core.debezium;
 
+import io.tailrace.core.debezium.TableEventFormat.Key;
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The rows that the source has lost while their table owes a copy. Their deletes leave at once,
- * since a restart forgets what was held back and no later copy removes a row. So nothing older,
- * from the snapshot or from the spool, may bring them back.
+ * Remembers the rows that the source deletes while their table's snapshot is pending. Those deletes
+ * are sent at once, since a restart forgets buffered changes and no later snapshot removes a row.
+ * So nothing older, from the snapshot or from the buffer, may bring the rows back.
  */
 final class DeletedKeyTracker {
   private static final Logger LOG = LoggerFactory.getLogger(DeletedKeyTracker.class);
   private static final long MOST_WEIGHT = 32 << 20;
   private static final int KEY_OVERHEAD = 120;
 
-  private final Map<String, Map<TableEventFormat.Key, Position>> byTable = new HashMap<>();
+  private final Map<String, Map<Key, Position>> byTable = new HashMap<>();
   private long weight;
   private boolean warned;
 
-  /** A key that finds no room is still deleted again at the end of its copy. */
-  void add(TableEventFormat table, Row row, Position at) {
-    TableEventFormat.Key key = table.keyOf(row);
-    if (weight >= MOST_WEIGHT) {
-      warnOnce(table);
-    } else if (byTable.computeIfAbsent(table.layout().table(), id -> new HashMap<>()).put(key, at)
-        == null) {
-      weight += weightOf(key);
+  /** Takes note of a change that is being buffered, and returns the delete to send at once. */
+  Optional<Change> track(TableEventFormat table, Change change, Position at) {
+    Map<Key, Position> keys = byTable.get(table.layout().table());
+    if (keys != null && !deletes(change)) {
+      Key written = table.keyOf(TableEventFormat.newRow(change));
+      if (keys.remove(written) != null) {
+        weight -= weightOf(written);
+      }
     }
+    Optional<Change> delete = deleteIn(table, change);
+    delete.ifPresent(it -> add(table, table.keyOf(it.row()), at));
+    return delete;
   }
 
-  /** The source has this row again. */
-  void remove(TableEventFormat table, Row row) {
-    Map<TableEventFormat.Key, Position> keys = byTable.get(table.layout().table());
-    if (keys != null && keys.remove(table.keyOf(row)) != null) {
-      weight -= weightOf(table.keyOf(row));
-    }
+  /** What is still to be sent of a buffered change, whose row may have been deleted since. */
+  Optional<Change> remainderOf(TableEventFormat table, Change buffered) {
+    return contains(table, TableEventFormat.newRow(buffered))
+        ? deleteIn(table, buffered).filter(delete -> !contains(table, delete.row()))
+        : Optional.of(buffered);
   }
 
   boolean contains(TableEventFormat table, Row row) {
-    Map<TableEventFormat.Key, Position> keys = byTable.get(table.layout().table());
+    Map<Key, Position> keys = byTable.get(table.layout().table());
     return keys != null && keys.containsKey(table.keyOf(row));
   }
 
-  /** Up to its position a snapshot knows better: the stream need not have had every change. */
-  void forgetUpTo(String table, Position snapshot) {
-    Map<TableEventFormat.Key, Position> keys = byTable.get(table);
-    if (keys != null) {
-      weight -= weightOf(keys);
-      keys.values().removeIf(at -> !at.isAfter(snapshot));
-      weight += weightOf(keys);
-    }
+  /** Forgets those of a table's keys that were deleted at such a position. */
+  void forget(String table, Predicate<Position> deletedAt) {
+    byTable.computeIfPresent(
+        table,
+        (id, keys) -> {
+          weight -= weightOf(keys);
+          keys.values().removeIf(deletedAt);
+          weight += weightOf(keys);
+          return keys.isEmpty() ? null : keys;
+        });
   }
 
-  /** The table's copy has ended, or is void. */
-  void forget(String table) {
-    Map<TableEventFormat.Key, Position> keys = byTable.remove(table);
-    if (keys != null) {
-      weight -= weightOf(keys);
-    }
-  }
-
-  private void warnOnce(TableEventFormat table) {
-    if (!warned) {
+  /** A key that finds no room is still deleted again by the backfill. */
+  private void add(TableEventFormat table, Key key, Position at) {
+    if (weight < MOST_WEIGHT) {
+      if (byTable.computeIfAbsent(table.layout().table(), id -> new HashMap<>()).put(key, at)
+          == null) {
+        weight += weightOf(key);
+      }
+    } else if (!warned) {
       warned = true;
       LOG.warn(
           "Too many rows of {} are deleted during its copy to remember them. If the copy is"
@@ -73,11 +80,26 @@ final class DeletedKeyTracker {
     }
   }
 
-  private static long weightOf(Map<TableEventFormat.Key, Position> keys) {
+  /** The delete that a change is, or that it begins with if it changes the key. */
+  private static Optional<Change> deleteIn(TableEventFormat table, Change change) {
+    if (deletes(change)) {
+      return Optional.of(change);
+    }
+    return Optional.ofNullable(change.before())
+        .filter(before -> table.changesKey(before, TableEventFormat.newRow(change)))
+        .map(before -> Change.of(Operation.DELETE, change.layout(), before));
+  }
+
+  private static boolean deletes(Change change) {
+    return change.operation() == Operation.DELETE
+        || change.operation() == Operation.DELETE_IF_PRESENT;
+  }
+
+  private static long weightOf(Map<Key, Position> keys) {
     return keys.keySet().stream().mapToLong(DeletedKeyTracker::weightOf).sum();
   }
 
-  private static long weightOf(TableEventFormat.Key key) {
+  private static long weightOf(Key key) {
     return (long) key.values().length() + KEY_OVERHEAD;
   }
 }

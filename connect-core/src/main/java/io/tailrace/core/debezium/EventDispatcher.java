@@ -18,12 +18,12 @@ import org.apache.kafka.connect.source.TransactionContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives events their offsets. Only the last record of a run of whole units carries the offset after
- * them; all others carry the one before. Where Connect lets the connector end Kafka's transactions,
- * they end at just those places, so that a crash or a reconnect repeats nothing.
+ * Gives records their offsets, and sends them. Only the last record before a checkpoint carries
+ * that checkpoint's offset; all others carry the previous one. Where Connect lets the connector end
+ * Kafka's transactions, they end at checkpoints, so that a crash or a reconnect repeats nothing.
  */
 final class EventDispatcher {
-  /** How much may wait for a flush. Only a larger unit can be cut short by an abort. */
+  /** The bytes that may wait for a flush. Only a larger transaction is sent before its end. */
   private static final int MOST_WEIGHT = 2 << 20;
 
   private static final int EVENT_OVERHEAD = 512;
@@ -51,16 +51,16 @@ final class EventDispatcher {
   private long weight;
 
   /** How many of the waiting events precede the checkpoint. */
-  private int whole;
+  private int complete;
 
-  private @Nullable SourceOffset unsent;
-  private @Nullable Map<String, Object> carried;
+  private @Nullable SourceOffset unsentCheckpoint;
+  private @Nullable Map<String, Object> sentOffset;
 
-  /** Whether events after the last checkpoint have left. */
+  /** Whether events after the last checkpoint have been sent. */
   private boolean partial;
 
   private long heartbeats;
-  private @Nullable OutputMark lastCopied;
+  private @Nullable OutputMark lastSnapshotRows;
 
   EventDispatcher(
       DebeziumOptions options,
@@ -79,7 +79,7 @@ final class EventDispatcher {
     if (weight >= MOST_WEIGHT) {
       flush();
       if (weight >= MOST_WEIGHT) {
-        send(waiting.size(), requireNonNull(carried));
+        send(waiting.size(), requireNonNull(sentOffset));
         partial = true;
       }
     }
@@ -88,38 +88,38 @@ final class EventDispatcher {
   }
 
   /**
-   * Copied rows follow for this topic. Kafka stamps them when they leave, so no earlier than now.
+   * Rows of a snapshot follow for this topic. Their timestamps in Kafka are no earlier than now.
    */
   void noteSnapshotRows(String topic) {
-    lastCopied = new OutputMark(topic, clock.millis());
+    lastSnapshotRows = new OutputMark(topic, clock.millis());
   }
 
   void checkpoint(SourceOffset offset) {
-    if (carried == null) {
-      carried = offset.toMap();
+    if (sentOffset == null) {
+      sentOffset = offset.toMap();
     }
-    unsent = offset;
-    whole = waiting.size();
+    unsentCheckpoint = offset;
+    complete = waiting.size();
     partial = false;
   }
 
   void flush() {
-    if (unsent == null) {
+    if (unsentCheckpoint == null) {
       return;
     }
-    Map<String, Object> offset = unsent.forRecord(lastCopied);
-    boolean needsHeartbeat = whole == 0 || transactions != null;
-    send(whole, offset);
-    unsent = null;
-    whole = 0;
-    carried = offset;
+    Map<String, Object> offset = unsentCheckpoint.forRecord(lastSnapshotRows);
+    boolean needsHeartbeat = complete == 0 || transactions != null;
+    send(complete, offset);
+    unsentCheckpoint = null;
+    complete = 0;
+    sentOffset = offset;
     if (needsHeartbeat) {
       heartbeat(TransactionContext::commitTransaction);
     }
   }
 
   void abort() {
-    remove(waiting.subList(whole, waiting.size()));
+    remove(waiting.subList(complete, waiting.size()));
     if (partial && transactions != null) {
       heartbeat(TransactionContext::abortTransaction);
     }
@@ -130,7 +130,7 @@ final class EventDispatcher {
     for (int i = 0; i < count; i++) {
       PendingRecord event = waiting.get(i);
       out.send(
-          event.toRecord(partition, i == count - 1 ? lastOffset : requireNonNull(carried)),
+          event.toRecord(partition, i == count - 1 ? lastOffset : requireNonNull(sentOffset)),
           event.weight());
     }
     remove(waiting.subList(0, count));
@@ -146,7 +146,7 @@ final class EventDispatcher {
     Struct value = new Struct(HEARTBEAT).put("ts_ms", clock.millis()).put("count", ++heartbeats);
     SourceRecord record =
         new PendingRecord(heartbeatTopic, heartbeatKey, value, null, 0)
-            .toRecord(partition, requireNonNull(carried));
+            .toRecord(partition, requireNonNull(sentOffset));
     if (transactions != null) {
       ending.accept(transactions, record);
     }

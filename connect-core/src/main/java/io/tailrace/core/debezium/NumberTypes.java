@@ -24,7 +24,7 @@ final class NumberTypes {
 
   static final FieldType POINT = FieldType.of(NumberTypes::pointSchema, NumberTypes::point);
 
-  // A struct must have the very schema of its field, and only key fields are required.
+  // A struct's schema must equal its field's, so fields of these types are optional in keys too.
   private static final Schema OPTIONAL_POINT = pointSchema().optional().build();
   private static final Schema OPTIONAL_VARIABLE = variableSchema().optional().build();
 

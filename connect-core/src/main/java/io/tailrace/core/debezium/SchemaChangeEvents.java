@@ -15,7 +15,7 @@ import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
-/** Tells the topic named by the prefix when a table's name, columns or key change. */
+/** Makes a record for the prefix's own topic when a table's name, columns or key change. */
 final class SchemaChangeEvents {
   private static final Schema KEY =
       SchemaBuilder.struct()
@@ -51,9 +51,9 @@ final class SchemaChangeEvents {
   private final Schema valueSchema;
 
   /** The tables' latest descriptions, for the names of those that are dropped. */
-  private final Map<String, Table> known = new HashMap<>();
+  private final Map<String, Table> latest = new HashMap<>();
 
-  private final Map<String, Table> told = new HashMap<>();
+  private final Map<String, Table> announced = new HashMap<>();
   private final Set<String> existing = new HashSet<>();
 
   SchemaChangeEvents(DebeziumOptions options, SourceBlockFactory sources) {
@@ -71,7 +71,7 @@ final class SchemaChangeEvents {
   }
 
   void declareTables(List<Table> tables) {
-    tables.forEach(table -> known.put(table.id(), table));
+    tables.forEach(table -> latest.put(table.id(), table));
   }
 
   /** An earlier run has announced these tables. */
@@ -79,15 +79,15 @@ final class SchemaChangeEvents {
     existing.addAll(tables);
   }
 
-  /** What was told may have been taken back, and is told again. */
+  /** After an abort, which may have taken announcements back, all are made again. */
   void rewind() {
-    told.clear();
+    announced.clear();
   }
 
-  Optional<PendingRecord> describe(Description description, Entry.Begin unit) {
+  Optional<PendingRecord> describe(Description description, Entry.Begin transaction) {
     if (description instanceof Table table) {
-      known.put(table.id(), table);
-      Table before = told.put(table.id(), table);
+      latest.put(table.id(), table);
+      Table before = announced.put(table.id(), table);
       if (before != null
           && before.label().equals(table.label())
           && before.columns().equals(table.columns())
@@ -95,18 +95,25 @@ final class SchemaChangeEvents {
         return Optional.empty();
       }
       return Optional.of(
-          event(existing.add(table.id()) ? "CREATE" : "ALTER", table, shape(table), unit));
+          event(
+              existing.add(table.id()) ? "CREATE" : "ALTER",
+              table,
+              definition(table),
+              transaction));
     }
-    Table dropped = description instanceof Description.Dropped ? known.get(description.id()) : null;
-    return Optional.ofNullable(dropped).map(table -> event("DROP", table, null, unit));
+    Table dropped =
+        description instanceof Description.Dropped ? latest.get(description.id()) : null;
+    return Optional.ofNullable(dropped).map(table -> event("DROP", table, null, transaction));
   }
 
-  private PendingRecord event(String type, Table table, @Nullable Struct shape, Entry.Begin unit) {
+  private PendingRecord event(
+      String type, Table table, @Nullable Struct definition, Entry.Begin transaction) {
     String database = options.database();
-    Struct change = new Struct(CHANGE).put("type", type).put("id", table.id()).put("table", shape);
+    Struct change =
+        new Struct(CHANGE).put("type", type).put("id", table.id()).put("table", definition);
     Struct value =
         new Struct(valueSchema)
-            .put("source", sources.next(unit, table.schema(), table.name(), false))
+            .put("source", sources.next(transaction, table.schema(), table.name(), false))
             .put("databaseName", database)
             .put("schemaName", table.schema())
             .put("tableChanges", List.of(change));
@@ -118,7 +125,7 @@ final class SchemaChangeEvents {
         table.columns().size() * COLUMN_WEIGHT);
   }
 
-  private static Struct shape(Table table) {
+  private static Struct definition(Table table) {
     List<Struct> columns = new ArrayList<>();
     for (Table.Column column : table.columns()) {
       columns.add(

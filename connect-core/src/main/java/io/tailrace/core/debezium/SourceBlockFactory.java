@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class SourceBlockFactory {
   private final DebeziumOptions options;
   private final Schema schema;
-  private Entry.@Nullable Begin unit;
+  private Entry.@Nullable Begin transaction;
   private String position = "";
   private long ordinal;
 
@@ -43,22 +43,22 @@ final class SourceBlockFactory {
     return schema;
   }
 
-  /** The next block of a unit; a copy counts as a unit at the position of its rows. */
-  Struct next(Entry.Begin of, String schemaName, String table, boolean copied) {
-    if (!of.equals(unit)) {
-      unit = of;
+  /** The next block of a transaction. A snapshot counts as one, at the position of its rows. */
+  Struct next(Entry.Begin of, String schemaName, String table, boolean snapshot) {
+    if (!of.equals(transaction)) {
+      transaction = of;
       position = of.position().toString();
       ordinal = 0;
     }
     Position end = of.position();
-    // A copied row sorts after every change of the unit that ends at its position.
-    long rank = copied ? Long.MAX_VALUE : ordinal++;
+    // A snapshot's row sorts after every change of the transaction that ends at its position.
+    long rank = snapshot ? Long.MAX_VALUE : ordinal++;
     return new Struct(schema)
         .put("version", Release.VERSION)
         .put("connector", options.connector())
         .put("name", options.topicPrefix())
         .put("ts_ms", of.micros() / 1000)
-        .put("snapshot", Boolean.toString(copied))
+        .put("snapshot", Boolean.toString(snapshot))
         .put("db", options.database())
         .put("sequence", "[\"" + end.major() + "\",\"" + rank + "\"]")
         .put("ts_us", of.micros())
@@ -70,8 +70,8 @@ final class SourceBlockFactory {
         .put("position", position);
   }
 
-  /** The unit will be read again from its start. */
+  /** The transaction will be read again from its start. */
   void rewind() {
-    unit = null;
+    transaction = null;
   }
 }

@@ -1,6 +1,7 @@
 package io.tailrace.core.debezium;
 
 import io.tailrace.core.debezium.FieldType.Inexact;
+import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.TypeName;
@@ -37,7 +38,7 @@ final class TableEventFormat {
   private final Schema envelopeSchema;
   private final Set<String> warned = new HashSet<>();
 
-  /** Tells one row of a table from the others, for as long as the key keeps its columns. */
+  /** A row's identity. It equals no key from before a change of the key's columns. */
   record Key(String columns, String values) {}
 
   TableEventFormat(Layout layout, String topic, Schema sourceSchema) {
@@ -46,7 +47,7 @@ final class TableEventFormat {
     this.types =
         layout.fields().stream().map(field -> FieldTypes.of(TypeName.parse(field.type()))).toList();
     List<String> names = layout.names();
-    // In the table's order, which is the only one that a copy and the stream both know.
+    // In the table's order, which is the only one that a snapshot and the stream both know.
     this.key = layout.key().stream().mapToInt(names::indexOf).sorted().toArray();
     this.keyColumns = Arrays.stream(key).mapToObj(layout.fields()::get).toList().toString();
     SchemaBuilder keys = SchemaBuilder.struct().name(topic + ".Key");
@@ -81,6 +82,11 @@ final class TableEventFormat {
                 DebeziumNames.EXACT,
                 SchemaBuilder.map(Schema.STRING_SCHEMA, Schema.STRING_SCHEMA).optional().build())
             .build();
+  }
+
+  /** A change's row, with the values that only its old row has. */
+  static Row newRow(Change change) {
+    return change.before() == null ? change.row() : change.row().over(change.before());
   }
 
   Layout layout() {

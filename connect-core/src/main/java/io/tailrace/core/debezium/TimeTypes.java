@@ -37,7 +37,7 @@ final class TimeTypes {
   private TimeTypes() {}
 
   static FieldType time(TypeName type) {
-    return type.fitsMillis()
+    return fitsMillis(type)
         ? FieldType.of(SchemaBuilder::int32, text -> (int) (clock(text, 0, text.length()) / 1000))
             .named(DebeziumNames.TIME)
         : FieldType.of(SchemaBuilder::int64, text -> clock(text, 0, text.length()))
@@ -45,9 +45,14 @@ final class TimeTypes {
   }
 
   static FieldType timestamp(TypeName type) {
-    int unit = type.fitsMillis() ? 1000 : 1;
+    int unit = fitsMillis(type) ? 1000 : 1;
     return FieldType.of(SchemaBuilder::int64, text -> sinceEpoch(text, unit))
-        .named(type.fitsMillis() ? DebeziumNames.TIMESTAMP : DebeziumNames.MICRO_TIMESTAMP);
+        .named(fitsMillis(type) ? DebeziumNames.TIMESTAMP : DebeziumNames.MICRO_TIMESTAMP);
+  }
+
+  /** Whether Debezium's adaptive mode counts this time or timestamp in milliseconds. */
+  private static boolean fitsMillis(TypeName type) {
+    return type.modifier(0, 6) <= 3;
   }
 
   private static int days(String text) {

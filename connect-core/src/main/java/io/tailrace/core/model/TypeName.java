@@ -37,9 +37,4 @@ public record TypeName(String base, List<Integer> modifiers, boolean array) {
   public int modifier(int index, int absent) {
     return index < modifiers.size() ? modifiers.get(index) : absent;
   }
-
-  /** Whether Debezium's adaptive mode counts this time or timestamp in milliseconds. */
-  public boolean fitsMillis() {
-    return modifier(0, 6) <= 3;
-  }
 }

@@ -90,7 +90,15 @@ public final class PostgresSinkTask extends SinkTask {
     requireNonNull(formats).seekBack();
     logs.values().forEach(LogThread::check);
     steer();
-    requireNonNull(events).handOver();
+    boolean wanted = requireNonNull(events).handOver();
+    for (TopicPartition partition : events.partitions()) {
+      // A frame may have turned it into a log since.
+      if (!logs.containsKey(partition)) {
+        throttle(partition, wanted);
+      }
+    }
+    // Connect calls put only after a poll, and a thread may fail or ask to seek at any time.
+    context.timeout(paused.isEmpty() ? PATIENCE.toMillis() : 20);
   }
 
   /** The record is dropped: the log's thread seeks to where the target stands. */
@@ -112,25 +120,18 @@ public final class PostgresSinkTask extends SinkTask {
       TopicPartition partition = log.getKey();
       FrameQueue queue = log.getValue().queue();
       // One stalled log must not slow the others down.
-      boolean waits = !paused.contains(partition) || paused.size() == logs.size();
-      boolean wanted = awaitRoom(queue, waits ? deadline - System.nanoTime() : 0);
+      boolean waits = !paused.contains(partition) || paused.containsAll(logs.keySet());
+      boolean wanted = queue.awaitRoom(Duration.ofNanos(waits ? deadline - System.nanoTime() : 0));
       queue.takeSeek().ifPresent(offset -> context.offset(partition, offset));
-      if (wanted && paused.remove(partition)) {
-        context.resume(partition);
-      } else if (!wanted && paused.add(partition)) {
-        context.pause(partition);
-      }
+      throttle(partition, wanted);
     }
-    // Connect calls put only after a poll, and a log's thread may fail or ask to seek at any time.
-    context.timeout(paused.isEmpty() ? PATIENCE.toMillis() : 20);
   }
 
-  private static boolean awaitRoom(FrameQueue queue, long nanos) {
-    try {
-      return queue.awaitRoom(Duration.ofNanos(nanos));
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      return false;
+  private void throttle(TopicPartition partition, boolean wanted) {
+    if (wanted && paused.remove(partition)) {
+      context.resume(partition);
+    } else if (!wanted && paused.add(partition)) {
+      context.pause(partition);
     }
   }
 

@@ -22,8 +22,8 @@ import java.util.stream.IntStream;
 
 /**
  * Judges the nulls of one batch that may stand for unchanged values. Such a null is a real one
- * unless the stored value is large enough for the source to have kept it out of line. Most are
- * cleared by one query for each table, so that the writer can go on merging.
+ * unless the stored value is large enough for the source to have kept it out of line. One query for
+ * each table clears most of them, so that the writer need not be flushed for each row.
  */
 final class AmbiguousNullCheck {
   /** PostgreSQL moves a row's largest value out of line for as long as the row exceeds this. */
@@ -39,7 +39,7 @@ final class AmbiguousNullCheck {
   private final RowWriter writer;
   private final Set<TargetTable> surveyed = new HashSet<>();
 
-  /** The values that were large before the batch, or that it has written. */
+  /** The values that may be large: those that were before the batch, and those it has written. */
   private final Set<Cell> suspects = new HashSet<>();
 
   private record Cell(TargetTable table, List<String> key, String column) {}
@@ -61,7 +61,7 @@ final class AmbiguousNullCheck {
     }
   }
 
-  /** Why these rows must not be written, if so. To be asked of all rows, in their order. */
+  /** Why these changes must not be written, if so. It must see all of the batch, in order. */
   Optional<String> objection(DecodedEvent.Rows rows) throws SQLException {
     EventMapping mapping = rows.mapping();
     if (!surveyed.contains(mapping.table())) {

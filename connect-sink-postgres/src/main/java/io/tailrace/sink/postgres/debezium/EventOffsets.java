@@ -19,9 +19,9 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 
 /**
- * How far each partition has been applied, kept in the transaction of its rows. The consumer group
- * decides where reading resumes; these tell the records that come a second time, after a crash or
- * from a task that has lost its partition, and those that have not come at all.
+ * Keeps each partition's applied offset in the target, in the transaction of its rows. The consumer
+ * group decides where reading resumes. These offsets detect records that come a second time, after
+ * a crash or from a task that has lost its partition, and records that have not come at all.
  */
 public final class EventOffsets {
   private static final String PARTITIONS =
@@ -29,7 +29,7 @@ public final class EventOffsets {
 
   private final Connection connection;
   private final String connector;
-  private final Map<TopicPartition, Applied> marks = new HashMap<>();
+  private final Map<TopicPartition, Applied> applied = new HashMap<>();
 
   /** {@code newest} is the latest timestamp of the records before {@code next}. */
   private record Applied(long next, long newest) {}
@@ -40,8 +40,8 @@ public final class EventOffsets {
   }
 
   /**
-   * Has the partitions' records applied again; without any, those of all. Returns those of their
-   * topics that hold events.
+   * Lets the records of these partitions be applied again; of all partitions, if none is given.
+   * Returns those of the given topics that hold events.
    */
   public Set<String> reset(Collection<TopicPartition> partitions) throws SQLException {
     List<TopicPartition> all = List.copyOf(partitions);
@@ -64,10 +64,10 @@ public final class EventOffsets {
 
   /** Begins a transaction: locks the rows of the partitions, given the first record of each. */
   void lock(Map<TopicPartition, SinkRecord> firsts) throws SQLException {
-    marks.clear();
+    applied.clear();
     read(List.copyOf(firsts.keySet()));
     for (Map.Entry<TopicPartition, SinkRecord> first : firsts.entrySet()) {
-      if (!marks.containsKey(first.getKey())) {
+      if (!applied.containsKey(first.getKey())) {
         register(first.getKey(), first.getValue());
       }
     }
@@ -78,13 +78,13 @@ public final class EventOffsets {
    * between the target's and this record: the target may have been restored.
    */
   OptionalLong rewind(EventDelivery delivery) {
-    long next = requireNonNull(marks.get(delivery.partition())).next();
+    long next = requireNonNull(applied.get(delivery.partition())).next();
     return next > 0 && delivery.from() > next ? OptionalLong.of(next) : OptionalLong.empty();
   }
 
   /** Throws if Kafka has deleted records between the target's offset and this one. */
   void requireNoLoss(EventDelivery delivery) throws SQLException {
-    long next = requireNonNull(marks.get(delivery.partition())).next();
+    long next = requireNonNull(applied.get(delivery.partition())).next();
     long kept = Math.min(delivery.logStart(), delivery.offset());
     if (next > 0 && kept - next > EventDelivery.MARKERS) {
       throw new SQLException(
@@ -100,14 +100,14 @@ public final class EventOffsets {
 
   /** Moves past a record, and returns whether it is new. */
   boolean advance(TopicPartition partition, SinkRecord record) {
-    Applied mark = requireNonNull(marks.get(partition));
+    Applied before = requireNonNull(applied.get(partition));
     long time = time(record);
     // A topic that was deleted and made again repeats offsets, but not times.
-    if (record.originalKafkaOffset() < mark.next() && time <= mark.newest()) {
+    if (record.originalKafkaOffset() < before.next() && time <= before.newest()) {
       return false;
     }
-    marks.put(
-        partition, new Applied(record.originalKafkaOffset() + 1, Math.max(time, mark.newest())));
+    applied.put(
+        partition, new Applied(record.originalKafkaOffset() + 1, Math.max(time, before.newest())));
     return true;
   }
 
@@ -133,7 +133,7 @@ public final class EventOffsets {
                   DebeziumRecords.table(truncate).label(),
                   truncate.originalKafkaOffset(),
                   partition,
-                  reloading(topic)));
+                  truncateRemedy(topic)));
     }
     Queries.execute(
         connection,
@@ -144,8 +144,8 @@ public final class EventOffsets {
   }
 
   void save() throws SQLException {
-    List<TopicPartition> all = List.copyOf(marks.keySet());
-    List<Applied> reached = all.stream().map(marks::get).toList();
+    List<TopicPartition> all = List.copyOf(applied.keySet());
+    List<Applied> reached = all.stream().map(applied::get).toList();
     Queries.execute(
         connection,
         """
@@ -173,7 +173,7 @@ public final class EventOffsets {
             connector,
             topics(partitions),
             numbers(partitions))
-        .forEach(found -> marks.put(found.getKey(), found.getValue()));
+        .forEach(found -> applied.put(found.getKey(), found.getValue()));
   }
 
   private void register(TopicPartition partition, SinkRecord first) throws SQLException {
@@ -189,7 +189,7 @@ public final class EventOffsets {
         partition.partition())) {
       throw new SQLException(
           "A truncate from partition 0 of topic %s has been applied, but partition %d has changes from before it. %s"
-              .formatted(topic, partition.partition(), reloading(topic)));
+              .formatted(topic, partition.partition(), truncateRemedy(topic)));
     }
     Queries.execute(
         connection,
@@ -197,7 +197,7 @@ public final class EventOffsets {
         connector,
         topic,
         partition.partition());
-    // Setting a new connector's offsets has taken the topic for a log.
+    // If the offsets of a new connector were set, the topic was then taken for a log.
     Queries.execute(
         connection,
         "DELETE FROM tailrace.progress WHERE log = ? AND progress -> 'runs' = '[]'",
@@ -205,8 +205,10 @@ public final class EventOffsets {
     read(List.of(partition));
   }
 
-  /** What is stored of the topic's old partitions would refuse the next truncate too. */
-  private String reloading(String topic) {
+  /**
+   * The remedy. It deletes the old partitions' offsets, which would refuse the next truncate too.
+   */
+  private String truncateRemedy(String topic) {
     return "For truncates to work, make the topic anew with one partition, empty the table, have the source copy it again, and before restarting the task run: DELETE FROM tailrace.event_offsets WHERE connector = %s AND topic = %s"
         .formatted(Quote.literal(connector), Quote.literal(topic));
   }

@@ -33,7 +33,6 @@ public final class EventPartitions {
   private final OffsetGapTracker gaps;
   private final Map<TopicPartition, Long> rewinds = new HashMap<>();
   private final Set<TopicPartition> partitions = new HashSet<>();
-  private final Set<TopicPartition> paused = new HashSet<>();
   private final Map<TopicPartition, Long> applied = new HashMap<>();
   private volatile Set<TopicPartition> assigned = Set.of();
   private @Nullable EventThread thread;
@@ -53,7 +52,7 @@ public final class EventPartitions {
     gaps.add(partition, record);
   }
 
-  /** A frame that Connect drops leaves a gap in its run. An event leaves no trace. */
+  /** A log shows a gap where Connect has dropped a record. Events would show nothing. */
   private void requireNoSilentSkips(TopicPartition partition) {
     if (config.toleratesErrors()
         && Objects.toString(config.originals().get(DEAD_LETTER_TOPIC), "").isBlank()) {
@@ -63,17 +62,25 @@ public final class EventPartitions {
     }
   }
 
-  /** The group had passed this record before, and is to stay past it. */
+  /** Skips a record from before the group's offset, which is not to move back for it. */
   public void pass(TopicPartition partition, SinkRecord record) {
     applied.put(partition, record.originalKafkaOffset() + 1);
   }
 
-  /** Hands over what was added, and stops fetching while the target is behind. */
-  public void handOver() {
+  /** The partitions that have brought events. */
+  public Set<TopicPartition> partitions() {
+    return partitions;
+  }
+
+  /**
+   * Hands what was added to the thread, and returns whether that wants more. For the end of {@code
+   * put}, after which Connect seeks before it can lose a partition.
+   */
+  public boolean handOver() {
     List<EventDelivery> arrived = gaps.take();
     if (thread == null) {
       if (arrived.isEmpty()) {
-        return;
+        return true;
       }
       thread = new EventThread(config, queue, () -> assigned, metrics);
       thread.start();
@@ -82,24 +89,11 @@ public final class EventPartitions {
     boolean wanted = queue.awaitRoom(PATIENCE);
     collect();
     thread.check();
-    rewind();
-    if (wanted && !paused.isEmpty()) {
-      context.resume(paused.toArray(TopicPartition[]::new));
-      paused.clear();
-    } else if (!wanted && paused.addAll(partitions)) {
-      context.pause(paused.toArray(TopicPartition[]::new));
-    }
-    if (!wanted) {
-      context.timeout(20);
-    }
-  }
-
-  /** For the end of {@code put}, after which Connect seeks before it can lose a partition. */
-  private void rewind() {
     rewinds.keySet().retainAll(partitions);
     rewinds.forEach(context::offset);
     rewinds.forEach(gaps::seek);
     rewinds.clear();
+    return wanted;
   }
 
   /** The offsets up to which the target has committed these partitions. */
@@ -123,7 +117,6 @@ public final class EventPartitions {
     partitions.remove(partition);
     gaps.forget(partition);
     applied.remove(partition);
-    paused.remove(partition);
   }
 
   public void stop() {

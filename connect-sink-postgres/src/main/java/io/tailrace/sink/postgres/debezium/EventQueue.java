@@ -2,11 +2,10 @@ package io.tailrace.sink.postgres.debezium;
 
 import io.tailrace.sink.postgres.debezium.EventWriter.Receipt;
 import io.tailrace.sink.postgres.debezium.decode.DebeziumRecords;
+import io.tailrace.sink.postgres.session.TimedWait;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 
 /** Carries records from Connect's thread to the {@link EventThread}, and receipts back. */
 final class EventQueue {
@@ -56,22 +55,10 @@ final class EventQueue {
 
   /** Waits until more records are wanted, and returns whether they are. */
   synchronized boolean awaitRoom(Duration limit) {
-    waitFor(() -> weight < MOST_WEIGHT, limit);
-    return weight < MOST_WEIGHT;
+    return TimedWait.until(this, () -> weight < MOST_WEIGHT, limit);
   }
 
   synchronized void awaitEmpty(Duration limit) {
-    waitFor(this::isEmpty, limit);
-  }
-
-  private synchronized void waitFor(BooleanSupplier condition, Duration limit) {
-    long deadline = System.nanoTime() + limit.toNanos();
-    try {
-      while (!condition.getAsBoolean() && deadline - System.nanoTime() > 0) {
-        TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    TimedWait.until(this, this::isEmpty, limit);
   }
 }

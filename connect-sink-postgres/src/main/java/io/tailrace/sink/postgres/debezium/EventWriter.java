@@ -38,8 +38,8 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies batches of records on one session, each in one transaction. After an exception it is
- * spent, and the session must be rolled back.
+ * Applies batches of records on one session, each in one transaction. After an exception the
+ * session must be rolled back, and the writer discarded.
  */
 public final class EventWriter {
   /** Tasks lock in this order, so that they do not deadlock. */
@@ -54,11 +54,11 @@ public final class EventWriter {
   private final EventOffsets offsets;
   private final RowWriter writer;
   private final Map<String, DeadLetters> deadLetters = new HashMap<>();
-  private final IdentityHashMap<Change, SinkRecord> origins = new IdentityHashMap<>();
+  private final IdentityHashMap<Change, SinkRecord> recordsByChange = new IdentityHashMap<>();
   private final List<Operation> operations = new ArrayList<>();
   private final List<Rejection> rejections = new ArrayList<>();
 
-  /** A record that was set aside. */
+  /** A record that went into quarantine. */
   public record Rejection(SinkRecord record, SQLException cause) {}
 
   /**
@@ -96,15 +96,15 @@ public final class EventWriter {
   public Receipt apply(List<EventDelivery> batch, Set<TopicPartition> assigned)
       throws SQLException {
     // All DDL comes first, so that no task waits for a table's lock while it holds rows.
-    List<DecodedEvent> effects = new ArrayList<>(batch.size());
+    List<DecodedEvent> events = new ArrayList<>(batch.size());
     Map<TopicPartition, SinkRecord> firsts = new TreeMap<>(LOCK_ORDER);
     for (EventDelivery delivery : batch) {
-      effects.add(decoder.decode(delivery.partition(), delivery.record()));
+      events.add(decoder.decode(delivery.partition(), delivery.record()));
       firsts.putIfAbsent(delivery.partition(), delivery.record());
     }
     offsets.lock(firsts);
-    claims.requireNoLog(claimsOf(effects));
-    AmbiguousNullCheck nulls = new AmbiguousNullCheck(connection, writer, effects);
+    claims.requireNoLog(claimsOf(events));
+    AmbiguousNullCheck nulls = new AmbiguousNullCheck(connection, writer, events);
     Map<TopicPartition, Long> reached = new HashMap<>();
     Map<TopicPartition, Long> rewinds = new HashMap<>();
     for (int i = 0; i < batch.size(); i++) {
@@ -113,7 +113,7 @@ public final class EventWriter {
       if (rewind.isPresent()) {
         rewinds.put(delivery.partition(), rewind.getAsLong());
       } else {
-        apply(delivery, effects.get(i), nulls, assigned);
+        apply(delivery, events.get(i), nulls, assigned);
         reached.put(delivery.partition(), delivery.offset() + 1);
         rewinds.remove(delivery.partition());
       }
@@ -127,9 +127,10 @@ public final class EventWriter {
     return receipt;
   }
 
-  private static List<Claim> claimsOf(List<DecodedEvent> effects) {
+  private static List<Claim> claimsOf(List<DecodedEvent> events) {
+    // By identity, which is cheap: events with the same fields share their mapping's claim.
     Set<Claim> claims = Collections.newSetFromMap(new IdentityHashMap<>());
-    for (DecodedEvent event : effects) {
+    for (DecodedEvent event : events) {
       if (event instanceof DecodedEvent.Rows rows) {
         claims.add(rows.mapping().claim());
       }
@@ -144,7 +145,7 @@ public final class EventWriter {
       Set<TopicPartition> assigned)
       throws SQLException {
     SinkRecord record = delivery.record();
-    // Nobody misses the heartbeats before a heartbeat.
+    // A topic of heartbeats may expire unread. A tombstone shows that this one holds rows.
     if (!(event instanceof DecodedEvent.None) || record.value() == null) {
       offsets.requireNoLoss(delivery);
     }
@@ -173,7 +174,7 @@ public final class EventWriter {
     }
     for (Change change : rows.changes()) {
       if (quarantines) {
-        origins.put(change, record);
+        recordsByChange.put(change, record);
       }
       writer.write(mapping.table(), change, position(record));
       operations.add(change.operation());
@@ -182,22 +183,22 @@ public final class EventWriter {
 
   private void truncate(DecodedEvent.Truncate truncate, EventDelivery delivery)
       throws SQLException {
-    Claim claim = truncate.claim();
+    Claim claim = truncate.mapping().claim();
     Optional<EventOrigin> sharer = claims.otherOrigin(claim);
     if (sharer.isPresent()) {
       throw new SQLException(
           "The truncate of %s at offset %d would also remove the rows of %s from the table %s. Delete the truncated rows by hand, and move the sink's offset past this record."
               .formatted(claim.origin(), delivery.offset(), sharer.get(), claim.table().label()));
     }
-    writer.truncate(List.of(truncate.table()), position(delivery.record()));
+    writer.truncate(List.of(truncate.mapping().table()), position(delivery.record()));
   }
 
   private void refuse(RefusedRow refusal) throws SQLException {
     if (!quarantines) {
       throw refusal.toException();
     }
-    SinkRecord record = requireNonNull(origins.get(refusal.change()));
-    lettersOf(record).add(refusal, false);
+    SinkRecord record = requireNonNull(recordsByChange.get(refusal.change()));
+    deadLettersOf(record).add(refusal, false);
     rejections.add(new Rejection(record, refusal.cause()));
   }
 
@@ -214,7 +215,7 @@ public final class EventWriter {
           "Cannot apply the record at %s (%s): %s. Then restart the task. To set such records aside, use on.row.error=quarantine. A change at the source mends no record that is in the topic already: to pass them all, stop the sink, move its offsets to the topic's end, empty the table, resume the sink, and have the source copy the table again."
               .formatted(place, object, reason));
     }
-    lettersOf(record)
+    deadLettersOf(record)
         .addUnreadable(
             object, place, value == null ? "null" : Json.write(FieldAccess.plain(value)), reason);
     rejections.add(new Rejection(record, new SQLException(reason)));
@@ -224,7 +225,7 @@ public final class EventWriter {
     writer.committed();
     deadLetters.values().forEach(DeadLetters::committed);
     deadLetters.clear();
-    origins.clear();
+    recordsByChange.clear();
     operations.clear();
     if (!rejections.isEmpty()) {
       rejections.clear();
@@ -233,12 +234,12 @@ public final class EventWriter {
     }
   }
 
-  private DeadLetters lettersOf(SinkRecord record) {
+  private DeadLetters deadLettersOf(SinkRecord record) {
     return deadLetters.computeIfAbsent(
         record.originalTopic(), topic -> new DeadLetters(connection, topic));
   }
 
-  /** Ours, or the one that Debezium's sources for PostgreSQL and SQL Server give. */
+  /** The source's position, as our sources or Debezium's for PostgreSQL and SQL Server give it. */
   private static @Nullable String position(SinkRecord record) {
     Object source = FieldAccess.get(record.value(), "source");
     for (String field : List.of("position", "lsn", "commit_lsn")) {

@@ -9,7 +9,9 @@ import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 
-/** Follows the consumer through its partitions of events, to tell what lies between two records. */
+/**
+ * Follows the consumer's position in each partition, to tell whether records have expired unread.
+ */
 final class OffsetGapTracker {
   private final ConsumerLead leads;
   private final Map<TopicPartition, Long> next = new HashMap<>();
@@ -25,7 +27,7 @@ final class OffsetGapTracker {
     arrived.add(new EventDelivery(partition, record, from == null ? offset : from, 0));
   }
 
-  /** What one poll has brought. The next poll changes the leads. */
+  /** Returns what one poll has brought. It must precede the next poll, which changes the leads. */
   List<EventDelivery> take() {
     Map<TopicPartition, Long> starts = new HashMap<>();
     List<EventDelivery> taken = new ArrayList<>(arrived.size());

@@ -1,12 +1,11 @@
 package io.tailrace.sink.postgres.log;
 
+import io.tailrace.sink.postgres.session.TimedWait;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
@@ -51,8 +50,9 @@ public final class FrameQueue {
   }
 
   /** Waits until more records are wanted, and returns whether they are. */
-  public synchronized boolean awaitRoom(Duration limit) throws InterruptedException {
-    return waitFor(() -> seek.isPresent() || (accepting && characters < MOST_CHARACTERS), limit);
+  public synchronized boolean awaitRoom(Duration limit) {
+    return TimedWait.until(
+        this, () -> seek.isPresent() || (accepting && characters < MOST_CHARACTERS), limit);
   }
 
   /** The offset that records must come from next, if that has changed. */
@@ -64,7 +64,10 @@ public final class FrameQueue {
   }
 
   synchronized @Nullable QueuedFrame poll(Duration limit) throws InterruptedException {
-    if (!waitFor(() -> !queue.isEmpty(), limit)) {
+    if (!TimedWait.until(this, () -> !queue.isEmpty(), limit)) {
+      if (Thread.interrupted()) {
+        throw new InterruptedException();
+      }
       return null;
     }
     QueuedFrame next = queue.remove();
@@ -85,18 +88,5 @@ public final class FrameQueue {
     suspend();
     seek = OptionalLong.of(offset);
     notifyAll();
-  }
-
-  private synchronized boolean waitFor(BooleanSupplier condition, Duration limit)
-      throws InterruptedException {
-    long deadline = System.nanoTime() + limit.toNanos();
-    while (!condition.getAsBoolean()) {
-      long left = deadline - System.nanoTime();
-      if (left <= 0) {
-        return false;
-      }
-      TimeUnit.NANOSECONDS.timedWait(this, left);
-    }
-    return true;
   }
 }

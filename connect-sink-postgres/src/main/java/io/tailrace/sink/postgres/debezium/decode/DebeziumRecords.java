@@ -14,7 +14,9 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Tells Debezium's records by their fields, which they have with and without schemas. */
+/**
+ * Recognises Debezium's records by their fields, with or without schemas, and reads their origin.
+ */
 public final class DebeziumRecords {
   private static final Set<String> HEARTBEAT = Set.of("ts_ms", "count");
   private static final int RECORD_WEIGHT = 1024;

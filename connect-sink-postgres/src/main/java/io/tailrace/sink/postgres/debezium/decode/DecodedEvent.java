@@ -1,8 +1,6 @@
 package io.tailrace.sink.postgres.debezium.decode;
 
 import io.tailrace.core.model.Change;
-import io.tailrace.sink.postgres.schema.ownership.EventTableClaims.Claim;
-import io.tailrace.sink.postgres.table.TargetTable;
 import java.util.List;
 
 /** What one record asks of the target. */
@@ -15,7 +13,7 @@ public sealed interface DecodedEvent {
    * Changes to one row.
    *
    * @param doubtful the columns whose null may stand for an unchanged value
-   * @param startsCopy the row is the first of a copy that no key matches with the table's rows
+   * @param startsCopy the row begins the snapshot of a table without a key, which replaces its rows
    */
   record Rows(
       EventMapping mapping,
@@ -24,7 +22,7 @@ public sealed interface DecodedEvent {
       boolean startsSnapshot)
       implements DecodedEvent {}
 
-  record Truncate(Claim claim, TargetTable table) implements DecodedEvent {}
+  record Truncate(EventMapping mapping) implements DecodedEvent {}
 
   /** {@code reason} names the cause and the remedy. */
   record Unreadable(String reason) implements DecodedEvent {}

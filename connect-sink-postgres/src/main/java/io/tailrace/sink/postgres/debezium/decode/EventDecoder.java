@@ -55,16 +55,21 @@ public final class EventDecoder {
     last.put(partition, new Last(origin, FieldAccess.form(key), op.equals("d") ? key : null));
     return switch (op) {
       case "r", "c", "u" -> {
-        EventMapping mapping = shape(origin, envelope, "after", key);
+        EventMapping mapping = tables.resolve(origin, EventMapping.image(envelope, "after"), key);
         yield new DecodedEvent.Rows(
             mapping,
             write(mapping, envelope, op, key),
             op.equals("u") ? ambiguousNulls(mapping, envelope) : List.of(),
-            // Only records without a key are sure to share a partition.
+            // Emptying the table is safe only in one partition, which records without a key share.
             key == null && mapping.layout().key().isEmpty() && startsSnapshot(envelope));
       }
       case "d" -> delete(origin, record, envelope);
-      case "t" -> tables.truncate(origin);
+      // A truncate's record has no key, so it must not be the one to create the table.
+      case "t" ->
+          tables
+              .resolveTable(origin)
+              .<DecodedEvent>map(DecodedEvent.Truncate::new)
+              .orElse(DecodedEvent.NONE);
       case "m" -> DecodedEvent.NONE;
       default ->
           throw new IllegalArgumentException(
@@ -88,7 +93,7 @@ public final class EventDecoder {
     }
     Change upsert = Change.of(Operation.UPSERT, mapping.layout(), row);
     Object before = FieldAccess.get(envelope, "before");
-    // A source splits an update that changes its own key, but it does not know the target's.
+    // A source sends a change of its own key as a delete and an insert. This key is the target's.
     if (key == null && before != null) {
       Row old = mapping.key(before);
       if (!old.equals(mapping.key(FieldAccess.get(envelope, "after")))) {
@@ -111,7 +116,7 @@ public final class EventDecoder {
       boolean moves = record.headers().lastWithName(DebeziumNames.NEW_KEY) != null;
       return remove(mapping, key, moves ? ambiguousNulls(mapping, envelope) : List.of());
     }
-    EventMapping mapping = shape(origin, envelope, "before", key);
+    EventMapping mapping = tables.resolve(origin, EventMapping.image(envelope, "before"), key);
     if (mapping.layout().key().isEmpty()) {
       Change delete =
           Change.of(Operation.DELETE, mapping.layout(), mapping.row(envelope, "before"));
@@ -130,7 +135,7 @@ public final class EventDecoder {
         : mapping.ambiguousNulls(envelope);
   }
 
-  /** Debezium marks a first row too, but its snapshot may be of a part of the table. */
+  /** Debezium marks a first row too, but its snapshot may cover only a part of the table. */
   private static boolean startsSnapshot(Object envelope) {
     return DebeziumRecords.isFromTailrace(envelope)
         && DebeziumNames.FIRST_ROW.equals(
@@ -159,14 +164,9 @@ public final class EventDecoder {
         .orElse(DecodedEvent.NONE);
   }
 
-  private EventMapping shape(EventOrigin origin, Object envelope, String side, @Nullable Object key)
-      throws SQLException {
-    return tables.resolve(origin, EventMapping.image(envelope, side), key);
-  }
-
   private static DecodedEvent remove(
-      EventMapping mapping, @Nullable Object key, List<EventMapping.Column> doubtful) {
+      EventMapping mapping, @Nullable Object key, List<EventMapping.Column> ambiguous) {
     Change delete = Change.of(Operation.DELETE_IF_PRESENT, mapping.layout(), mapping.key(key));
-    return new DecodedEvent.Rows(mapping, List.of(delete), doubtful, false);
+    return new DecodedEvent.Rows(mapping, List.of(delete), ambiguous, false);
   }
 }

@@ -34,7 +34,7 @@ public record EventMapping(
   /**
    * A field, and its column in the target.
    *
-   * @param type what the column's domain is over
+   * @param type the column's type, or the base type of its domain
    * @param nullIfUnsent Debezium sends null for a large value that has not changed
    */
   public record Column(
@@ -71,7 +71,7 @@ public record EventMapping(
                 && FieldAccess.get(envelope, DebeziumNames.UNCHANGED) instanceof List<?> names
             ? names
             : List.of();
-    // Our sources list unchanged values, and a copy has none: there, the placeholder is data.
+    // Our sources list unchanged values, and a snapshot has none: there, a placeholder is data.
     boolean placeholders =
         !DebeziumRecords.isFromTailrace(envelope) && !"r".equals(FieldAccess.get(envelope, "op"));
     Row.Builder row = new Row.Builder();
@@ -90,17 +90,17 @@ public record EventMapping(
     return row.build();
   }
 
-  /** The columns of an update that may have kept a value which neither of its rows shows. */
+  /** The columns whose null, in both rows of an update, may stand for an unchanged large value. */
   List<Column> ambiguousNulls(Object envelope) {
-    List<Column> doubtful = new ArrayList<>();
+    List<Column> ambiguous = new ArrayList<>();
     for (Column column : columns) {
       if (column.nullIfUnsent()
           && FieldAccess.get(FieldAccess.get(envelope, "after"), column.name()) == null
           && FieldAccess.get(FieldAccess.get(envelope, "before"), column.name()) == null) {
-        doubtful.add(column);
+        ambiguous.add(column);
       }
     }
-    return doubtful;
+    return ambiguous;
   }
 
   /** A row of which only the key is known. The other fields of an old row may be mere fillers. */

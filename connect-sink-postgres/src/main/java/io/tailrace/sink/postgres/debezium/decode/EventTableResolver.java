@@ -57,16 +57,7 @@ public final class EventTableResolver {
     if (mapping == null
         || !mapping.rowForm().equals(FieldAccess.form(row))
         || !mapping.keyForm().equals(FieldAccess.form(key))) {
-      Claim claim = claimOf(origin);
-      try {
-        schema.claims().admit(claim);
-        mapping = map(claim, provide(claim, row, key), row, key);
-        schema.claims().save(claim);
-      } catch (IllegalArgumentException unreadable) {
-        connection.rollback();
-        throw unreadable;
-      }
-      connection.commit();
+      mapping = claimAndMap(claimOf(origin), row, key);
       latest.put(origin, mapping);
     }
     return mapping;
@@ -83,22 +74,31 @@ public final class EventTableResolver {
         : Optional.of(resolve(origin, key, key));
   }
 
-  /** A truncate's record has no key, so it must not be the one to create the table. */
-  DecodedEvent truncate(EventOrigin origin) throws SQLException {
+  /** A mapping without columns, for a truncate. Empty if the target has no such table. */
+  Optional<EventMapping> resolveTable(EventOrigin origin) throws SQLException {
     Claim claim = claimOf(origin);
-    if (read(claim.table()).isEmpty()) {
-      return DecodedEvent.NONE;
-    }
-    schema.claims().admit(claim);
-    schema.claims().save(claim);
-    TargetTable table = withKey(claim.table());
-    connection.commit();
-    return new DecodedEvent.Truncate(claim, table);
+    return read(claim.table()).isEmpty()
+        ? Optional.empty()
+        : Optional.of(claimAndMap(claim, Map.of(), null));
   }
 
   /** Has every table read again, since the user may have mended one. */
   public void forget() {
     latest.clear();
+  }
+
+  private EventMapping claimAndMap(Claim claim, Object row, @Nullable Object key)
+      throws SQLException {
+    try {
+      schema.claims().admit(claim);
+      EventMapping mapping = map(claim, provide(claim, row, key), row, key);
+      schema.claims().save(claim);
+      connection.commit();
+      return mapping;
+    } catch (IllegalArgumentException unreadable) {
+      connection.rollback();
+      throw unreadable;
+    }
   }
 
   private TableFacts provide(Claim claim, Object row, @Nullable Object key) throws SQLException {
@@ -117,7 +117,11 @@ public final class EventTableResolver {
 
   private EventMapping map(Claim claim, TableFacts facts, Object row, @Nullable Object key)
       throws SQLException {
-    TargetTable table = withKey(claim.table());
+    TargetTable table =
+        new TargetTable(
+            claim.table().schema(),
+            claim.table().name(),
+            Queries.texts(connection, PRIMARY_KEY, facts.name()));
     List<String> names = FieldAccess.names(row);
     List<String> keyNames =
         FieldAccess.hasFields(key) ? FieldAccess.names(key) : keyFields(table, names);
@@ -160,11 +164,6 @@ public final class EventTableResolver {
 
   private Optional<TableFacts> read(Place table) throws SQLException {
     return TableFacts.read(connection, new TargetTable(table.schema(), table.name(), List.of()));
-  }
-
-  private TargetTable withKey(Place table) throws SQLException {
-    return new TargetTable(
-        table.schema(), table.name(), Queries.texts(connection, PRIMARY_KEY, table.sql()));
   }
 
   private static IllegalArgumentException lacking(String what, Object row) {

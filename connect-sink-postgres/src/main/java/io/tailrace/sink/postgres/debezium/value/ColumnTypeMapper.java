@@ -6,12 +6,13 @@ import java.util.Objects;
 import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Schema;
 
-/** The column that is created for a field. No text of a record gets into its type. */
+/** Chooses the type of a new column for a field. No text from a record gets into its SQL. */
 public final class ColumnTypeMapper {
   private static final int MOST_DIGITS = 1000;
 
   private ColumnTypeMapper() {}
 
+  /** Throws {@link IllegalArgumentException} for a struct of Debezium's that is not known. */
   public static String of(Schema schema, boolean key) {
     String name = Objects.toString(schema.name(), "");
     TimeField time = TimeField.named(name);
@@ -19,19 +20,36 @@ public final class ColumnTypeMapper {
       return time.columnType();
     }
     return switch (name) {
-      case "io.debezium.time.IsoDate" -> "date";
-      case "io.debezium.time.IsoTime" -> "time";
-      case "io.debezium.time.IsoTimestamp" -> "timestamp";
-      case "io.debezium.time.Interval" -> "interval";
-      case DebeziumNames.ZONED_TIME -> "timetz";
-      case DebeziumNames.ZONED_TIMESTAMP -> "timestamptz";
+      case "io.debezium.time.IsoDate", "io.debezium.time.StructuredDate" -> "date";
+      case "io.debezium.time.IsoTime", "io.debezium.time.StructuredTime" -> TimeField.TIME;
+      case "io.debezium.time.IsoTimestamp", "io.debezium.time.StructuredTimestamp" ->
+          TimeField.TIMESTAMP;
+      case "io.debezium.time.Interval", "io.debezium.time.StructuredDuration" -> "interval";
+      case DebeziumNames.ZONED_TIME, "io.debezium.time.StructuredZonedTime" ->
+          "time with time zone";
+      case DebeziumNames.ZONED_TIMESTAMP, "io.debezium.time.StructuredZonedTimestamp" ->
+          "timestamp with time zone";
+      case DebeziumNames.VARIABLE_DECIMAL -> "numeric";
       case Decimal.LOGICAL_NAME -> numeric(schema);
       case DebeziumNames.BITS -> bits(schema);
       // The field may stand for either type. Only json keeps every text; only jsonb can be a key.
       case DebeziumNames.JSON -> key ? "jsonb" : "json";
       case DebeziumNames.UUID -> "uuid";
       case DebeziumNames.XML -> "xml";
-      default -> unnamed(schema, key);
+      case DebeziumNames.POINT -> "point";
+      case "io.debezium.data.geometry.Circle" -> "circle";
+      case "io.debezium.data.geometry.Line" -> "line";
+      // The schema does not tell which type these are, or the target may lack its extension.
+      case "io.debezium.data.geometry.Geometry",
+          "io.debezium.data.geometry.Geography",
+          "io.debezium.data.SparseDoubleVector" ->
+          "text";
+      default -> {
+        if (schema.type() == Schema.Type.STRUCT && name.startsWith("io.debezium.")) {
+          throw StructDecoder.unknown("type " + name);
+        }
+        yield unnamed(schema, key);
+      }
     };
   }
 
@@ -46,8 +64,7 @@ public final class ColumnTypeMapper {
       case STRING -> "text";
       case BYTES -> "bytea";
       case ARRAY -> of(schema.valueSchema(), key) + "[]";
-      case MAP -> "jsonb";
-      case STRUCT -> StructDecoder.columnType(schema);
+      case MAP, STRUCT -> "jsonb";
     };
   }
 

@@ -53,7 +53,7 @@ public final class FieldAccess {
     return holder instanceof Struct struct ? struct.schema().field(name).schema() : null;
   }
 
-  /** Something that is equal for two holders with the same fields. */
+  /** A cache key that is equal for two holders with the same fields. */
   public static Object form(@Nullable Object holder) {
     if (holder instanceof Struct struct) {
       return struct.schema();

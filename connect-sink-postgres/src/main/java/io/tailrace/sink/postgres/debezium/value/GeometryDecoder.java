@@ -7,9 +7,7 @@ import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Debezium's geometric values as text. It sends four of PostgreSQL's types as well-known binary.
- */
+/** Decodes geometric values, most of which Debezium sends as well-known binary (WKB). */
 final class GeometryDecoder {
   private static final int POLYGON = 3;
   private static final int POINT_BYTES = 2 * Double.BYTES;

@@ -36,7 +36,7 @@ final class ScalarDecoder {
       case "numeric", "money", "real", "double precision" -> decimal(value, schema, column);
       // Our sources send a domain in PostgreSQL's own spelling.
       case "bytea" -> value.startsWith("\\x") ? value : encodedBytes(value);
-      case "bit", "bit varying" -> schema == null ? encodedBits(value, column) : value;
+      case "bit", "bit varying" -> schema == null ? bits(ValueDecoder.bytes(value), column) : value;
       default -> isTemporal(column) ? time(value, column) : value;
     };
   }
@@ -160,10 +160,6 @@ final class ScalarDecoder {
               + ", with binary.handling.mode=bytes on Debezium's source");
     }
     return "\\x" + value;
-  }
-
-  private static String encodedBits(String value, TypeName column) {
-    return bits(Base64.getDecoder().decode(value), column);
   }
 
   /** The bits come as a little-endian number, so only a fixed length restores leading zeros. */

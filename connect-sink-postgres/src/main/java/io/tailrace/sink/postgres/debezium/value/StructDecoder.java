@@ -1,8 +1,6 @@
 package io.tailrace.sink.postgres.debezium.value;
 
-import static java.util.Map.entry;
 
-import io.tailrace.core.debezium.DebeziumNames;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.TypeName;
 import java.math.BigDecimal;
@@ -13,46 +11,16 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
-import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 
 /**
- * The values that Debezium sends as structs. They are told by their fields, which they keep in a
- * converter without schemas.
+ * Decodes the values that Debezium sends as structs. They are recognised by the names of their
+ * fields, which a converter without schemas keeps.
  */
 final class StructDecoder {
   private static final int NANOS = 9;
-  private static final Map<String, String> COLUMN_TYPES =
-      Map.ofEntries(
-          entry(DebeziumNames.VARIABLE_DECIMAL, "numeric"),
-          entry("io.debezium.time.StructuredDate", "date"),
-          entry("io.debezium.time.StructuredTime", "time"),
-          entry("io.debezium.time.StructuredZonedTime", "timetz"),
-          entry("io.debezium.time.StructuredTimestamp", "timestamp"),
-          entry("io.debezium.time.StructuredZonedTimestamp", "timestamptz"),
-          entry("io.debezium.time.StructuredDuration", "interval"),
-          entry(DebeziumNames.POINT, "point"),
-          entry("io.debezium.data.geometry.Circle", "circle"),
-          entry("io.debezium.data.geometry.Line", "line"),
-          // The schema does not tell which type these are, or the target may lack its extension.
-          entry("io.debezium.data.geometry.Geometry", "text"),
-          entry("io.debezium.data.geometry.Geography", "text"),
-          entry("io.debezium.data.SparseDoubleVector", "text"));
 
   private StructDecoder() {}
-
-  /** Throws for a type of Debezium's that is not known. */
-  static String columnType(Schema struct) {
-    String name = struct.name();
-    if (name == null || !name.startsWith("io.debezium.")) {
-      return "jsonb";
-    }
-    String type = COLUMN_TYPES.get(name);
-    if (type == null) {
-      throw unknown("type " + name);
-    }
-    return type;
-  }
 
   /** The text of a struct, a map or a list. A JSON column takes the fields as they are. */
   static String text(Object value, TypeName column) {
@@ -61,7 +29,8 @@ final class StructDecoder {
     boolean json =
         column.base().startsWith("json")
             ? !(decimal && value instanceof Struct)
-            : value instanceof Struct struct && columnType(struct.schema()).equals("jsonb");
+            : value instanceof Struct struct
+                && ColumnTypeMapper.of(struct.schema(), false).equals("jsonb");
     if (json) {
       return Json.write(FieldAccess.plain(value));
     } else if (decimal) {

@@ -23,6 +23,8 @@ record TimeField(String columnType, long perDay) {
   private static final long MICROS = MILLIS * 1000;
   private static final long NANOS = MICROS * 1000;
 
+  static final String TIME = "time without time zone";
+  static final String TIMESTAMP = "timestamp without time zone";
   static final TimeField DAYS = new TimeField("date", 1);
   static final TimeField DURATION = new TimeField("interval", MICROS);
 
@@ -30,14 +32,14 @@ record TimeField(String columnType, long perDay) {
       Map.ofEntries(
           entry(DebeziumNames.DATE, DAYS),
           entry(Date.LOGICAL_NAME, new TimeField("date", MILLIS)),
-          entry(DebeziumNames.TIME, new TimeField("time", MILLIS)),
-          entry(Time.LOGICAL_NAME, new TimeField("time", MILLIS)),
-          entry(DebeziumNames.MICRO_TIME, new TimeField("time", MICROS)),
-          entry("io.debezium.time.NanoTime", new TimeField("time", NANOS)),
-          entry(DebeziumNames.TIMESTAMP, new TimeField("timestamp", MILLIS)),
-          entry(Timestamp.LOGICAL_NAME, new TimeField("timestamp", MILLIS)),
-          entry(DebeziumNames.MICRO_TIMESTAMP, new TimeField("timestamp", MICROS)),
-          entry("io.debezium.time.NanoTimestamp", new TimeField("timestamp", NANOS)),
+          entry(DebeziumNames.TIME, new TimeField(TIME, MILLIS)),
+          entry(Time.LOGICAL_NAME, new TimeField(TIME, MILLIS)),
+          entry(DebeziumNames.MICRO_TIME, new TimeField(TIME, MICROS)),
+          entry("io.debezium.time.NanoTime", new TimeField(TIME, NANOS)),
+          entry(DebeziumNames.TIMESTAMP, new TimeField(TIMESTAMP, MILLIS)),
+          entry(Timestamp.LOGICAL_NAME, new TimeField(TIMESTAMP, MILLIS)),
+          entry(DebeziumNames.MICRO_TIMESTAMP, new TimeField(TIMESTAMP, MICROS)),
+          entry("io.debezium.time.NanoTimestamp", new TimeField(TIMESTAMP, NANOS)),
           entry(DebeziumNames.MICRO_DURATION, DURATION),
           entry("io.debezium.time.NanoDuration", new TimeField("interval", NANOS)));
 
@@ -48,14 +50,14 @@ record TimeField(String columnType, long perDay) {
   String text(long count) {
     return switch (columnType) {
       case "date" -> date(Math.floorDiv(count, perDay));
-      case "timestamp" -> timestamp(count);
+      case TIMESTAMP -> timestamp(count);
       default -> (count < 0 ? "-" : "") + clock(Math.absExact(count));
     };
   }
 
   /** Whether a column of type date would cut the value short. */
   boolean hasTimeOfDay(long count) {
-    return columnType.equals("timestamp") && count % perDay != 0;
+    return columnType.equals(TIMESTAMP) && count % perDay != 0;
   }
 
   /** An ISO 8601 date or timestamp in PostgreSQL's spelling, which has eras and no signed years. */

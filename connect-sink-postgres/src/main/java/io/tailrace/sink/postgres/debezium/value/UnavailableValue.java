@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.apache.kafka.connect.data.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +55,7 @@ public final class UnavailableValue {
 
   private UnavailableValue() {}
 
-  /** Goes by the field's own value: as a column's text, the placeholder of a date[] is 28 dates. */
+  /** Takes the field's value, not its text: decoded, the placeholder of a date[] is 28 dates. */
   public static boolean isPlaceholder(@Nullable Object value) {
     if (value instanceof String) {
       return STRINGS.contains(value);
@@ -70,7 +71,7 @@ public final class UnavailableValue {
     return value instanceof Map && HSTORE.equals(value);
   }
 
-  /** Whether Debezium sends null instead, as it does where the field has no room for one. */
+  /** Whether Debezium sends null instead, because the field cannot hold a placeholder. */
   public static boolean isSentAsNull(@Nullable Schema schema, TypeName column) {
     if (schema == null) {
       // An extension's type is spelled with its schema.
@@ -102,15 +103,10 @@ public final class UnavailableValue {
     };
   }
 
+  /** An array of numbers holds the placeholder's bytes. */
   private static boolean spellsTheWord(List<?> items) {
-    if (items.size() != BYTES.length) {
-      return false;
-    }
-    for (int i = 0; i < BYTES.length; i++) {
-      if (!(items.get(i) instanceof Number number) || number.doubleValue() != BYTES[i]) {
-        return false;
-      }
-    }
-    return true;
+    return items.size() == BYTES.length
+        && IntStream.range(0, BYTES.length)
+            .allMatch(i -> items.get(i) instanceof Number code && code.doubleValue() == BYTES[i]);
   }
 }
