@@ -1,10 +1,14 @@
 package io.tailrace.testing.debezium;
 
-import static java.util.Map.entry;
+import static io.tailrace.testing.debezium.EventPipelines.awaitEqual;
+import static io.tailrace.testing.debezium.EventPipelines.awaitSame;
+import static io.tailrace.testing.debezium.EventPipelines.createTopics;
+import static io.tailrace.testing.debezium.EventPipelines.fromDebezium;
+import static io.tailrace.testing.debezium.EventPipelines.jdbcSink;
+import static io.tailrace.testing.debezium.EventPipelines.withoutSchemas;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.cli.local.Worker;
-import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.source.postgres.PostgresSourceTask;
 import io.tailrace.testing.harness.Connectors;
@@ -15,7 +19,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterAll;
@@ -120,7 +123,7 @@ class DebeziumIT {
             place | point | (1.5,-2) | (0,0)
             refs | uuid[] | {00000000-0000-0000-0000-000000000001} | {}
             """);
-    try (Pipeline pipeline = fromDebezium()) {
+    try (Pipeline pipeline = fromDebezium(worker)) {
       TestDatabase source = pipeline.source();
       source.execute(
           wide.create(),
@@ -181,7 +184,7 @@ class DebeziumIT {
   @Test
   void largeValuesThatDebeziumDoesNotSendAreNeverOverwritten() {
     List<String> blind = List.of("float8", "real", "numeric", "smallint", "timestamp", "boolean");
-    try (Pipeline pipeline = fromDebezium()) {
+    try (Pipeline pipeline = fromDebezium(worker)) {
       TestDatabase source = pipeline.source();
       source.execute(
           "CREATE TABLE days (id int PRIMARY KEY, n int, v date[], w text[], small float8[])",
@@ -250,7 +253,7 @@ class DebeziumIT {
             route | path | [(1,2),(3,4),(5,6)] | ((1,2),(3,4),(1,2))
             area | polygon | ((0,0),(0,1),(1.5,1)) | ((1,1))
             """);
-    try (Pipeline pipeline = fromDebezium()) {
+    try (Pipeline pipeline = fromDebezium(worker)) {
       pipeline.source().execute(wide.create(), wide.fill());
       if (existing) {
         pipeline.target().execute(wide.create());
@@ -285,7 +288,7 @@ class DebeziumIT {
             endless_day | date | infinity | -infinity
             cash | money | -12.34 | 0.01
             """);
-    try (Pipeline pipeline = fromDebezium()) {
+    try (Pipeline pipeline = fromDebezium(worker)) {
       pipeline.source().execute("CREATE EXTENSION hstore", wide.create(), wide.fill());
       pipeline.target().execute("CREATE EXTENSION hstore", wide.create());
       createTopics(pipeline, 1, "wide");
@@ -334,61 +337,8 @@ class DebeziumIT {
   }
 
   @Test
-  void aSecondCopyDoesNotDoubleRowsWithoutAKey() {
-    try (Pipeline pipeline = Pipeline.postgres(worker)) {
-      pipeline.source().execute("CREATE TABLE t (n int)", "INSERT INTO t VALUES (1), (1), (2)");
-      createTopics(pipeline, 3, "t");
-      pipeline
-          .sourceSetting("output.format", "debezium")
-          .sinkSetting("topics", pipeline.topic() + ".public.t")
-          .start();
-      awaitSame(pipeline, "SELECT n FROM t ORDER BY n");
-      pipeline.source().execute("ALTER TABLE t ALTER n TYPE int USING n + 10");
-      awaitSame(pipeline, "SELECT n FROM t ORDER BY n");
-    }
-  }
-
-  @Test
-  void recordsThatOnlyTheSourceCanMendArePassedAndCopiedAgain() {
-    try (Pipeline pipeline = Pipeline.postgres(worker)) {
-      String table = "CREATE TABLE t (id int PRIMARY KEY, at timestamp)";
-      pipeline.source().execute(table, "INSERT INTO t VALUES (1, '2030-01-02')");
-      pipeline.target().execute(table);
-      createTopics(pipeline, 1, "t");
-      TopicPartition events = new TopicPartition(pipeline.topic() + ".public.t", 0);
-      withoutSchemas(pipeline);
-      pipeline
-          .sourceSetting("output.format", "debezium")
-          .sinkSetting("topics", events.topic())
-          .start();
-      assertThat(pipeline.awaitFailure(pipeline.sinkName()))
-          .contains("schemas.enable=true", "move its offsets to the topic's end");
-
-      String schemas = "value.converter.schemas.enable";
-      pipeline.connect().stop(pipeline.sinkName());
-      pipeline.connect().stop(pipeline.sourceName());
-      pipeline.sourceSetting(schemas, "true").sinkSetting(schemas, "true").start();
-      Map<String, Object> end =
-          Map.of(
-              "partition", Map.of("kafka_topic", events.topic(), "kafka_partition", 0),
-              "offset", Map.of("kafka_offset", Offsets.end(events)));
-      pipeline
-          .connect()
-          .send(
-              "PATCH",
-              ConnectClient.path(pipeline.sinkName()) + "/offsets",
-              Map.of("offsets", List.of(end)));
-      pipeline.target().execute("DELETE FROM t");
-      pipeline.connect().resume(pipeline.sinkName());
-      pipeline.sourceSetting("resync.id", "with schemas").startSource();
-      pipeline.resumeSource();
-      pipeline.awaitEqual();
-    }
-  }
-
-  @Test
   void debeziumCanPassOverOurLogicalMessages() {
-    try (Pipeline theirs = fromDebezium()) {
+    try (Pipeline theirs = fromDebezium(worker)) {
       TestDatabase source = theirs.source();
       String messages = theirs.topic() + ".message";
       Servers.join(
@@ -432,68 +382,5 @@ class DebeziumIT {
       pipeline.connect().resume(pipeline.sinkName());
       pipeline.awaitEqual();
     }
-  }
-
-  private static Pipeline fromDebezium() {
-    Pipeline pipeline = Pipeline.postgres(worker);
-    Map.ofEntries(
-            entry("connector.class", "io.debezium.connector.postgresql.PostgresConnector"),
-            entry("database.hostname", "127.0.0.1"),
-            entry("database.port", Integer.toString(pipeline.source().port())),
-            entry("database.dbname", pipeline.source().name()),
-            entry("database.user", TestDatabase.USER),
-            entry("plugin.name", "pgoutput"),
-            entry("slot.name", pipeline.topic()),
-            entry("poll.interval.ms", "50"))
-        .forEach(pipeline::sourceSetting);
-    return pipeline
-        .sinkSetting("topics", "")
-        .sinkSetting("topics.regex", pipeline.topic() + "\\..*");
-  }
-
-  private static Map<String, String> jdbcSink(Pipeline pipeline, String... tables) {
-    return new HashMap<>(
-        Map.of(
-            "connector.class", "io.debezium.connector.jdbc.JdbcSinkConnector",
-            "topics", String.join(",", topics(pipeline, tables)),
-            "connection.url", pipeline.target().url(),
-            "connection.username", TestDatabase.USER,
-            "connection.password", "unused",
-            "insert.mode", "upsert",
-            "primary.key.mode", "record_key",
-            "delete.enabled", "true",
-            "schema.evolution", "basic",
-            "quote.identifiers", "true"));
-  }
-
-  private static void withoutSchemas(Pipeline pipeline) {
-    for (String part : List.of("key", "value")) {
-      Map.of(
-              part + ".converter", "org.apache.kafka.connect.json.JsonConverter",
-              part + ".converter.schemas.enable", "false")
-          .forEach((key, value) -> pipeline.sourceSetting(key, value).sinkSetting(key, value));
-    }
-  }
-
-  private static List<String> topics(Pipeline pipeline, String... tables) {
-    return Stream.of(tables).map(table -> pipeline.topic() + ".public." + table).toList();
-  }
-
-  private static void createTopics(Pipeline pipeline, int partitions, String... tables) {
-    List<NewTopic> created =
-        topics(pipeline, tables).stream()
-            .map(name -> new NewTopic(name, partitions, (short) 1))
-            .toList();
-    Servers.join(Servers.admin().createTopics(created).all());
-  }
-
-  private static void awaitEqual(Pipeline pipeline, WideTable wide) {
-    List<String> expected = wide.rows(pipeline.source(), "wide");
-    pipeline.awaitAsserted(
-        () -> assertThat(wide.rows(pipeline.target(), "wide")).isEqualTo(expected));
-  }
-
-  private static void awaitSame(Pipeline pipeline, String query) {
-    pipeline.awaitRows(query, pipeline.source().query(query));
   }
 }

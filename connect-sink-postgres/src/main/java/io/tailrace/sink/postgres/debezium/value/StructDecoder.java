@@ -1,6 +1,5 @@
 package io.tailrace.sink.postgres.debezium.value;
 
-
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.TypeName;
 import java.math.BigDecimal;
