@@ -49,10 +49,11 @@ class EventResnapshotIT {
       pipeline.connect().stop(pipeline.sinkName());
       pipeline.connect().stop(pipeline.sourceName());
       pipeline.sourceSetting(schemas, "true").sinkSetting(schemas, "true").start();
+      long passed = Offsets.end(events);
       Map<String, Object> end =
           Map.of(
               "partition", Map.of("kafka_topic", events.topic(), "kafka_partition", 0),
-              "offset", Map.of("kafka_offset", Offsets.end(events)));
+              "offset", Map.of("kafka_offset", passed));
       pipeline
           .connect()
           .send(
@@ -60,9 +61,10 @@ class EventResnapshotIT {
               ConnectClient.path(pipeline.sinkName()) + "/offsets",
               Map.of("offsets", List.of(end)));
       pipeline.target().execute("DELETE FROM t");
-      pipeline.connect().resume(pipeline.sinkName());
       pipeline.sourceSetting("resync.id", "with schemas").startSource();
       pipeline.resumeSource();
+      pipeline.await("the topic has the new row", () -> Offsets.end(events) > passed);
+      pipeline.connect().resume(pipeline.sinkName());
       pipeline.awaitEqual();
     }
   }

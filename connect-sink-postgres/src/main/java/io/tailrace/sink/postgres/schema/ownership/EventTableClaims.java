@@ -37,7 +37,8 @@ public record EventTableClaims(Connection connection, DdlExecutor ddl, boolean r
               ddl.catalog(), "(c.oid <> " + Probes.oid(table) + " AND NOT relispartition)")
           .requireNone(
               table,
-              "Rename or empty it, use schema.mapping, or set on.existing.rows=replace to have events overwrite, delete and truncate those rows");
+              "Rename or empty it, use schema.mapping, or set on.existing.rows=replace to have those rows overwritten, deleted and truncated by the events of "
+                  + claim.origin());
     }
     for (EventOrigin owner : owners) {
       if (!claim.origin().isSameTable(owner) && !claim.origin().isRoutedTo(owner)) {
