@@ -28,6 +28,11 @@ public interface Encoder {
    */
   void checkpoint(SourceOffset offset);
 
+  /** How many characters of backfill may precede the next transaction of the other tables. */
+  default int sliceLength() {
+    return FrameCutter.MOST_BYTES;
+  }
+
   /** Takes back what was written since the last checkpoint, as far as the format can. */
   void abort();
 

@@ -8,10 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The {@code log} format: one run's frames, on partition 0 of one topic. */
 public final class LogEncoder implements Encoder {
-  /** What an offset's list of tables adds to a record in memory, per table. */
-  private static final int TABLE_WEIGHT = 40;
-
   private final String topic;
+  private final int frameLimit;
   private final Output out;
   private final FrameCutter frames;
   private @Nullable SourceOffset offset;
@@ -19,6 +17,7 @@ public final class LogEncoder implements Encoder {
 
   public LogEncoder(String topic, int frameLimit, Output out) {
     this.topic = topic;
+    this.frameLimit = frameLimit;
     this.out = out;
     this.frames = new FrameCutter(UUID.randomUUID().toString(), frameLimit, this::send);
   }
@@ -33,6 +32,11 @@ public final class LogEncoder implements Encoder {
     this.offset = offset;
     offsetUnsent = true;
     frames.markBoundary();
+  }
+
+  @Override
+  public int sliceLength() {
+    return frameLimit;
   }
 
   @Override
@@ -58,6 +62,6 @@ public final class LogEncoder implements Encoder {
             0,
             Frame.SCHEMA,
             frame.toStruct()),
-        frame.body().length() + carried.streaming().size() * TABLE_WEIGHT);
+        frame.body().length());
   }
 }

@@ -1,6 +1,7 @@
 package io.tailrace.core.spool;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
@@ -9,12 +10,12 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Texts that are added, then read back in order. For one thread at a time. */
+/** A queue of texts: the older ones in a file, the newest in memory. For one thread at a time. */
 public final class SpoolBuffer implements AutoCloseable {
   /** Beyond this a buffer goes to disk whatever the others hold. */
   private static final long MOST_IN_MEMORY = 8 << 20;
@@ -22,41 +23,58 @@ public final class SpoolBuffer implements AutoCloseable {
   /** Below this it never does, so that thousands of small ones need no file each. */
   private static final long LEAST_TO_SPILL = 4 << 10;
 
+  /** What a string takes in memory beyond its characters. */
   private static final int OVERHEAD = 48;
 
   private final Spool spool;
-  private final List<String> tail = new ArrayList<>();
+  private final Queue<String> tail = new ArrayDeque<>();
+
+  /** Its position is the reader's. */
   private @Nullable FileChannel file;
+
+  private @Nullable DataInputStream reader;
   private long textsOnDisk;
   private long bytesOnDisk;
   private long bytesInMemory;
+  private long length;
 
   SpoolBuffer(Spool spool) {
     this.spool = spool;
   }
 
+  /** The characters of all its texts. */
+  public long length() {
+    return length;
+  }
+
   public void add(String text) {
     tail.add(text);
-    long weight = (long) text.length() + OVERHEAD;
-    bytesInMemory += weight;
-    if (bytesInMemory > (spool.useMemory(weight) ? MOST_IN_MEMORY : LEAST_TO_SPILL)) {
+    length += text.length();
+    boolean withinBudget = useMemory((long) text.length() + OVERHEAD);
+    if (bytesInMemory > (withinBudget ? MOST_IN_MEMORY : LEAST_TO_SPILL)) {
       spill();
     }
   }
 
+  /** Takes out the oldest text. There must be one. */
+  public String remove() {
+    String text;
+    if (textsOnDisk > 0) {
+      text = read();
+    } else {
+      text = tail.remove();
+      useMemory(-((long) text.length() + OVERHEAD));
+    }
+    length -= text.length();
+    return text;
+  }
+
   /** Hands over all texts, and leaves the buffer empty. */
-  public void drain(Consumer<String> reader) {
+  public void drain(Consumer<String> out) {
     try {
-      if (file != null) {
-        DataInputStream in =
-            new DataInputStream(new BufferedInputStream(Channels.newInputStream(file.position(0))));
-        for (long i = 0; i < textsOnDisk; i++) {
-          reader.accept(new String(in.readNBytes(in.readInt()), UTF_8));
-        }
+      while (textsOnDisk > 0 || !tail.isEmpty()) {
+        out.accept(remove());
       }
-      tail.forEach(reader);
-    } catch (IOException e) {
-      throw spool.failure(e);
     } finally {
       close();
     }
@@ -65,13 +83,25 @@ public final class SpoolBuffer implements AutoCloseable {
   /** Discards all texts. The buffer can be filled again. */
   @Override
   public void close() {
+    length = 0;
     clearTail();
-    spool.useDisk(-bytesOnDisk);
-    bytesOnDisk = 0;
-    textsOnDisk = 0;
-    if (file != null) {
-      spool.close(file);
-      file = null;
+    closeFile();
+  }
+
+  private String read() {
+    try {
+      if (reader == null) {
+        reader =
+            new DataInputStream(
+                new BufferedInputStream(Channels.newInputStream(requireNonNull(file))));
+      }
+      String text = new String(reader.readNBytes(reader.readInt()), UTF_8);
+      if (--textsOnDisk == 0) {
+        closeFile();
+      }
+      return text;
+    } catch (IOException e) {
+      throw spool.failure(e);
     }
   }
 
@@ -80,8 +110,11 @@ public final class SpoolBuffer implements AutoCloseable {
       if (file == null) {
         file = spool.open();
       }
+      long readPosition = file.position();
       DataOutputStream out =
-          new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file), 1 << 16));
+          new DataOutputStream(
+              new BufferedOutputStream(
+                  Channels.newOutputStream(file.position(bytesOnDisk)), 1 << 16));
       for (String text : tail) {
         byte[] bytes = text.getBytes(UTF_8);
         long size = (long) Integer.BYTES + bytes.length;
@@ -91,6 +124,7 @@ public final class SpoolBuffer implements AutoCloseable {
         out.write(bytes);
       }
       out.flush();
+      file.position(readPosition);
       textsOnDisk += tail.size();
       clearTail();
     } catch (IOException e) {
@@ -98,9 +132,25 @@ public final class SpoolBuffer implements AutoCloseable {
     }
   }
 
+  /** Returns whether the spool's budget still holds. */
+  private boolean useMemory(long bytes) {
+    bytesInMemory += bytes;
+    return spool.useMemory(bytes);
+  }
+
   private void clearTail() {
-    spool.useMemory(-bytesInMemory);
-    bytesInMemory = 0;
+    useMemory(-bytesInMemory);
     tail.clear();
+  }
+
+  private void closeFile() {
+    spool.useDisk(-bytesOnDisk);
+    bytesOnDisk = 0;
+    textsOnDisk = 0;
+    reader = null;
+    if (file != null) {
+      spool.close(file);
+      file = null;
+    }
   }
 }

@@ -12,42 +12,40 @@ import io.tailrace.core.spool.SpoolBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The rows that a copy thread read of one part. They wait here until the run can send them. */
+/** Takes every row of one chunk on a snapshot thread, and holds them until the run sends them. */
 public final class ChunkBuffer implements Snapshot.Rows, AutoCloseable {
-  /** Small enough that a frame is filled by whole entries, with little room left over. */
-  private static final int CHUNK = 40_000;
+  /** The text of one entry: small enough that whole entries fill a frame with little left over. */
+  private static final int ENTRY_LENGTH = 40_000;
 
-  private final SpoolBuffer chunks;
-  private final StringBuilder chunk = new StringBuilder();
+  private final SpoolBuffer entries;
+  private final StringBuilder entry = new StringBuilder();
   private final List<Snapshot.Chunk> following = new ArrayList<>();
   private @Nullable Layout layout;
   private long rows;
 
   private ChunkBuffer(Spool spool) {
-    chunks = spool.newBuffer();
+    entries = spool.newBuffer();
   }
 
-  /** Reads the first of the parts, if there is one. The others follow it. */
-  public static ChunkBuffer read(List<Snapshot.Chunk> parts, Spool spool) throws SQLException {
-    ChunkBuffer piece = new ChunkBuffer(spool);
-    if (parts.isEmpty()) {
-      return piece;
+  /** Reads the first of the chunks, if there is one. The others become its {@link #following}. */
+  public static ChunkBuffer read(List<Snapshot.Chunk> chunks, Spool spool) throws SQLException {
+    ChunkBuffer buffer = new ChunkBuffer(spool);
+    if (chunks.isEmpty()) {
+      return buffer;
     }
     try {
-      Snapshot.Chunk next = parts.get(0).read(piece);
-      piece.endChunk();
-      if (next != null) {
-        piece.following.add(next);
-      }
-    } catch (SQLException | RuntimeException e) {
-      piece.close();
+      Optional.ofNullable(chunks.get(0).read(buffer)).ifPresent(buffer.following::add);
+      buffer.endEntry();
+    } catch (SQLException | RuntimeException | OutOfMemoryError e) {
+      buffer.close();
       throw e;
     }
-    piece.following.addAll(parts.subList(1, parts.size()));
-    return piece;
+    buffer.following.addAll(chunks.subList(1, chunks.size()));
+    return buffer;
   }
 
   @Override
@@ -57,29 +55,31 @@ public final class ChunkBuffer implements Snapshot.Rows, AutoCloseable {
     for (int end = lines.indexOf('\n'); end >= 0; end = lines.indexOf('\n', end + 1)) {
       rows++;
     }
-    if (chunk.length() + lines.length() > CHUNK) {
-      endChunk();
+    boolean large = lines.length() > ENTRY_LENGTH / 2;
+    if (large || entry.length() + lines.length() > ENTRY_LENGTH) {
+      endEntry();
     }
-    if (lines.length() > CHUNK / 2) {
-      endChunk();
-      chunks.add(lines);
+    if (large) {
+      entries.add(lines);
     } else {
-      chunk.append(lines);
+      entry.append(lines);
     }
   }
 
+  /** Spares a small row the copy that appending its line end would cost. */
   @Override
   public void add(Layout layout, Row row) {
     String text = row.text();
-    if (text.length() >= CHUNK / 2 || chunk.length() + text.length() >= CHUNK) {
+    if (text.length() >= ENTRY_LENGTH / 2 || entry.length() + text.length() >= ENTRY_LENGTH) {
       addLines(layout, text + '\n');
     } else {
       this.layout = layout;
       rows++;
-      chunk.append(text).append('\n');
+      entry.append(text).append('\n');
     }
   }
 
+  /** The table's chunks that are still to be read. */
   public List<Snapshot.Chunk> following() {
     return following;
   }
@@ -89,18 +89,18 @@ public final class ChunkBuffer implements Snapshot.Rows, AutoCloseable {
   }
 
   public void drain(Consumer<Entry> out) {
-    chunks.drain(text -> out.accept(new Entry.SnapshotRows(requireNonNull(layout), text)));
+    entries.drain(text -> out.accept(new Entry.SnapshotRows(requireNonNull(layout), text)));
   }
 
-  private void endChunk() {
-    if (!chunk.isEmpty()) {
-      chunks.add(chunk.toString());
-      chunk.setLength(0);
+  private void endEntry() {
+    if (!entry.isEmpty()) {
+      entries.add(entry.toString());
+      entry.setLength(0);
     }
   }
 
   @Override
   public void close() {
-    chunks.close();
+    entries.close();
   }
 }

@@ -4,27 +4,23 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.config.Findings;
 import io.tailrace.core.log.Encoder;
-import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.log.WriterIdentity.Reason;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.RowLimit;
-import io.tailrace.core.model.Table;
+import io.tailrace.core.source.api.Feed;
 import io.tailrace.core.source.api.Origin;
 import io.tailrace.core.source.api.PositionLostException;
 import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.api.SourceConfig.OutputFormat;
 import io.tailrace.core.source.api.SourceContext;
 import io.tailrace.core.source.snapshot.RetryPause;
-import io.tailrace.core.source.snapshot.SnapshotCoordinator;
 import io.tailrace.core.source.snapshot.SnapshotJobs;
-import io.tailrace.core.source.state.Breakage;
-import io.tailrace.core.source.state.CapturedTables;
-import io.tailrace.core.source.state.Journal;
-import io.tailrace.core.source.state.TableBreaker;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +36,7 @@ public final class LifeCycle {
 
   private final Source source;
   private final SourceContext context;
+  private final SourceConfig config;
   private final Supplier<Encoder> encoders;
   private final SnapshotJobs jobs;
   private final InstantSource clock;
@@ -50,11 +47,11 @@ public final class LifeCycle {
 
   private @Nullable Run run;
   private boolean open;
-  private boolean lost;
+  private boolean positionLost;
 
   /**
-   * Whether all tables are being copied on request, and none has finished. A source may find only
-   * when it reads that its history is lost or unreadable, and the request must still answer that.
+   * Whether a resync of all tables is under way, and no snapshot of it has ended. A source may find
+   * only when it reads that its history is lost or unreadable, and the resync must cover that too.
    */
   private boolean resyncing;
 
@@ -73,16 +70,17 @@ public final class LifeCycle {
       InstantSource clock) {
     this.source = source;
     this.context = context;
+    this.config = context.config();
     this.offset = stored;
     this.encoders = encoders;
     this.jobs = jobs;
     this.clock = clock;
     this.pause = new RetryPause(source, context, clock);
-    RuleMatchCache.resume(context.config(), stored);
+    RuleMatchCache.resume(config, stored);
     this.resyncing =
         stored != null
-            && RunPlan.asksForResync(context.config(), stored)
-            && context.config().resyncTables().included().isEmpty();
+            && RunPlan.asksForResync(config, stored)
+            && config.resyncTables().included().isEmpty();
   }
 
   /** Does what can be done now, and returns how long the next step can wait. */
@@ -92,21 +90,20 @@ public final class LifeCycle {
         open();
       }
       Run current = requireNonNull(run);
-      Position before = current.position();
+      Feed feed = current.feed();
+      Position before = feed.position();
       Duration wait = read(current);
-      // Until then a restart must take the request up anew, since the backlog may be unreadable.
+      // Until then a restart must take the resync up anew, since the backlog may be unreadable.
       boolean pastBacklog = current.isPastBacklog();
       if (resyncing && pastBacklog && source.hasConfirmedPosition()) {
-        current.note(SourceOffset.RESYNC, context.config().resyncId());
+        feed.note(SourceOffset.RESYNC, config.resyncId());
       }
-      boolean copying = !current.pendingTables().isEmpty();
-      current.settle(source.heartbeatInterval());
-      resyncing &= current.streamingTables().isEmpty() || !pastBacklog;
-      if (current.position().isAfter(before)) {
+      boolean busy = current.afterRead(source.heartbeatInterval());
+      resyncing &= feed.streamingTables().isEmpty() || !pastBacklog;
+      if (feed.position().isAfter(before)) {
         pause.reset();
       }
-      // A source that stops once everything is delivered has been waiting for the last copy.
-      return copying && current.pendingTables().isEmpty() ? Duration.ZERO : wait;
+      return busy ? Duration.ZERO : wait;
     } catch (PositionLostException e) {
       disconnect();
       startOverOrFail(e);
@@ -120,16 +117,16 @@ public final class LifeCycle {
 
   private Duration read(Run current) throws SQLException {
     try {
-      return source.read(current);
+      return source.read(current.feed());
     } catch (OutOfMemoryError e) {
-      String cause = RowLimit.outOfMemory("the changes after " + current.position()).getMessage();
       if (resyncing && !startedOver) {
         throw new PositionLostException("the worker ran out of memory reading it");
       }
       throw new ConnectException(
-          cause + " Or delete the row, and run `tailrace resync` for all tables.");
+          RowLimit.outOfMemory("the changes after " + current.feed().position()).getMessage()
+              + " Or delete the row, and run `tailrace resync` for all tables.");
     } catch (SQLException | RuntimeException e) {
-      if (current.isInUnit() && isPassedOver(e)) {
+      if (current.isInTransaction() && resyncSkips(e)) {
         throw new PositionLostException("its changes cannot be read: " + e.getMessage());
       }
       throw e;
@@ -137,24 +134,24 @@ public final class LifeCycle {
   }
 
   /**
-   * Whether a resync gives up the history that a unit has failed in, as the copies replace it. In
-   * Debezium's format they do not, since they remove no rows.
+   * Whether a resync gives up the history that a transaction has failed in, as the snapshots
+   * replace it. In Debezium's format they do not, since they remove no rows.
    */
-  private boolean isPassedOver(Exception failure) {
+  private boolean resyncSkips(Exception failure) {
     return resyncing
         && !startedOver
-        && context.config().outputFormat() == SourceConfig.OutputFormat.LOG
+        && config.outputFormat() == OutputFormat.LOG
         && !Thread.currentThread().isInterrupted()
-        && !(failure instanceof PositionLostException)
+        && !(failure instanceof PositionLostException || failure instanceof CancellationException)
         && !(failure instanceof SQLException sql && source.isTransient(sql));
   }
 
-  /** Whether the stream is being read, and is outside a unit: only then do copies advance. */
+  /** Whether the next step can advance snapshots: the stream is open, and between transactions. */
   public boolean takesOutcomes() {
-    return open && run != null && !run.isInUnit();
+    return open && run != null && !run.isInTransaction();
   }
 
-  /** An offset was read back from Connect's store. Called from another thread. */
+  /** Connect's offset store is known to hold this offset. Called from another thread. */
   public void durable(SourceOffset stored) throws SQLException {
     // One from before a lost position says nothing about the history that is read now.
     if (stored.epoch().equals(epoch)) {
@@ -164,10 +161,10 @@ public final class LifeCycle {
   }
 
   private void open() throws SQLException {
-    if (lost) {
+    if (positionLost) {
       epoch = "";
       start(source.startOver(), null, false);
-      lost = false;
+      positionLost = false;
       startedOver = true;
     } else {
       Origin origin = source.open(offset);
@@ -184,48 +181,14 @@ public final class LifeCycle {
 
   private void start(Origin origin, @Nullable SourceOffset stored, boolean first) {
     close();
-    // The object may have been renamed since the configuration was submitted.
+    // An excluded object may have been renamed since the configuration was submitted.
     Findings findings = new Findings();
-    context.config().selection().checkExclusions(findings);
+    config.selection().checkExclusions(findings);
     findings.throwErrors();
-    Reason reason = resyncing ? Reason.RESYNC : lost ? Reason.POSITION_LOST : Reason.START;
-    RunPlan plan = RunPlan.of(source, context.config(), origin, stored, first, reason);
-    CapturedTables tables =
-        new CapturedTables(context.spool(), RunPlan.routingRoots(source, context.config()));
-    plan.finished().forEach(tables::markStreaming);
-    plan.owing().forEach(table -> tables.markPending(table, origin.position(), origin.position()));
-    plan.broken().forEach(table -> tables.markBroken(table, Breakage.INHERITED));
-    Encoder encoder = encoders.get();
-    encoder.declareTables(origin.tables());
-    Journal journal =
-        new Journal(
-            encoder,
-            tables,
-            context.config().selection().matches(),
-            clock,
-            plan.start(),
-            plan.notes());
-    if (!plan.kept().isEmpty()) {
-      journal.write(new Entry.Describe(origin.catalog()));
-    }
-    for (Table table : plan.kept()) {
-      tables.markStreaming(table.id(), table.fingerprint());
-      journal.write(
-          new Entry.Keep(
-              table, context.config().snapshotMode() == SourceConfig.SnapshotMode.SCHEMA_ONLY));
-    }
-    TableBreaker breaker = new TableBreaker(tables, journal, context.config().outputFormat());
-    SnapshotCoordinator copier =
-        new SnapshotCoordinator(source, context, tables, journal, breaker, jobs, clock);
-    run = new Run(tables, journal, copier, breaker, context.metrics());
+    Reason reason = resyncing ? Reason.RESYNC : positionLost ? Reason.POSITION_LOST : Reason.START;
+    RunPlan plan = RunPlan.of(source, config, origin, stored, first, reason);
+    run = new Run(source, context, plan, encoders.get(), jobs, clock);
     epoch = plan.start().epoch();
-    context.metrics().tables(tables.streamingTables().size(), tables.pendingTables().size());
-    context.metrics().opened(origin.position());
-    LOG.info(
-        "Reading after {}: {} tables are live, {} owe a copy",
-        origin.position(),
-        tables.streamingTables().size(),
-        tables.pendingTables().size());
   }
 
   private void disconnect() {
@@ -237,18 +200,14 @@ public final class LifeCycle {
   }
 
   private void startOverOrFail(PositionLostException cause) {
-    if (!context.config().onPositionLost().copiesAfter(cause) && !resyncing) {
+    if (!config.onPositionLost().copiesAfter(cause) && !resyncing) {
       throw new ConnectException(
-          "The source's position is lost: "
-              + cause.getMessage()
-              + ". If this is the right database, and the target's rows are to be replaced by its"
-              + " rows, run `tailrace resync` for all tables, or set "
-              + SourceConfig.ON_POSITION_LOST
-              + "=snapshot.",
+          "The source's position is lost: %s. If this is the right database, and the target's rows are to be replaced by its rows, run `tailrace resync` for all tables, or set %s=snapshot."
+              .formatted(cause.getMessage(), SourceConfig.ON_POSITION_LOST),
           cause);
     }
     LOG.warn("The source's position is lost: {}. Copying every table again", cause.getMessage());
-    lost = true;
+    positionLost = true;
   }
 
   public void close() {

@@ -3,11 +3,14 @@ package io.tailrace.core.source.run;
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.log.WriterIdentity;
+import io.tailrace.core.log.WriterIdentity.Reason;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.selection.NamePattern;
 import io.tailrace.core.source.api.Origin;
 import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.api.SourceConfig.OutputFormat;
+import io.tailrace.core.source.api.SourceConfig.SnapshotMode;
 import io.tailrace.core.source.state.RoutedPartitions;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,16 +27,23 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Decides, for a run that is about to start, what each table needs. */
+/**
+ * The state in which each table begins a run, decided from the stored offset and the catalog.
+ *
+ * @param streaming their fingerprints, by id
+ * @param kept the tables that stream without a snapshot, as {@code snapshot.mode} asks
+ * @param broken the last run's broken tables that the source has left out of its catalog
+ */
 record RunPlan(
+    Origin origin,
     Entry.Start start,
-    Map<String, String> finished,
-    List<Table> owing,
+    Map<String, String> streaming,
+    List<Table> pending,
     List<Table> kept,
     Set<String> broken,
     Map<String, String> notes) {
 
-  /** The note of the output format; the log has none. Another format's topics lack the rows. */
+  /** The offset's note of the output format, absent for the log. A change needs new snapshots. */
   private static final String OUTPUT = "output";
 
   /**
@@ -47,19 +57,19 @@ record RunPlan(
       Origin origin,
       @Nullable SourceOffset stored,
       boolean first,
-      WriterIdentity.Reason reason) {
-    String output = config.outputFormat() == SourceConfig.OutputFormat.LOG ? null : "debezium";
+      Reason reason) {
+    String output = config.outputFormat() == OutputFormat.LOG ? null : "debezium";
     Map<String, String> before =
         stored != null && Objects.equals(output, stored.notes().get(OUTPUT))
             ? stored.streaming()
             : Map.of();
     boolean asked = stored != null && asksForResync(config, stored);
     List<NamePattern> resync = config.resyncTables().included();
-    boolean keep = first && config.snapshotMode() != SourceConfig.SnapshotMode.INITIAL;
+    boolean keep = first && config.snapshotMode() != SnapshotMode.INITIAL;
 
-    Map<String, String> finished = new TreeMap<>(before);
-    finished.keySet().removeIf(id -> !source.awaitsDrop(id));
-    List<Table> owing = new ArrayList<>();
+    Map<String, String> streaming = new TreeMap<>(before);
+    streaming.keySet().removeIf(id -> !source.awaitsDrop(id));
+    List<Table> pending = new ArrayList<>();
     List<Table> kept = new ArrayList<>();
     Set<String> broken =
         new TreeSet<>(stored == null || output != null ? Set.of() : stored.broken());
@@ -69,19 +79,19 @@ record RunPlan(
       if (fingerprint != null
           && source.canKeepStreaming(fingerprint, table)
           && !(asked && isNamed(source, table, resync))) {
-        finished.put(table.id(), fingerprint);
+        streaming.put(table.id(), fingerprint);
       } else {
-        finished.remove(table.id());
-        (keep ? kept : owing).add(table);
+        streaming.remove(table.id());
+        (keep ? kept : pending).add(table);
       }
     }
 
-    oweWholeFamilies(routingRoots(source, config), before, origin.tables(), finished, owing);
+    addRoutedSiblings(routingRoots(source, config), before, origin.tables(), streaming, pending);
     Map<String, String> notes = new HashMap<>(stored == null ? Map.of() : stored.notes());
+    notes.remove(SourceOffset.BROKEN);
     notes.compute(OUTPUT, (key, earlier) -> output);
     // A resync of all tables must still stand after a restart, until it is past the backlog.
-    if (!config.resyncId().isEmpty()
-        && (stored == null || reason != WriterIdentity.Reason.RESYNC)) {
+    if (!config.resyncId().isEmpty() && (stored == null || reason != Reason.RESYNC)) {
       notes.put(SourceOffset.RESYNC, config.resyncId());
     }
     if (asked) {
@@ -97,45 +107,45 @@ record RunPlan(
             origin.lineage(),
             origin.ancestors(),
             origin.position(),
-            List.copyOf(finished.keySet()),
+            List.copyOf(streaming.keySet()),
             new WriterIdentity(config.name(), source.identity().address(), reason));
-    return new RunPlan(start, finished, owing, kept, broken, notes);
+    return new RunPlan(origin, start, streaming, pending, kept, broken, notes);
   }
 
   /** Only a log's sink routes rows. */
   static Function<String, Optional<String>> routingRoots(Source source, SourceConfig config) {
-    return config.outputFormat() == SourceConfig.OutputFormat.LOG
+    return config.outputFormat() == OutputFormat.LOG
         ? source::routingRoot
         : fingerprint -> Optional.empty();
   }
 
   /** See {@link RoutedPartitions}. A table counts under the root it had, and the one it has now. */
-  private static void oweWholeFamilies(
+  private static void addRoutedSiblings(
       Function<String, Optional<String>> rootOf,
       Map<String, String> before,
       List<Table> tables,
-      Map<String, String> finished,
-      List<Table> owing) {
-    Set<String> torn = new HashSet<>();
+      Map<String, String> streaming,
+      List<Table> pending) {
+    Set<String> affected = new HashSet<>();
     while (true) {
       before.forEach(
           (id, fingerprint) -> {
-            if (!finished.containsKey(id)) {
-              rootOf.apply(fingerprint).ifPresent(torn::add);
+            if (!streaming.containsKey(id)) {
+              rootOf.apply(fingerprint).ifPresent(affected::add);
             }
           });
-      owing.forEach(table -> rootOf.apply(table.fingerprint()).ifPresent(torn::add));
-      List<Table> relatives =
+      pending.forEach(table -> rootOf.apply(table.fingerprint()).ifPresent(affected::add));
+      List<Table> siblings =
           tables.stream()
               .filter(
                   table ->
-                      Optional.ofNullable(finished.get(table.id()))
+                      Optional.ofNullable(streaming.get(table.id()))
                           .flatMap(rootOf)
-                          .filter(torn::contains)
+                          .filter(affected::contains)
                           .isPresent())
               .toList();
-      relatives.forEach(table -> finished.remove(table.id()));
-      if (!owing.addAll(relatives)) {
+      siblings.forEach(table -> streaming.remove(table.id()));
+      if (!pending.addAll(siblings)) {
         return;
       }
     }

@@ -8,57 +8,57 @@ import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.source.api.Snapshot;
 import io.tailrace.core.source.rows.ChunkBuffer;
-import io.tailrace.core.source.state.CapturedTables;
 import io.tailrace.core.source.state.Journal;
 import io.tailrace.core.source.state.PendingSnapshot;
+import io.tailrace.core.source.state.PendingSnapshot.Stage;
+import io.tailrace.core.source.state.PendingTables;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tables that are copied from one snapshot. It is announced when the stream has reached its
- * position, so that its descriptions stand in their place; then its parts are read.
+ * The tables that are read from one database snapshot. Its descriptions enter the log when the
+ * stream has reached its position, so that they stand in order with the stream's. Then its chunks
+ * are read.
  */
-public final class SnapshotBatch {
-  private final CapturedTables tables;
+final class SnapshotBatch {
+  private final PendingTables pending;
   private final Journal journal;
 
-  /** Objects that the stream has described meanwhile, and where; empty if at no position. */
+  /** Objects that the stream has described meanwhile, and where; empty if between transactions. */
   private final Map<String, Optional<Position>> described = new HashMap<>();
 
-  private final Deque<Reading> unread = new ArrayDeque<>();
+  private final Deque<TableRead> unread = new ArrayDeque<>();
   private @Nullable Snapshot snapshot;
   private boolean announced;
 
-  /** One table's way through the batch. */
-  static final class Reading {
-    final PendingSnapshot copy;
-    final Table pinned;
-    final Deque<Attempt> parts = new ArrayDeque<>();
+  /** The chunks of one table that wait or are being read. */
+  static final class TableRead {
+    final PendingSnapshot pending;
+    final Table table;
+    final Deque<ChunkRead> chunks = new ArrayDeque<>();
     int running;
     boolean begun;
 
-    Reading(PendingSnapshot copy, Table pinned) {
-      this.copy = copy;
-      this.pinned = pinned;
+    TableRead(PendingSnapshot pending, Table table) {
+      this.pending = pending;
+      this.table = table;
+      chunks.add(new ChunkRead(this, null, 0));
     }
   }
 
-  /** A part to read; a table's first attempt has none yet, and asks the snapshot for them. */
-  record Attempt(Reading reading, Snapshot.@Nullable Chunk part, int failures) {}
+  /** A chunk to read. A table's first has none yet, and asks the snapshot for the chunks. */
+  record ChunkRead(TableRead of, Snapshot.@Nullable Chunk chunk, int failures) {}
 
-  SnapshotBatch(CapturedTables tables, Journal journal) {
-    this.tables = tables;
+  SnapshotBatch(PendingTables pending, Journal journal) {
+    this.pending = pending;
     this.journal = journal;
   }
 
@@ -70,7 +70,7 @@ public final class SnapshotBatch {
     this.snapshot = snapshot;
   }
 
-  public boolean isAnnounced() {
+  boolean isAnnounced() {
     return announced;
   }
 
@@ -80,86 +80,68 @@ public final class SnapshotBatch {
     }
   }
 
-  /** Whether it has heard of a description from a unit that ends after this position. */
-  boolean heardAfter(Position position) {
+  /** Whether it has noted a description from a transaction that ends after this position. */
+  boolean hasDescriptionAfter(Position position) {
     return described.values().stream()
         .flatMap(Optional::stream)
         .anyMatch(at -> at.isAfter(position));
   }
 
-  /** Returns whether every table that was asked for is in the snapshot, and can use it. */
-  boolean announce() {
+  /** Writes the descriptions. Tables that the snapshot lacks or is too old for stay requested. */
+  void announce() {
     Snapshot opened = requireNonNull(snapshot);
     List<Description> current = new ArrayList<>();
-    Set<PendingSnapshot> pinned = new HashSet<>();
     for (Description description : opened.descriptions()) {
       Optional<Position> at = described.get(description.id());
       boolean outdated = at != null && at.map(p -> p.isAfter(opened.position())).orElse(true);
       if (!outdated) {
         current.add(description);
       }
-      PendingSnapshot copy = tables.copy(description.id());
+      PendingSnapshot requested = pending.get(description.id());
       if (description instanceof Table table
-          && copy != null
-          && equals(copy.batch)
-          && !copy.since.isAfter(opened.position())
-          && pinned.add(copy)) {
-        Reading reading = new Reading(copy, table);
-        reading.parts.add(new Attempt(reading, null, 0));
-        unread.add(reading);
-        copy.table = outdated ? copy.table : table;
+          && requested != null
+          && requested.stage() == Stage.REQUESTED
+          && !requested.since.isAfter(opened.position())) {
+        requested.rowsAt = opened.position();
+        requested.asRead = table;
+        pending.move(requested, Stage.READING);
+        unread.add(new TableRead(requested, table));
+        if (!outdated) {
+          pending.redescribe(requested, table);
+        }
       }
     }
     announced = true;
     described.clear();
-    if (!pinned.isEmpty()) {
+    if (!unread.isEmpty()) {
       journal.heartbeat(Duration.ZERO);
       journal.write(new Entry.Describe(current));
     }
-    return !release(copy -> !pinned.contains(copy));
   }
 
-  /** Lets the chosen tables that have no rows in the log wait for another batch; true if any. */
-  boolean release(Predicate<PendingSnapshot> chosen) {
-    List<PendingSnapshot> released =
-        tables.copies().stream().filter(copy -> equals(copy.batch)).filter(chosen).toList();
-    released.forEach(copy -> copy.batch = null);
-    return !released.isEmpty();
-  }
-
-  /** The next part to read. Earlier tables go first, so that few copies are open at a time. */
-  @Nullable Attempt next() {
-    for (Iterator<Reading> each = unread.iterator(); each.hasNext(); ) {
-      Reading reading = each.next();
-      if (!tables.isCurrent(reading.copy) || reading.copy.copiedAt != null) {
+  /** The next chunk to read. Earlier tables go first, so that a target has few staging tables. */
+  @Nullable ChunkRead next() {
+    for (Iterator<TableRead> each = unread.iterator(); each.hasNext(); ) {
+      TableRead read = each.next();
+      if (read.pending.stage() != Stage.READING) {
         each.remove();
-      } else if (!reading.parts.isEmpty()) {
-        reading.running++;
-        return reading.parts.remove();
+      } else if (!read.chunks.isEmpty()) {
+        read.running++;
+        return read.chunks.remove();
       }
     }
     return null;
   }
 
-  /** The copies whose rows are not all in the log yet. */
-  List<PendingSnapshot> unfinished() {
-    return unread.stream()
-        .map(reading -> reading.copy)
-        .filter(copy -> tables.isCurrent(copy) && copy.copiedAt == null)
-        .toList();
-  }
-
-  /** Puts a piece into the log. Its following parts must have been queued. */
-  void deliver(Reading reading, ChunkBuffer piece) {
-    Position position = requireNonNull(snapshot).position();
-    if (!reading.begun) {
-      reading.begun = true;
-      journal.write(new Entry.SnapshotBegin(reading.pinned, position));
+  /** Writes a chunk's rows to the log. The chunks that follow it must have been queued. */
+  void write(TableRead read, ChunkBuffer rows) {
+    if (!read.begun) {
+      read.begun = true;
+      journal.write(new Entry.SnapshotBegin(read.table, requireNonNull(read.pending.rowsAt)));
     }
-    piece.drain(journal::write);
-    if (reading.running == 0 && reading.parts.isEmpty()) {
-      reading.copy.copiedAt = position;
-      reading.copy.copied = reading.pinned;
+    rows.drain(journal::write);
+    if (read.running == 0 && read.chunks.isEmpty()) {
+      pending.move(read.pending, Stage.READ);
     }
   }
 }

@@ -7,45 +7,47 @@ import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.RowLimit;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.selection.RuleMatches;
 import io.tailrace.core.source.api.Snapshot;
 import io.tailrace.core.source.api.SnapshotAbortedException;
 import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceContext;
 import io.tailrace.core.source.rows.ChunkBuffer;
+import io.tailrace.core.source.snapshot.SnapshotBatch.ChunkRead;
+import io.tailrace.core.source.snapshot.SnapshotBatch.TableRead;
 import io.tailrace.core.source.state.Breakage;
 import io.tailrace.core.source.state.CapturedTables;
 import io.tailrace.core.source.state.Journal;
 import io.tailrace.core.source.state.PendingSnapshot;
-import io.tailrace.core.source.state.TableBreaker;
+import io.tailrace.core.source.state.PendingSnapshot.Stage;
+import io.tailrace.core.source.state.PendingTables;
 import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads the rows of the tables that owe a copy, one {@link SnapshotBatch} after another. */
+/** Reads the rows of the pending tables, one {@link SnapshotBatch} after another. */
 public final class SnapshotCoordinator {
   private static final Logger LOG = LoggerFactory.getLogger(SnapshotCoordinator.class);
 
-  /** After this many failures of one part, the snapshot itself is taken to be gone. */
+  /** After this many failures of one chunk, the database snapshot itself is taken to be gone. */
   private static final int MOST_FAILURES = 4;
 
   private final Source source;
   private final SourceContext context;
   private final CapturedTables tables;
+  private final PendingTables pending;
   private final Journal journal;
-  private final TableBreaker breaker;
   private final SnapshotJobs jobs;
   private final RetryPause pause;
-  private final Backfill ender;
+  private final Backfill backfill;
+
   private @Nullable SnapshotBatch batch;
 
-  /** The version of the selection's matches when the batch was asked for. */
+  /** The version of the selection's rule matches when the batch was requested. */
   private long matchesVersion;
 
   private int running;
@@ -57,30 +59,30 @@ public final class SnapshotCoordinator {
       SourceContext context,
       CapturedTables tables,
       Journal journal,
-      TableBreaker breaker,
       SnapshotJobs jobs,
       InstantSource clock) {
     this.source = source;
     this.context = context;
     this.tables = tables;
+    this.pending = tables.pending();
     this.journal = journal;
-    this.breaker = breaker;
     this.jobs = jobs;
     this.pause = new RetryPause(source, context, clock);
-    this.ender =
+    this.backfill =
         new Backfill(source, tables, journal, jobs, new RetryPause(source, context, clock));
   }
 
+  /** The stream has described an object: in the transaction at this position, or between two. */
   public void described(String id, @Nullable Position position) {
     if (batch != null) {
       batch.described(id, position);
     }
   }
 
-  /** A snapshot must not leave out descriptions in favour of ones that never reached the log. */
-  public void unitAborted(Position lastWholeUnit) {
-    if (batch != null && batch.heardAfter(lastWholeUnit)) {
-      batch.release(copy -> true);
+  /** A batch must not leave out descriptions in favour of ones that never reached the log. */
+  public void rolledBack() {
+    if (batch != null && batch.hasDescriptionAfter(journal.position())) {
+      requeueRequested();
     }
   }
 
@@ -89,44 +91,35 @@ public final class SnapshotCoordinator {
     return reachedASnapshot;
   }
 
-  /** Between units only. */
-  public void advance() throws SQLException {
+  /** Between transactions only. Returns whether there is more to do at once. */
+  public boolean advance() throws SQLException {
     jobs.handleOutcomes();
     SnapshotBatch current = batch;
     Snapshot snapshot = current == null ? null : current.snapshot();
     if (current != null && snapshot != null && !snapshot.position().isAfter(journal.position())) {
       reachedASnapshot = true;
-      if (!current.isAnnounced() && matchesVersion != matches().version()) {
-        // Its descriptions may show what the stream has since found to be excluded.
-        current.release(copy -> true);
-      }
-      if (!current.isAnnounced() && !current.announce()) {
-        pause.start();
+      if (!current.isAnnounced()) {
+        announce(current);
       }
       schedule(current);
-      if (running == 0 && current.unfinished().isEmpty()) {
+      if (running == 0 && pending.in(Stage.READING).isEmpty()) {
         snapshot.close();
         batch = null;
       }
     }
-    if (batch == null && pause.isOver()) {
+    if (batch == null && pause.isOver() && !pending.in(Stage.WAITING).isEmpty()) {
       request();
     }
-    ender.advance();
+    return backfill.advance();
   }
 
   private void request() {
-    List<PendingSnapshot> waiting =
-        tables.copies().stream().filter(copy -> copy.batch == null).toList();
-    if (waiting.isEmpty()) {
-      return;
-    }
-    SnapshotBatch requested = new SnapshotBatch(tables, journal);
+    SnapshotBatch requested = new SnapshotBatch(pending, journal);
     batch = requested;
-    matchesVersion = matches().version();
-    waiting.forEach(copy -> copy.batch = requested);
-    Set<String> ids =
-        waiting.stream().map(PendingSnapshot::id).collect(Collectors.toCollection(TreeSet::new));
+    matchesVersion = context.config().selection().matches().version();
+    Set<String> ids = new TreeSet<>();
+    pending.in(Stage.WAITING).forEach(waiting -> ids.add(waiting.id()));
+    pending.moveAll(Stage.WAITING, Stage.REQUESTED);
     jobs.submit(
         () -> source.snapshot(ids),
         snapshot -> {
@@ -136,7 +129,7 @@ public final class SnapshotCoordinator {
           }
         },
         failure -> {
-          requested.release(copy -> true);
+          requeueRequested();
           batch = null;
           if (!closed) {
             pause.after("A snapshot could not be taken", failure);
@@ -144,26 +137,38 @@ public final class SnapshotCoordinator {
         });
   }
 
-  private RuleMatches matches() {
-    return context.config().selection().matches();
+  private void announce(SnapshotBatch current) {
+    if (matchesVersion != context.config().selection().matches().version()) {
+      // Its descriptions may show what the stream has since found to be excluded.
+      requeueRequested();
+    }
+    current.announce();
+    if (!pending.in(Stage.REQUESTED).isEmpty()) {
+      requeueRequested();
+      pause.start();
+    }
+  }
+
+  private void requeueRequested() {
+    pending.moveAll(Stage.REQUESTED, Stage.WAITING);
   }
 
   private void schedule(SnapshotBatch current) {
     while (running < context.config().copyThreads() && pause.isOver()) {
-      SnapshotBatch.Attempt attempt = current.next();
-      if (attempt == null) {
+      ChunkRead next = current.next();
+      if (next == null) {
         return;
       }
       running++;
       Snapshot snapshot = requireNonNull(current.snapshot());
       jobs.submit(
-          () -> read(snapshot, attempt.reading().pinned, attempt.part()),
-          piece -> arrived(current, attempt.reading(), piece),
-          failure -> failed(current, attempt, failure));
+          () -> read(snapshot, next.of().table, next.chunk()),
+          rows -> arrived(current, next.of(), rows),
+          failure -> failed(next, failure));
     }
   }
 
-  /** On a copy thread. */
+  /** On a snapshot thread. */
   private ChunkBuffer read(Snapshot snapshot, Table table, Snapshot.@Nullable Chunk chunk)
       throws SQLException {
     try {
@@ -174,61 +179,55 @@ public final class SnapshotCoordinator {
     }
   }
 
-  private void arrived(SnapshotBatch current, SnapshotBatch.Reading reading, ChunkBuffer piece) {
-    try (piece) {
-      if (!returned(reading)) {
+  private void arrived(SnapshotBatch current, TableRead read, ChunkBuffer rows) {
+    try (rows) {
+      if (!returned(read)) {
         return;
       }
-      piece
-          .following()
-          .forEach(chunk -> reading.parts.add(new SnapshotBatch.Attempt(reading, chunk, 0)));
-      // First, so that the database works while this piece waits for Kafka.
+      rows.following().forEach(chunk -> read.chunks.add(new ChunkRead(read, chunk, 0)));
+      // First, so that the database works while these rows wait for Kafka.
       schedule(current);
-      current.deliver(reading, piece);
-      context.metrics().copied(piece.rows());
+      current.write(read, rows);
+      context.metrics().copied(rows.rows());
       pause.progressed();
-      if (reading.copy.copiedAt != null) {
+      if (read.pending.stage() == Stage.READ) {
         pause.reset();
       }
     }
   }
 
-  private void failed(SnapshotBatch current, SnapshotBatch.Attempt attempt, Exception failure)
-      throws SQLException {
-    SnapshotBatch.Reading reading = attempt.reading();
-    if (!returned(reading)) {
+  private void failed(ChunkRead attempt, Exception failure) {
+    TableRead read = attempt.of();
+    if (!returned(read)) {
       return;
     }
+    String name = read.table.label();
     if (failure instanceof BrokenTableException broken) {
-      breaker.breakTable(
-          reading.copy.id(), new Breakage(reading.pinned.label(), broken.getMessage(), true));
-      return;
-    }
-    if (failure instanceof SnapshotAbortedException) {
-      LOG.warn("The copy of {} starts afresh: {}", reading.pinned.label(), failure.getMessage());
-      restart(reading.copy);
+      journal.breakTable(read.table.id(), new Breakage(name, broken.getMessage(), true));
+    } else if (failure instanceof SnapshotAbortedException) {
+      LOG.warn("The copy of {} starts afresh: {}", name, failure.getMessage());
+      restart(read.pending);
       pause.start();
-      return;
-    }
-    pause.after("The table " + reading.pinned.label() + " could not be copied", failure);
-    if (attempt.failures() + 1 < MOST_FAILURES) {
-      reading.parts.addFirst(
-          new SnapshotBatch.Attempt(reading, attempt.part(), attempt.failures() + 1));
     } else {
-      current.unfinished().forEach(this::restart);
+      pause.after("The table " + name + " could not be copied", failure);
+      if (attempt.failures() + 1 < MOST_FAILURES) {
+        read.chunks.addFirst(new ChunkRead(read, attempt.chunk(), attempt.failures() + 1));
+      } else {
+        List.copyOf(pending.in(Stage.READING)).forEach(this::restart);
+      }
     }
   }
 
-  /** Counts a part as back, and returns whether its copy still matters. */
-  private boolean returned(SnapshotBatch.Reading reading) {
+  /** Counts a chunk as back, and returns whether its table's snapshot is still wanted. */
+  private boolean returned(TableRead read) {
     running--;
-    reading.running--;
-    return tables.isCurrent(reading.copy);
+    read.running--;
+    return read.pending.stage() == Stage.READING;
   }
 
-  private void restart(PendingSnapshot copy) {
-    tables.markPending(copy.table, journal.position(), journal.position());
-    journal.write(new Entry.Stale(copy.id()));
+  private void restart(PendingSnapshot aborted) {
+    tables.markPending(aborted.table(), journal.position(), journal.position());
+    journal.write(new Entry.Stale(aborted.id()));
   }
 
   public void close() {
@@ -237,5 +236,6 @@ public final class SnapshotCoordinator {
     if (snapshot != null) {
       snapshot.close();
     }
+    List.copyOf(pending.ids()).forEach(tables::remove);
   }
 }

@@ -1,168 +1,191 @@
 package io.tailrace.core.source.state;
 
+import io.tailrace.core.log.Entry;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.source.api.Source;
 import io.tailrace.core.spool.Spool;
-import java.util.Collection;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
-/** Which tables of a run are finished, which owe a copy, and which are broken: each only one. */
+/**
+ * The state of each table of a run: streaming, snapshot pending, or broken. What happens to it in a
+ * transaction can be rolled back, as the source reads the transaction again after a reconnect.
+ */
 public final class CapturedTables {
   /** An offset lists them at up to 50 bytes each, and Connect stores it as one record of 1 MB. */
   static final int MOST = 20_000;
 
   private final Spool spool;
   private final Function<String, Optional<String>> roots;
-  private final Map<String, Set<String>> byRoot = new HashMap<>();
-  private final TreeMap<String, String> finished = new TreeMap<>();
-  private final Map<String, PendingSnapshot> owing = new LinkedHashMap<>();
-  private final Map<String, Breakage> broken = new TreeMap<>();
+  private final VersionedMap<String> streaming = new VersionedMap<>();
+  private final Map<String, Set<String>> streamingByRoot = new HashMap<>();
+  private final PendingTables pending = new PendingTables();
+  private final VersionedMap<Breakage> broken = new VersionedMap<>();
 
-  // Every offset holds these, so they are worked out only after a change.
-  private @Nullable Map<String, String> fingerprints;
-  private @Nullable Position retain;
-  private @Nullable String brokenIds;
+  /** The earlier states of the tables that the open transaction has touched. */
+  private final Map<String, State> undo = new LinkedHashMap<>();
+
+  private boolean inTransaction;
+
+  private record State(
+      @Nullable String fingerprint, @Nullable Table pending, @Nullable Breakage breakage) {}
 
   /**
-   * @param roots gives the {@link Source#routingRoot} for a fingerprint
+   * @param roots gives the {@code Source.routingRoot} for a fingerprint
    */
   public CapturedTables(Spool spool, Function<String, Optional<String>> roots) {
     this.spool = spool;
     this.roots = roots;
   }
 
-  Optional<String> rootOf(String fingerprint) {
-    return roots.apply(fingerprint);
-  }
-
-  /** The finished tables with this routing root: a live view. */
-  Set<String> streamingUnder(String root) {
-    return Collections.unmodifiableSet(byRoot.getOrDefault(root, Set.of()));
-  }
-
+  /** Null unless the table is streaming. */
   public @Nullable String fingerprint(String table) {
-    return finished.get(table);
+    return streaming.get(table);
   }
 
-  public @Nullable PendingSnapshot copy(String table) {
-    return owing.get(table);
+  public boolean isStreaming(String table) {
+    return streaming.get(table) != null;
+  }
+
+  /** A live view. */
+  public Set<String> streamingTables() {
+    return streaming.keys();
+  }
+
+  public PendingTables pending() {
+    return pending;
   }
 
   public @Nullable Breakage breakage(String table) {
     return broken.get(table);
   }
 
-  /** False once the attempt is void or has ended. */
-  public boolean isCurrent(PendingSnapshot copy) {
-    return copy.equals(owing.get(copy.id()));
+  /** A live view. */
+  public Set<String> brokenTables() {
+    return broken.keys();
   }
 
-  public Set<String> streamingTables() {
-    return Collections.unmodifiableSet(finished.keySet());
+  Optional<String> rootOf(String fingerprint) {
+    return roots.apply(fingerprint);
   }
 
-  public Set<String> pendingTables() {
-    return Collections.unmodifiableSet(owing.keySet());
+  /** The streaming tables with this routing root: a live view. */
+  Set<String> streamingUnder(String root) {
+    return Collections.unmodifiableSet(streamingByRoot.getOrDefault(root, Set.of()));
   }
 
-  public Set<String> broken() {
-    return Collections.unmodifiableSet(broken.keySet());
+  Map<String, String> streamingVersion() {
+    return streaming.version();
   }
 
-  public Collection<PendingSnapshot> copies() {
-    return Collections.unmodifiableCollection(owing.values());
+  Map<String, Breakage> brokenVersion() {
+    return broken.version();
   }
 
   public void markStreaming(String table, String fingerprint) {
     makeRoomFor(table);
-    finished.put(table, fingerprint);
+    streaming.put(table, fingerprint);
     rootOf(fingerprint)
-        .ifPresent(root -> byRoot.computeIfAbsent(root, first -> new LinkedHashSet<>()).add(table));
-    fingerprints = null;
+        .ifPresent(
+            root ->
+                streamingByRoot.computeIfAbsent(root, first -> new LinkedHashSet<>()).add(table));
   }
 
-  /** Starts a new attempt, which holds back the changes after {@code since}. */
-  public PendingSnapshot markPending(Table table, Position since, Position lastWholeUnit) {
-    PendingSnapshot earlier = owing.get(table.id());
-    makeRoomFor(table.id());
-    PendingSnapshot copy =
-        new PendingSnapshot(table, since, earlier == null ? lastWholeUnit : earlier.retain, spool);
-    owing.put(table.id(), copy);
-    retain = null;
-    return copy;
+  /** Starts a new attempt at a snapshot, which buffers the changes after {@code since}. */
+  public PendingSnapshot markPending(Table table, Position since, Position lastCommit) {
+    PendingSnapshot earlier = pending.get(table.id());
+    if (earlier == null) {
+      makeRoomFor(table.id());
+    }
+    remember(table.id());
+    PendingSnapshot snapshot =
+        new PendingSnapshot(table, since, earlier == null ? lastCommit : earlier.retain, spool);
+    pending.put(snapshot);
+    return snapshot;
   }
 
   public void markBroken(String table, Breakage breakage) {
     makeRoomFor(table);
     broken.put(table, breakage);
-    brokenIds = null;
+  }
+
+  /** A buffer cannot take an entry back, so a rollback then aborts the snapshot. */
+  public void buffer(PendingSnapshot snapshot, Entry entry, Entry.Begin transaction) {
+    remember(snapshot.id());
+    snapshot.buffer.add(entry, transaction);
+  }
+
+  /** Returns whether the table was known. */
+  public boolean remove(String table) {
+    remember(table);
+    String fingerprint = streaming.remove(table);
+    if (fingerprint == null) {
+      return broken.remove(table) != null || pending.remove(table);
+    }
+    rootOf(fingerprint).ifPresent(root -> leave(root, table));
+    return true;
+  }
+
+  void begin() {
+    inTransaction = true;
+  }
+
+  void commit() {
+    inTransaction = false;
+    undo.clear();
+  }
+
+  /** Returns the tables whose snapshots have to start afresh. */
+  List<String> rollback(Position lastCommit) {
+    inTransaction = false;
+    List<String> aborted = new ArrayList<>();
+    undo.forEach(
+        (id, before) -> {
+          if (before.fingerprint() != null) {
+            markStreaming(id, before.fingerprint());
+          } else if (before.pending() != null) {
+            markPending(before.pending(), lastCommit, lastCommit);
+            aborted.add(id);
+          } else if (before.breakage() != null) {
+            markBroken(id, before.breakage());
+          } else {
+            remove(id);
+          }
+        });
+    undo.clear();
+    return aborted;
+  }
+
+  private void remember(String table) {
+    if (inTransaction && !undo.containsKey(table)) {
+      PendingSnapshot snapshot = pending.get(table);
+      undo.put(
+          table,
+          new State(fingerprint(table), snapshot == null ? null : snapshot.table, breakage(table)));
+    }
   }
 
   private void makeRoomFor(String table) {
     remove(table);
-    if (finished.size() + owing.size() + broken.size() >= MOST) {
+    if (streamingTables().size() + pending.ids().size() + brokenTables().size() >= MOST) {
       throw new ConnectException(
           "The selection has more than %s tables, which one offset cannot list. Split them over several connectors with tables.include."
               .formatted(MOST));
     }
   }
 
-  /** Returns whether the table was known. */
-  public boolean remove(String table) {
-    String fingerprint = finished.remove(table);
-    if (fingerprint != null) {
-      rootOf(fingerprint).ifPresent(root -> leave(root, table));
-      fingerprints = null;
-      return true;
-    }
-    if (broken.remove(table) != null) {
-      brokenIds = null;
-      return true;
-    }
-    PendingSnapshot copy = owing.remove(table);
-    if (copy != null) {
-      copy.held.close();
-      retain = null;
-    }
-    return copy != null;
-  }
-
   private void leave(String root, String table) {
-    byRoot.computeIfPresent(
+    streamingByRoot.computeIfPresent(
         root, (same, rest) -> rest.remove(table) && rest.isEmpty() ? null : rest);
-  }
-
-  Map<String, String> fingerprints() {
-    if (fingerprints == null) {
-      fingerprints = Collections.unmodifiableMap(new TreeMap<>(finished));
-    }
-    return fingerprints;
-  }
-
-  String brokenIds() {
-    if (brokenIds == null) {
-      brokenIds = String.join(" ", broken.keySet());
-    }
-    return brokenIds;
-  }
-
-  @Nullable Position retain() {
-    if (retain == null) {
-      for (PendingSnapshot copy : owing.values()) {
-        retain = retain == null ? copy.retain : Position.min(retain, copy.retain);
-      }
-    }
-    return retain;
   }
 }

@@ -1,56 +1,88 @@
 package io.tailrace.core.source.state;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.EntryReader;
 import io.tailrace.core.log.EntryWriter;
-import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.spool.Spool;
 import io.tailrace.core.spool.SpoolBuffer;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** One table's changes and descriptions while it owes a copy, in order. */
+/** A queue, in the spool, of one table's changes and descriptions while its snapshot is pending. */
 public final class ChangeBuffer implements AutoCloseable {
-  private final SpoolBuffer buffer;
+  private final SpoolBuffer texts;
   private final EntryWriter writer;
+  private final EntryReader reader = new EntryReader();
+
+  // The transactions at the two ends of the queue.
+  private Entry.@Nullable Begin newest;
+  private Entry.@Nullable Begin oldest;
+
+  private @Nullable Table lastSent;
 
   ChangeBuffer(Spool spool) {
-    buffer = spool.newBuffer();
-    writer = new EntryWriter(buffer::add);
+    texts = spool.newBuffer();
+    writer = new EntryWriter(texts::add);
   }
 
-  public void add(Change change, Entry.Begin unit) {
-    writer.write(new Entry.BackfillWrite(change, unit));
+  /** The characters that it holds. */
+  public long length() {
+    return texts.length();
   }
 
-  public void add(Table table, Entry.Begin unit) {
-    writer.write(unit);
-    writer.write(new Entry.BackfillReshape(table));
+  /** The last description that has been backfilled, if any. */
+  public Optional<Table> lastSentDescription() {
+    return Optional.ofNullable(lastSent);
   }
 
-  /** Hands over what the copied rows, which are as of a position, do not hold yet. */
-  public void drainAfter(Position copied, Consumer<Entry> out) {
-    EntryReader reader = new EntryReader();
-    AtomicBoolean later = new AtomicBoolean();
-    buffer.drain(
-        text -> {
-          reader.add(text);
-          for (Entry entry = reader.next(); entry != null; entry = reader.next()) {
-            if (entry instanceof Entry.Begin unit) {
-              later.set(unit.position().isAfter(copied));
-            } else if (entry instanceof Entry.BackfillWrite held
-                ? held.transaction().position().isAfter(copied)
-                : later.get()) {
-              out.accept(entry);
-            }
-          }
-        });
+  /** Takes a {@link Entry.Write} or a {@link Entry.BackfillReshape}. */
+  void add(Entry entry, Entry.Begin transaction) {
+    if (!transaction.equals(newest)) {
+      newest = transaction;
+      writer.write(transaction);
+    }
+    writer.write(entry);
+  }
+
+  /**
+   * Takes out all up to the start of the next transaction, and sends it as backfill.
+   *
+   * @param rowsAt the snapshot's rows already hold the transactions up to here
+   */
+  public void sendOldest(Position rowsAt, Consumer<Entry> out) {
+    for (Entry entry = next(); entry != null; entry = next()) {
+      if (entry instanceof Entry.Begin following) {
+        oldest = following;
+        return;
+      }
+      if (!requireNonNull(oldest).position().isAfter(rowsAt)) {
+        continue;
+      }
+      if (entry instanceof Entry.Write write) {
+        out.accept(new Entry.BackfillWrite(write.change(), oldest));
+      } else if (entry instanceof Entry.BackfillReshape reshape) {
+        lastSent = reshape.table();
+        out.accept(reshape);
+      }
+    }
+  }
+
+  private @Nullable Entry next() {
+    Entry entry = reader.next();
+    while (entry == null && texts.length() > 0) {
+      reader.add(texts.remove());
+      entry = reader.next();
+    }
+    return entry;
   }
 
   @Override
   public void close() {
-    buffer.close();
+    texts.close();
   }
 }

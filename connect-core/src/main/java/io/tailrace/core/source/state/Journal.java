@@ -4,29 +4,39 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.log.Encoder;
 import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.LazyMap;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.selection.RuleMatches;
+import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.api.SourceConfig.OutputFormat;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Puts a run's entries in order, and follows each whole step with the offset that it leads to. */
+/**
+ * Writes a run's entries to its encoder. After each transaction, and each entry between
+ * transactions, it gives the encoder the offset from which a restart would go on.
+ */
 public final class Journal {
+  private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
   private static final Entry COMMIT = new Entry.Commit();
 
   private final Encoder encoder;
   private final CapturedTables tables;
   private final RuleMatches matches;
+  private final boolean carriesBreakage;
   private final InstantSource clock;
-  private final String epoch;
-  private final String lineage;
+  private final Entry.Start start;
   private Map<String, String> notes;
 
-  /** How far the stream has been read, outside any open unit. */
+  /** How far the stream has been read, outside any open transaction. */
   private Position position;
 
   private long micros;
@@ -35,24 +45,24 @@ public final class Journal {
   private Position written;
 
   private Instant lastWritten;
-  private Entry.@Nullable Begin unit;
+  private Entry.@Nullable Begin transaction;
 
-  /** A unit enters the log with its first entry, so that one with none costs nothing. */
-  private boolean unitWritten;
+  /** A transaction enters the log with its first entry, so that one with none costs nothing. */
+  private boolean transactionWritten;
 
   public Journal(
       Encoder encoder,
       CapturedTables tables,
-      RuleMatches matches,
+      SourceConfig config,
       InstantSource clock,
       Entry.Start start,
       Map<String, String> notes) {
     this.encoder = encoder;
     this.tables = tables;
-    this.matches = matches;
+    this.matches = config.selection().matches();
+    this.carriesBreakage = config.outputFormat() == OutputFormat.LOG;
     this.clock = clock;
-    this.epoch = start.epoch();
-    this.lineage = start.lineage();
+    this.start = start;
     this.notes = Map.copyOf(notes);
     this.position = start.resume();
     this.written = start.resume();
@@ -65,72 +75,110 @@ public final class Journal {
     return position;
   }
 
+  /** The time of the position, since 1970. */
   public long micros() {
     return micros;
   }
 
-  public Entry.@Nullable Begin unit() {
-    return unit;
+  public Entry.@Nullable Begin transaction() {
+    return transaction;
   }
 
-  /** It carries the matches as they are now, so that none lies beyond a match that it lacks. */
+  public Entry.Begin requireTransaction() {
+    return requireNonNull(transaction, "no transaction is open");
+  }
+
+  /** The position at which what is written now takes effect. */
+  public Position effectivePosition() {
+    return transaction == null ? position : transaction.position();
+  }
+
+  /** See {@link Encoder#sliceLength}. */
+  public int sliceLength() {
+    return encoder.sliceLength();
+  }
+
+  /** It carries the present rule matches, so that no offset lies beyond a match that it lacks. */
   public SourceOffset offset() {
     put(SourceOffset.MATCHES, matches.text());
-    if (!tables.brokenIds().isEmpty() || notes.containsKey(SourceOffset.BROKEN)) {
-      put(SourceOffset.BROKEN, tables.brokenIds());
-    }
-    return new SourceOffset(epoch, lineage, written, tables.retain(), tables.fingerprints(), notes);
+    return new SourceOffset(
+        start.epoch(),
+        start.lineage(),
+        written,
+        tables.pending().retain(),
+        tables.streamingVersion(),
+        tables.brokenTables().isEmpty() ? notes : withBroken(notes, tables.brokenVersion()));
   }
 
-  public void begin(Position end, Instant time, long transaction) {
-    if (unit != null || !end.isAfter(position)) {
+  private static Map<String, String> withBroken(
+      Map<String, String> notes, Map<String, Breakage> broken) {
+    return new LazyMap<>(() -> with(notes, SourceOffset.BROKEN, String.join(" ", broken.keySet())));
+  }
+
+  public void begin(Position end, Instant time, long id) {
+    if (transaction != null || !end.isAfter(position)) {
       throw new IllegalStateException(
-          "A unit ending at " + end + " is out of order at " + position);
+          "A transaction ending at " + end + " is out of order at " + position);
     }
-    unit = new Entry.Begin(end, microsOf(time), transaction);
+    transaction = new Entry.Begin(end, microsOf(time), id);
+    tables.begin();
   }
 
-  /**
-   * Outside a unit the entry is a whole step, so {@link CapturedTables} must already reflect it.
-   */
+  /** Between transactions an offset follows, so {@link CapturedTables} must reflect the entry. */
   public void write(Entry entry) {
-    if (unit != null && !unitWritten) {
-      unitWritten = true;
-      encoder.write(unit);
+    if (transaction != null && !transactionWritten) {
+      transactionWritten = true;
+      encoder.write(transaction);
     }
     encoder.write(entry);
-    if (unit == null) {
+    if (transaction == null) {
       checkpoint();
     }
   }
 
-  /** An entry of a table that owes a copy. */
-  public void supersede(Entry entry) {
-    encoder.duringSnapshot(entry, unit == null ? position : unit.position()).ifPresent(this::write);
+  /** For a table whose snapshot is pending: writes only what the snapshot will not replace. */
+  public void writeDuringSnapshot(Entry entry) {
+    encoder.duringSnapshot(entry, effectivePosition()).ifPresent(this::write);
   }
 
-  /** Returns whether the unit had anything for the log. */
+  /** Takes a table out of the run and tells the sink. In Debezium's format the task stops. */
+  public void breakTable(String table, Breakage breakage) {
+    if (!carriesBreakage) {
+      throw new ConnectException(breakage.cause());
+    }
+    if (!breakage.equals(tables.breakage(table))) {
+      LOG.error(
+          "The table {} is broken, and the others go on. {}", breakage.name(), breakage.cause());
+      tables.markBroken(table, breakage);
+      write(new Entry.Broken(table, breakage.name(), breakage.cause()));
+    }
+  }
+
+  /** Returns whether the transaction had anything for the log. */
   public boolean commit() {
-    Entry.Begin ended = requireNonNull(unit, "no unit is open");
+    Entry.Begin ended = requireTransaction();
     position = ended.position();
     micros = ended.micros();
-    unit = null;
-    if (!unitWritten) {
+    transaction = null;
+    tables.commit();
+    if (!transactionWritten) {
       return false;
     }
-    unitWritten = false;
-    endUnit();
+    transactionWritten = false;
+    writeCommit();
     return true;
   }
 
-  public void abort() {
-    unit = null;
-    unitWritten = false;
+  /** Takes back the open transaction, and what it did to the tables. */
+  public void rollback() {
+    transaction = null;
+    transactionWritten = false;
     encoder.abort();
+    tables.rollback(position).forEach(table -> write(new Entry.Stale(table)));
   }
 
   public void advance(Position to) {
-    if (unit == null && to.isAfter(position)) {
+    if (transaction == null && to.isAfter(position)) {
       position = to;
       micros = microsOf(clock.instant());
     }
@@ -141,36 +189,41 @@ public final class Journal {
     if (position.isAfter(written)
         && (silence.isZero() || !clock.instant().isBefore(lastWritten.plus(silence)))) {
       encoder.write(new Entry.Begin(position, micros, 0));
-      endUnit();
+      writeCommit();
     }
   }
 
+  /** Stores a value in the offset: at once, or with the end of the open transaction. */
   public void note(String key, String value) {
-    if (put(key, value) && unit == null) {
+    if (put(key, value) && transaction == null) {
       heartbeat(Duration.ZERO);
       checkpoint();
     }
   }
 
-  /** Returns whether the note is news. */
-  private boolean put(String key, String value) {
-    if (value.equals(notes.get(key))) {
-      return false;
-    }
-    Map<String, String> changed = new HashMap<>(notes);
-    changed.put(key, value);
-    notes = Map.copyOf(changed);
-    return true;
-  }
-
   public void flush() {
-    if (unit == null) {
+    if (transaction == null) {
       note(SourceOffset.MATCHES, matches.text());
     }
     encoder.flush();
   }
 
-  private void endUnit() {
+  /** Returns whether the value has changed. */
+  private boolean put(String key, String value) {
+    if (value.equals(notes.get(key))) {
+      return false;
+    }
+    notes = with(notes, key, value);
+    return true;
+  }
+
+  private static Map<String, String> with(Map<String, String> notes, String key, String value) {
+    Map<String, String> changed = new HashMap<>(notes);
+    changed.put(key, value);
+    return Map.copyOf(changed);
+  }
+
+  private void writeCommit() {
     written = position;
     lastWritten = clock.instant();
     write(COMMIT);

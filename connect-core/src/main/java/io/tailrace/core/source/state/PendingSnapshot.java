@@ -2,43 +2,65 @@ package io.tailrace.core.source.state;
 
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.source.snapshot.SnapshotBatch;
 import io.tailrace.core.spool.Spool;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt at the copy that a table owes. A void attempt is replaced, never reused. */
+/** One attempt at a table's snapshot. An attempt that is aborted is replaced, never reused. */
 public final class PendingSnapshot {
-  /** Changes after this position are held back, so the rows must be as of here or later. */
+  /** In order. Only {@code REQUESTED} can go back, if the database snapshot does not serve. */
+  public enum Stage {
+    WAITING,
+    /** A database snapshot has been requested, or is ahead of the stream. */
+    REQUESTED,
+    READING,
+    /** All rows are in the log. */
+    READ,
+    /** The stream has yet to pass the source's {@link #head}. */
+    AWAITING_STREAM,
+    /** Only the backfill is left. */
+    READY,
+    /** Ended or aborted. */
+    OVER
+  }
+
+  /** Changes after this position are buffered, so the rows must be as of here or later. */
   public final Position since;
 
-  /** Where the first attempt's held-back changes began. */
+  public final ChangeBuffer buffer;
+
+  /** From {@code READING} on: the position as of which the rows are read. */
+  public @Nullable Position rowsAt;
+
+  /** From {@code READING} on: the table as it was at that position. */
+  public @Nullable Table asRead;
+
+  /** From {@code AWAITING_STREAM} on: the source's head after the last row was read. */
+  public @Nullable Position head;
+
+  /** Where the buffered changes of the table's first attempt began. */
   final Position retain;
 
-  public final ChangeBuffer held;
-
-  /** The table as it was last described. */
-  public Table table;
-
-  /** The snapshot that is to give the rows. */
-  public @Nullable SnapshotBatch batch;
-
-  /** The position of the rows, once they are all in the log. */
-  public @Nullable Position copiedAt;
-
-  /** The shape that the copy has in the log, from then on. */
-  public @Nullable Table copied;
-
-  /** The source's head after the last row was read; the copy ends when the stream is there. */
-  public @Nullable Position head;
+  // PendingTables indexes these.
+  Table table;
+  Stage stage = Stage.WAITING;
 
   PendingSnapshot(Table table, Position since, Position retain, Spool spool) {
     this.table = table;
     this.since = since;
     this.retain = retain;
-    this.held = new ChangeBuffer(spool);
+    this.buffer = new ChangeBuffer(spool);
   }
 
   public String id() {
     return table.id();
+  }
+
+  /** The table as it was last described. */
+  public Table table() {
+    return table;
+  }
+
+  public Stage stage() {
+    return stage;
   }
 }

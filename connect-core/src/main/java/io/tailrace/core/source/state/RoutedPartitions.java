@@ -2,7 +2,6 @@ package io.tailrace.core.source.state;
 
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.source.api.Source;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,21 +13,22 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
- * Tells which families have to be copied again as a whole. A target routes the rows of some
- * partitions through a table above them ({@link Source#routingRoot}), and then cannot tell which
- * partition of the source a row came from. So either all partitions under such a root are finished
- * or none is, and whatever befalls only some of them costs a copy of all.
+ * Tells which partitions need a new snapshot together. A target routes the rows of some partitions
+ * through a table above them ({@code Source.routingRoot}), and then cannot tell which partition of
+ * the source a row came from. So either all partitions under such a root are streaming or none is,
+ * and what affects only some of them costs a snapshot of all.
  */
 public final class RoutedPartitions {
   private final CapturedTables tables;
 
-  /** The partitions of the families that were created in this run and have had no row yet. */
+  /** The partitions, with their roots, of roots that this run has created and not written to. */
   private final Map<String, String> unwritten = new HashMap<>();
 
   public RoutedPartitions(CapturedTables tables) {
     this.tables = tables;
   }
 
+  /** The table has had a change. */
   public void written(String table) {
     String root = unwritten.get(table);
     if (root != null) {
@@ -36,37 +36,35 @@ public final class RoutedPartitions {
     }
   }
 
-  public void unitAborted() {
+  public void rolledBack() {
     unwritten.clear();
   }
 
-  /** Whether a new table needs no copy: no row of its relatives can belong in it on the target. */
+  /** Whether a new table needs no snapshot: no row of its siblings can belong in it on a target. */
   public boolean admit(Table created) {
-    Optional<String> root = tables.rootOf(created.fingerprint());
+    Optional<String> root = rootOf(created);
     if (root.isEmpty()) {
       return true;
     }
-    Set<String> relatives = tables.streamingUnder(root.get());
+    Set<String> siblings = tables.streamingUnder(root.get());
     boolean empty =
-        relatives.isEmpty()
-            ? tables.copies().stream()
-                .noneMatch(copy -> root.equals(tables.rootOf(copy.table.fingerprint())))
-            : unwritten.containsKey(relatives.iterator().next());
+        siblings.isEmpty()
+            ? tables.pending().all().noneMatch(snapshot -> root.equals(rootOf(snapshot.table)))
+            : unwritten.containsKey(siblings.iterator().next());
     if (empty) {
       unwritten.put(created.id(), root.get());
     }
     return empty;
   }
 
-  /** The finished tables that share a root with this one, or did until it was so described. */
-  public Set<String> relatives(Table table) {
-    Set<String> relatives =
-        release(Stream.concat(root(table.id()), tables.rootOf(table.fingerprint()).stream()));
-    relatives.remove(table.id());
-    return relatives;
+  /** The streaming tables that share a root with this one, before or after this description. */
+  public Set<String> siblings(Table table) {
+    Set<String> siblings = release(Stream.concat(root(table.id()), rootOf(table).stream()));
+    siblings.remove(table.id());
+    return siblings;
   }
 
-  /** The finished tables that share a root with one of these, unless those are all of them. */
+  /** The streaming tables under each root of which some partitions are given, but not all. */
   public Set<String> partlyAmong(Collection<String> some) {
     Set<String> given = new HashSet<>(some);
     return release(
@@ -76,7 +74,7 @@ public final class RoutedPartitions {
             .filter(root -> !given.containsAll(tables.streamingUnder(root))));
   }
 
-  /** The finished tables that stay, of the families that a partition leaves or joins. */
+  /** The streaming tables that remain under each root that a partition leaves or joins. */
   public Set<String> regroupedBy(List<? extends Description> descriptions) {
     Set<String> regrouped = new TreeSet<>();
     Set<String> dropped = new HashSet<>();
@@ -87,10 +85,10 @@ public final class RoutedPartitions {
         dropped.add(id);
         root(id).forEach(roots::add);
       } else if (description instanceof Table table) {
-        Optional<String> now = tables.rootOf(table.fingerprint());
-        if (tables.copy(id) != null) {
+        Optional<String> now = rootOf(table);
+        if (tables.pending().get(id) != null) {
           now.ifPresent(roots::add);
-        } else if (tables.fingerprint(id) != null && !now.equals(root(id).findAny())) {
+        } else if (tables.isStreaming(id) && !now.equals(root(id).findAny())) {
           Stream.concat(root(id), now.stream()).forEach(roots::add);
           regrouped.add(id);
         }
@@ -101,6 +99,7 @@ public final class RoutedPartitions {
     return regrouped;
   }
 
+  /** The streaming tables under these roots, which the caller is about to make pending. */
   private Set<String> release(Stream<String> roots) {
     Set<String> members = new TreeSet<>();
     roots.forEach(root -> members.addAll(tables.streamingUnder(root)));
@@ -108,8 +107,12 @@ public final class RoutedPartitions {
     return members;
   }
 
-  private Stream<String> root(String finished) {
-    return Stream.ofNullable(tables.fingerprint(finished))
+  private Optional<String> rootOf(Table table) {
+    return tables.rootOf(table.fingerprint());
+  }
+
+  private Stream<String> root(String streaming) {
+    return Stream.ofNullable(tables.fingerprint(streaming))
         .flatMap(fingerprint -> tables.rootOf(fingerprint).stream());
   }
 }

@@ -12,6 +12,7 @@ import io.tailrace.core.source.api.SourceConfig;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +41,10 @@ final class Schedule {
     UNFIT
   }
 
-  final Set<Hazard> hazards = new HashSet<>();
+  /** The hazards that have taken effect. Only these excuse a stop. */
+  final Set<Hazard> fired = EnumSet.noneOf(Hazard.class);
+
+  private final Set<Hazard> enabled = EnumSet.noneOf(Hazard.class);
 
   private final Random random;
   private final SimulatedDatabase database;
@@ -68,7 +72,7 @@ final class Schedule {
     random = new Random(new SplittableRandom(seed).nextLong());
     database = new SimulatedDatabase(random, random.nextInt(4) == 0);
     target = new SimulatedTarget(database, () -> fails(150));
-    Stream.of(Hazard.values()).filter(hazard -> random.nextInt(5) == 0).forEach(hazards::add);
+    Stream.of(Hazard.values()).filter(hazard -> random.nextInt(5) == 0).forEach(enabled::add);
     restartTask();
     restartSink();
   }
@@ -85,12 +89,30 @@ final class Schedule {
         case 0, 1 -> database.write();
         case 2, 3, 4, 5 -> actor.lifeCycle.step();
         case 6, 7, 8 -> actor.runAJob(random);
-        case 9, 10 -> actor.send(topic, 1 + random.nextInt(8), random.nextInt(6) == 0);
+        case 9, 10 -> send(actor);
         case 11, 12 -> consume(1 + random.nextInt(12));
         case 13 -> storeOffset(actor);
         case 14 -> acknowledge(actor);
         default -> fault();
       }
+    }
+  }
+
+  private void send(SimulatedTask actor) {
+    int before = topic.size();
+    actor.send(topic, 1 + random.nextInt(8), random.nextInt(6) == 0);
+    fireIf(!actor.equals(task) && topic.size() > before, Hazard.ZOMBIE);
+  }
+
+  private boolean isUnreadable() {
+    boolean unreadable = enabled.contains(Hazard.UNFIT) && fails(60);
+    fireIf(unreadable, Hazard.UNFIT);
+    return unreadable;
+  }
+
+  private void fireIf(boolean tookEffect, Hazard hazard) {
+    if (tookEffect) {
+      fired.add(hazard);
     }
   }
 
@@ -115,7 +137,7 @@ final class Schedule {
   }
 
   private void hazard(Hazard hazard) {
-    if (!hazards.contains(hazard)) {
+    if (!enabled.contains(hazard)) {
       return;
     }
     switch (hazard) {
@@ -128,10 +150,20 @@ final class Schedule {
         if (!deselected.remove(table)) {
           deselected.add(table);
         }
+        fired.add(hazard);
         restartTask();
       }
-      case RESTORE -> database.fork();
-      case DRIFT -> target.drifted.add("t" + random.nextInt(4));
+      case RESTORE -> {
+        database.fork();
+        fired.add(hazard);
+      }
+      case DRIFT -> {
+        String table = "t" + random.nextInt(4);
+        // A table that is yet to be created has no rows that could drift.
+        if (database.now().containsKey(table)) {
+          target.drifted.add(table);
+        }
+      }
       case UNFIT -> {
         String table = "t" + random.nextInt(4);
         if (!target.unfit.remove(table)) {
@@ -140,6 +172,7 @@ final class Schedule {
       }
       case EXPIRY -> {
         expired += random.nextInt(topic.size() - expired + 1);
+        fireIf(expired > target.progress.nextOffset(), hazard);
         restartSink();
       }
     }
@@ -176,12 +209,7 @@ final class Schedule {
             resyncTables);
     task =
         new SimulatedTask(
-            new SimulatedSource(
-                database,
-                deselected,
-                random,
-                () -> fails(120),
-                () -> hazards.contains(Hazard.UNFIT) && fails(60)),
+            new SimulatedSource(database, deselected, random, () -> fails(120), this::isUnreadable),
             new SourceConfig(DEFINITION, settings),
             stored,
             () -> now);
@@ -223,6 +251,7 @@ final class Schedule {
       }
       follower.flush();
     } catch (TableException e) {
+      fired.add(e.breaksTables() ? Hazard.UNFIT : Hazard.DRIFT);
       failure = findsWayPast(e) ? null : e.getMessage();
       reconnectSink();
     } catch (SQLException e) {

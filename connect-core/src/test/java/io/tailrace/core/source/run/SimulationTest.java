@@ -36,7 +36,7 @@ class SimulationTest {
     schedule.settle();
     Optional<String> stop = schedule.stop();
     if (stop.isPresent()) {
-      assertThat(schedule.hazards).as("the hazards behind: " + stop.get()).isNotEmpty();
+      assertThat(schedule.fired).as("the hazards behind: " + stop.get()).isNotEmpty();
       schedule.mendAll();
       assertThat(schedule.stop()).isEmpty();
     }

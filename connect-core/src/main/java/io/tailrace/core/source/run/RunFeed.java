@@ -1,0 +1,278 @@
+package io.tailrace.core.source.run;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.model.BrokenTableException;
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Table;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.api.SourceMetrics;
+import io.tailrace.core.source.rows.ChangeRouter;
+import io.tailrace.core.source.snapshot.SnapshotCoordinator;
+import io.tailrace.core.source.state.Breakage;
+import io.tailrace.core.source.state.CapturedTables;
+import io.tailrace.core.source.state.Journal;
+import io.tailrace.core.source.state.PendingSnapshot;
+import io.tailrace.core.source.state.PendingSnapshot.Stage;
+import io.tailrace.core.source.state.PendingTables;
+import io.tailrace.core.source.state.RoutedPartitions;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Turns what a source reads during one run into entries, and into the states of its tables. */
+final class RunFeed implements Feed {
+  private static final Logger LOG = LoggerFactory.getLogger(RunFeed.class);
+
+  private final CapturedTables tables;
+  private final PendingTables pending;
+  private final RoutedPartitions partitions;
+  private final Journal journal;
+  private final ChangeRouter changes;
+  private final SnapshotCoordinator snapshots;
+  private final SourceMetrics metrics;
+
+  RunFeed(
+      CapturedTables tables,
+      Journal journal,
+      SnapshotCoordinator snapshots,
+      SourceMetrics metrics) {
+    this.tables = tables;
+    this.pending = tables.pending();
+    this.partitions = new RoutedPartitions(tables);
+    this.journal = journal;
+    this.changes = new ChangeRouter(tables, partitions, journal, metrics);
+    this.snapshots = snapshots;
+    this.metrics = metrics;
+  }
+
+  @Override
+  public void begin(Position end, Instant time, long transaction) {
+    journal.begin(end, time, transaction);
+  }
+
+  @Override
+  public void change(Change change) {
+    try {
+      changes.route(change);
+    } catch (BrokenTableException e) {
+      unreadable(change.layout().table(), change.layout().label(), e.getMessage());
+    }
+  }
+
+  @Override
+  public void truncate(List<Layout> emptied) {
+    resnapshot(
+        partitions.partlyAmong(emptied.stream().map(Layout::table).toList()),
+        "some of them were truncated");
+    List<Layout> streaming = new ArrayList<>();
+    for (Layout layout : emptied) {
+      PendingSnapshot snapshot = pending.get(layout.table());
+      if (snapshot != null) {
+        invalidate(snapshot.table(), "it was truncated during its copy");
+        journal.writeDuringSnapshot(new Entry.Truncate(List.of(layout)));
+      } else if (tables.isStreaming(layout.table())) {
+        streaming.add(layout);
+      }
+    }
+    if (!streaming.isEmpty()) {
+      journal.write(new Entry.Truncate(streaming));
+    }
+  }
+
+  @Override
+  public void commit() {
+    boolean hadChanges = journal.commit();
+    metrics.read(journal.position(), journal.micros(), hadChanges);
+  }
+
+  /** Takes back the open transaction. */
+  void rollback() {
+    journal.rollback();
+    partitions.rolledBack();
+    snapshots.rolledBack();
+  }
+
+  @Override
+  public void advance(Position position) {
+    journal.advance(position);
+    metrics.read(journal.position(), journal.micros(), false);
+  }
+
+  @Override
+  public void describe(List<? extends Description> descriptions) {
+    if (descriptions.isEmpty()) {
+      return;
+    }
+    resnapshot(
+        partitions.regroupedBy(descriptions), "a partition was attached, detached or dropped");
+    Entry.Begin transaction = journal.transaction();
+    if (transaction == null) {
+      for (Description description : descriptions) {
+        // Without a position it cannot be placed among the buffered changes.
+        PendingSnapshot snapshot = pending.get(description.id());
+        if (snapshot != null
+            && description instanceof Table table
+            && !table.equals(snapshot.table())) {
+          invalidate(table, "source schema changed during the snapshot");
+        }
+      }
+    }
+    for (Description description : descriptions) {
+      snapshots.described(description.id(), transaction == null ? null : transaction.position());
+      track(description, transaction);
+    }
+    journal.write(new Entry.Describe(List.copyOf(descriptions)));
+  }
+
+  private void track(Description description, Entry.@Nullable Begin transaction) {
+    if (description instanceof Description.Dropped) {
+      tables.remove(description.id());
+    } else if (description instanceof Table table) {
+      PendingSnapshot snapshot = pending.get(table.id());
+      if (snapshot != null && transaction != null) {
+        // In this order, so that a rollback knows the earlier description.
+        tables.buffer(snapshot, new Entry.BackfillReshape(table), transaction);
+        pending.redescribe(snapshot, table);
+      } else if (tables.isStreaming(table.id())) {
+        tables.markStreaming(table.id(), table.fingerprint());
+      }
+    }
+  }
+
+  @Override
+  public void created(Table table) {
+    journal.requireTransaction();
+    String id = table.id();
+    // The catalog at the run's start is ahead of the stream, so the table may be known already.
+    if (pending.get(id) != null || tables.isStreaming(id) || tables.breakage(id) != null) {
+      return;
+    }
+    if (partitions.admit(table)) {
+      tables.markStreaming(id, table.fingerprint());
+      journal.write(new Entry.Create(id));
+    } else {
+      invalidate(table, "rows of the other partitions may belong in it on the target");
+    }
+  }
+
+  @Override
+  public void invalidate(Table table, String reason) {
+    PendingSnapshot earlier = pending.get(table.id());
+    if (earlier == null || earlier.stage() != Stage.WAITING) {
+      LOG.info("Copying the table {} because {}", table.label(), reason);
+    }
+    resnapshot(partitions.siblings(table), table.label() + " is copied");
+    markPending(table);
+  }
+
+  private void resnapshot(Set<String> routedPartitions, String reason) {
+    if (!routedPartitions.isEmpty()) {
+      LOG.info(
+          "Copying {} partition(s), whose rows the target routes through their parent, because {}",
+          routedPartitions.size(),
+          reason);
+    }
+    for (String id : routedPartitions) {
+      // Until a database snapshot describes the table, only its id and fingerprint are needed.
+      String fingerprint = requireNonNull(tables.fingerprint(id));
+      markPending(Table.plain(id, "oid", id, List.of(), List.of(), fingerprint));
+    }
+  }
+
+  private void markPending(Table table) {
+    PendingSnapshot earlier = pending.get(table.id());
+    boolean requested = earlier != null && earlier.stage() == Stage.REQUESTED;
+    PendingSnapshot snapshot = tables.markPending(table, journal.effectivePosition(), position());
+    if (requested && journal.transaction() != null) {
+      // The requested database snapshot may lie after this transaction, and then it still serves.
+      pending.move(snapshot, Stage.REQUESTED);
+    }
+    journal.write(new Entry.Stale(table.id()));
+  }
+
+  @Override
+  public void confirmSchema(String table) {
+    if (tables.isStreaming(table)) {
+      journal.write(new Entry.SchemaConfirmed(table));
+    }
+  }
+
+  @Override
+  public void markBroken(String table, String name, String cause) {
+    journal.breakTable(table, new Breakage(name, cause, false));
+  }
+
+  @Override
+  public void readmit(Table table) {
+    Breakage breakage = tables.breakage(table.id());
+    if (breakage != null && !breakage.inRows()) {
+      invalidate(table, "what had broken it is gone");
+    }
+  }
+
+  @Override
+  public void unreadable(String table, String name, String cause) {
+    Position end = journal.requireTransaction().position();
+    PendingSnapshot snapshot = pending.get(table);
+    if (snapshot != null && snapshot.stage().compareTo(Stage.READING) < 0) {
+      if (end.isAfter(snapshot.since)) {
+        invalidate(snapshot.table(), "one of its changes cannot be read");
+      }
+    } else if (snapshot != null || tables.isStreaming(table)) {
+      journal.breakTable(table, new Breakage(name, cause, true));
+    }
+  }
+
+  @Override
+  public void forget(String table) {
+    Set<String> rest = partitions.partlyAmong(List.of(table));
+    rest.remove(table);
+    resnapshot(rest, "another has left the selection");
+    boolean broken = tables.breakage(table) != null;
+    if (tables.remove(table)) {
+      // The target has no use for the state of a broken table, whose rows are as of no position.
+      Description gone = new Description.Dropped(table, Description.Dropped.Keep.UNTIL_REPLACED);
+      journal.write(broken ? new Entry.Describe(List.of(gone)) : new Entry.Stale(table));
+    }
+  }
+
+  @Override
+  public void note(String key, String value) {
+    journal.note(key, value);
+  }
+
+  @Override
+  public Position position() {
+    return journal.position();
+  }
+
+  @Override
+  public Optional<String> fingerprint(String table) {
+    return Optional.ofNullable(tables.fingerprint(table));
+  }
+
+  @Override
+  public Set<String> streamingTables() {
+    return tables.streamingTables();
+  }
+
+  @Override
+  public Set<String> pendingTables() {
+    return pending.ids();
+  }
+
+  @Override
+  public Set<String> brokenTables() {
+    return tables.brokenTables();
+  }
+}
