@@ -15,6 +15,6 @@ public final class ChangeTrackingSourceTask extends TailraceSourceTask {
 
   @Override
   protected Source newSource(SourceContext context) {
-    return new ChangeTrackingSource(SqlServerSettings.of(context.config()), context);
+    return new ChangeTrackingSource(context);
   }
 }

@@ -8,6 +8,7 @@ import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
 import io.tailrace.source.cockroach.catalog.CockroachTable;
 import io.tailrace.source.cockroach.catalog.ColumnType;
+import io.tailrace.source.cockroach.config.CockroachSettings.ReaderKind;
 import io.tailrace.source.cockroach.feed.FeedMessage;
 import io.tailrace.source.cockroach.feed.FeedReader;
 import io.tailrace.source.cockroach.feed.VersionWindow;
@@ -63,12 +64,12 @@ public final class ReaderBenchmark {
       System.out.printf(
           "Messages of %s bytes of JSON on average; %d runs after one to warm up%n",
           database.queryOne("SELECT avg(length(value))::int FROM messages"), runs);
-      report(database, FeedReader.Kind.PUSH, changes, runs);
-      report(database, FeedReader.Kind.PORTAL, Math.max(1, changes / 10), runs);
+      report(database, ReaderKind.PUSH, changes, runs);
+      report(database, ReaderKind.PORTAL, Math.max(1, changes / 10), runs);
     }
   }
 
-  private static void report(TestDatabase database, FeedReader.Kind kind, int changes, int runs)
+  private static void report(TestDatabase database, ReaderKind kind, int changes, int runs)
       throws SQLException {
     run(database, kind, changes);
     List<Double> rates = new ArrayList<>();
@@ -86,14 +87,14 @@ public final class ReaderBenchmark {
         changes);
   }
 
-  private static double run(TestDatabase database, FeedReader.Kind kind, int changes)
+  private static double run(TestDatabase database, ReaderKind kind, int changes)
       throws SQLException {
     RowDecoder decoder = new RowDecoder(orders());
     AtomicInteger decoded = new AtomicInteger();
     Connection connection = database.connect();
     try (Spool spool = new Spool(Path.of("target"), 1L << 30);
         VersionWindow window = new VersionWindow(Position.clock(0, 0), spool)) {
-      FeedReader reader = kind.on(connection);
+      FeedReader reader = FeedReader.of(kind, connection);
       long start = System.nanoTime();
       reader.start("SELECT * FROM messages LIMIT " + changes);
       for (int i = 1; i <= changes; i++) {

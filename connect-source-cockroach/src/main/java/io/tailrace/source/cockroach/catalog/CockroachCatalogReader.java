@@ -1,6 +1,8 @@
 package io.tailrace.source.cockroach.catalog;
 
+import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Position;
+import io.tailrace.core.runtime.Pool;
 import io.tailrace.core.selection.Selection;
 import io.tailrace.core.selection.SourceRelation;
 import io.tailrace.postgres.Queries;
@@ -13,96 +15,94 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the catalog in one transaction. A table is inspected only when its listing is new, so a
- * read that finds no change costs the same few queries for any number of tables. After a failure
- * the connection is in no known state. Safe for several threads, each with its own connection.
+ * Takes catalog snapshots, each in one transaction. A table is inspected only when its summary is
+ * new, so a read that finds no change costs the same few queries for any number of tables. Safe for
+ * any thread. The collections of a snapshot are the caller's own.
  */
 public final class CockroachCatalogReader {
+  private final CockroachServer server;
   private final Selection selection;
-  private final String user;
   private volatile Map<TableSummary, CockroachTable> inspected = Map.of();
 
-  public CockroachCatalogReader(Selection selection, String user) {
+  public CockroachCatalogReader(CockroachServer server, Selection selection) {
+    this.server = server;
     this.selection = selection;
-    this.user = user;
   }
 
-  /** The cluster's present time, or that of the open transaction. */
-  public static Position clock(Connection connection) throws SQLException {
-    return Position.parse(
-        Queries.texts(connection, "SELECT cluster_logical_timestamp()::STRING").get(0));
+  /** The present catalog, which may trail the tables if the server caches it. */
+  public CockroachCatalog now() throws SQLException {
+    return read(null, selection.matches()::observeAll);
   }
 
-  /** The id of the database that has the connection's name; empty if none has. */
-  public static String databaseId(Connection connection) throws SQLException {
-    String query =
-        "SELECT oid::INT8 FROM pg_catalog.pg_database WHERE datname = current_database()";
-    return String.join("", Queries.texts(connection, query));
-  }
-
-  public CockroachCatalog now(Connection connection) throws SQLException {
-    Queries.execute(connection, "BEGIN");
-    return read(connection, clock(connection), selection.matches()::observeAll);
+  /** The latest catalog that is sure to show the tables as they were at its time. */
+  public CockroachCatalog latest() throws SQLException {
+    if (server.catalogLag().isZero()) {
+      return now();
+    }
+    Position now = server.connections().use(CockroachServer::clock);
+    Position cached = Position.clock(now.major() - server.catalogLag().toNanos(), 0);
+    return read(cached, selection.matches()::observeAll);
   }
 
   /**
    * The catalog at a past time, if the server can tell: it may answer with the present one. So the
    * answer counts only where something else, such as a fingerprint, confirms it.
    */
-  public CockroachCatalog probablyAt(Connection connection, Position time) throws SQLException {
-    beginAt(connection, time);
-    return read(connection, time, selection.matches()::observe);
+  public CockroachCatalog probablyAt(Position time) throws SQLException {
+    return read(time, selection.matches()::observe);
   }
 
-  /** Stands in for {@link #now} where the present catalog may be stale. */
-  public CockroachCatalog lately(Connection connection, Position time) throws SQLException {
-    beginAt(connection, time);
-    return read(connection, time, selection.matches()::observeAll);
-  }
-
-  private static void beginAt(Connection connection, Position time) throws SQLException {
-    Queries.execute(connection, "BEGIN AS OF SYSTEM TIME '" + time + "'");
-  }
-
-  private CockroachCatalog read(
-      Connection connection, Position time, Consumer<List<SourceRelation>> observer)
+  private CockroachCatalog read(@Nullable Position asOf, Consumer<List<SourceRelation>> observer)
       throws SQLException {
-    String database = databaseId(connection);
+    String begin = asOf == null ? "BEGIN" : "BEGIN AS OF SYSTEM TIME '" + asOf + "'";
+    Pool.Work<Connection, CockroachCatalog> transaction =
+        connection -> {
+          Queries.execute(connection, begin);
+          Position time = asOf == null ? CockroachServer.clock(connection) : asOf;
+          String database = CockroachServer.databaseId(connection);
+          List<TableSummary> summaries = TableSummary.readAll(connection);
+          observer.accept(summaries.stream().map(TableSummary::relation).toList());
+          CockroachCatalog catalog = select(connection, time, database, summaries);
+          Queries.execute(connection, "COMMIT");
+          return catalog;
+        };
+    return server.connections().use(transaction);
+  }
+
+  private CockroachCatalog select(
+      Connection connection, Position time, String database, List<TableSummary> summaries)
+      throws SQLException {
     Map<TableSummary, CockroachTable> accepted = new HashMap<>();
     Map<String, CockroachTable> tables = new LinkedHashMap<>();
-    Map<String, BrokenTable> refusals = new LinkedHashMap<>();
+    Map<String, BrokenTable> broken = new LinkedHashMap<>();
     Map<String, CockroachTable> byFeedName = new HashMap<>();
     Set<String> existing = new HashSet<>();
-    List<TableSummary> listings = TableSummary.readAll(connection);
-    observer.accept(listings.stream().map(TableSummary::relation).toList());
-    for (TableSummary summary : listings) {
+    for (TableSummary summary : summaries) {
       existing.add(summary.id());
-      if (selection.hasTable(summary.id(), summary.schema(), summary.name())) {
-        try {
-          CockroachTable table = inspected.get(summary);
-          if (table == null) {
-            table = new TableInspector(connection, summary, selection).describe(user);
-          }
-          accepted.put(summary, table);
-          CockroachTable twin = byFeedName.putIfAbsent(table.feedName(), table);
-          if (twin != null) {
-            throw new TableInspector.Refusal(
-                "A changefeed cannot tell the tables %s and %s apart. Rename or exclude one of them."
-                    .formatted(twin.quotedName(), table.quotedName()));
-          }
-          tables.put(table.id(), table);
-        } catch (TableInspector.Refusal refusal) {
-          refusals.put(
-              summary.id(),
-              new BrokenTable(
-                  summary.schema(), summary.name(), String.valueOf(refusal.getMessage())));
+      if (!selection.hasTable(summary.id(), summary.schema(), summary.name())) {
+        continue;
+      }
+      try {
+        CockroachTable table = inspected.get(summary);
+        if (table == null) {
+          table = new TableInspector(connection, summary, selection).describe(server);
         }
+        accepted.put(summary, table);
+        CockroachTable twin = byFeedName.putIfAbsent(table.feedName(), table);
+        if (twin != null) {
+          throw new BrokenTableException(
+              "A changefeed cannot tell the tables %s and %s apart. Rename or exclude one of them."
+                  .formatted(twin.quotedName(), table.quotedName()));
+        }
+        tables.put(table.id(), table);
+      } catch (BrokenTableException e) {
+        broken.put(summary.id(), new BrokenTable(summary.schema(), summary.name(), e.getMessage()));
       }
     }
-    Queries.execute(connection, "COMMIT");
     inspected = accepted;
-    return new CockroachCatalog(time, database, tables, refusals, existing);
+    return new CockroachCatalog(time, database, tables, broken, existing);
   }
 }

@@ -1,9 +1,12 @@
 package io.tailrace.source.cockroach.catalog;
 
+import io.tailrace.core.model.Position;
 import io.tailrace.core.runtime.Pool;
 import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.cockroach.jdbc.ErrorKind;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -18,7 +21,7 @@ import org.slf4j.LoggerFactory;
 /**
  * The database that the URL leads to, once it is known to be CockroachDB's.
  *
- * @param catalogLag how far the catalog's picture of the present may trail the tables
+ * @param catalogLag how far a node's cached catalog may trail the tables; zero without a cache
  */
 public record CockroachServer(
     Pool<Connection> connections,
@@ -55,9 +58,36 @@ public record CockroachServer(
         connections,
         answer.get(1),
         answer.get(2),
-        new CockroachLineage(
-            clusterId(connections), connections.use(CockroachCatalogReader::databaseId)),
+        new CockroachLineage(clusterId(connections), connections.use(CockroachServer::databaseId)),
         cachesCatalog(connections, answer.get(0)) ? CACHE_LAG : Duration.ZERO);
+  }
+
+  /** The id of the database that has the connection's name; empty if none has. */
+  static String databaseId(Connection connection) throws SQLException {
+    String query =
+        "SELECT oid::INT8 FROM pg_catalog.pg_database WHERE datname = current_database()";
+    return String.join("", Queries.texts(connection, query));
+  }
+
+  /** The cluster's present time, or that of the open transaction. */
+  public static Position clock(Connection connection) throws SQLException {
+    return Position.parse(
+        Queries.texts(connection, "SELECT cluster_logical_timestamp()::STRING").get(0));
+  }
+
+  /** The message for tables that the user may not read or follow, given by quoted name. */
+  public String missingPrivileges(List<String> tables) {
+    String names = String.join(", ", tables);
+    return "User %s needs SELECT and CHANGEFEED on %s. Have an admin run: GRANT SELECT, CHANGEFEED ON TABLE %s TO %s"
+        .formatted(user, names, names, Quote.name(user));
+  }
+
+  /** Cause and remedy of a query's failure, which is thrown unless it is the table's alone. */
+  public String explain(SQLException failure, CockroachTable table) throws SQLException {
+    if (ErrorKind.of(failure) != ErrorKind.FORBIDDEN) {
+      throw failure;
+    }
+    return missingPrivileges(List.of(table.quotedName()));
   }
 
   /** From v26.1 a session has to opt in to {@code crdb_internal}, which the server logs. */

@@ -76,10 +76,10 @@ public record CockroachTable(
   }
 
   /**
-   * Whether a copy that was finished with this fingerprint still holds. Release 0.1.0 stored the
+   * Whether rows that were mirrored under this fingerprint still hold. Release 0.1.0 stored the
    * shape alone, and had the target round the values of a FLOAT4.
    */
-  public boolean isFinishedAs(String stored) {
+  public boolean matches(String stored) {
     return stored.equals(fingerprint())
         || (stored.equals(shape())
             && columns.stream().noneMatch(column -> column.type.sql().startsWith("FLOAT4")));

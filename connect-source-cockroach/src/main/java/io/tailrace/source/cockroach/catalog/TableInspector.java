@@ -1,5 +1,6 @@
 package io.tailrace.source.cockroach.catalog;
 
+import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.selection.Selection;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
@@ -16,29 +17,21 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 
-/** A closer look at one listed table: whether it can be mirrored, and how. */
+/** Finds out, with queries of its own, whether one table can be mirrored, and how. */
 record TableInspector(Connection connection, TableSummary table, Selection selection) {
   private static final Pattern FAMILY = Pattern.compile("(?m)^\\s+FAMILY ");
   private static final Pattern ROWID = Pattern.compile("rowid(_\\d+)?");
   private static final String OR_EXCLUDE = ", or list it in " + Selection.EXCLUDE + ".";
 
-  /** The table cannot be mirrored. The message names it, the cause and the remedy. */
-  static final class Refusal extends Exception {
-    private static final long serialVersionUID = 1L;
-
-    Refusal(String message) {
-      super(message);
-    }
-  }
-
-  CockroachTable describe(String user) throws SQLException, Refusal {
+  /** Throws a {@link BrokenTableException} if the table cannot be mirrored. */
+  CockroachTable describe(CockroachServer server) throws SQLException {
     if (!Queries.holds(connection, "SELECT has_table_privilege(?, 'SELECT')", name())) {
-      throw new Refusal(CockroachCatalog.missingPrivileges(user, List.of(name())));
+      throw new BrokenTableException(server.missingPrivileges(List.of(name())));
     }
     if (table.filtered()) {
       throw refusal(
           "its row-level security can hide rows from a copy. Have an admin run ALTER USER "
-              + Quote.name(user)
+              + Quote.name(server.user())
               + " BYPASSRLS"
               + OR_EXCLUDE);
     }
@@ -61,7 +54,7 @@ record TableInspector(Connection connection, TableSummary table, Selection selec
         table.id(), table.schema(), table.name(), List.copyOf(columns), index, table.indexOid());
   }
 
-  private List<IndexPart> index() throws SQLException, Refusal {
+  private List<IndexPart> index() throws SQLException {
     Map<Integer, IndexPart> parts = new TreeMap<>();
     try (Statement statement = connection.createStatement();
         ResultSet rows = statement.executeQuery("SHOW INDEXES FROM " + name())) {
@@ -79,7 +72,7 @@ record TableInspector(Connection connection, TableSummary table, Selection selec
     return List.copyOf(parts.values());
   }
 
-  private IndexPart indexPart(Attribute attribute, boolean descending) throws Refusal {
+  private IndexPart indexPart(Attribute attribute, boolean descending) {
     if (isRowid(attribute)) {
       throw keyRefusal("it has no primary key but the hidden rowid");
     }
@@ -101,7 +94,7 @@ record TableInspector(Connection connection, TableSummary table, Selection selec
     return new IndexPart(column, descending, shard);
   }
 
-  private Column column(Attribute column) throws Refusal {
+  private Column column(Attribute column) {
     if (column.type().isEmpty()) {
       throw refusal(
           "its column %s has the unsupported type %s. Change the type, or list the column in %s."
@@ -110,7 +103,7 @@ record TableInspector(Connection connection, TableSummary table, Selection selec
     return new Column(column.id(), column.name(), column.type().get());
   }
 
-  private Attribute attribute(String name) throws Refusal {
+  private Attribute attribute(String name) {
     return table.columns().stream()
         .filter(column -> column.name().equals(name))
         .findFirst()
@@ -135,7 +128,7 @@ record TableInspector(Connection connection, TableSummary table, Selection selec
     return Quote.name(table.schema(), table.name());
   }
 
-  private Refusal keyRefusal(String cause) {
+  private BrokenTableException keyRefusal(String cause) {
     return refusal(
         cause
             + ". Run ALTER TABLE "
@@ -144,8 +137,8 @@ record TableInspector(Connection connection, TableSummary table, Selection selec
             + OR_EXCLUDE);
   }
 
-  private Refusal refusal(String causeAndRemedy) {
-    return new Refusal(
+  private BrokenTableException refusal(String causeAndRemedy) {
+    return new BrokenTableException(
         "Table " + table.schema() + '.' + table.name() + " cannot be mirrored: " + causeAndRemedy);
   }
 }

@@ -15,40 +15,35 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
 
-/** Finds what would stop the task, and changes nothing. */
-public record CockroachPreflight(CockroachSettings config, Findings findings) {
+/** The checks of {@code validate()}: they find what would stop the task, and change nothing. */
+public record CockroachPreflight(CockroachSettings settings, Findings findings) {
+  private static final String IS_ADMIN = "SELECT pg_has_role('admin', 'MEMBER')";
+
   public void run() throws SQLException {
-    try (Pool<Connection> connections = CockroachConnections.to(config.url())) {
-      CockroachServer server = CockroachServer.identify(connections, config.url());
-      Selection selection = config.shared().selection();
+    try (Pool<Connection> connections = CockroachConnections.to(settings.url())) {
+      CockroachServer server = CockroachServer.identify(connections, settings.url());
+      Selection selection = settings.shared().selection();
       selection.matches().enter(server.lineage().toString(), false);
-      CockroachCatalog catalog =
-          connections.use(new CockroachCatalogReader(selection, server.user())::now);
+      CockroachCatalog catalog = new CockroachCatalogReader(server, selection).now();
       catalog.broken().values().forEach(table -> findings.error(Selection.INCLUDE, table.cause()));
       selection.check(findings);
-      if (server.rangefeedsAreOff()) {
-        reportRangefeeds(connections);
-      } else if (!catalog.tables().isEmpty()) {
+      if (!server.rangefeedsAreOff()) {
         tryFeed(server, catalog);
+      } else if (connections.use(connection -> Queries.holds(connection, IS_ADMIN))) {
+        findings.warning(
+            ConfigKeys.URL,
+            "Rangefeeds are off. The task will run: " + CockroachServer.ENABLE_RANGEFEEDS);
+      } else {
+        findings.error(ConfigKeys.URL, CockroachServer.RANGEFEEDS_OFF);
       }
     }
   }
 
-  private void reportRangefeeds(Pool<Connection> connections) throws SQLException {
-    String isAdmin = "SELECT pg_has_role('admin', 'MEMBER')";
-    if (connections.use(connection -> Queries.holds(connection, isAdmin))) {
-      findings.warning(
-          ConfigKeys.URL,
-          "Rangefeeds are off. The task will run: " + CockroachServer.ENABLE_RANGEFEEDS);
-    } else {
-      findings.error(ConfigKeys.URL, CockroachServer.RANGEFEEDS_OFF);
-    }
-  }
-
-  /** Only the server knows for sure which privileges and settings a feed needs. */
+  /** Only the server knows for sure which privileges and settings a changefeed needs. */
   private void tryFeed(CockroachServer server, CockroachCatalog catalog) throws SQLException {
-    Subscription subscription = new Subscription(server, catalog.tables().values());
-    Optional<SQLException> error = subscription.trial(catalog.time(), config);
+    Subscription subscription = new Subscription(server, settings, catalog.tables().values());
+    Optional<SQLException> error =
+        catalog.tables().isEmpty() ? Optional.empty() : subscription.trial(catalog.time());
     if (error.isPresent()) {
       findings.error(ConfigKeys.URL, subscription.refusal(error.get()).orElseThrow(error::get));
     }

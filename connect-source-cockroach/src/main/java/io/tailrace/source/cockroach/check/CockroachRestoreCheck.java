@@ -2,39 +2,30 @@ package io.tailrace.source.cockroach.check;
 
 import io.tailrace.core.model.Position;
 import io.tailrace.core.source.api.PositionLostException;
-import io.tailrace.postgres.Quote;
-import io.tailrace.source.cockroach.catalog.BrokenTable;
 import io.tailrace.source.cockroach.catalog.CockroachCatalog;
 import io.tailrace.source.cockroach.catalog.CockroachServer;
 import io.tailrace.source.cockroach.catalog.CockroachTable;
-import io.tailrace.source.cockroach.schema.CockroachSchemaCache;
-import io.tailrace.source.cockroach.schema.VacatedNames;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * The tables that have left or joined the catalog. Before the target loses rows over them, it makes
- * sure that they were dropped and created, and not hidden or restored.
+ * Makes sure that the tables that are new in a catalog snapshot were created, and not restored from
+ * a backup. A restored one would replace newer rows on the target.
  */
 public record CockroachRestoreCheck(CockroachServer server, CockroachCatalog now) {
   /** A restore is a job of several transactions, and takes far longer. */
   private static final long RESOLUTION_NANOS = 1_000_000;
 
   /**
-   * Throws if a restored table may stand in the place of a mirrored one, whose rows are newer.
+   * Throws if a restored table may stand in the place of a mirrored one.
    *
    * @param known the tables that the target may have
    * @param since when those were all the selected tables
    */
-  public void requireNoRestore(Set<String> known, Position since, VacatedNames vacated)
-      throws SQLException {
+  public void run(Set<String> known, Position since, VacatedNames vacated) throws SQLException {
     Set<String> selected = new TreeSet<>(now.tables().keySet());
     selected.addAll(now.broken().keySet());
     // The names of tables that are gone may be unknown, so any new table can have taken one.
@@ -73,43 +64,5 @@ public record CockroachRestoreCheck(CockroachServer server, CockroachCatalog now
       }
     }
     return before == TablePresence.RESTORING || before == TablePresence.UNKNOWN;
-  }
-
-  /**
-   * The catalog, with the stream's tables that exist although it leaves them out. One that is
-   * readable is not among them: a node can serve a dropped table for a moment.
-   */
-  public CockroachCatalog withHiddenTablesOf(CockroachSchemaCache cache) throws SQLException {
-    Set<String> existing = new HashSet<>(now.existing());
-    Map<String, BrokenTable> refusals = new LinkedHashMap<>(now.broken());
-    Set<String> unlisted = cache.tableIds();
-    unlisted.removeAll(existing);
-    for (String id : unlisted) {
-      TablePresence presence = server.connections().use(c -> TablePresence.of(c, id, now.time()));
-      if (presence == TablePresence.FORBIDDEN) {
-        forbidden(cache, id).ifPresent(table -> refusals.put(id, table));
-      }
-      if (presence == TablePresence.FORBIDDEN || presence == TablePresence.IMPORTING) {
-        existing.add(id);
-      }
-    }
-    return new CockroachCatalog(now.time(), now.database(), now.tables(), refusals, existing);
-  }
-
-  /** Empty if it was hidden before this run could learn its name, or whether it is selected. */
-  private Optional<BrokenTable> forbidden(CockroachSchemaCache cache, String id) {
-    return Optional.ofNullable(cache.table(id))
-        .map(table -> forbidden(table.schema(), table.name()))
-        .or(
-            () ->
-                Optional.ofNullable(cache.broken().get(id))
-                    .map(table -> forbidden(table.schema(), table.name())));
-  }
-
-  private BrokenTable forbidden(String schema, String name) {
-    return new BrokenTable(
-        schema,
-        name,
-        CockroachCatalog.missingPrivileges(server.user(), List.of(Quote.name(schema, name))));
   }
 }

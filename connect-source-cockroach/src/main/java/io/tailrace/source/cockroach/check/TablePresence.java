@@ -7,17 +7,18 @@ import java.sql.Connection;
 import java.sql.SQLException;
 
 /** What a query finds of a table at some time. It tells more than the catalog, which omits some. */
-enum TablePresence {
+public enum TablePresence {
   ABSENT,
   READABLE,
   FORBIDDEN,
   IMPORTING,
   RESTORING,
-  /** The server has let go of that time. */
+  /** The server no longer has the history of that time. */
   UNKNOWN;
 
   /** By id, since a name can have stood for several tables. */
-  static TablePresence of(Connection connection, String table, Position time) throws SQLException {
+  public static TablePresence of(Connection connection, String table, Position time)
+      throws SQLException {
     try {
       Queries.execute(
           connection,

@@ -3,7 +3,6 @@ package io.tailrace.source.cockroach.config;
 import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.postgres.ConnectionUrl;
-import io.tailrace.source.cockroach.feed.FeedReader;
 import java.time.Duration;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
@@ -16,6 +15,12 @@ public record CockroachSettings(SourceConfig shared) {
   static final String RESOLVED_INTERVAL = "resolved.interval.ms";
   static final String COPY_PAGE_ROWS = "copy.page.rows";
 
+  /** The values of {@code feed.reader}. */
+  public enum ReaderKind {
+    PUSH,
+    PORTAL
+  }
+
   public static ConfigDef definition() {
     return SourceConfig.definition(
             "The CockroachDB database, as `postgresql://user@host:26257/database` or in JDBC form.",
@@ -26,23 +31,24 @@ public record CockroachSettings(SourceConfig shared) {
             1000,
             Range.between(100, 60_000),
             Importance.MEDIUM,
-            "The least time between two resolved timestamps. The target moves from one to the next.")
+            "The least time between two resolved timestamps. The target moves from one to the next,"
+                + " and [trails by more](cockroachdb.md#positions).")
         .define(
             COPY_PAGE_ROWS,
             ConfigDef.Type.INT,
             5000,
             Range.between(1, 1_000_000),
             Importance.LOW,
-            "The rows that a copy reads with one query. A page is held in memory, so lower it for"
+            "The rows that a snapshot reads with one query. They are held in memory, so lower it for"
                 + " tables with large rows.")
         .define(
             FEED_READER,
             ConfigDef.Type.STRING,
             "push",
-            ConfigKeys.oneOf(FeedReader.Kind.class),
+            ConfigKeys.oneOf(ReaderKind.class),
             Importance.LOW,
             "`push` has the server send rows as they come. `portal` uses plain JDBC, and takes a"
-                + " round trip for each row.");
+                + " round trip for each row; try it if a proxy breaks `push`.");
   }
 
   public ConnectionUrl url() {
@@ -54,20 +60,15 @@ public record CockroachSettings(SourceConfig shared) {
     }
   }
 
-  /** Only a log can tell its reader that a table is broken. */
-  public boolean stopsAtBrokenTable() {
-    return shared.outputFormat() != SourceConfig.OutputFormat.LOG;
-  }
-
-  public FeedReader.Kind reader() {
-    return ConfigKeys.choice(shared, FEED_READER, FeedReader.Kind.class);
+  public ReaderKind reader() {
+    return ConfigKeys.choice(shared, FEED_READER, ReaderKind.class);
   }
 
   public Duration resolvedInterval() {
     return Duration.ofMillis(shared.getInt(RESOLVED_INTERVAL));
   }
 
-  public int pageRows() {
+  public int chunkRows() {
     return shared.getInt(COPY_PAGE_ROWS);
   }
 }

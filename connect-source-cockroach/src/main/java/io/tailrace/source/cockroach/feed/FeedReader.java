@@ -1,5 +1,6 @@
 package io.tailrace.source.cockroach.feed;
 
+import io.tailrace.source.cockroach.config.CockroachSettings.ReaderKind;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 public interface FeedReader {
 
-  /** One row of a feed. A resolved mark has neither topic nor key. */
+  /** One row of a feed. A resolved timestamp has neither topic nor key. */
   @SuppressWarnings("ArrayRecordComponent") // Handed on once, never compared.
   record RawRow(@Nullable String topic, byte @Nullable [] key, byte[] value) {}
 
@@ -20,13 +21,7 @@ public interface FeedReader {
   /** Waits for the next row. The end of the statement is an error, since feeds do not end. */
   RawRow next() throws SQLException;
 
-  /** The two ways to read, as the setting names them. */
-  enum Kind {
-    PUSH,
-    PORTAL;
-
-    public FeedReader on(Connection connection) throws SQLException {
-      return this == PUSH ? new PushReader(connection) : new PortalReader(connection);
-    }
+  static FeedReader of(ReaderKind kind, Connection connection) throws SQLException {
+    return kind == ReaderKind.PUSH ? new PushReader(connection) : new PortalReader(connection);
   }
 }

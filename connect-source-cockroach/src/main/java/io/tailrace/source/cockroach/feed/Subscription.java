@@ -4,7 +4,6 @@ import io.tailrace.core.model.Position;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.Sessions;
 import io.tailrace.postgres.SqlStates;
-import io.tailrace.source.cockroach.catalog.CockroachCatalog;
 import io.tailrace.source.cockroach.catalog.CockroachServer;
 import io.tailrace.source.cockroach.catalog.CockroachTable;
 import io.tailrace.source.cockroach.config.CockroachSettings;
@@ -21,37 +20,38 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The tables of one feed: how the statement names them, and how its rows and errors do. */
+/** The tables of one changefeed: how its statement names them, and how its rows and errors do. */
 public final class Subscription {
-  /** A server refuses a feed at once, but may take long to send its first message. */
+  /** A server refuses a changefeed at once, but may take long to send its first message. */
   private static final Duration TRIAL = Duration.ofSeconds(3);
 
   private final CockroachServer server;
+  private final CockroachSettings settings;
   private final List<CockroachTable> tables;
   private final Map<String, CockroachTable> byTopic = new HashMap<>();
 
-  public Subscription(CockroachServer server, Collection<CockroachTable> tables) {
+  public Subscription(
+      CockroachServer server, CockroachSettings settings, Collection<CockroachTable> tables) {
     this.server = server;
+    this.settings = settings;
     this.tables = List.copyOf(tables);
     tables.forEach(
         table -> byTopic.put(unquoted(server.database()) + '.' + table.feedName(), table));
   }
 
-  public Changefeed on(Connection connection, Position cursor, CockroachSettings settings)
-      throws SQLException {
+  public Changefeed on(Connection connection, Position cursor) throws SQLException {
     String database = Quote.name(server.database());
     List<String> names = tables.stream().map(table -> database + '.' + table.quotedName()).toList();
-    return new Changefeed(
-        settings.reader().on(connection), names, cursor, settings.resolvedInterval());
+    FeedReader reader = FeedReader.of(settings.reader(), connection);
+    return new Changefeed(reader, names, cursor, settings.resolvedInterval());
   }
 
-  /** The error with which the server refuses to start this feed, if it does. */
-  public Optional<SQLException> trial(Position cursor, CockroachSettings settings)
-      throws SQLException {
+  /** The error with which the server refuses to start this changefeed, if it does. */
+  public Optional<SQLException> trial(Position cursor) throws SQLException {
     Connection connection = server.connections().open();
     try {
       Sessions.tolerateSilence(connection, TRIAL);
-      on(connection, cursor, settings).next();
+      on(connection, cursor).next();
       return Optional.empty();
     } catch (SQLException e) {
       // The end of the trial shows as a transient error too.
@@ -62,23 +62,20 @@ public final class Subscription {
   }
 
   /**
-   * The tables on which the server starts no feed, each with cause and remedy. Its error need not
-   * name them, so they are found by halving.
+   * The tables on which the server starts no changefeed, each with cause and remedy. Its error need
+   * not name them, so they are found by halving.
    */
-  public Map<CockroachTable, String> refused(Position cursor, CockroachSettings settings)
-      throws SQLException {
+  public Map<CockroachTable, String> refused(Position cursor) throws SQLException {
     Map<CockroachTable, String> refused = new LinkedHashMap<>();
     Optional<String> cause =
-        trial(cursor, settings)
-            .filter(error -> ErrorKind.of(error).refusesTable())
-            .flatMap(this::refusal);
+        trial(cursor).filter(error -> ErrorKind.of(error).refusesTable()).flatMap(this::refusal);
     if (cause.isPresent() && tables.size() == 1) {
       refused.put(tables.get(0), cause.get());
     } else if (cause.isPresent()) {
-      int half = tables.size() / 2;
-      refused.putAll(new Subscription(server, tables.subList(0, half)).refused(cursor, settings));
-      refused.putAll(
-          new Subscription(server, tables.subList(half, tables.size())).refused(cursor, settings));
+      int middle = tables.size() / 2;
+      for (var half : List.of(tables.subList(0, middle), tables.subList(middle, tables.size()))) {
+        refused.putAll(new Subscription(server, settings, half).refused(cursor));
+      }
     }
     return refused;
   }
@@ -106,7 +103,7 @@ public final class Subscription {
         (named.isEmpty() ? tables : named).stream().map(CockroachTable::quotedName).toList();
     return switch (ErrorKind.of(error)) {
       case RANGEFEEDS_OFF -> Optional.of(CockroachServer.RANGEFEEDS_OFF);
-      case FORBIDDEN -> Optional.of(CockroachCatalog.missingPrivileges(server.user(), names));
+      case FORBIDDEN -> Optional.of(server.missingPrivileges(names));
       case COLUMN_FAMILIES ->
           Optional.of(
               "A table with several column families cannot be mirrored (%s). Create %s anew with one family, or list it in tables.exclude."

@@ -75,14 +75,7 @@ public final class RowDecoder {
     } catch (IOException e) {
       throw unreadable("a row", e);
     }
-    if (found != values.length) {
-      return null;
-    }
-    Row.Builder row = new Row.Builder();
-    for (String value : values) {
-      row.add(value);
-    }
-    return row.build();
+    return found == values.length ? Row.of(values) : null;
   }
 
   /**

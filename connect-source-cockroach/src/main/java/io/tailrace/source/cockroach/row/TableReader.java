@@ -5,14 +5,14 @@ import static java.util.stream.Collectors.joining;
 
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
+import io.tailrace.core.runtime.Pool;
+import io.tailrace.core.source.keyset.KeyColumn;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.source.cockroach.catalog.CockroachTable.Column;
 import io.tailrace.source.cockroach.catalog.CockroachTable.IndexPart;
 import io.tailrace.source.cockroach.catalog.ColumnType;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -21,24 +21,29 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** Reads a table as it was at one time. Such reads take no locks and never disturb a writer. */
-public record TableReader(Connection connection, RowDecoder decoder, Position time) {
-
+public record TableReader(Pool<Connection> connections, RowDecoder decoder, Position time) {
   /**
-   * Reads one page in the order of the primary index.
+   * Reads one chunk in the order of the primary index.
    *
-   * @param after what the previous page returned; empty for the first
-   * @return where the next page starts; empty after the last
+   * @param after what the previous chunk returned; empty for the first
+   * @return the last row's values in that index; empty if the table ended before the limit
    */
-  public List<String> page(List<String> after, int size, Consumer<Row> out) throws SQLException {
+  public List<String> chunk(List<String> after, int limit, Consumer<Row> out) throws SQLException {
     List<IndexPart> index = decoder.table().index();
-    List<String> parameters = new ArrayList<>();
-    String where = after.isEmpty() ? "" : " WHERE " + beyond(index, after, parameters);
-    String order =
-        index.stream()
-            .map(part -> name(part.column()) + (part.descending() ? " DESC" : ""))
-            .collect(joining(", "));
-    List<Column> carried = index.stream().map(IndexPart::column).toList();
-    return select(carried, where + " ORDER BY " + order + " LIMIT " + size, parameters, size, out);
+    List<Column> columns = index.stream().map(IndexPart::column).toList();
+    List<KeyColumn> key = index.stream().map(TableReader::keyColumn).toList();
+    String order = " ORDER BY " + KeyColumn.order(key) + " LIMIT " + limit;
+    if (after.isEmpty()) {
+      return select(columns, order, after, limit, out);
+    }
+    // A tuple comparison follows the index only if all its columns run the same way.
+    boolean descending = index.get(0).descending();
+    if (index.stream().allMatch(part -> part.descending() == descending)) {
+      String later = names(columns) + (descending ? " < " : " > ") + placeholders(columns);
+      return select(columns, " WHERE " + later + order, after, limit, out);
+    }
+    String where = " WHERE " + KeyColumn.after(key);
+    return select(columns, where + order, KeyColumn.parameters(after), limit, out);
   }
 
   /** Reads the rows that have these keys. */
@@ -53,10 +58,9 @@ public record TableReader(Connection connection, RowDecoder decoder, Position ti
 
   /** Whether any row has a value in the column. */
   public boolean hasValues(Column column) throws SQLException {
-    String name = name(column);
-    String query =
-        "SELECT " + name + " IS NOT NULL" + from() + " WHERE " + name + " IS NOT NULL LIMIT 1";
-    return Queries.holds(connection, query);
+    String hasValue = name(column) + " IS NOT NULL";
+    String query = "SELECT " + hasValue + from() + " WHERE " + hasValue + " LIMIT 1";
+    return connections.use(connection -> Queries.holds(connection, query));
   }
 
   /** Returns the {@code carried} columns of row number {@code last} as text, if there is one. */
@@ -71,52 +75,31 @@ public record TableReader(Connection connection, RowDecoder decoder, Position ti
         new StringBuilder("SELECT json_build_array" + names(columns) + "::STRING");
     jsonColumns.forEach(column -> query.append(", ").append(name(column)).append(" IS NULL"));
     carried.forEach(column -> query.append(", ").append(name(column)).append("::STRING"));
+    String sql = query + from() + clauses;
     List<String> next = new ArrayList<>();
-    try (PreparedStatement statement = connection.prepareStatement(query + from() + clauses)) {
-      for (int i = 0; i < parameters.size(); i++) {
-        statement.setString(i + 1, parameters.get(i));
-      }
-      try (ResultSet rows = statement.executeQuery()) {
-        BitSet jsonNulls = new BitSet();
-        for (int count = 1; rows.next(); count++) {
+    BitSet jsonNulls = new BitSet();
+    Queries.RowReader<Boolean> reader =
+        result -> {
           int field = 2;
           for (int place : jsonPlaces) {
-            jsonNulls.set(place, !rows.getBoolean(field++));
+            jsonNulls.set(place, !result.getBoolean(field++));
           }
-          out.accept(decoder.fromQuery(rows.getString(1).getBytes(UTF_8), jsonNulls));
-          while (count == last && next.size() < carried.size()) {
-            next.add(rows.getString(field++));
+          out.accept(decoder.fromQuery(result.getString(1).getBytes(UTF_8), jsonNulls));
+          while (result.getRow() == last && next.size() < carried.size()) {
+            next.add(result.getString(field++));
           }
-        }
-      }
-    }
+          return true;
+        };
+    connections.use(connection -> Queries.list(connection, sql, reader, parameters.toArray()));
     return next;
-  }
-
-  /** A tuple comparison follows the index only if all its columns run the same way. */
-  private static String beyond(List<IndexPart> index, List<String> after, List<String> parameters) {
-    if (index.stream().map(IndexPart::descending).distinct().count() == 1) {
-      List<Column> columns = index.stream().map(IndexPart::column).toList();
-      parameters.addAll(after);
-      return names(columns) + later(index.get(0)) + placeholders(columns);
-    }
-    List<String> alternatives = new ArrayList<>();
-    String equalSoFar = "";
-    for (IndexPart part : index) {
-      Column column = part.column();
-      alternatives.add(equalSoFar + name(column) + later(part) + placeholder(column));
-      parameters.addAll(after.subList(0, alternatives.size()));
-      equalSoFar += name(column) + " = " + placeholder(column) + " AND ";
-    }
-    return String.join(" OR ", alternatives);
-  }
-
-  private static String later(IndexPart part) {
-    return part.descending() ? " < " : " > ";
   }
 
   private String from() {
     return " FROM " + decoder.table().quotedName() + " AS t AS OF SYSTEM TIME '" + time + "'";
+  }
+
+  private static KeyColumn keyColumn(IndexPart part) {
+    return new KeyColumn(name(part.column()), placeholder(part.column()), part.descending());
   }
 
   /**

@@ -1,30 +1,39 @@
 package io.tailrace.source.cockroach.schema;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.tailrace.core.model.Position;
+import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.selection.Selection;
+import io.tailrace.core.source.api.PositionLostException;
+import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.catalog.UnreadableTables;
 import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Quote;
 import io.tailrace.source.cockroach.catalog.BrokenTable;
 import io.tailrace.source.cockroach.catalog.CockroachCatalog;
 import io.tailrace.source.cockroach.catalog.CockroachCatalogReader;
 import io.tailrace.source.cockroach.catalog.CockroachLineage;
 import io.tailrace.source.cockroach.catalog.CockroachServer;
+import io.tailrace.source.cockroach.catalog.CockroachTable;
 import io.tailrace.source.cockroach.check.CockroachRestoreCheck;
-import io.tailrace.source.cockroach.config.CockroachSettings;
+import io.tailrace.source.cockroach.check.TablePresence;
+import io.tailrace.source.cockroach.check.VacatedNames;
+import io.tailrace.source.cockroach.jdbc.ErrorKind;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Looks at the catalog for the stream, tells it which tables are broken, and stops it for a
- * restore. A cached catalog is read as of a time that the cache is sure to have reached, so that
- * every look shows the tables as they were at its time.
+ * Takes the catalog snapshots that the stream compares with its tables. It adds what the catalog
+ * does not show, the hidden and the unreadable tables, and stops the task after a restore.
  */
 public final class CatalogPoller {
   private static final Logger LOG = LoggerFactory.getLogger(CatalogPoller.class);
@@ -33,97 +42,135 @@ public final class CatalogPoller {
   private static final Duration GRACE = Duration.ofMinutes(1);
 
   private final CockroachServer server;
+  private final Selection selection;
   private final CockroachCatalogReader reader;
-  private final CockroachSettings settings;
-  private final ReadFaults faults;
-  private final Map<String, Long> refusedSinceNanos = new HashMap<>();
+  private final UnreadableTables unreadable;
+  private final Map<String, Long> brokenSinceNanos = new HashMap<>();
 
-  public CatalogPoller(
-      CockroachServer server, CockroachCatalogReader reader, CockroachSettings settings) {
+  public CatalogPoller(CockroachServer server, SourceConfig config) {
     this.server = server;
-    this.reader = reader;
-    this.settings = settings;
-    faults = new ReadFaults(server.user(), settings);
+    selection = config.selection();
+    reader = new CockroachCatalogReader(server, selection);
+    unreadable = new UnreadableTables(config.outputFormat() != SourceConfig.OutputFormat.LOG);
   }
 
-  public ReadFaults faults() {
-    return faults;
+  public UnreadableTables unreadable() {
+    return unreadable;
   }
 
-  /** The latest catalog that is sure to be right, unchecked. From any thread. */
-  public CockroachCatalog latest() throws SQLException {
-    if (server.catalogLag().isZero()) {
-      return faults.applyTo(server.connections().use(reader::now));
+  /** The tables with which a run begins. At this point, no table gets time to be mended. */
+  public CockroachSchemaCache start(@Nullable SourceOffset from) throws SQLException {
+    awaitServerCache();
+    CockroachCatalog now = permitted(ofSameDatabase());
+    if (from == null) {
+      return CockroachSchemaCache.of(now, VacatedNames.NONE);
     }
-    Position now = server.connections().use(CockroachCatalogReader::clock);
-    Position time = Position.clock(now.major() - server.catalogLag().toNanos(), 0);
-    return faults.applyTo(server.connections().use(connection -> reader.lately(connection, time)));
+    CockroachSchemaCache cache =
+        CockroachSchemaCache.resume(from, atOffset(from).orElse(now), now, selection);
+    new CockroachRestoreCheck(server, now).run(from.listed(), from.position(), cache.vacated());
+    boolean sameCluster =
+        server.lineage().namesCluster() && server.lineage().toString().equals(from.lineage());
+    if (!sameCluster && !cache.resembles(from)) {
+      throw new PositionLostException(
+          "the database lacks the offset's tables, and no cluster id shows that it is the same one");
+    }
+    return cache;
   }
 
-  /** See {@link CockroachCatalogReader#probablyAt}. */
-  public CockroachCatalog at(Position time) throws SQLException {
-    return server.connections().use(connection -> reader.probablyAt(connection, time));
+  /** The catalog's history may be shorter than the tables'. The feed tells if theirs is gone. */
+  private Optional<CockroachCatalog> atOffset(SourceOffset from) throws SQLException {
+    try {
+      return Optional.of(reader.probablyAt(from.position()));
+    } catch (SQLException e) {
+      if (ErrorKind.of(e) == ErrorKind.TRANSIENT) {
+        throw e;
+      }
+      return Optional.empty();
+    }
   }
 
-  /** The first look, at which no table gets time to become fit. */
-  public CockroachCatalog first() throws SQLException {
-    awaitCache();
-    return permitted(look());
-  }
-
-  /** A later look that shows all that has happened before the call. */
-  public CockroachCatalog present(CockroachSchemaCache cache) throws SQLException {
-    awaitCache();
-    return next(cache);
-  }
-
-  /** A later look. */
-  public CockroachCatalog next(CockroachSchemaCache cache) throws SQLException {
-    CockroachCatalog catalog = look();
-    Set<String> known = cache.tableIds();
-    CockroachRestoreCheck turnover = new CockroachRestoreCheck(server, catalog);
-    turnover.requireNoRestore(known, cache.position(), cache.vacated());
-    return permitted(withoutNewcomers(turnover.withHiddenTablesOf(cache), known));
-  }
-
-  /** A session holds its database by name, and a restored one can take that name. */
-  private CockroachCatalog look() throws SQLException {
-    CockroachCatalog catalog = latest();
-    new CockroachLineage(server.lineage().cluster(), catalog.database())
-        .requireSameAs(server.lineage());
+  /** A catalog snapshot with the unreadable tables among its broken ones. From any thread. */
+  public CockroachCatalog latest() throws SQLException {
+    CockroachCatalog catalog = reader.latest();
+    for (Map.Entry<String, String> cause : unreadable.causes().entrySet()) {
+      CockroachTable table = catalog.tables().remove(cause.getKey());
+      if (table != null) {
+        BrokenTable broken = new BrokenTable(table.schema(), table.name(), cause.getValue());
+        catalog.broken().put(table.id(), broken);
+      }
+    }
     return catalog;
   }
 
-  /** On the server, so that ending the connection ends the wait. */
-  private void awaitCache() throws SQLException {
+  /** The next catalog snapshot of a running stream. */
+  public CockroachCatalog next(CockroachSchemaCache cache) throws SQLException {
+    CockroachCatalog catalog = ofSameDatabase();
+    Set<String> known = cache.tableIds();
+    new CockroachRestoreCheck(server, catalog).run(known, cache.position(), cache.vacated());
+    for (String id : known) {
+      if (!catalog.existing().contains(id)) {
+        addIfHidden(id, cache, catalog);
+      }
+    }
+    brokenSinceNanos.keySet().retainAll(catalog.broken().keySet());
+    catalog.broken().keySet().removeIf(id -> isInGrace(id, known, catalog));
+    return permitted(catalog);
+  }
+
+  /** Like {@link #next}, but sure to show all that has happened before the call. */
+  public CockroachCatalog present(CockroachSchemaCache cache) throws SQLException {
+    awaitServerCache();
+    return next(cache);
+  }
+
+  /** A session holds its database by name, and a restored one can take that name. */
+  private CockroachCatalog ofSameDatabase() throws SQLException {
+    CockroachCatalog catalog = latest();
+    CockroachLineage lineage = server.lineage();
+    new CockroachLineage(lineage.cluster(), catalog.database()).requireSameAs(lineage);
+    return catalog;
+  }
+
+  /** Waits on the server, so that ending the connection ends the wait. */
+  private void awaitServerCache() throws SQLException {
     if (!server.catalogLag().isZero()) {
       String sleep = "SELECT pg_sleep(" + server.catalogLag().toSeconds() + ")";
       server.connections().use(connection -> Queries.texts(connection, sleep));
     }
   }
 
-  /** A table that is not {@code known} gets some time to become fit. */
-  private CockroachCatalog withoutNewcomers(CockroachCatalog catalog, Set<String> known) {
+  /**
+   * The catalog leaves out a table that is being imported into, or on which the user has no
+   * privilege. One that can be read does not count: a node can serve a dropped table for a moment.
+   */
+  private void addIfHidden(String id, CockroachSchemaCache cache, CockroachCatalog catalog)
+      throws SQLException {
+    TablePresence presence = server.connections().use(c -> TablePresence.of(c, id, catalog.time()));
+    if (presence == TablePresence.FORBIDDEN || presence == TablePresence.IMPORTING) {
+      catalog.existing().add(id);
+    }
+    // Without a name, it was hidden before this run could learn whether it is selected.
+    CockroachSchemaCache.NamedTable table = cache.named(id);
+    if (presence == TablePresence.FORBIDDEN && table != null) {
+      String cause = server.missingPrivileges(List.of(Quote.name(table.schema(), table.name())));
+      catalog.broken().put(id, new BrokenTable(table.schema(), table.name(), cause));
+    }
+  }
+
+  /** Whether a broken table is new, and still has time to be mended. */
+  private boolean isInGrace(String id, Set<String> known, CockroachCatalog catalog) {
     long now = catalog.time().major();
-    refusedSinceNanos.keySet().retainAll(catalog.broken().keySet());
-    Map<String, BrokenTable> broken = new LinkedHashMap<>();
-    catalog
-        .broken()
-        .forEach(
-            (id, table) -> {
-              Long since = refusedSinceNanos.putIfAbsent(id, now);
-              if (known.contains(id) || (since != null && now - since > GRACE.toNanos())) {
-                broken.put(id, table);
-              } else if (since == null) {
-                LOG.warn("A new table has {} s to be mended. {}", GRACE.toSeconds(), table.cause());
-              }
-            });
-    return catalog.withBroken(broken);
+    Long since = brokenSinceNanos.putIfAbsent(id, now);
+    if (since == null && !known.contains(id)) {
+      String cause = requireNonNull(catalog.broken().get(id)).cause();
+      LOG.warn("A new table has {} s to be mended. {}", GRACE.toSeconds(), cause);
+    }
+    return !known.contains(id) && (since == null || now - since <= GRACE.toNanos());
   }
 
   private CockroachCatalog permitted(CockroachCatalog catalog) {
-    if (settings.stopsAtBrokenTable() && !catalog.broken().isEmpty()) {
-      throw new ConnectException(
+    if (!catalog.broken().isEmpty()) {
+      unreadable.permit(
           catalog.broken().values().stream().map(BrokenTable::cause).collect(joining("\n")));
     }
     return catalog;

@@ -5,12 +5,13 @@ import io.tailrace.core.model.Fingerprint;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.NoteCompression;
 import io.tailrace.core.model.Position;
-import io.tailrace.core.model.Table;
 import io.tailrace.core.selection.Selection;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.cockroach.catalog.BrokenTable;
 import io.tailrace.source.cockroach.catalog.CockroachCatalog;
 import io.tailrace.source.cockroach.catalog.CockroachTable;
+import io.tailrace.source.cockroach.check.VacatedNames;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -19,15 +20,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the stream stands, and its tables there. A feed takes only tables that exist at its cursor,
- * and cannot get past their truncation or drop; so tables leave it at any time, but join it only
- * where a unit ends at the time of a look at the catalog.
+ * The stream's position, and its tables there. A changefeed takes only tables that exist at its
+ * cursor, and cannot get past their truncation or drop. So tables leave it at any time, but join it
+ * only where a window ends at the time of a catalog snapshot.
  *
- * @param followed the tables in the feed, exactly as they are at {@code position}
- * @param waiting tables that owe a copy and wait to join
+ * @param followed the tables in the changefeed, exactly as they are at {@code position}
+ * @param waiting tables that wait to join it, with their snapshots pending
  * @param broken tables that cannot be mirrored, whose drop is followed all the same
  * @param missing the ids of the offset's tables that were not found at the start
  */
@@ -38,33 +40,28 @@ public record CockroachSchemaCache(
     Map<String, BrokenTable> broken,
     Set<String> missing,
     VacatedNames vacated) {
-
-  /** The offset's note that holds {@link #digest}. */
-  private static final String NOTE = "feed";
-
-  private static final String BROKEN_NOTE = "unfit";
+  /** The offset's note that holds the {@link #digest} of the followed tables. */
+  private static final String FOLLOWED_NOTE = "feed";
 
   /** The catalog may not show a broken table to a later run, which must know if it is selected. */
-  record Named(String id, String schema, String name) {}
+  private static final String BROKEN_NOTE = "unfit";
 
-  public static CockroachSchemaCache of(CockroachCatalog catalog) {
-    return of(catalog, VacatedNames.NONE);
-  }
+  record NamedTable(String id, String schema, String name) {}
 
-  private static CockroachSchemaCache of(CockroachCatalog catalog, VacatedNames vacated) {
+  static CockroachSchemaCache of(CockroachCatalog catalog, VacatedNames vacated) {
     return new CockroachSchemaCache(
         catalog.time(), catalog.tables(), Map.of(), catalog.broken(), Set.of(), vacated);
   }
 
   /**
    * Follows the tables for which the offset confirms what {@code then} says. Its note does so also
-   * for those whose copy was cut short: Debezium's consumers have their rows, and need their
+   * for those whose snapshot was cut short: Debezium's consumers have their rows, and need their
    * deletes.
    */
-  public static CockroachSchemaCache resume(
+  static CockroachSchemaCache resume(
       SourceOffset offset, CockroachCatalog then, CockroachCatalog now, Selection selection) {
     Map<String, CockroachTable> followed = new LinkedHashMap<>(then.tables());
-    if (!digest(followed).equals(offset.notes().get(NOTE))) {
+    if (!digest(followed).equals(offset.notes().get(FOLLOWED_NOTE))) {
       followed
           .values()
           .removeIf(t -> !offset.streaming().getOrDefault(t.id(), "").startsWith(t.shape()));
@@ -74,8 +71,8 @@ public record CockroachSchemaCache(
     waiting.keySet().removeAll(followed.keySet());
     Map<String, BrokenTable> broken = new HashMap<>(now.broken());
     String note = offset.notes().get(BROKEN_NOTE);
-    for (Named table :
-        Json.read(note == null ? "[]" : NoteCompression.unpack(note), Named[].class)) {
+    String json = note == null ? "[]" : NoteCompression.unpack(note);
+    for (NamedTable table : Json.read(json, NamedTable[].class)) {
       if (selection.hasTable(table.id(), table.schema(), table.name())) {
         broken.putIfAbsent(table.id(), new BrokenTable(table.schema(), table.name(), ""));
       }
@@ -93,20 +90,13 @@ public record CockroachSchemaCache(
     return Fingerprint.of(shapes);
   }
 
-  /** Stores what {@link #resume} needs beyond the finished tables. */
+  /** Stores in the offset what {@link #resume} needs beyond the streaming tables. */
   public void note(Feed out) {
-    out.note(NOTE, digest(followed));
-    out.note(
-        BROKEN_NOTE,
-        NoteCompression.pack(
-            Json.write(
-                new TreeMap<>(broken)
-                    .entrySet().stream()
-                        .map(
-                            it ->
-                                new Named(
-                                    it.getKey(), it.getValue().schema(), it.getValue().name()))
-                        .toList())));
+    List<NamedTable> names = new ArrayList<>();
+    new TreeMap<>(broken)
+        .forEach((id, it) -> names.add(new NamedTable(id, it.schema(), it.name())));
+    out.note(FOLLOWED_NOTE, digest(followed));
+    out.note(BROKEN_NOTE, NoteCompression.pack(Json.write(names)));
     vacated.note(out);
     out.storeTableIds(tableIds());
   }
@@ -115,11 +105,12 @@ public record CockroachSchemaCache(
     return new CockroachSchemaCache(end, followed, waiting, broken, missing, vacated);
   }
 
-  /** After a unit that ends at the time of this look. */
-  public CockroachSchemaCache joining(CockroachCatalog catalog) {
+  /** After a window that ends at the time of this catalog snapshot. */
+  public CockroachSchemaCache following(CockroachCatalog catalog) {
     return of(catalog, vacated.after(tables(), catalog));
   }
 
+  /** With these tables taken out of the changefeed, and waiting to join it again. */
   public CockroachSchemaCache without(Collection<CockroachTable> tables) {
     Map<String, CockroachTable> rest = new LinkedHashMap<>(followed);
     Map<String, CockroachTable> aside = new HashMap<>(waiting);
@@ -128,7 +119,7 @@ public record CockroachSchemaCache(
     return new CockroachSchemaCache(position, rest, aside, broken, missing, vacated);
   }
 
-  /** Whether the catalog shows just what the feed follows, so that nothing changed before it. */
+  /** Whether the catalog shows just what is followed, so that nothing changed before its time. */
   public boolean matches(CockroachCatalog catalog) {
     return waiting.isEmpty()
         && missing.isEmpty()
@@ -137,30 +128,34 @@ public record CockroachSchemaCache(
   }
 
   /** Whether the tables that {@link #resume} found are the offset's, as far as it can tell. */
-  public boolean resembles(SourceOffset offset) {
+  boolean resembles(SourceOffset offset) {
     return missing.isEmpty() && (offset.streaming().isEmpty() || !followed.isEmpty());
   }
 
+  /** A table that is followed or waiting. */
   public @Nullable CockroachTable table(String id) {
     return followed.getOrDefault(id, waiting.get(id));
   }
 
+  /** Null for a table that is only known by its id. */
+  @Nullable NamedTable named(String id) {
+    CockroachTable table = table(id);
+    if (table != null) {
+      return new NamedTable(id, table.schema(), table.name());
+    }
+    BrokenTable other = broken.get(id);
+    return other == null ? null : new NamedTable(id, other.schema(), other.name());
+  }
+
   /** The ids of all tables that the target may have. */
-  public Set<String> tableIds() {
+  Set<String> tableIds() {
     Set<String> ids = new HashSet<>(missing);
-    ids.addAll(followed.keySet());
-    ids.addAll(waiting.keySet());
-    ids.addAll(broken.keySet());
+    List.of(followed, waiting, broken).forEach(tables -> ids.addAll(tables.keySet()));
     return ids;
   }
 
-  public List<Table> descriptions() {
-    return tables().stream().map(CockroachTable::description).toList();
-  }
-
-  private Collection<CockroachTable> tables() {
-    Map<String, CockroachTable> all = new LinkedHashMap<>(followed);
-    all.putAll(waiting);
-    return all.values();
+  /** Those that are followed or waiting; none is both. */
+  public List<CockroachTable> tables() {
+    return Stream.concat(followed.values().stream(), waiting.values().stream()).toList();
   }
 }

@@ -1,123 +1,82 @@
 package io.tailrace.source.cockroach.schema;
 
-import io.tailrace.core.model.Description;
 import io.tailrace.core.runtime.Pool;
 import io.tailrace.core.selection.Selection;
 import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.catalog.CatalogDiff;
 import io.tailrace.source.cockroach.catalog.CockroachCatalog;
 import io.tailrace.source.cockroach.catalog.CockroachTable;
 import io.tailrace.source.cockroach.feed.FeedMessage.Version;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
-/** What a unit has to say to lead from the stream's tables to those of a later catalog. */
+/**
+ * What leads from the cached tables to those of a later catalog snapshot, and which of the
+ * changefeed's rows in between can still be used.
+ */
 public final class SchemaTransition {
   private final CockroachSchemaCache from;
   private final CockroachCatalog to;
-  private final Map<String, String> reasonsToCopy = new LinkedHashMap<>();
-  private final Set<String> renamedColumns = new HashSet<>();
+  private final CatalogDiff diff;
+  private final Set<String> withRenamedColumns = new HashSet<>();
 
-  /**
-   * Compares the two.
-   *
-   * @param owing the tables that owe a copy already
-   */
-  public SchemaTransition(
-      CockroachSchemaCache from,
-      CockroachCatalog to,
-      Set<String> owing,
-      Pool<Connection> connections)
-      throws SQLException {
+  public SchemaTransition(CockroachSchemaCache from, CockroachCatalog to, CatalogDiff diff) {
     this.from = from;
     this.to = to;
+    this.diff = diff;
+  }
+
+  /** Fills the diff. Without this call, the tables count as unchanged. */
+  public void compare(Feed feed, Selection selection, Pool<Connection> connections)
+      throws SQLException {
     for (CockroachTable after : to.tables().values()) {
       String id = after.id();
       CockroachTable before = from.followed().get(id);
-      if (before == null) {
-        // A table that waits has no copy under way, since snapshots leave it out.
-        if (!owing.contains(id) || !after.equals(from.waiting().get(id))) {
-          reasonsToCopy.put(id, "it is new to the changefeed");
-        }
-      } else if (!before.equals(after) && owing.contains(id)) {
-        reasonsToCopy.put(id, "its schema changed during its copy");
-      } else if (!before.equals(after)) {
+      boolean pending = feed.pendingTables().contains(id);
+      // A table that waits has no snapshot under way, since snapshots leave it out.
+      if (after.equals(pending ? from.table(id) : before)) {
+        diff.add(after.description(), false, Optional::empty);
+      } else if (before == null) {
+        diff.add(after.description(), false, () -> Optional.of("it is new to the changefeed"));
+      } else {
         TableChange change = new TableChange(before, after);
-        change
-            .reasonToSnapshot(connections, to.time())
-            .ifPresent(why -> reasonsToCopy.put(id, why));
+        diff.add(after.description(), true, () -> change.reasonToSnapshot(connections, to.time()));
         if (!change.keptNames()) {
-          renamedColumns.add(id);
+          withRenamedColumns.add(id);
+        }
+        if (!pending && !after.hasNameOf(before)) {
+          // Until their snapshot the old rows keep their shape, but free the old name at once.
+          diff.addDescription(before.namedAs(after).description());
         }
       }
     }
-  }
-
-  /** Writes the descriptions, which precede the unit's rows. */
-  public void announce(Feed unit, Selection selection) {
-    List<Description> descriptions = new ArrayList<>();
-    for (String id : from.tableIds()) {
-      if (!to.existing().contains(id) && !selection.excludesId(id)) {
-        descriptions.add(new Description.Dropped(id));
-      } else if (!isSelected(id)) {
-        unit.forget(id);
-      }
-    }
-    for (String id : List.copyOf(unit.brokenTables())) {
-      if (to.existing().contains(id) && !isSelected(id)) {
-        unit.forget(id);
-      }
-    }
-    to.broken().forEach((id, table) -> unit.markBroken(id, table.label(), table.cause()));
-    for (CockroachTable before : from.followed().values()) {
-      CockroachTable after = to.tables().get(before.id());
-      if (after == null || unit.pendingTables().contains(before.id())) {
-        continue;
-      }
-      if (carriesRowsOf(after.id())) {
-        descriptions.add(after.description());
-      } else if (!after.hasNameOf(before)) {
-        // Rows that wait for their copy keep their shape, but free their table's old name at once.
-        descriptions.add(before.namedAs(after).description());
-      }
-    }
-    unit.describe(descriptions);
-    for (CockroachTable table : to.tables().values()) {
-      String reason = reasonsToCopy.get(table.id());
-      if (reason != null) {
-        unit.invalidate(table.description(), reason);
-      }
-    }
+    to.broken().forEach((id, table) -> diff.addBroken(id, table.label(), table.cause()));
+    // A table that was broken in the last run, and is not selected now, is known only to the feed.
+    Set<String> known = from.tableIds();
+    feed.brokenTables().stream().filter(to.existing()::contains).forEach(known::add);
+    diff.addDeparted(known, to.existing()::contains, selection);
   }
 
   /**
-   * A new copy will have a table's changes, but in Debezium's format only a delete removes a row.
+   * Whether to pass on a row's version. A re-snapshot makes that needless, but in Debezium's format
+   * only a delete removes a row.
    */
   public boolean carries(CockroachTable before, Version version) {
     CockroachTable after = to.tables().get(before.id());
-    return carriesRowsOf(before.id())
-        || (version.deleted() && after != null && new TableChange(before, after).keptKey());
+    return after != null
+        && (!diff.invalidates(after.id())
+            || (version.deleted() && new TableChange(before, after).keptKey()));
   }
 
-  private boolean isSelected(String table) {
-    return to.tables().containsKey(table) || to.broken().containsKey(table);
-  }
-
-  /** False for a table that is gone, or is to be copied again. */
-  private boolean carriesRowsOf(String table) {
-    return to.tables().containsKey(table) && !reasonsToCopy.containsKey(table);
-  }
-
+  /** Whether the names in a carried table's rows are sure to mean the columns that it has now. */
   public boolean trustsNamesIn(String table) {
-    return carriesRowsOf(table) && !renamedColumns.contains(table);
+    return !diff.invalidates(table) && !withRenamedColumns.contains(table);
   }
 
-  /** Whether rows may have come under a name that the feed was not started with. */
+  /** Whether rows may have come under a name that the changefeed was not started with. */
   public boolean renamesTables() {
     return from.followed().values().stream().anyMatch(before -> !to.stillHas(before));
   }

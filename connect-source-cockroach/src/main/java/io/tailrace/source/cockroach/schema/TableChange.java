@@ -11,8 +11,8 @@ import java.sql.SQLException;
 import java.util.Optional;
 
 /**
- * What became of a table during one window. The feed says nothing of schema changes and may or may
- * not send the rows that they touch, so nothing here relies on a backfill.
+ * What became of a table during one window. A changefeed says nothing of schema changes, and may or
+ * may not send the rows that they rewrite, so nothing here relies on those rows.
  */
 record TableChange(CockroachTable before, CockroachTable after) {
 
@@ -36,8 +36,7 @@ record TableChange(CockroachTable before, CockroachTable after) {
       }
       // The catalog cannot tell: a default may have been dropped after it filled the column.
       if (earlier.isEmpty()
-          && connections.use(
-              c -> new TableReader(c, new RowDecoder(after), time).hasValues(column))) {
+          && new TableReader(connections, new RowDecoder(after), time).hasValues(column)) {
         return Optional.of("its new column " + column.name() + " has values");
       }
     }
@@ -49,7 +48,7 @@ record TableChange(CockroachTable before, CockroachTable after) {
     return after.hasNameOf(before) && after.indexIds().equals(before.indexIds());
   }
 
-  /** Whether every name stood for the same column throughout, so that the feed's rows are clear. */
+  /** Whether every name stood for the same column throughout, so that no row can be misread. */
   boolean keptNames() {
     return after.columns().stream()
         .allMatch(

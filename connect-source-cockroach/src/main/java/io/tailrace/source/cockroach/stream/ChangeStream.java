@@ -1,10 +1,12 @@
 package io.tailrace.source.cockroach.stream;
 
+import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.core.source.api.PositionLostException;
 import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.core.source.api.SourceContext;
+import io.tailrace.core.source.catalog.CatalogDiff;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.cockroach.catalog.BrokenTable;
 import io.tailrace.source.cockroach.catalog.CockroachCatalog;
@@ -20,53 +22,61 @@ import io.tailrace.source.cockroach.schema.CockroachSchemaCache;
 import io.tailrace.source.cockroach.schema.SchemaTransition;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the feed into units, each of which ends where the schema is known.
+ * Cuts the changefeed into windows, each of which ends at a time when the schema is known.
  *
- * <p>A look at the catalog that finds no change vouches for every mark up to its own time. One that
- * finds a change does not say when it happened, so the window stays open until a mark has passed
- * the look, and the unit ends at the time of the look.
+ * <p>A catalog snapshot that shows no change confirms the schema for every resolved timestamp up to
+ * its own time. One that shows a change does not say when it happened, so the window stays open
+ * until a resolved timestamp has passed the catalog snapshot, and ends at that snapshot's time.
  */
 public final class ChangeStream {
   private static final Duration IDLE = Duration.ofMillis(25);
 
   private final CockroachServer server;
-  private final CatalogPoller catalog;
+  private final CatalogPoller poller;
   private final SourceContext context;
   private final CockroachSettings settings;
   private final Map<String, RowDecoder> decoders = new HashMap<>();
 
-  /** Read by the copy threads. */
+  /** Read by the snapshot threads too. */
   private volatile CockroachSchemaCache cache;
 
   private volatile @Nullable RunningFeed running;
-  private @Nullable CockroachCatalog look;
+  private @Nullable CockroachCatalog catalog;
 
-  /** The feed's mark when {@link #look} was taken. */
-  private Position markAtLook;
+  /** The resolved timestamp at which {@link #catalog} was read. */
+  private Position resolvedAtCatalog;
 
-  private boolean described;
+  private boolean first = true;
+
+  /** The cache as the offset's notes have it. */
   private @Nullable CockroachSchemaCache noted;
 
-  public ChangeStream(
-      CockroachServer server,
-      CatalogPoller catalog,
-      SourceContext context,
-      CockroachSchemaCache start) {
+  public ChangeStream(CockroachServer server, SourceContext context, @Nullable SourceOffset from)
+      throws SQLException {
     this.server = server;
-    this.catalog = catalog;
     this.context = context;
     settings = new CockroachSettings(context.config());
-    cache = start;
-    markAtLook = start.position();
+    poller = new CatalogPoller(server, context.config());
+    cache = poller.start(from);
+    resolvedAtCatalog = cache.position();
+  }
+
+  public CockroachServer server() {
+    return server;
+  }
+
+  public CatalogPoller poller() {
+    return poller;
   }
 
   public CockroachSchemaCache cache() {
@@ -82,13 +92,12 @@ public final class ChangeStream {
       if (ErrorKind.of(e) != ErrorKind.HISTORY_GONE) {
         throw e;
       }
-      // A restore in the lost stretch must stop the task before everything is copied from it.
-      catalog.present(cache);
-      throw server
-          .lineage()
-          .historyLost(
-              "position %s is older than CockroachDB keeps history (gc.ttlseconds): %s"
-                  .formatted(cache.position(), SqlStates.message(e)));
+      // A restore within the lost history must stop the task before its rows replace the target's.
+      poller.present(cache);
+      String cause =
+          "position %s is older than CockroachDB keeps history (gc.ttlseconds): %s"
+              .formatted(cache.position(), SqlStates.message(e));
+      throw server.lineage().historyLost(cause);
     }
     if (noted == null || !cache.at(noted.position()).equals(noted)) {
       noted = cache;
@@ -99,21 +108,26 @@ public final class ChangeStream {
 
   private Duration advance(Feed out) throws SQLException {
     if (cache.followed().isEmpty()) {
-      CockroachCatalog now = catalog.next(cache);
+      CockroachCatalog now = poller.next(cache);
       cut(out, now.time(), now, null);
       return cache.followed().isEmpty() ? settings.resolvedInterval() : Duration.ZERO;
     }
-    RunningFeed feed = feed();
+    RunningFeed feed = running;
+    if (feed == null) {
+      Subscription tables = new Subscription(server, settings, cache.followed().values());
+      feed = new RunningFeed(server.connections(), tables, cache.position(), context.spool());
+      running = feed;
+    }
     boolean more;
     try {
       more = feed.gather();
     } catch (SQLException e) {
       disconnect();
-      getPast(e, feed.subscription(), out);
+      recover(e, feed.subscription(), out);
       return Duration.ZERO;
     }
     if (feed.resolved().isAfter(cache.position())) {
-      CockroachCatalog seen = look(feed.resolved());
+      CockroachCatalog seen = catalogFor(feed.resolved());
       Position end = Position.min(feed.resolved(), seen.time());
       if (end.equals(seen.time()) || cache.matches(seen)) {
         cut(out, end, seen, feed);
@@ -122,11 +136,11 @@ public final class ChangeStream {
     return more ? Duration.ZERO : IDLE;
   }
 
-  /** The next read starts a new feed from the last unit. */
+  /** The next read starts a new changefeed after the last whole window. */
   public void disconnect() {
     RunningFeed feed = running;
     running = null;
-    look = null;
+    catalog = null;
     if (feed != null) {
       feed.close();
     }
@@ -140,55 +154,45 @@ public final class ChangeStream {
     }
   }
 
-  private RunningFeed feed() throws SQLException {
-    RunningFeed feed = running;
-    if (feed == null) {
-      Subscription tables = new Subscription(server, cache.followed().values());
-      feed =
-          new RunningFeed(
-              server.connections(), tables, cache.position(), settings, context.spool());
-      running = feed;
+  /**
+   * Takes a new catalog snapshot once the stream has reached the last, but only one for each
+   * resolved timestamp: those of a cached catalog trail the changefeed, and never catch up.
+   */
+  private CockroachCatalog catalogFor(Position resolved) throws SQLException {
+    if (catalog == null
+        || (!catalog.time().isAfter(cache.position()) && resolved.isAfter(resolvedAtCatalog))) {
+      catalog = poller.next(cache);
+      resolvedAtCatalog = resolved;
+      context.metrics().sawHead(catalog.time());
     }
-    return feed;
+    return catalog;
   }
 
-  /** At most one for each mark: looks at a cached catalog trail the marks, and never catch up. */
-  private CockroachCatalog look(Position mark) throws SQLException {
-    if (look == null || (!look.time().isAfter(cache.position()) && mark.isAfter(markAtLook))) {
-      look = catalog.next(cache);
-      markAtLook = mark;
-      context.metrics().sawHead(look.time());
-    }
-    return look;
-  }
-
-  /** Writes the unit that ends at a time when the tables were as {@code seen} has them. */
+  /** Writes the window that ends at a time when the tables were as {@code seen} has them. */
   private void cut(Feed out, Position end, CockroachCatalog seen, @Nullable RunningFeed feed)
       throws SQLException {
     if (!end.isAfter(cache.position())) {
       return;
     }
     boolean changed = !cache.matches(seen);
-    SchemaTransition transition =
-        new SchemaTransition(cache, seen, out.pendingTables(), server.connections());
-    WindowWriter writer = new WindowWriter(out, end, server.connections(), catalog.faults());
+    CatalogDiff diff = new CatalogDiff(out, first);
+    SchemaTransition transition = new SchemaTransition(cache, seen, diff);
+    WindowWriter writer = new WindowWriter(out, end, server, poller.unreadable());
+    if (changed || first) {
+      transition.compare(out, context.config().selection(), server.connections());
+    }
     if (changed) {
       decoders.clear();
-      transition.announce(writer.transaction(), context.config().selection());
-    } else if (!described) {
-      // An earlier run may have described a change that has been undone since.
-      transition.announce(out, context.config().selection());
+      writer.begin();
     }
-    if (!described) {
-      cache.followed().keySet().forEach(out::confirmSchema);
-    }
+    diff.announce();
     if (feed != null) {
       feed.window().cut(end, version -> write(version, feed, seen, transition, writer));
     }
     writer.finish();
-    described = true;
+    first = false;
     if (changed) {
-      cache = cache.joining(seen);
+      cache = cache.following(seen);
       disconnect();
     } else {
       cache = cache.at(end);
@@ -215,43 +219,60 @@ public final class ChangeStream {
     }
   }
 
-  /** Takes the tables that stop the feed out of it, or throws if that cannot help. */
-  private void getPast(SQLException error, Subscription tables, Feed out) throws SQLException {
+  /** Takes the tables that stop the changefeed out of it, or throws if that cannot help. */
+  private void recover(SQLException error, Subscription tables, Feed out) throws SQLException {
     ErrorKind kind = ErrorKind.of(error);
-    if (kind == ErrorKind.RANGEFEEDS_OFF) {
-      throw new ConnectException(CockroachServer.RANGEFEEDS_OFF, error);
-    }
-    if (kind.refusesTable() && setAsideRefused(tables, out)) {
+    if (kind.refusesTable() && removeRefused(tables, out)) {
       return;
     }
-    if (kind == ErrorKind.FORBIDDEN) {
+    switch (kind) {
+      case RANGEFEEDS_OFF -> throw new ConnectException(CockroachServer.RANGEFEEDS_OFF, error);
       // The grant may be back already. Without its SQLSTATE, it is tried again a few times.
-      throw new SQLException(SqlStates.message(error), error);
+      case FORBIDDEN -> throw new SQLException(SqlStates.message(error), error);
+      case TABLE_IMPASSABLE, COLUMN_FAMILIES, TABLE_IMPORTING, TABLE_MISSING_AT_CURSOR ->
+          removeSuspects(error, tables, out);
+      default -> throw error;
     }
-    if (kind != ErrorKind.TABLE_IMPASSABLE
-        && kind != ErrorKind.COLUMN_FAMILIES
-        && kind != ErrorKind.TABLE_IMPORTING
-        && kind != ErrorKind.TABLE_MISSING_AT_CURSOR) {
-      throw error;
+  }
+
+  /** Returns whether it found any. A cause that the catalog shows goes first: it ends by itself. */
+  private boolean removeRefused(Subscription tables, Feed out) throws SQLException {
+    Map<CockroachTable, String> refused = new LinkedHashMap<>();
+    CockroachCatalog now = poller.present(cache);
+    for (CockroachTable table : cache.followed().values()) {
+      BrokenTable broken = now.broken().get(table.id());
+      if (broken != null) {
+        refused.put(table, broken.cause());
+      }
     }
-    CockroachCatalog now = catalog.present(cache);
+    if (refused.isEmpty()) {
+      refused.putAll(tables.refused(cache.position()));
+      refused.replaceAll((table, cause) -> poller.unreadable().add(table.id(), cause));
+    }
+    refused.forEach((table, cause) -> out.markBroken(table.id(), table.label(), cause));
+    cache = cache.without(refused.keySet());
+    return !refused.isEmpty();
+  }
+
+  /** Has the tables that may have caused the error snapshotted again, the fewest that will do. */
+  private void removeSuspects(SQLException error, Subscription tables, Feed out)
+      throws SQLException {
+    CockroachCatalog now = poller.present(cache);
+    Collection<CockroachTable> followed = cache.followed().values();
     // A drop or a rename loses no history.
-    Set<CockroachTable> suspects = new LinkedHashSet<>(cache.followed().values());
-    suspects.removeIf(now::stillHas);
+    List<CockroachTable> suspects = followed.stream().filter(it -> !now.stillHas(it)).toList();
     String cause = "the changefeed stopped with: " + SqlStates.message(error);
     if (suspects.isEmpty()) {
-      if (kind == ErrorKind.TABLE_MISSING_AT_CURSOR
+      if (ErrorKind.of(error) == ErrorKind.TABLE_MISSING_AT_CURSOR
           || context.config().onPositionLost() == SourceConfig.OnPositionLost.FAIL) {
         throw server.lineage().historyLost(cause);
       }
-      cache.followed().values().stream().filter(now::hasRewritten).forEach(suspects::add);
-    }
-    // The error has only the bare name, which tables of several schemas may share.
-    if (suspects.isEmpty()) {
-      suspects.addAll(tables.namedIn(error));
-    }
-    if (suspects.isEmpty()) {
-      suspects.addAll(cache.followed().values());
+      // The error has only the bare name, which tables of several schemas may share.
+      suspects =
+          Stream.of(followed.stream().filter(now::hasRewritten).toList(), tables.namedIn(error))
+              .filter(some -> !some.isEmpty())
+              .findFirst()
+              .orElse(List.copyOf(followed));
     }
     for (CockroachTable table : suspects) {
       BrokenTable broken = now.broken().get(table.id());
@@ -262,28 +283,5 @@ public final class ChangeStream {
       }
     }
     cache = cache.without(suspects);
-  }
-
-  /** Returns whether it found any. A cause that the catalog shows goes first: it ends by itself. */
-  private boolean setAsideRefused(Subscription tables, Feed out) throws SQLException {
-    Map<CockroachTable, String> refused = new LinkedHashMap<>();
-    catalog
-        .present(cache)
-        .broken()
-        .forEach(
-            (id, broken) -> {
-              CockroachTable table = cache.followed().get(id);
-              if (table != null) {
-                refused.put(table, broken.cause());
-              }
-            });
-    if (refused.isEmpty()) {
-      tables
-          .refused(cache.position(), settings)
-          .forEach((table, cause) -> refused.put(table, catalog.faults().add(table, cause)));
-    }
-    refused.forEach((table, cause) -> out.markBroken(table.id(), table.label(), cause));
-    cache = cache.without(refused.keySet());
-    return !refused.isEmpty();
   }
 }

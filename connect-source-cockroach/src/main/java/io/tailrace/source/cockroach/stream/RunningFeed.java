@@ -3,7 +3,6 @@ package io.tailrace.source.cockroach.stream;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.runtime.Pool;
 import io.tailrace.core.spool.Spool;
-import io.tailrace.source.cockroach.config.CockroachSettings;
 import io.tailrace.source.cockroach.feed.Changefeed;
 import io.tailrace.source.cockroach.feed.FeedMessage;
 import io.tailrace.source.cockroach.feed.MessageQueue;
@@ -12,9 +11,9 @@ import io.tailrace.source.cockroach.feed.VersionWindow;
 import java.sql.Connection;
 import java.sql.SQLException;
 
-/** A feed on its own connection, with the window that its versions gather in. */
+/** A changefeed on its own connection, with the window that its row versions gather in. */
 final class RunningFeed implements AutoCloseable {
-  /** Copies advance only between two calls of {@link #gather}, so it must not go on for long. */
+  /** Snapshots advance only between two calls of {@link #gather}, so it must return soon. */
   private static final int MESSAGES_PER_CALL = 10_000;
 
   private final Pool<Connection> connections;
@@ -25,30 +24,25 @@ final class RunningFeed implements AutoCloseable {
   private final VersionWindow window;
   private Position resolved;
 
-  RunningFeed(
-      Pool<Connection> connections,
-      Subscription subscription,
-      Position cursor,
-      CockroachSettings settings,
-      Spool spool)
+  RunningFeed(Pool<Connection> connections, Subscription subscription, Position cursor, Spool spool)
       throws SQLException {
     this.connections = connections;
     this.subscription = subscription;
     connection = connections.open();
-    changefeed = subscription.on(connection, cursor, settings);
+    changefeed = subscription.on(connection, cursor);
     queue = new MessageQueue(changefeed);
     window = new VersionWindow(cursor, spool);
     resolved = cursor;
   }
 
-  /** Takes what has arrived, up to the next mark, and returns whether more may be waiting. */
+  /** Takes what has arrived, up to a resolved timestamp. Returns whether more may be waiting. */
   boolean gather() throws SQLException {
     for (int i = 0; i < MESSAGES_PER_CALL; i++) {
       FeedMessage message = queue.poll();
       if (message instanceof FeedMessage.Version version) {
         window.add(version);
-      } else if (message instanceof FeedMessage.Resolved mark) {
-        resolved = Position.max(resolved, mark.time());
+      } else if (message instanceof FeedMessage.Resolved next) {
+        resolved = Position.max(resolved, next.time());
         break;
       } else {
         return false;

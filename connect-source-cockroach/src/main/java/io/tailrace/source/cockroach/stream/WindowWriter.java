@@ -5,13 +5,12 @@ import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
-import io.tailrace.core.runtime.Pool;
 import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.catalog.UnreadableTables;
+import io.tailrace.source.cockroach.catalog.CockroachServer;
 import io.tailrace.source.cockroach.feed.FeedMessage.Version;
 import io.tailrace.source.cockroach.row.RowDecoder;
 import io.tailrace.source.cockroach.row.TableReader;
-import io.tailrace.source.cockroach.schema.ReadFaults;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -20,35 +19,34 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Writes one window as a unit. Where the feed's message leaves doubt about a row, the row is read
- * from the table as of the window's end, which is the state that the message stands for.
+ * Writes one window as a transaction. Where the changefeed's message leaves doubt about a row, the
+ * row is read from the table as of the window's end, which is the state that the message stands
+ * for.
  */
 final class WindowWriter {
   private static final int KEYS_PER_QUERY = 500;
 
   private final Feed out;
   private final Position end;
-  private final Pool<Connection> connections;
-  private final ReadFaults faults;
-
+  private final CockroachServer server;
+  private final UnreadableTables unreadable;
   private final Map<RowDecoder, List<List<String>>> doubted = new LinkedHashMap<>();
   private int doubtedKeys;
   private boolean begun;
 
-  WindowWriter(Feed out, Position end, Pool<Connection> connections, ReadFaults faults) {
+  WindowWriter(Feed out, Position end, CockroachServer server, UnreadableTables unreadable) {
     this.out = out;
     this.end = end;
-    this.connections = connections;
-    this.faults = faults;
+    this.server = server;
+    this.unreadable = unreadable;
   }
 
-  /** The feed, with the unit open. A window in which nothing happened never opens one. */
-  Feed transaction() {
+  /** Opens the transaction unless it is open. A window in which nothing happened opens none. */
+  void begin() {
     if (!begun) {
       begun = true;
       out.begin(end, Instant.EPOCH.plusNanos(end.major()), 0);
     }
-    return out;
   }
 
   /**
@@ -59,24 +57,19 @@ final class WindowWriter {
   void write(RowDecoder table, Version version, boolean trusted, boolean marksJsonNull)
       throws SQLException {
     try {
-      decode(table, version, trusted, marksJsonNull);
-    } catch (BrokenTableException e) {
-      unreadable(table, e.getMessage());
-    }
-  }
-
-  private void decode(RowDecoder table, Version version, boolean trusted, boolean marksJsonNull)
-      throws SQLException {
-    Row row = trusted ? table.fromFeed(version.row(), marksJsonNull) : null;
-    if (version.deleted()) {
-      emit(Operation.DELETE_IF_PRESENT, table, row != null ? row : table.keyOnly(version.key()));
-    } else if (row != null) {
-      emit(Operation.UPSERT, table, row);
-    } else {
-      doubted.computeIfAbsent(table, unused -> new ArrayList<>()).add(table.key(version.key()));
-      if (++doubtedKeys == KEYS_PER_QUERY) {
-        readDoubted();
+      Row row = trusted ? table.fromFeed(version.row(), marksJsonNull) : null;
+      if (version.deleted()) {
+        emit(Operation.DELETE_IF_PRESENT, table, row != null ? row : table.keyOnly(version.key()));
+      } else if (row != null) {
+        emit(Operation.UPSERT, table, row);
+      } else {
+        doubted.computeIfAbsent(table, unused -> new ArrayList<>()).add(table.key(version.key()));
+        if (++doubtedKeys == KEYS_PER_QUERY) {
+          readDoubted();
+        }
       }
+    } catch (BrokenTableException e) {
+      report(table, e.getMessage());
     }
   }
 
@@ -93,32 +86,29 @@ final class WindowWriter {
     for (Map.Entry<RowDecoder, List<List<String>>> keys : doubted.entrySet()) {
       RowDecoder table = keys.getKey();
       try {
-        read(table, keys.getValue());
+        List<Row> rows = new TableReader(server.connections(), table, end).rows(keys.getValue());
+        rows.forEach(row -> emit(Operation.UPSERT, table, row));
+        if (rows.size() != keys.getValue().size()) {
+          begin();
+          out.invalidate(table.table().description(), "it lacks a row that the changefeed sent");
+        }
       } catch (BrokenTableException e) {
-        unreadable(table, e.getMessage());
+        report(table, e.getMessage());
       } catch (SQLException e) {
-        unreadable(table, faults.add(table.table(), e));
+        report(table, unreadable.add(table.table().id(), server.explain(e, table.table())));
       }
     }
     doubted.clear();
     doubtedKeys = 0;
   }
 
-  private void read(RowDecoder table, List<List<String>> keys) throws SQLException {
-    List<Row> rows =
-        connections.use(connection -> new TableReader(connection, table, end).rows(keys));
-    rows.forEach(row -> emit(Operation.UPSERT, table, row));
-    if (rows.size() != keys.size()) {
-      transaction()
-          .invalidate(table.table().description(), "it lacks a row that the changefeed sent");
-    }
-  }
-
-  private void unreadable(RowDecoder table, String cause) {
-    transaction().unreadable(table.table().id(), table.table().label(), cause);
+  private void report(RowDecoder table, String cause) {
+    begin();
+    out.unreadable(table.table().id(), table.table().label(), cause);
   }
 
   private void emit(Operation operation, RowDecoder table, Row row) {
-    transaction().change(Change.of(operation, table.layout(), row));
+    begin();
+    out.change(Change.of(operation, table.layout(), row));
   }
 }

@@ -10,6 +10,7 @@ import io.tailrace.postgres.Sessions;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
+import io.tailrace.source.cockroach.config.CockroachSettings.ReaderKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -73,9 +74,9 @@ class FeedReaderTest {
 
   @ParameterizedTest
   @EnumSource
-  void givesRowsWhileTheStatementRunsAndStopsOnAbort(FeedReader.Kind kind) throws Exception {
+  void givesRowsWhileTheStatementRunsAndStopsOnAbort(ReaderKind kind) throws Exception {
     Connection connection = Sessions.openUnpinned(url, kind.name(), Map.of());
-    FeedReader reader = kind.on(connection);
+    FeedReader reader = FeedReader.of(kind, connection);
     reader.start(
         "SELECT step(i), CASE WHEN i <> 2 THEN '[ä]'::bytea END, repeat('v', 50000 * i)::bytea"
             + " FROM generate_series(1, 4) i");
@@ -106,9 +107,9 @@ class FeedReaderTest {
 
   @ParameterizedTest
   @EnumSource
-  void reportsErrorsAndTheEndAndCanStartAgain(FeedReader.Kind kind) throws SQLException {
+  void reportsErrorsAndTheEndAndCanStartAgain(ReaderKind kind) throws SQLException {
     Connection connection = Sessions.openUnpinned(url, "test", Map.of());
-    FeedReader reader = kind.on(connection);
+    FeedReader reader = FeedReader.of(kind, connection);
     assertThatThrownBy(
             () -> {
               reader.start("CREATE CHANGEFEED FOR TABLE t");

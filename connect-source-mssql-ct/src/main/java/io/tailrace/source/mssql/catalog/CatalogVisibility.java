@@ -1,15 +1,15 @@
 package io.tailrace.source.mssql.catalog;
 
+import io.tailrace.core.selection.Selection;
 import io.tailrace.source.mssql.config.SqlServerSettings;
 import io.tailrace.source.mssql.jdbc.Session;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Optional;
 import org.apache.kafka.connect.errors.ConnectException;
 
 /**
- * What the catalog's silence proves. Its views leave out, with no error, every object on which the
- * login has no permission.
+ * Tells whether an object that the catalog does not show may exist all the same. Its views leave
+ * out, with no error, every object on which the login has no permission.
  */
 public final class CatalogVisibility {
   private static final String GRANTED =
@@ -25,34 +25,34 @@ public final class CatalogVisibility {
 
   /** The fault and its remedy, if the login does not see the whole database. */
   public static Optional<String> fault(Session session) throws SQLException {
-    return session
-        .list(
-            GRANTED,
-            List.of(),
-            row -> row.getBoolean(2) ? Optional.<String>empty() : Optional.of(row.getString(1)))
-        .get(0)
-        .map(
-            user ->
-                ("%s sees only part of the catalog, so row-level security could hide rows from it"
-                        + " unnoticed, and it cannot tell a dropped table from a lost grant. Run:"
-                        + " GRANT VIEW DEFINITION TO %s")
-                    .formatted(user, Session.quote(user)));
+    Session.RowMapper<Optional<String>> user =
+        row -> row.getBoolean(2) ? Optional.empty() : Optional.of(row.getString(1));
+    String fault =
+        "%s sees only part of the catalog, so row-level security could hide rows from it unnoticed,"
+            + " and it cannot tell a dropped table from a lost grant. Run: GRANT VIEW DEFINITION TO %s";
+    return session.list(GRANTED, user).get(0).map(it -> fault.formatted(it, Session.quote(it)));
   }
 
   /** Fails if a row filter could go unseen, unless filters are accepted anyway. */
   public static void requireFiltersShown(Session session, SqlServerSettings settings)
       throws SQLException {
-    if (settings.restrictedTables() == SqlServerSettings.RestrictedTables.FAIL) {
-      Optional<String> fault = fault(session);
-      if (fault.isPresent()) {
-        throw new ConnectException(fault.get());
-      }
+    Optional<String> fault = settings.allowsFilters() ? Optional.empty() : fault(session);
+    if (fault.isPresent()) {
+      throw new ConnectException(fault.get());
     }
   }
 
-  /** Whether a table that the catalog does not show is known to exist no longer. */
-  public static boolean isDropped(Session session, String objectId) throws SQLException {
-    return fault(session).isEmpty()
-        && session.list(STORED, List.of(Integer.valueOf(objectId)), row -> true).isEmpty();
+  /** Why the catalog does not show a table, with the remedy; empty if it is known to be dropped. */
+  public static Optional<String> whyHidden(Session session, String objectId, String quotedName)
+      throws SQLException {
+    Optional<String> fault = fault(session);
+    if (fault.isPresent()
+        || session.list(STORED, row -> true, Integer.valueOf(objectId)).isEmpty()) {
+      return fault;
+    }
+    return Optional.of(
+        ("The table exists, but is hidden from the login. Add it to %s and %s, or lift the DENY:"
+                + " GRANT VIEW DEFINITION ON %s TO <user>")
+            .formatted(Selection.EXCLUDE, Selection.OPTIONAL, quotedName));
   }
 }

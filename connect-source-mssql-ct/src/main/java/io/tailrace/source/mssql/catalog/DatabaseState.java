@@ -22,7 +22,7 @@ public record DatabaseState(
     String user,
     OptionalLong version,
     boolean readOnly,
-    boolean snapshots,
+    boolean snapshotIsolation,
     Optional<Duration> retention,
     boolean cleanup) {
 
@@ -43,7 +43,7 @@ public record DatabaseState(
       WHERE d.name = DB_NAME()""";
 
   public static DatabaseState read(Session session) throws SQLException {
-    return session.list(QUERY, List.of(), DatabaseState::of).get(0);
+    return session.list(QUERY, DatabaseState::of).get(0);
   }
 
   private static DatabaseState of(ResultSet row) throws SQLException {
@@ -51,14 +51,14 @@ public record DatabaseState(
     String user = row.getString(2);
     OptionalLong version = SqlServerCatalog.version(row, 3);
     boolean readOnly = "READ_ONLY".equals(row.getString(4));
-    boolean snapshots = row.getInt(5) == 1;
+    boolean snapshotIsolation = row.getInt(5) == 1;
     int period = row.getInt(6);
     Optional<Duration> retention =
         row.wasNull()
             ? Optional.empty()
             : Optional.of(Duration.of(period, UNITS.get(row.getInt(7) - 1)));
     return new DatabaseState(
-        name, user, version, readOnly, snapshots, retention, row.getBoolean(8));
+        name, user, version, readOnly, snapshotIsolation, retention, row.getBoolean(8));
   }
 
   /** The version, for a reader that leaves it to the next poll to deal with tracking being off. */
@@ -88,7 +88,7 @@ public record DatabaseState(
         .formatted(name, Session.quote(name));
   }
 
-  public String snapshotsOff() {
+  public String snapshotIsolationOff() {
     return ("Snapshot isolation is off in database %s, so reads take locks, and the target can show"
             + " parts of transactions until the next poll. Run:"
             + " ALTER DATABASE %s SET ALLOW_SNAPSHOT_ISOLATION ON")

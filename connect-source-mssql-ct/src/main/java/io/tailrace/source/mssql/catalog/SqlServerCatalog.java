@@ -1,6 +1,5 @@
 package io.tailrace.source.mssql.catalog;
 
-import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import io.tailrace.core.selection.Selection;
@@ -10,16 +9,16 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /**
- * The user tables at one look, read by the same two queries however many there are.
+ * A catalog snapshot: the user tables, read by the same two queries however many there are.
  *
  * @param selected the selected tables, by id
  * @param existing the ids of all tables, selected or not
@@ -67,82 +66,78 @@ public record SqlServerCatalog(
   /** The {@code generated_always_type} of a period's start and end. */
   private static final Set<Integer> PERIOD = Set.of(1, 2);
 
-  /** A table before the selection is applied. Only a tracked one has its columns. */
-  private record Found(SqlServerTable table, OptionalLong oldest) {
-    SourceRelation relation() {
-      return SourceRelation.table(
-          table.id(),
-          table.schema(),
-          table.name(),
-          table.columns().stream().collect(toMap(SqlServerColumn::id, SqlServerColumn::name)));
-    }
-  }
-
   public static SqlServerCatalog read(Session session, Selection selection) throws SQLException {
-    List<Found> tables = tables(session, List.of(Integer.MIN_VALUE, Integer.MAX_VALUE));
-    selection.matches().observeAll(tables.stream().map(Found::relation).toList());
-    return of(tables, selection);
+    Object[] everyId = {Integer.MIN_VALUE, Integer.MAX_VALUE};
+    return read(session, selection, selection.matches()::observeAll, everyId);
   }
 
-  /** A catalog that holds at most this table. */
-  public static SqlServerCatalog reread(Session session, Selection selection, SqlServerTable table)
+  /** Whether a table is still exactly as it was read earlier, and still tracked. */
+  public static boolean isUnchanged(Session session, Selection selection, SqlServerTable table)
       throws SQLException {
-    List<Found> tables = tables(session, List.of(table.objectId(), table.objectId()));
-    selection.matches().observe(tables.stream().map(Found::relation).toList());
-    return of(tables, selection);
+    return read(
+            session, selection, selection.matches()::observe, table.objectId(), table.objectId())
+        .confirms(table, Long.MAX_VALUE);
   }
 
   /** Columns come first: a table that is dropped between the queries is then simply gone. */
-  private static List<Found> tables(Session session, List<Object> idRange) throws SQLException {
+  private static SqlServerCatalog read(
+      Session session,
+      Selection selection,
+      Consumer<List<SourceRelation>> observer,
+      Object... idRange)
+      throws SQLException {
     Map<Integer, List<SqlServerColumn>> columns = columns(session, idRange);
-    return session.list(
-        TABLES,
-        idRange,
+    Map<String, Long> minValid = new HashMap<>();
+    Session.RowMapper<SqlServerTable> mapper =
         row -> {
           int id = row.getInt(1);
-          String schema = row.getString(2);
-          String name = row.getString(3);
-          OptionalLong begin = columns.containsKey(id) ? version(row, 4) : OptionalLong.empty();
-          List<SqlServerColumn> own = columns.getOrDefault(id, List.of());
-          return new Found(
-              new SqlServerTable(id, schema, name, begin, row.getObject(5) != null, own),
-              version(row, 6));
-        });
+          SqlServerTable table =
+              new SqlServerTable(
+                  id,
+                  row.getString(2),
+                  row.getString(3),
+                  columns.containsKey(id) ? version(row, 4) : OptionalLong.empty(),
+                  row.getObject(5) != null,
+                  columns.getOrDefault(id, List.of()));
+          if (table.beginVersion().isPresent()) {
+            version(row, 6).ifPresent(oldest -> minValid.put(table.id(), oldest));
+          }
+          return table;
+        };
+    List<SqlServerTable> tables = session.list(TABLES, mapper, idRange);
+    observer.accept(tables.stream().map(SqlServerTable::relation).toList());
+    Map<String, SqlServerTable> selected = new TreeMap<>();
+    tables.stream()
+        .filter(table -> selection.hasTable(table.id(), table.schema(), table.name()))
+        .forEach(table -> selected.put(table.id(), table.within(selection)));
+    Set<String> existing = tables.stream().map(SqlServerTable::id).collect(toSet());
+    return new SqlServerCatalog(selected, existing, minValid);
   }
 
-  private static SqlServerCatalog of(List<Found> tables, Selection selection) {
-    SqlServerCatalog catalog =
-        new SqlServerCatalog(new TreeMap<>(), new HashSet<>(), new HashMap<>());
-    tables.forEach(found -> catalog.add(found.table(), found.oldest(), selection));
-    return catalog;
-  }
-
-  /** By object id. Hidden ones are the server's own, but for a period's. */
-  private static Map<Integer, List<SqlServerColumn>> columns(Session session, List<Object> idRange)
+  /** Of the tracked tables, by object id. Hidden ones are the server's own, but for a period's. */
+  private static Map<Integer, List<SqlServerColumn>> columns(Session session, Object... idRange)
       throws SQLException {
-    record Listed(int table, SqlServerColumn column, boolean computed, boolean internal) {}
-    List<Listed> found =
+    record Found(int table, boolean hidden, SqlServerColumn column, boolean computed, int role) {}
+    List<Found> found =
         session.list(
             COLUMNS,
-            idRange,
-            row -> {
-              int table = row.getInt(1);
-              boolean hidden = row.getBoolean(2);
-              return new Listed(
-                  table,
-                  column(row),
-                  row.getBoolean(15),
-                  hidden && !PERIOD.contains(row.getInt(16)));
-            });
+            row ->
+                new Found(
+                    row.getInt(1),
+                    row.getBoolean(2),
+                    column(row),
+                    row.getBoolean(15),
+                    row.getInt(16)),
+            idRange);
     Set<Integer> withMasks =
-        found.stream().filter(each -> each.column().masked()).map(Listed::table).collect(toSet());
+        found.stream().filter(each -> each.column().masked()).map(Found::table).collect(toSet());
     Map<Integer, List<SqlServerColumn>> columns = new HashMap<>();
-    for (Listed each : found) {
-      if (!each.internal() || each.column().isKey()) {
-        boolean tainted = each.computed() && withMasks.contains(each.table());
+    for (Found each : found) {
+      if (!each.hidden() || PERIOD.contains(each.role()) || each.column().isKey()) {
+        boolean passesOnMask = each.computed() && withMasks.contains(each.table());
         columns
             .computeIfAbsent(each.table(), id -> new ArrayList<>())
-            .add(tainted ? each.column().withMask() : each.column());
+            .add(passesOnMask ? each.column().withMask() : each.column());
       }
     }
     return columns;
@@ -162,34 +157,6 @@ public record SqlServerCatalog(
         row.getBoolean(12),
         !row.getBoolean(13),
         row.getObject(14) != null);
-  }
-
-  private void add(SqlServerTable whole, OptionalLong oldest, Selection selection) {
-    String id = whole.id();
-    existing.add(id);
-    if (!selection.hasTable(id, whole.schema(), whole.name())) {
-      return;
-    }
-    List<SqlServerColumn> kept =
-        whole.columns().stream()
-            .filter(
-                column ->
-                    column.isKey()
-                        || selection.hasColumn(
-                            id, whole.schema(), whole.name(), column.id(), column.name()))
-            .toList();
-    selected.put(
-        id,
-        new SqlServerTable(
-            whole.objectId(),
-            whole.schema(),
-            whole.name(),
-            whole.beginVersion(),
-            whole.filtered(),
-            kept));
-    if (whole.beginVersion().isPresent()) {
-      oldest.ifPresent(version -> minValid.put(id, version));
-    }
   }
 
   static OptionalLong version(ResultSet row, int column) throws SQLException {

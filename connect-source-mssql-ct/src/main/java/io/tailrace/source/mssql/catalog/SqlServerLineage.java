@@ -4,7 +4,6 @@ import io.tailrace.source.mssql.jdbc.Session;
 import io.tailrace.source.mssql.jdbc.SqlServerErrors;
 import java.sql.SQLException;
 import java.time.LocalDateTime;
-import java.util.List;
 import java.util.Objects;
 
 /**
@@ -28,21 +27,16 @@ public record SqlServerLineage(String fork, String created, String name) {
 
   public static SqlServerLineage read(Session session) throws SQLException {
     String fork = fork(session);
-    return session
-        .list(
-            DATABASE,
-            List.of(),
-            row ->
-                new SqlServerLineage(
-                    fork, row.getObject(1, LocalDateTime.class).toString(), row.getString(2)))
-        .get(0);
+    Session.RowMapper<SqlServerLineage> mapper =
+        row ->
+            new SqlServerLineage(
+                fork, row.getObject(1, LocalDateTime.class).toString(), row.getString(2));
+    return session.list(DATABASE, mapper).get(0);
   }
 
   private static String fork(Session session) throws SQLException {
     try {
-      return session.list(FORK, List.of(), row -> Objects.toString(row.getString(1), "")).stream()
-          .findFirst()
-          .orElse("");
+      return String.join("", session.list(FORK, row -> Objects.toString(row.getString(1), "")));
     } catch (SQLException e) {
       if (SqlServerErrors.isMissingObject(e) || SqlServerErrors.isDenied(e)) {
         return "";

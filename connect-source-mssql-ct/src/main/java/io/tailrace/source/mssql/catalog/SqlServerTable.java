@@ -1,5 +1,9 @@
 package io.tailrace.source.mssql.catalog;
 
+import static java.util.stream.Collectors.toMap;
+
+import io.tailrace.core.selection.Selection;
+import io.tailrace.core.selection.SourceRelation;
 import io.tailrace.source.mssql.jdbc.Session;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -40,6 +44,21 @@ public record SqlServerTable(
         .filter(SqlServerColumn::isKey)
         .sorted(Comparator.comparingInt(SqlServerColumn::keyOrdinal))
         .toList();
+  }
+
+  SourceRelation relation() {
+    Map<Integer, String> names =
+        columns.stream().collect(toMap(SqlServerColumn::id, SqlServerColumn::name));
+    return SourceRelation.table(id(), schema, name, names);
+  }
+
+  /** With the selected columns only, and those of the key. */
+  SqlServerTable within(Selection selection) {
+    List<SqlServerColumn> kept =
+        columns.stream()
+            .filter(it -> it.isKey() || selection.hasColumn(id(), schema, name, it.id(), it.name()))
+            .toList();
+    return new SqlServerTable(objectId, schema, name, beginVersion, filtered, kept);
   }
 
   public SqlServerTable beginningAt(long version) {

@@ -6,7 +6,6 @@ import io.tailrace.source.mssql.jdbc.Session;
 import io.tailrace.source.mssql.jdbc.SqlServerErrors;
 import java.sql.SQLException;
 import java.time.LocalDateTime;
-import java.util.List;
 import java.util.Optional;
 
 /**
@@ -24,15 +23,11 @@ public record TrackedCommit(long version, String transaction) {
   /** Empty if it has been cleaned up, or the server does not show it to this login. */
   public static Optional<TrackedCommit> read(Session session, long version) throws SQLException {
     try {
-      return session
-          .list(
-              QUERY,
-              List.of(version),
-              row ->
-                  new TrackedCommit(
-                      version, row.getLong(1) + "@" + row.getObject(2, LocalDateTime.class)))
-          .stream()
-          .findFirst();
+      Session.RowMapper<TrackedCommit> mapper =
+          row ->
+              new TrackedCommit(
+                  version, row.getLong(1) + "@" + row.getObject(2, LocalDateTime.class));
+      return session.list(QUERY, mapper, version).stream().findFirst();
     } catch (SQLException e) {
       if (SqlServerErrors.isTransient(e)) {
         throw e;
@@ -41,7 +36,7 @@ public record TrackedCommit(long version, String transaction) {
     }
   }
 
-  /** The last one that was noted. */
+  /** The last one that was stored in the offset. */
   public static Optional<TrackedCommit> of(SourceOffset offset) {
     return Optional.ofNullable(offset.notes().get(NOTE))
         .map(note -> note.split(" ", 2))

@@ -10,19 +10,23 @@ import org.apache.kafka.connect.errors.ConnectException;
 
 /**
  * Reads tables, and then asks the catalog whether what was read can be trusted. DDL is not part of
- * a snapshot, and without one a cleanup can remove changes in the middle of a read, with no error.
+ * a database snapshot, and without one a cleanup can remove changes during a read, with no error.
+ *
+ * @param isolated whether to read from one database snapshot
  */
-public record CheckedRead(boolean snapshots, Pool.Work<Session, Boolean> stillValid) {
-
+public record CheckedRead(boolean isolated, Pool.Work<Session, Boolean> stillValid) {
   /** The work's result; empty if the tables changed under it, whether or not that made it fail. */
   public <T> Optional<T> run(Session session, Pool.Work<Session, T> work) throws SQLException {
     try {
-      return session.consistently(
-          snapshots,
-          same -> {
-            T result = work.on(same);
-            return stillValid.on(same) ? Optional.of(result) : Optional.empty();
-          });
+      if (isolated) {
+        session.beginSnapshot();
+      }
+      T result = work.on(session);
+      boolean valid = stillValid.on(session);
+      if (isolated) {
+        session.endTransaction();
+      }
+      return valid ? Optional.of(result) : Optional.empty();
     } catch (SQLException | ConnectException failure) {
       if (isDueToChange(failure, session)) {
         return Optional.empty();

@@ -39,16 +39,16 @@ public record SqlServerPreflight(Session session, SqlServerSettings settings, Fi
     if (database.version().isEmpty()) {
       findings.error(ConfigKeys.URL, database.trackingOff());
     }
-    if (!database.snapshots()) {
-      findings.warning(ConfigKeys.URL, database.snapshotsOff());
+    if (!database.snapshotIsolation()) {
+      findings.warning(ConfigKeys.URL, database.snapshotIsolationOff());
     }
-    checkRestoresShow(database);
+    warnIfRestoresGoUnseen(database);
     CatalogVisibility.fault(session).ifPresent(this::reportPartialCatalog);
     checkTables(database);
   }
 
   /** At version 0 there is no commit to try with. */
-  private void checkRestoresShow(DatabaseState database) throws SQLException {
+  private void warnIfRestoresGoUnseen(DatabaseState database) throws SQLException {
     long version = database.version().orElse(0);
     if (version > 0
         && SqlServerLineage.read(session).fork().isEmpty()
@@ -62,7 +62,7 @@ public record SqlServerPreflight(Session session, SqlServerSettings settings, Fi
   }
 
   private void reportPartialCatalog(String fault) {
-    if (settings.restrictedTables() == SqlServerSettings.RestrictedTables.FAIL) {
+    if (!settings.allowsFilters()) {
       findings.error(ConfigKeys.URL, fault);
     } else {
       findings.warning(ConfigKeys.URL, fault);
@@ -73,8 +73,13 @@ public record SqlServerPreflight(Session session, SqlServerSettings settings, Fi
     String user = database.user();
     settings.selection().matches().enter(SqlServerLineage.read(session).text(), false);
     SqlServerCatalog catalog = SqlServerCatalog.read(session, settings.selection());
-    Set<Integer> keyed = Set.copyOf(session.list(KEYED, List.of(), row -> row.getInt(1)));
-    checkSelection(catalog);
+    Set<Integer> keyed = Set.copyOf(session.list(KEYED, row -> row.getInt(1)));
+    if (catalog.selected().isEmpty() && settings.selection().included().isEmpty()) {
+      findings.warning(
+          Selection.INCLUDE,
+          "The database has no table to mirror. A table on which the login has no permission is not listed.");
+    }
+    settings.selection().check(findings);
     for (SqlServerTable table : catalog.selected().values()) {
       if (!keyed.contains(table.objectId())) {
         error(
@@ -87,8 +92,8 @@ public record SqlServerPreflight(Session session, SqlServerSettings settings, Fi
       List<String> defects = TableDefects.of(table, settings);
       defects.forEach(this::error);
       if (table.beginVersion().isPresent() && defects.isEmpty()) {
-        MappedTable mapped = MappedTable.of(table, settings);
-        if (isDenied(TableQueries.page(mapped, 0, false), List.of())) {
+        MappedTable mapped = MappedTable.of(table.id(), table, settings);
+        if (isDenied(TableQueries.chunk(mapped, 0, false), List.of())) {
           error(
               "%s may not read %s. Run: GRANT SELECT ON %s TO %s"
                   .formatted(user, table.label(), table.quoted(), Session.quote(user)));
@@ -101,18 +106,9 @@ public record SqlServerPreflight(Session session, SqlServerSettings settings, Fi
     }
   }
 
-  private void checkSelection(SqlServerCatalog catalog) {
-    if (catalog.selected().isEmpty() && settings.selection().included().isEmpty()) {
-      findings.warning(
-          Selection.INCLUDE,
-          "The database has no table to mirror. A table on which the login has no permission is not listed.");
-    }
-    settings.selection().check(findings);
-  }
-
   /**
-   * By trying, because SELECT can be granted column by column, and a table's oldest version may be
-   * shown to a login that may not read its changes.
+   * Finds out by trying, because SELECT can be granted column by column, and a table's oldest
+   * version may be shown to a login that may not read its changes.
    */
   private boolean isDenied(String query, List<Object> parameters) throws SQLException {
     try {

@@ -10,17 +10,16 @@ import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
-/** The connector's configuration. */
+/** The settings that this source adds to the shared ones. */
 public record SqlServerSettings(
+    SourceConfig shared,
     SqlServerUrl server,
-    Selection selection,
     Duration pollInterval,
-    Mode mode,
-    OnPositionLost onPositionLost,
+    boolean once,
     TextKeys textKeys,
     TimeValues timeValues,
     InvalidText invalidText,
-    RestrictedTables restrictedTables) {
+    boolean allowsFilters) {
 
   static final String POLL_INTERVAL = "poll.interval.ms";
   static final String MODE = "mode";
@@ -31,7 +30,7 @@ public record SqlServerSettings(
 
   private static final Duration DEFAULT_POLL_INTERVAL = Duration.ofSeconds(1);
 
-  public enum Mode {
+  enum Mode {
     STREAM,
     ONCE
   }
@@ -51,7 +50,7 @@ public record SqlServerSettings(
     REPLACE
   }
 
-  public enum RestrictedTables {
+  enum RestrictedTables {
     FAIL,
     ALLOW
   }
@@ -68,7 +67,8 @@ public record SqlServerSettings(
             ConfigDef.LambdaValidator.with(
                 SqlServerSettings::checkInterval, () -> "1 ms to 24 hours"),
             Importance.MEDIUM,
-            "The pause between polls, in place of the URL's `poll_interval`; by default 1000.")
+            "The pause between polls, in place of the URL's `poll_interval` (`500ms`, `2s`, `1m30s`);"
+                + " by default 1000.")
         .define(
             MODE,
             ConfigDef.Type.STRING,
@@ -124,16 +124,20 @@ public record SqlServerSettings(
             ConfigKeys.url(config), ConfigKeys.user(config), ConfigKeys.password(config));
     Long millis = config.getLong(POLL_INTERVAL);
     return new SqlServerSettings(
+        config,
         server,
-        config.selection(),
         millis == null
             ? server.pollInterval().orElse(DEFAULT_POLL_INTERVAL)
             : Duration.ofMillis(millis),
-        ConfigKeys.choice(config, MODE, Mode.class),
-        config.onPositionLost(),
+        ConfigKeys.choice(config, MODE, Mode.class) == Mode.ONCE,
         ConfigKeys.choice(config, TEXT_KEYS, TextKeys.class),
         ConfigKeys.choice(config, TIME_VALUES, TimeValues.class),
         ConfigKeys.choice(config, INVALID_TEXT, InvalidText.class),
-        ConfigKeys.choice(config, RESTRICTED_TABLES, RestrictedTables.class));
+        ConfigKeys.choice(config, RESTRICTED_TABLES, RestrictedTables.class)
+            == RestrictedTables.ALLOW);
+  }
+
+  public Selection selection() {
+    return shared.selection();
   }
 }

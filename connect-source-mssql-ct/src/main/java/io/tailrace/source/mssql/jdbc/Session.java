@@ -1,7 +1,6 @@
 package io.tailrace.source.mssql.jdbc;
 
 import com.microsoft.sqlserver.jdbc.SQLServerDriver;
-import io.tailrace.core.runtime.Pool;
 import io.tailrace.source.mssql.config.SqlServerUrl;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -16,12 +15,12 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One connection. Autocommit stays on: the driver's implicit transactions would not begin at a
- * SELECT without a table, and the version would then be read outside the snapshot.
+ * SELECT without a table, and the version would then be read outside the database snapshot.
  */
 public final class Session implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Session.class);
 
-  /** Where the connector and the application meet, the connector gives way. */
+  /** In a conflict over locks, the connector gives way to the application. */
   private static final String YIELD = "SET LOCK_TIMEOUT 10000; SET DEADLOCK_PRIORITY LOW";
 
   private final Connection connection;
@@ -58,15 +57,9 @@ public final class Session implements AutoCloseable {
     return '[' + name.replace("]", "]]") + ']';
   }
 
-  /** Runs the work on one snapshot if the database allows that, and otherwise as it comes. */
-  public <T> T consistently(boolean snapshots, Pool.Work<Session, T> work) throws SQLException {
-    if (!snapshots) {
-      return work.on(this);
-    }
+  /** Begins a transaction that sees one database snapshot. */
+  public void beginSnapshot() throws SQLException {
     execute("SET TRANSACTION ISOLATION LEVEL SNAPSHOT; BEGIN TRANSACTION");
-    T result = work.on(this);
-    endTransaction();
-    return result;
   }
 
   /** Also makes the session fit for use after a statement has failed. Nothing was written. */
@@ -74,10 +67,10 @@ public final class Session implements AutoCloseable {
     execute("IF @@TRANCOUNT > 0 ROLLBACK; SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
   }
 
-  public <T> List<T> list(String sql, List<Object> parameters, RowMapper<T> mapper)
+  public <T> List<T> list(String sql, RowMapper<T> mapper, Object... parameters)
       throws SQLException {
     List<T> values = new ArrayList<>();
-    read(sql, parameters, row -> values.add(mapper.map(row)));
+    read(sql, List.of(parameters), row -> values.add(mapper.map(row)));
     return values;
   }
 
@@ -94,8 +87,7 @@ public final class Session implements AutoCloseable {
           more = rows.next();
         }
       } finally {
-        // After a fatal error the driver has closed it, and a complaint of that would hide the
-        // error.
+        // After a fatal error the connection is closed, and a failed cancel would hide that error.
         if (more && !connection.isClosed()) {
           // Closing alone would read the rest of the result.
           statement.cancel();

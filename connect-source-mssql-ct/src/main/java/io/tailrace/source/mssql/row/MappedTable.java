@@ -1,5 +1,7 @@
 package io.tailrace.source.mssql.row;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tailrace.core.model.Fingerprint;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
@@ -27,12 +29,11 @@ public record MappedTable(
 
   private static final char SEPARATOR = ':';
 
-  /** The table must have no {@link TableDefects}. */
-  public static MappedTable of(SqlServerTable table, SqlServerSettings settings) {
-    return of(table.id(), table, settings);
-  }
-
-  /** Under another id in the log than its object id. */
+  /**
+   * The table must have no {@link TableDefects}.
+   *
+   * @param id its id in the log, which is usually its object id
+   */
   public static MappedTable of(String id, SqlServerTable table, SqlServerSettings settings) {
     TypeMapping mapping = new TypeMapping(table, settings);
     List<MappedColumn> fields = new ArrayList<>();
@@ -75,8 +76,16 @@ public record MappedTable(
     return source.key().stream().map(column -> valueOf(column, fields)).toList();
   }
 
+  /** A row's values in the {@link #sourceKey}. */
+  public List<String> sourceKeyOf(Row row) {
+    String[] values = row.fields();
+    return sourceKey().stream()
+        .map(field -> requireNonNull(Row.value(values[fields.indexOf(field)])))
+        .toList();
+  }
+
   /** The values of these fields, which stand side by side in a result from a column on. */
-  public Row read(List<MappedColumn> wanted, ResultSet result, int firstColumn)
+  public static Row read(List<MappedColumn> wanted, ResultSet result, int firstColumn)
       throws SQLException {
     Row.Builder row = new Row.Builder();
     for (int i = 0; i < wanted.size(); i++) {
@@ -86,7 +95,7 @@ public record MappedTable(
   }
 
   /** A row of full width that holds only a key. */
-  public Row around(Row keyValues) {
+  public Row widen(Row keyValues) {
     String[] values = keyValues.fields();
     Row.Builder row = new Row.Builder();
     for (MappedColumn field : fields) {

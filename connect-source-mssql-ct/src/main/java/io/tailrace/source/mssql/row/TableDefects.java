@@ -26,8 +26,7 @@ public final class TableDefects {
   /** For a tracked table. */
   public static List<String> of(SqlServerTable table, SqlServerSettings settings) {
     List<String> defects = new ArrayList<>();
-    if (table.filtered()
-        && settings.restrictedTables() == SqlServerSettings.RestrictedTables.FAIL) {
+    if (table.filtered() && !settings.allowsFilters()) {
       defects.add(
           ("%s has a row-level security filter, and a hidden row would look deleted. Exempt the"
                   + " login in the predicate and set %s=allow, or run:"

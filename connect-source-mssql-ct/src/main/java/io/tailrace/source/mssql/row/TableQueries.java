@@ -1,10 +1,9 @@
 package io.tailrace.source.mssql.row;
 
 import static io.tailrace.source.mssql.jdbc.Session.quote;
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.tailrace.core.model.Row;
+import io.tailrace.core.source.keyset.KeyColumn;
 import io.tailrace.source.mssql.catalog.SqlServerColumn;
 import io.tailrace.source.mssql.catalog.SqlServerTable;
 import io.tailrace.source.mssql.jdbc.Session;
@@ -12,7 +11,6 @@ import io.tailrace.source.mssql.jdbc.SqlServerErrors;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.StringJoiner;
 
 /** The three statements that read a user's table. */
 public final class TableQueries {
@@ -64,46 +62,31 @@ public final class TableQueries {
   }
 
   /** The first rows in the key's order; if asked, those after a key given by {@link #after}. */
-  public static String page(MappedTable table, int rows, boolean afterKey) {
-    List<SqlServerColumn> key = table.source().key();
-    StringJoiner later = new StringJoiner(" OR ", " WHERE ", "");
-    String equalSoFar = "";
-    for (SqlServerColumn column : key) {
-      later.add("(" + equalSoFar + compare(column, column.descending() ? "<" : ">") + ")");
-      equalSoFar += compare(column, "=") + " AND ";
-    }
+  public static String chunk(MappedTable table, int rows, boolean afterKey) {
+    List<KeyColumn> key = table.source().key().stream().map(TableQueries::keyColumn).toList();
+    String where = afterKey ? " WHERE " + KeyColumn.after(key) : "";
     return "SELECT TOP (%s) %s FROM %s AS t%s ORDER BY %s"
         .formatted(
-            rows,
-            list(table.fields(), "t"),
-            table.source().quoted(),
-            afterKey ? later : "",
-            key.stream()
-                .map(column -> "t." + quote(column.name()) + (column.descending() ? " DESC" : ""))
-                .collect(joining(", ")));
+            rows, list(table.fields(), "t"), table.source().quoted(), where, KeyColumn.order(key));
   }
 
-  /** The parameters of the page that follows a row. */
-  public static List<Object> after(MappedTable table, Row row) {
-    String[] values = row.fields();
-    List<Object> key = new ArrayList<>();
-    List<Object> parameters = new ArrayList<>();
-    for (MappedColumn field : table.sourceKey()) {
-      String value = requireNonNull(Row.value(values[table.fields().indexOf(field)]));
-      key.add(ValueReader.parameter(field, value));
-      parameters.addAll(key);
+  /** The parameters of the chunk that follows a key; none for an empty key. */
+  public static List<Object> after(MappedTable table, List<String> key) {
+    List<Object> values = new ArrayList<>();
+    for (int i = 0; i < key.size(); i++) {
+      values.add(ValueReader.parameter(table.sourceKey().get(i).target().type(), key.get(i)));
     }
-    return parameters;
+    return KeyColumn.parameters(values);
   }
 
   /**
    * A parameter of another type would turn the seek into a scan, and could compare in another order
    * than the index has. The collation comes before the cast, since it chooses the code page.
    */
-  private static String compare(SqlServerColumn column, String operator) {
+  private static KeyColumn keyColumn(SqlServerColumn column) {
     String collation = column.collation().isEmpty() ? "" : " COLLATE " + column.collation();
-    return "t.%s %s CAST(?%s AS %s)"
-        .formatted(quote(column.name()), operator, collation, column.declaration());
+    String placeholder = "CAST(?%s AS %s)".formatted(collation, column.declaration());
+    return new KeyColumn("t." + quote(column.name()), placeholder, column.descending());
   }
 
   private static String sameKey(SqlServerTable table, String left, String right) {

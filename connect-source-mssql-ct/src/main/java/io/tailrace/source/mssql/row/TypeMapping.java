@@ -138,7 +138,7 @@ public record TypeMapping(SqlServerTable table, SqlServerSettings settings) {
     return VARIANT.formatted(column, baseType, "nvarchar(max)");
   }
 
-  private MappedColumn.Reader text(SqlServerColumn column) {
+  private ValueReader text(SqlServerColumn column) {
     TextReader reader = new TextReader(label(column), column.isKey(), settings.invalidText());
     if (!Set.of("char", "varchar", "text").contains(column.type())) {
       return reader::unicode;
@@ -158,16 +158,12 @@ public record TypeMapping(SqlServerTable table, SqlServerSettings settings) {
     return column -> "CAST(" + value.apply(column) + " AS " + type + ")";
   }
 
-  private static List<MappedColumn> plain(
-      SqlServerColumn column, String type, MappedColumn.Reader reader) {
+  private static List<MappedColumn> plain(SqlServerColumn column, String type, ValueReader reader) {
     return List.of(field(column, type, AS_IS, reader));
   }
 
   private static MappedColumn field(
-      SqlServerColumn column,
-      String type,
-      UnaryOperator<String> expression,
-      MappedColumn.Reader reader) {
+      SqlServerColumn column, String type, UnaryOperator<String> expression, ValueReader reader) {
     Table.Column target = new Table.Column(column.id(), column.name(), type, !column.nullable());
     return new MappedColumn(target, column, expression, reader);
   }

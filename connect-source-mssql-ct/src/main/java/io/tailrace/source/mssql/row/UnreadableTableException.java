@@ -43,7 +43,7 @@ public final class UnreadableTableException extends ConnectException {
         true);
   }
 
-  /** Whether a copy would not meet the cause, but silently lack rows. */
+  /** Whether a snapshot would not fail on the cause, but silently lack rows. */
   public boolean hidesRows() {
     return hidesRows;
   }

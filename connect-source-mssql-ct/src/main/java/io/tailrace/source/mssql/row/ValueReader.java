@@ -7,11 +7,11 @@ import java.util.HexFormat;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Readers of the types that PostgreSQL holds without loss, and the way back for keys. */
-final class ValueReader {
-  private static final String HEX = "\\x";
+/** Reads one value as PostgreSQL's text. The types that it holds without loss are read here. */
+public interface ValueReader {
+  String HEX = "\\x";
 
-  private ValueReader() {}
+  @Nullable String read(ResultSet row, int column) throws SQLException;
 
   static @Nullable String bit(ResultSet row, int column) throws SQLException {
     String text = row.getBoolean(column) ? "t" : "f";
@@ -46,8 +46,8 @@ final class ValueReader {
   /**
    * What SQL Server casts back to the value that was read as this text, in any language setting.
    */
-  static Object parameter(MappedColumn field, String text) {
-    return switch (field.target().type()) {
+  static Object parameter(String postgresType, String text) {
+    return switch (postgresType) {
       case "bytea" -> HexFormat.of().parseHex(text.substring(HEX.length()));
       case "boolean" -> text.equals("t") ? "1" : "0";
       case "timestamp without time zone" -> text.replace(' ', 'T');

@@ -2,48 +2,46 @@ package io.tailrace.source.mssql.schema;
 
 import static java.util.stream.Collectors.toSet;
 
-import io.tailrace.core.model.Description;
 import io.tailrace.core.selection.Selection;
 import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.catalog.CatalogDiff;
 import io.tailrace.source.mssql.catalog.CatalogVisibility;
 import io.tailrace.source.mssql.catalog.SqlServerCatalog;
 import io.tailrace.source.mssql.catalog.SqlServerTable;
 import io.tailrace.source.mssql.jdbc.Session;
 import io.tailrace.source.mssql.schema.ListedTables.Listed;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /**
- * Finds out what has become of the listed tables that a catalog no longer has among its selected
- * ones. The target loses only one that is known to be dropped, and whose name went with it.
+ * Finds out what has become of the listed tables that are no longer among the catalog's selected
+ * ones. The target loses only one that is known to be dropped, and whose name no other has taken.
  */
 public final class DepartedTables {
   private final ListedTables listed;
   private final Selection selection;
-  private final InterruptionPolicy interruptions;
   private final SqlServerBrokenTables broken;
 
-  /** The ids of the listed tables that the last look did not show. */
+  /** The ids of the listed tables that the last catalog snapshot did not show. */
   private Set<String> missing = Set.of();
 
   private boolean undecided;
 
-  DepartedTables(
-      ListedTables listed,
-      Selection selection,
-      InterruptionPolicy interruptions,
-      SqlServerBrokenTables broken) {
+  DepartedTables(ListedTables listed, Selection selection, SqlServerBrokenTables broken) {
     this.listed = listed;
     this.selection = selection;
-    this.interruptions = interruptions;
     this.broken = broken;
   }
 
   /**
-   * Whether this is the first look to miss some table. It may have fallen between the drop and the
-   * rename of a rebuild, so nothing must follow from it.
+   * Whether this catalog snapshot is the first to miss some table. It may have fallen between the
+   * drop and the rename of a rebuild, so nothing must follow from it.
    */
   public boolean missesMore(SqlServerCatalog catalog) {
     Set<String> before = missing;
@@ -65,32 +63,42 @@ public final class DepartedTables {
     return undecided;
   }
 
-  /** Tells the feed, after {@link #missesMore} has passed this catalog. */
-  void report(Session session, SqlServerCatalog catalog, Feed feed) throws SQLException {
-    for (Listed table : listed.all()) {
-      if (catalog.selected().containsKey(table.objectId())) {
-        continue;
-      }
-      if (isDeselected(table, catalog)) {
-        listed.remove(table);
-        feed.forget(table.id());
-      } else if (awaitsSuccessor(table, catalog, feed)) {
-        undecided = true;
-        feed.forget(table.id());
-      } else if (CatalogVisibility.isDropped(session, table.objectId())) {
-        listed.remove(table);
-        drop(table, feed);
-      } else {
-        String cause = whyHidden(session, table);
-        interruptions.suspend(table.id(), table.label(), cause);
-        interruptions.permitLoss(table.id(), table.label(), cause, feed);
-        broken.declare(table.id(), table.label(), cause, feed);
+  /**
+   * Call it once {@link #missesMore} has passed this catalog. Adds the hidden tables to the diff.
+   *
+   * @return the ids that the target is to drop
+   */
+  Set<String> resolve(Session session, SqlServerCatalog catalog, CatalogDiff diff, Feed feed)
+      throws SQLException {
+    List<Listed> departed =
+        listed.all().stream().filter(it -> !catalog.selected().containsKey(it.objectId())).toList();
+    // Every query comes first, so that no failure falls between unlisting and telling the feed.
+    Map<Listed, Optional<String>> vanished = new LinkedHashMap<>();
+    for (Listed table : departed) {
+      if (!isDeselected(table, catalog)) {
+        vanished.put(table, CatalogVisibility.whyHidden(session, table.objectId(), table.quoted()));
       }
     }
-  }
-
-  private static void drop(Listed table, Feed feed) {
-    feed.describe(List.of(new Description.Dropped(table.id())));
+    departed.stream().filter(table -> !vanished.containsKey(table)).forEach(listed::remove);
+    Set<String> dropped = new HashSet<>();
+    Map<String, SqlServerTable> byName = new HashMap<>();
+    if (!vanished.isEmpty()) {
+      catalog.selected().values().forEach(table -> byName.put(table.quoted(), table));
+    }
+    vanished.forEach(
+        (table, hidden) -> {
+          if (awaitsSuccessor(table, byName, dropped, feed)) {
+            undecided = true;
+          } else if (hidden.isEmpty()) {
+            listed.remove(table);
+            dropped.add(table.id());
+          } else {
+            broken.suspend(table.id(), table.label(), hidden.get());
+            broken.permitLoss(table.id(), table.label(), hidden.get(), feed);
+            broken.declare(table.id(), table.label(), hidden.get(), diff);
+          }
+        });
+    return dropped;
   }
 
   private boolean isDeselected(Listed table, SqlServerCatalog catalog) {
@@ -99,43 +107,30 @@ public final class DepartedTables {
   }
 
   /**
-   * Whether a table that has this one's name is yet to be copied. The sink lets the first copy of a
-   * new table take over the place of its namesake, with the user's grants, indexes and views, and
-   * dropping the old id then drops nothing.
+   * Whether a table that has this one's name has yet to be snapshotted. The sink lets the first
+   * snapshot of a new table take the place of its namesake, with the user's grants, indexes and
+   * views, and dropping the old id then drops nothing.
    */
-  private boolean awaitsSuccessor(Listed table, SqlServerCatalog catalog, Feed feed) {
+  private boolean awaitsSuccessor(
+      Listed table, Map<String, SqlServerTable> byName, Set<String> dropped, Feed feed) {
     if (!table.hasName()) {
-      return !catalog.selected().values().stream().allMatch(any -> isFinished(any, feed));
+      return !byName.values().stream().allMatch(any -> isStreaming(any, feed));
     }
-    Optional<SqlServerTable> namesake =
-        catalog.selected().values().stream().filter(table::hasNameOf).findAny();
-    if (namesake.isEmpty()) {
+    SqlServerTable successor = byName.get(table.quoted());
+    if (successor == null) {
       return false;
     }
-    SqlServerTable successor = namesake.get();
-    interruptions.permitLoss(table.id(), table.label(), "another table has taken its name", feed);
+    broken.permitLoss(table.id(), table.label(), "another table has taken its name", feed);
     // One that the target has under another name would only be renamed, and push this one aside.
-    Optional<Listed> renamed = listed.find(successor).filter(was -> !was.hasNameOf(successor));
-    if (renamed.isPresent()) {
-      drop(renamed.get(), feed);
+    Listed renamed = listed.find(successor).orElse(table);
+    if (!renamed.quoted().equals(table.quoted())) {
+      dropped.add(renamed.id());
       listed.succeed(table, successor);
     }
-    return !isFinished(successor, feed);
+    return !isStreaming(successor, feed);
   }
 
-  private boolean isFinished(SqlServerTable table, Feed feed) {
+  private boolean isStreaming(SqlServerTable table, Feed feed) {
     return feed.streamingTables().contains(listed.idOf(table));
-  }
-
-  private static String whyHidden(Session session, Listed table) throws SQLException {
-    String name =
-        table.hasName()
-            ? Session.quote(table.schema()) + '.' + Session.quote(table.name())
-            : "<table>";
-    return CatalogVisibility.fault(session)
-        .orElse(
-            ("The table exists, but is hidden from the login. Add it to %s and %s, or lift the DENY:"
-                    + " GRANT VIEW DEFINITION ON %s TO <user>")
-                .formatted(Selection.EXCLUDE, Selection.OPTIONAL, name));
   }
 }

@@ -5,6 +5,7 @@ import io.tailrace.core.model.Json;
 import io.tailrace.core.model.NoteCompression;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.mssql.catalog.SqlServerTable;
+import io.tailrace.source.mssql.jdbc.Session;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,8 +34,8 @@ final class ListedTables {
       return !name.isEmpty();
     }
 
-    boolean hasNameOf(SqlServerTable table) {
-      return schema.equals(table.schema()) && name.equals(table.name());
+    String quoted() {
+      return hasName() ? Session.quote(schema) + '.' + Session.quote(name) : "<table>";
     }
 
     String label() {
@@ -74,7 +75,7 @@ final class ListedTables {
     put(new Listed(idOf(table), table.schema(), table.name()));
   }
 
-  /** Makes a listed table a new one to the log. A run that repeats this gives it the same id. */
+  /** Gives the successor a new id in the log; the same one, if a later run repeats this. */
   void succeed(Listed gone, SqlServerTable successor) {
     put(new Listed(successor.id() + SUCCEEDS + gone.objectId(), gone.schema(), gone.name()));
   }

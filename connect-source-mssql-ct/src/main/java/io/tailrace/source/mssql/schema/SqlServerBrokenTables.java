@@ -2,12 +2,15 @@ package io.tailrace.source.mssql.schema;
 
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Json;
-import io.tailrace.core.selection.NamePattern;
 import io.tailrace.core.source.api.Feed;
+import io.tailrace.core.source.api.PositionLostException;
 import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.catalog.CatalogDiff;
+import io.tailrace.core.source.catalog.UnreadableTables;
 import io.tailrace.source.mssql.catalog.SqlServerTable;
 import io.tailrace.source.mssql.config.SqlServerSettings;
 import io.tailrace.source.mssql.row.UnreadableTableException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,97 +18,112 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * The tables that cannot be mirrored. Each poll looks again at a cause that the catalog shows. One
- * that only reading has shown holds for the run, as nothing but a new copy could tell that it is
- * gone.
+ * Decides, by the settings, what becomes of a table that cannot be followed: it is waited for, it
+ * is broken, or it stops the task. Each poll checks again a cause that the catalog shows.
  */
 public final class SqlServerBrokenTables {
+  private static final Logger LOG = LoggerFactory.getLogger(SqlServerBrokenTables.class);
+
   private static final String NOTE = "hidden";
 
   /**
-   * A table with rows that the login cannot see. A copy would lack them without an error, so this
-   * outlasts the run, until the operator asks for that copy.
+   * A table with rows that the login cannot see. A snapshot would lack them without an error, so
+   * the offset keeps this until the operator asks for that snapshot.
    */
-  record Hiding(String objectId, String schema, String name, String resyncId, String cause) {}
+  record HiddenRows(String objectId, String schema, String name, String resyncId, String cause) {}
 
   private final SourceConfig config;
   private final boolean once;
+  private final boolean writesLog;
+  private final Set<String> warnedOf = new HashSet<>();
 
-  /** Both by object id. */
-  private final Map<String, String> unreadable = new ConcurrentHashMap<>();
+  /** By object id, as is {@link #hidden}. */
+  private final UnreadableTables unreadable;
 
-  private final Map<String, Hiding> hiding = new ConcurrentHashMap<>();
+  private final Map<String, HiddenRows> hidden = new ConcurrentHashMap<>();
   private volatile boolean noteOutdated;
 
-  SqlServerBrokenTables(
-      SourceConfig config, SqlServerSettings settings, @Nullable SourceOffset from) {
-    this.config = config;
-    once = settings.mode() == SqlServerSettings.Mode.ONCE;
-    String note = from == null ? null : from.notes().get(NOTE);
-    for (Hiding table : Json.read(note == null ? "[]" : note, Hiding[].class)) {
-      if (isAskedFor(table)) {
+  SqlServerBrokenTables(SqlServerSettings settings, @Nullable SourceOffset from) {
+    config = settings.shared();
+    once = settings.once();
+    writesLog = config.outputFormat() == SourceConfig.OutputFormat.LOG;
+    unreadable = new UnreadableTables(once || !writesLog);
+    String note = from == null ? "[]" : from.notes().getOrDefault(NOTE, "[]");
+    for (HiddenRows table : Json.read(note, HiddenRows[].class)) {
+      if (!config.resyncId().equals(table.resyncId())
+          && config.resyncTables().includes(table.schema(), table.name())) {
         noteOutdated = true;
       } else {
-        hiding.put(table.objectId(), table);
-        unreadable.put(table.objectId(), table.cause());
+        hidden.put(table.objectId(), table);
+        unreadable.causes().put(table.objectId(), table.cause());
       }
-    }
-  }
-
-  private boolean isAskedFor(Hiding table) {
-    List<NamePattern> patterns = config.resyncTables().included();
-    return !config.resyncId().equals(table.resyncId())
-        && (patterns.isEmpty()
-            || patterns.stream().anyMatch(it -> it.matches(table.schema(), table.name())));
-  }
-
-  /** Returns unless nobody would learn of the table: only a log carries it, to a running sink. */
-  void permit(String cause) {
-    if (once || !writesLog()) {
-      throw new ConnectException(cause);
     }
   }
 
   /** From any thread; the next poll declares it. Returns the cause as the operator reads it. */
   public String add(SqlServerTable table, UnreadableTableException failure) {
-    String cause =
-        String.valueOf(failure.getMessage()).replaceFirst("\\.$", "")
-            + "; then run `tailrace resync` for the table.";
-    permit(cause);
-    unreadable.put(table.id(), cause);
+    String id = table.id();
+    String cause = unreadable.add(id, String.valueOf(failure.getMessage()));
     if (failure.hidesRows()) {
-      hiding.put(
-          table.id(),
-          new Hiding(table.id(), table.schema(), table.name(), config.resyncId(), cause));
+      hidden.put(id, new HiddenRows(id, table.schema(), table.name(), config.resyncId(), cause));
       noteOutdated = true;
     }
     return cause;
   }
 
   Optional<String> whyUnreadable(SqlServerTable table) {
-    return Optional.ofNullable(unreadable.get(table.id()));
+    return Optional.ofNullable(unreadable.causes().get(table.id()));
   }
 
   /** Precedes {@link #declare}, so that no offset lacks both the table and its note. */
   void store(Set<String> existing, Feed feed) {
-    unreadable.keySet().retainAll(existing);
-    if (hiding.keySet().retainAll(existing) || noteOutdated) {
+    unreadable.causes().keySet().retainAll(existing);
+    if (hidden.keySet().retainAll(existing) || noteOutdated) {
       noteOutdated = false;
-      feed.note(NOTE, Json.write(List.copyOf(hiding.values())));
+      feed.note(NOTE, Json.write(List.copyOf(hidden.values())));
     }
   }
 
-  void declare(String id, String label, String cause, Feed feed) {
-    if (writesLog()) {
-      feed.markBroken(id, label, cause);
-    } else {
-      feed.forget(id);
+  /** Debezium's format cannot tell of a broken table, so there it counts as deselected. */
+  void declare(String id, String label, String cause, CatalogDiff diff) {
+    if (writesLog) {
+      diff.addBroken(id, label, cause);
     }
   }
 
-  private boolean writesLog() {
-    return config.outputFormat() == SourceConfig.OutputFormat.LOG;
+  /** Throws unless the task may go on without a table that has a defect. */
+  void permit(String cause) {
+    unreadable.permit(cause);
+  }
+
+  /** Throws unless a snapshot may make up for the changes that a table has missed. */
+  void permitLoss(String id, String label, String reason, Feed feed) {
+    if (feed.streamingTables().contains(id)) {
+      permitLoss("Table " + label + " cannot be followed: " + reason);
+    }
+  }
+
+  void permitLoss(String cause) {
+    if (config.onPositionLost() == SourceConfig.OnPositionLost.FAIL) {
+      throw PositionLostException.expired(cause);
+    }
+  }
+
+  /** Throws unless a table that is untracked or hidden can be waited for. Warns once. */
+  void suspend(String id, String label, String cause) {
+    String message = "Table " + label + " is not mirrored for now. " + cause;
+    if (once) {
+      throw new ConnectException(message);
+    } else if (warnedOf.add(id)) {
+      LOG.warn(message);
+    }
+  }
+
+  void resume(String id) {
+    warnedOf.remove(id);
   }
 }

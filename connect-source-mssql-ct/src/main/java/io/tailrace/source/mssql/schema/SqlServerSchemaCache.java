@@ -1,13 +1,12 @@
 package io.tailrace.source.mssql.schema;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toCollection;
 
 import io.tailrace.core.log.SourceOffset;
-import io.tailrace.core.model.Description;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.core.source.api.PositionLostException;
-import io.tailrace.core.source.api.SourceConfig;
-import io.tailrace.core.source.api.SourceConfig.OnPositionLost;
+import io.tailrace.core.source.catalog.CatalogDiff;
 import io.tailrace.source.mssql.catalog.SqlServerCatalog;
 import io.tailrace.source.mssql.catalog.SqlServerTable;
 import io.tailrace.source.mssql.config.SqlServerSettings;
@@ -16,136 +15,131 @@ import io.tailrace.source.mssql.row.MappedTable;
 import io.tailrace.source.mssql.row.TableDefects;
 import io.tailrace.source.mssql.schema.ListedTables.Listed;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tables as the log knows them. Change Tracking records no DDL, so every poll compares them
- * with the catalog, and tells the feed what differs. Copy threads only read.
+ * The tables as the log has them. Change Tracking records no DDL, so every poll compares them with
+ * the catalog, and tells the feed what differs.
  */
 public final class SqlServerSchemaCache {
   private final SqlServerSettings settings;
   private final ListedTables listed;
-  private final InterruptionPolicy interruptions;
-  private final DepartedTables departures;
   private final SqlServerBrokenTables broken;
-
-  /** By their ids in the log. */
+  private final DepartedTables departed;
   private final Map<String, MappedTable> followed = new ConcurrentHashMap<>();
 
-  private boolean settled;
-
+  /** With the tables of a new run. */
   public SqlServerSchemaCache(
-      SourceConfig config, SqlServerSettings settings, @Nullable SourceOffset from) {
+      SqlServerSettings settings, SqlServerCatalog catalog, @Nullable SourceOffset from) {
     this.settings = settings;
     listed = new ListedTables(from);
-    interruptions = new InterruptionPolicy(settings);
-    broken = new SqlServerBrokenTables(config, settings, from);
-    departures = new DepartedTables(listed, settings.selection(), interruptions, broken);
-  }
-
-  /** Takes the tables of a new run. */
-  public void start(SqlServerCatalog catalog, Map<String, String> finished) {
+    broken = new SqlServerBrokenTables(settings, from);
+    departed = new DepartedTables(listed, settings.selection(), broken);
     for (SqlServerTable table : catalog.selected().values()) {
-      String fingerprint = finished.get(listed.idOf(table));
-      if (catalog.canFollow(table)) {
-        if (obstacle(table).isPresent()) {
-          continue;
+      String fingerprint = from == null ? null : from.streaming().get(listed.idOf(table));
+      if (!catalog.canFollow(table)) {
+        if (fingerprint != null) {
+          broken.permitLoss("The changes of " + table.label() + " are not tracked");
         }
-        // With the beginning and the name that the offset has, so that the first poll sees changes.
+      } else if (obstacle(table).isEmpty()) {
+        // With the begin version and the name that the offset has, so that a poll sees changes.
         follow(
             fingerprint == null ? table : table.beginningAt(MappedTable.beginVersion(fingerprint)));
         if (listed.find(table).filter(Listed::hasName).isEmpty()) {
           listed.add(table);
         }
-      } else if (fingerprint != null && settings.onPositionLost() == OnPositionLost.FAIL) {
-        throw PositionLostException.expired("The changes of " + table.label() + " are not tracked");
       }
     }
-    // Copies begin after the first poll, which therefore must not be the first look.
-    departures.missesMore(catalog);
+    // Snapshots begin after the first poll, which therefore must not be the first to miss a table.
+    departed.missesMore(catalog);
   }
 
-  public DepartedTables departures() {
-    return departures;
+  /** The tables whose changes are read, by their ids in the log. Any thread may read it. */
+  public Map<String, MappedTable> followed() {
+    return followed;
+  }
+
+  public DepartedTables departed() {
+    return departed;
   }
 
   public SqlServerBrokenTables broken() {
     return broken;
   }
 
-  public Optional<MappedTable> get(String id) {
-    return Optional.ofNullable(followed.get(id));
-  }
-
-  public Collection<MappedTable> all() {
-    return followed.values();
-  }
-
   /**
-   * The target has had no more than this run has sent. Until then it may be ahead of the offset,
-   * and could take a description for one that it has already applied.
+   * Brings the log up to date with the catalog, and returns where each table's window begins.
+   *
+   * @param first whether the run has yet to complete a poll
    */
-  public void settle() {
-    settled = true;
-  }
-
-  /** Brings the log up to date with the catalog, and returns where each table's window begins. */
   public Map<MappedTable, Long> update(
-      Session session, SqlServerCatalog catalog, String user, Feed feed) throws SQLException {
+      Session session, SqlServerCatalog catalog, String user, boolean first, Feed feed)
+      throws SQLException {
     followed.values().forEach(table -> requireNotRestored(table.source(), catalog));
     broken.store(catalog.existing(), feed);
-    departures.report(session, catalog, feed);
+    CatalogDiff diff = new CatalogDiff(feed, first);
+    Set<String> known = listed.all().stream().map(Listed::id).collect(toCollection(TreeSet::new));
+    Set<String> dropped = departed.resolve(session, catalog, diff, feed);
     followed.values().removeIf(table -> hasLeft(table, catalog));
-    List<Description> changed = new ArrayList<>();
-    List<SqlServerTable> followable = new ArrayList<>();
-    for (SqlServerTable table : catalog.selected().values()) {
-      if (catalog.canFollow(table)) {
-        obstacle(table)
-            .ifPresentOrElse(cause -> setAside(table, cause, feed), () -> followable.add(table));
-      } else {
-        suspend(table, TableDefects.unfollowable(table, user), feed);
-      }
-    }
-    long position = feed.position().major();
     Map<MappedTable, Long> starts = new LinkedHashMap<>();
-    for (SqlServerTable table : followable) {
-      long oldest = requireNonNull(catalog.minValid().get(table.id()));
+    for (SqlServerTable table : catalog.selected().values()) {
       String id = listed.idOf(table);
-      listed.add(table);
-      MappedTable before = followed.get(id);
-      MappedTable now = before != null && before.source().equals(table) ? before : follow(table);
-      if (before == null) {
-        feed.invalidate(now.description(), "it can be followed from here on");
-      } else if (!before.source().beginVersion().equals(table.beginVersion())) {
-        lose(now, "it was truncated, or its tracking was switched off and on", feed);
-      } else if (oldest > position) {
-        lose(now, "its changes after version %s have expired".formatted(position), feed);
-      } else if (!now.description().equals(before.description())) {
-        Optional<String> doubt = doubt(before.source(), now, feed);
-        doubt.ifPresentOrElse(
-            reason -> feed.invalidate(now.description(), reason),
-            () -> changed.add(now.description()));
-      } else if (!settled && feed.streamingTables().contains(id)) {
-        // An earlier run may have described a change that has been undone since.
-        changed.add(now.description());
+      Optional<String> obstacle =
+          catalog.canFollow(table) ? obstacle(table) : suspend(table, user, feed);
+      if (obstacle.isPresent()) {
+        // It is listed, so that its drop is followed, and keeps the name that the target knows.
+        if (listed.find(table).isEmpty()) {
+          listed.add(table);
+        }
+        followed.remove(id);
+        broken.declare(id, table.label(), obstacle.get(), diff);
+      } else if (catalog.canFollow(table)) {
+        listed.add(table);
+        long oldest = requireNonNull(catalog.minValid().get(table.id()));
+        MappedTable before = followed.get(id);
+        MappedTable now = before != null && before.source().equals(table) ? before : follow(table);
+        boolean changed = before != null && !now.description().equals(before.description());
+        diff.add(
+            now.description(), changed, () -> reasonToSnapshot(before, now, oldest, first, feed));
+        starts.put(now, Math.max(feed.position().major(), oldest));
       }
-      starts.put(now, Math.max(position, oldest));
     }
-    if (!changed.isEmpty()) {
-      feed.describe(changed);
-    }
-    if (!settled) {
-      changed.forEach(description -> feed.confirmSchema(description.id()));
-    }
+    diff.addDeparted(known, id -> !dropped.contains(id), settings.selection());
+    diff.announce();
     listed.store(feed);
     return starts;
+  }
+
+  private Optional<String> reasonToSnapshot(
+      @Nullable MappedTable before, MappedTable now, long oldest, boolean first, Feed feed) {
+    long position = feed.position().major();
+    if (before == null) {
+      return Optional.of("it can be followed from here on");
+    } else if (!before.source().beginVersion().equals(now.source().beginVersion())) {
+      return Optional.of(
+          permitLoss(now, "it was truncated, or its tracking was switched off and on", feed));
+    } else if (oldest > position) {
+      return Optional.of(
+          permitLoss(now, "its changes after version " + position + " have expired", feed));
+    } else if (now.description().equals(before.description())) {
+      return Optional.empty();
+    }
+    // A target that is ahead of the run could take a description for one that it has applied.
+    return first || !feed.streamingTables().contains(now.id())
+        ? Optional.of("its definition changed")
+        : now.source().rewrittenSince(before.source());
+  }
+
+  /** Returns the reason why a table has missed changes, if a snapshot may make up for them. */
+  public String permitLoss(MappedTable table, String reason, Feed feed) {
+    broken.permitLoss(table.id(), table.source().label(), reason, feed);
+    return reason;
   }
 
   /** A truncate, or switching tracking off and on, can only make a history begin later. */
@@ -165,12 +159,6 @@ public final class SqlServerSchemaCache {
         || !listed.idOf(table.source()).equals(table.id());
   }
 
-  private Optional<String> doubt(SqlServerTable before, MappedTable now, Feed feed) {
-    return settled && feed.streamingTables().contains(now.id())
-        ? now.source().rewrittenSince(before)
-        : Optional.of("its definition changed");
-  }
-
   /** What keeps a tracked table from being mirrored, if the task may go on without it. */
   private Optional<String> obstacle(SqlServerTable table) {
     Optional<String> cause = broken.whyUnreadable(table);
@@ -182,36 +170,22 @@ public final class SqlServerSchemaCache {
     return cause;
   }
 
-  /** It is listed, so that its drop is followed, and keeps the name that the target knows. */
-  private void setAside(SqlServerTable table, String cause, Feed feed) {
-    if (listed.find(table).isEmpty()) {
-      listed.add(table);
-    }
+  /**
+   * Why a table whose changes cannot be asked for is broken. Empty for a new one, which is waited
+   * for, as tracking is switched on after a table is created.
+   */
+  private Optional<String> suspend(SqlServerTable table, String user, Feed feed) {
     String id = listed.idOf(table);
-    followed.remove(id);
-    broken.declare(id, table.label(), cause, feed);
-  }
-
-  /** Tracking is switched on after a table is created, so a new table without it is waited for. */
-  private void suspend(SqlServerTable table, String cause, Feed feed) {
-    String id = listed.idOf(table);
-    interruptions.suspend(id, table.label(), cause);
-    if (listed.find(table).isPresent()) {
-      interruptions.permitLoss(id, table.label(), "its changes are no longer tracked", feed);
-      setAside(table, cause, feed);
-    }
-  }
-
-  /** Follows {@code on.position.lost} for one table. */
-  public void lose(MappedTable table, String reason, Feed feed) {
-    interruptions.permitLoss(table.id(), table.source().label(), reason, feed);
-    feed.invalidate(table.description(), reason);
+    String cause = TableDefects.unfollowable(table, user);
+    broken.suspend(id, table.label(), cause);
+    broken.permitLoss(id, table.label(), "its changes are no longer tracked", feed);
+    return listed.find(table).map(known -> cause);
   }
 
   private MappedTable follow(SqlServerTable table) {
     MappedTable mapped = MappedTable.of(listed.idOf(table), table, settings);
     followed.put(mapped.id(), mapped);
-    interruptions.resume(mapped.id());
+    broken.resume(mapped.id());
     return mapped;
   }
 }

@@ -1,46 +1,73 @@
 package io.tailrace.source.mssql.stream;
 
 import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.core.spool.Spool;
 import io.tailrace.core.spool.SpoolBuffer;
+import io.tailrace.source.mssql.catalog.SqlServerTable;
+import io.tailrace.source.mssql.catalog.TrackedCommit;
 import io.tailrace.source.mssql.jdbc.Session;
 import io.tailrace.source.mssql.row.MappedTable;
 import io.tailrace.source.mssql.row.TableQueries;
 import io.tailrace.source.mssql.row.UnreadableTableException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The net changes of all tables up to one version. They wait in the spool, so that no transaction
  * stays open on the source while Kafka is slow, and none is sent before all are known to be whole.
  */
-public final class ChangeWindow implements AutoCloseable {
+final class ChangeWindow implements AutoCloseable {
   private static final char UPSERT = 'U';
   private static final char DELETE = 'D';
   private static final char NEXT_TABLE = 'T';
   private static final int KEY_COLUMN = 3;
 
   private final SpoolBuffer changes;
+  private final boolean isolated;
   private final Deque<Layout> layouts = new ArrayDeque<>();
 
-  public ChangeWindow(Spool spool) {
+  /**
+   * Begins empty.
+   *
+   * @param isolated whether it is read from one database snapshot, so that no row is any newer
+   */
+  ChangeWindow(Spool spool, boolean isolated) {
     changes = spool.newBuffer();
+    this.isolated = isolated;
   }
 
   /**
-   * Reads a table's changes after a version.
+   * Reads each table's changes after its version.
    *
-   * @param snapshot whether the rows are exactly those of the window's version
+   * @return all the tables that cannot be read. If there is one, the window must not be sent
    */
-  public void read(Session session, MappedTable table, long after, boolean snapshot)
+  Map<SqlServerTable, UnreadableTableException> read(Session session, Map<MappedTable, Long> starts)
       throws SQLException {
+    Map<SqlServerTable, UnreadableTableException> failures = new HashMap<>();
+    for (Map.Entry<MappedTable, Long> start : starts.entrySet()) {
+      try {
+        read(session, start.getKey(), start.getValue());
+      } catch (UnreadableTableException e) {
+        failures.put(start.getKey().source(), e);
+      }
+    }
+    return failures;
+  }
+
+  private void read(Session session, MappedTable table, long after) throws SQLException {
     int rowColumn = KEY_COLUMN + table.key().size();
     int[] keyPlaces = table.key().stream().mapToInt(table.fields()::indexOf).toArray();
     TableQueries.run(
@@ -51,22 +78,22 @@ public final class ChangeWindow implements AutoCloseable {
         result -> {
           boolean exists = result.getBoolean(2);
           Row key = deliverableKey(table, result);
-          // A row that exists is sent whatever the letter says: old builds misorder D and I.
+          // A row that exists is sent whatever the operation says: old builds misorder D and I.
           if (exists) {
-            Row row = table.read(table.fields(), result, rowColumn);
+            Row row = MappedTable.read(table.fields(), result, rowColumn);
             if (key != null && !key.equals(row.project(keyPlaces))) {
-              add(DELETE, table.around(key));
+              add(DELETE, table.widen(key));
             }
             add(UPSERT, row);
           } else if (result.getString(1).equals("D")) {
             if (key != null) {
-              add(DELETE, table.around(key));
+              add(DELETE, table.widen(key));
             }
-          } else if (snapshot) {
+          } else if (isolated) {
             throw UnreadableTableException.hiddenRow(
                 table.source(), key == null ? "unreadable" : key.text());
           }
-          // Without a snapshot, a missing row was deleted a moment ago: the next window says so.
+          // Without isolation, a missing row was deleted a moment ago: the next window says so.
           return true;
         });
     layouts.add(table.layout());
@@ -80,7 +107,7 @@ public final class ChangeWindow implements AutoCloseable {
   private static @Nullable Row deliverableKey(MappedTable table, ResultSet result)
       throws SQLException {
     try {
-      return table.read(table.key(), result, KEY_COLUMN);
+      return MappedTable.read(table.key(), result, KEY_COLUMN);
     } catch (UnreadableTableException e) {
       return null;
     }
@@ -90,8 +117,10 @@ public final class ChangeWindow implements AutoCloseable {
     changes.add(operation + row.text());
   }
 
-  /** Into an open unit. */
-  public void send(Feed feed) {
+  /** Without changes, the transaction stays out of the log, and the note waits for a heartbeat. */
+  void send(long version, Optional<TrackedCommit> commit, Feed feed) {
+    feed.begin(Position.counter(version), Instant.now(), version);
+    commit.ifPresent(it -> it.note(feed));
     changes.drain(
         text -> {
           if (text.charAt(0) == NEXT_TABLE) {
@@ -99,13 +128,12 @@ public final class ChangeWindow implements AutoCloseable {
             return;
           }
           Layout layout = layouts.getFirst();
-          Change.Operation operation =
-              text.charAt(0) == UPSERT
-                  ? Change.Operation.UPSERT
-                  : Change.Operation.DELETE_IF_PRESENT;
+          Operation operation =
+              text.charAt(0) == UPSERT ? Operation.UPSERT : Operation.DELETE_IF_PRESENT;
           feed.change(
               Change.of(operation, layout, new Row(text.substring(1), layout.fields().size())));
         });
+    feed.commit();
   }
 
   @Override

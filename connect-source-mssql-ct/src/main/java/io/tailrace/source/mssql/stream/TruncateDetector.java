@@ -19,17 +19,17 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * the database's version, which changes nothing while those two are equal: from switching tracking
  * on until the next tracked commit. Rows that the table had then must therefore still be seen.
  */
-public final class TruncateDetector {
+final class TruncateDetector {
   private static final String POPULATED =
       "SELECT DISTINCT p.object_id FROM sys.partitions AS p WHERE p.rows > 0";
 
-  private final SqlServerSchemaCache tables;
+  private final SqlServerSchemaCache cache;
 
   /** Whether a table had rows at its begin version, where this run has seen it at that version. */
   private final Map<SqlServerTable, Boolean> hadRows = new HashMap<>();
 
-  public TruncateDetector(SqlServerSchemaCache tables) {
-    this.tables = tables;
+  TruncateDetector(SqlServerSchemaCache cache) {
+    this.cache = cache;
   }
 
   /**
@@ -37,13 +37,13 @@ public final class TruncateDetector {
    *
    * @return the tables that could not be checked
    */
-  public Map<SqlServerTable, UnreadableTableException> check(
-      Session session, long version, Feed feed) throws SQLException {
+  Map<SqlServerTable, UnreadableTableException> check(Session session, long version, Feed feed)
+      throws SQLException {
     Map<SqlServerTable, UnreadableTableException> failures = new HashMap<>();
     long position = feed.position().major();
     hadRows.keySet().removeIf(table -> table.beginVersion().orElseThrow() < position);
     Set<Integer> populated = null;
-    for (MappedTable table : tables.all()) {
+    for (MappedTable table : cache.followed().values()) {
       SqlServerTable source = table.source();
       long begin = source.beginVersion().orElseThrow();
       Boolean had = hadRows.get(source);
@@ -52,17 +52,17 @@ public final class TruncateDetector {
       }
       try {
         if (begin < version) {
-          // With no older row left, the window holds the whole table, and a copy costs no more.
+          // With no older row left, the window holds the whole table, and a snapshot costs no more.
           if (begin == position && !hasUnchangedRow(session, source)) {
             feed.invalidate(table.description(), "none of its earlier rows is left unchanged");
           }
         } else if (begin == version) {
           if (populated == null) {
-            populated = Set.copyOf(session.list(POPULATED, List.of(), row -> row.getInt(1)));
+            populated = Set.copyOf(session.list(POPULATED, row -> row.getInt(1)));
           }
           boolean has = populated.contains(source.objectId()) || hasUnchangedRow(session, source);
           if (!has && had != null) {
-            tables.lose(table, "it was truncated", feed);
+            feed.invalidate(table.description(), cache.permitLoss(table, "it was truncated", feed));
           } else if (!has && feed.streamingTables().contains(table.id())) {
             feed.invalidate(table.description(), "it is empty, and may have been truncated");
           }

@@ -30,7 +30,7 @@ class MappedTableTest {
 
   @Test
   void asksForChangesAndPagesInTheirFixedShapes() {
-    MappedTable table = MappedTable.of(table(CODE, DAY), SETTINGS);
+    MappedTable table = MappedTable.of("42", table(CODE, DAY), SETTINGS);
 
     assertThat(TableQueries.changes(table))
         .isEqualTo(
@@ -41,7 +41,7 @@ class MappedTableTest {
             LEFT JOIN [dbo].[t] AS t ON t.[day] = c.[day] AND t.[co]]de] = c.[co]]de] \
             ORDER BY c.SYS_CHANGE_VERSION"""
                 .replaceAll(FOLD, FOLDED));
-    assertThat(TableQueries.page(table, 10, true))
+    assertThat(TableQueries.chunk(table, 10, true))
         .isEqualTo(
             """
             SELECT TOP (10) t.[co]]de], t.[day], fold(t.[co]]de]) FROM [dbo].[t] AS t \
@@ -49,24 +49,27 @@ class MappedTableTest {
             AND t.[co]]de] > CAST(? COLLATE Latin1_General_CI_AS AS varchar(9))) \
             ORDER BY t.[day] DESC, t.[co]]de]"""
                 .replaceAll(FOLD, FOLDED));
-    assertThat(TableQueries.after(table, Row.of("A\t", "2020-01-13 00:00:00.003", "a\t")))
+    assertThat(
+            TableQueries.after(
+                table, table.sourceKeyOf(Row.of("A\t", "2020-01-13 00:00:00.003", "a\t"))))
         .containsExactly("2020-01-13T00:00:00.003", "2020-01-13T00:00:00.003", "A\t");
   }
 
   /** Offsets store it: if it changes, every table is copied again after an upgrade. */
   @Test
   void keepsItsFingerprint() {
-    String fingerprint = MappedTable.of(table(CODE, DAY), SETTINGS).description().fingerprint();
+    String fingerprint =
+        MappedTable.of("42", table(CODE, DAY), SETTINGS).description().fingerprint();
     assertThat(fingerprint).isEqualTo("7:nDDPiFlpPgM");
     assertThat(MappedTable.beginVersion(fingerprint)).isEqualTo(7);
   }
 
   @Test
   void foldsTextKeysUnlessToldNotTo() {
-    assertThat(MappedTable.of(table(CODE, DAY), SETTINGS).description().key())
+    assertThat(MappedTable.of("42", table(CODE, DAY), SETTINGS).description().key())
         .containsExactly("day", "_key_co]de");
     assertThat(
-            MappedTable.of(table(CODE, DAY), settings(Map.of("text.keys", "Verbatim")))
+            MappedTable.of("42", table(CODE, DAY), settings(Map.of("text.keys", "Verbatim")))
                 .description()
                 .key())
         .containsExactly("day", "co]de");

@@ -1,5 +1,6 @@
 package io.tailrace.testing.cockroach.standin;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -30,8 +31,24 @@ record Conditions(Tokens sql, Shape shape) {
   }
 
   private Predicate<Map<Integer, String>> comparison() {
-    boolean tuple = sql.sees("(");
-    List<Column> columns = tuple ? sql.parenthesized(this::column) : List.of(column());
+    if (!sql.accept("(")) {
+      return comparison(List.of(column()), false);
+    }
+    List<Column> columns = new ArrayList<>();
+    do {
+      columns.add(column());
+    } while (sql.accept(","));
+    if (sql.accept(")")) {
+      return comparison(columns, true);
+    }
+    // Not a tuple, but a conjunction in parentheses.
+    Predicate<Map<Integer, String>> first = comparison(columns, false);
+    Predicate<Map<Integer, String>> all = sql.accept("AND") ? first.and(allOf()) : first;
+    sql.expect(")");
+    return all;
+  }
+
+  private Predicate<Map<Integer, String>> comparison(List<Column> columns, boolean tuple) {
     if (sql.accept("IS NOT NULL")) {
       return row -> row.containsKey(columns.get(0).id());
     }
