@@ -69,17 +69,13 @@ public final class ConstraintItems {
     }
     Script script = item.statements().withDigest(digest);
     if (item.kind().tableConstraint()) {
-      // The timing follows the last parenthesis, where no name or constant can look like it.
-      String timing = definition.substring(definition.lastIndexOf(')'));
+
       List<Long> columns = index.columns().stream().map(Long::valueOf).toList();
       script =
-          script
-              .withTrait(Trait.DEFERRABLE, timing.contains(" DEFERRABLE"))
-              .withTrait(Trait.INITIALLY_DEFERRED, timing.contains(" INITIALLY DEFERRED"))
-              .withTrait(
-                  Trait.PLAIN_KEY,
-                  index.options().isEmpty()
-                      && definition.equals(TableItems.keyDefinition(table, columns)));
+          script.withTrait(
+              Trait.PLAIN_KEY,
+              index.options().isEmpty()
+                  && definition.equals(TableItems.keyDefinition(table, columns)));
     }
     draft.main(
         item.named(draft.name(index.name()), item.address())
@@ -126,10 +122,14 @@ public final class ConstraintItems {
           case DOMAIN_CONSTRAINT -> Probes.domainConstraint(owner);
           default -> Probes.constraint(owner);
         };
+    // The timing follows the last parenthesis, where no name or constant can look like it.
+    String timing = definition.substring(definition.lastIndexOf(')') + 1);
     Script script =
         Script.of(
-            alter + " ADD CONSTRAINT " + self + ' ' + definition,
-            alter + " DROP CONSTRAINT IF EXISTS " + self);
+                alter + " ADD CONSTRAINT " + self + ' ' + definition,
+                alter + " DROP CONSTRAINT IF EXISTS " + self)
+            .withTrait(Trait.DEFERRABLE, timing.contains(" DEFERRABLE"))
+            .withTrait(Trait.INITIALLY_DEFERRED, timing.contains(" INITIALLY DEFERRED"));
     return Item.partOf(owner, kind, script.unless(exists))
         .named("", "CONSTRAINT " + self + (domain ? " ON DOMAIN " : " ON ") + Template.name(owner))
         .strictIf(true);
