@@ -96,13 +96,17 @@ final class TableRouter {
     return news;
   }
 
-  /** Forgets what DDL may have changed. The writer must hold no rows back. */
+  /**
+   * Forgets what DDL may have changed. The writer must have no rows buffered. Only the touched
+   * tables' writers read the catalog again. Routes come from the graph and all go, since finding
+   * one also checks that no other object's change has broken its table.
+   */
   void refresh() {
     if (version != schema.version()) {
       version = schema.version();
       live.clear();
       copies.clear();
-      writer.forgetTables();
+      schema.takeTouched().ifPresentOrElse(writer::forgetTables, writer::forgetTables);
     }
   }
 }

@@ -86,7 +86,14 @@ public final class SchemaComponents {
     enums = new EnumApplier(graph, ddl, teardown, objects);
     leftOut = new LeftOutListing(graph, store, options.mode());
     oids = new OidTranslator(connection, log, graph, ddl, options, leftOut);
-    graph.watch(oids::changed);
+    graph.watch(
+        node -> {
+          oids.changed(node);
+          // What the user has made ahead of the source is taken over without a statement.
+          if (node.hasItem()) {
+            ddl.touched().add(node);
+          }
+        });
     letters = new DdlDeadLetters(connection, log, graph);
     columns = new ColumnApplier(graph, ddl, teardown, ownership, objects, oids, letters);
     RowTypeApplier rowTypes =

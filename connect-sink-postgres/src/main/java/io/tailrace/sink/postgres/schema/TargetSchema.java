@@ -97,7 +97,9 @@ public final class TargetSchema {
   public Map<String, String> forgetMissing() throws SQLException {
     Map<String, String> lost =
         options.mode() == DdlMode.NONE ? Map.of() : parts.missing.forgetTables();
-    changes += lost.size();
+    if (!lost.isEmpty()) {
+      changedAll();
+    }
     return lost;
   }
 
@@ -184,6 +186,14 @@ public final class TargetSchema {
     return changes + parts.ddl.count();
   }
 
+  /**
+   * The ids of the tables whose catalog entries may have changed since the last call, or empty for
+   * all. Where the user keeps the schema, no statement tells what has changed.
+   */
+  public Optional<Set<String>> takeTouched() {
+    return parts.ddl.touched().take().filter(ids -> options.mode() != DdlMode.NONE);
+  }
+
   /** False for a table that is described, but whose creation was set aside. */
   public boolean has(String id) throws SQLException {
     return described(id).applied != null;
@@ -237,7 +247,7 @@ public final class TargetSchema {
     LeftoverRegistry.replaceAll(graph, parts.ddl);
     parts.reconciler.forgetAll();
     parts.oids.startOver();
-    changes++;
+    changedAll();
   }
 
   /** Follows the descriptions as far as stale rows allow, and returns whether any was new. */
@@ -334,6 +344,12 @@ public final class TargetSchema {
    */
   public void changed(Node table) {
     changes++;
+    parts.ddl.touched().add(table);
+  }
+
+  private void changedAll() {
+    changes++;
+    parts.ddl.touched().addAll();
   }
 
   private void goLive(Node table) {

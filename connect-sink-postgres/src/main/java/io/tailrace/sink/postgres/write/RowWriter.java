@@ -167,6 +167,11 @@ public final class RowWriter {
     writers.forgetAll();
   }
 
+  /** The same for the tables with these ids, and their staging tables. */
+  public void forgetTables(Set<String> ids) {
+    writers.forget(ids);
+  }
+
   /** To be called after each commit. */
   public void committed() {
     pipeline.reset();

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,6 +79,10 @@ final class TableWriters {
       }
     }
     unbound.clear();
+  }
+
+  void forget(Set<String> ids) {
+    slots.values().removeIf(slot -> ids.contains(slot.layout.table()));
   }
 
   void forgetAll() {

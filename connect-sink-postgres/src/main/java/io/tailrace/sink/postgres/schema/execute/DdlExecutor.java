@@ -31,7 +31,8 @@ import org.slf4j.LoggerFactory;
 
 /** Runs statements in the sink's transaction, and explains those that fail. */
 public final class DdlExecutor {
-  private static final Logger LOG = LoggerFactory.getLogger(DdlExecutor.class);
+  /** The manual gives users this name. */
+  private static final Logger LOG = LoggerFactory.getLogger("io.tailrace.sink.postgres.schema");
 
   private final Connection connection;
   private final SchemaGraph graph;

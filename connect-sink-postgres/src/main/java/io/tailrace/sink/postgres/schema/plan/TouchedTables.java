@@ -22,9 +22,11 @@ public final class TouchedTables {
     this.graph = graph;
   }
 
-  /** Notes a change to this object. */
-  public void add(Node subject) {
-    if (!subject.hasItem()) {
+  /**
+   * Notes a change to this object. Of one that the graph does not know, nothing can be ruled out.
+   */
+  public void add(@Nullable Node subject) {
+    if (subject == null || !subject.hasItem()) {
       all = true;
       return;
     }
@@ -38,7 +40,7 @@ public final class TouchedTables {
       // The owner may be a domain, a view or a trigger too. A sequence has one only as an identity.
       case NOT_NULL, SETTING, KEY, CONSTRAINT, INDEX, SEQUENCE -> {
         if (subject.item().owner() != null) {
-          add(graph.owner(subject));
+          add(graph.find(subject.item().owner()));
         }
       }
       default -> all = true;
