@@ -17,7 +17,6 @@ import io.tailrace.sink.postgres.schema.model.SchemaOptions;
 import io.tailrace.sink.postgres.schema.oid.OidTranslator;
 import io.tailrace.sink.postgres.schema.ownership.DeselectedTables;
 import io.tailrace.sink.postgres.schema.ownership.LeftoverRegistry;
-import io.tailrace.sink.postgres.schema.repair.MissingObjectFinder;
 import io.tailrace.sink.postgres.table.SourceRules;
 import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.table.Tombstones;

@@ -1,6 +1,4 @@
-/**
- * Keeps the target's schema in step with the descriptions in a log, and builds copies of tables.
- */
+/** Leads the target to the schema that a log describes, object by object in dependency order. */
 @NullMarked
 package io.tailrace.sink.postgres.schema;
 

@@ -1,4 +1,4 @@
-package io.tailrace.sink.postgres.schema.repair;
+package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.core.model.Table;
 import io.tailrace.postgres.Quote;

@@ -1,4 +1,4 @@
-package io.tailrace.sink.postgres.schema.repair;
+package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.schema.apply.ColumnApplier;

@@ -1,4 +1,4 @@
-package io.tailrace.sink.postgres.schema.repair;
+package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.core.model.Table;
 import io.tailrace.sink.postgres.schema.catalog.DdlDeadLetters;
@@ -8,7 +8,6 @@ import io.tailrace.sink.postgres.schema.graph.PendingDdl;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
-import io.tailrace.sink.postgres.schema.reconcile.Reconciler;
 import io.tailrace.sink.postgres.schema.translate.DescriptionTranslator;
 import java.sql.SQLException;
 import java.util.Collections;

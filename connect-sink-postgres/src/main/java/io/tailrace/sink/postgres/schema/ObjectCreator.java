@@ -1,9 +1,8 @@
-package io.tailrace.sink.postgres.schema.reconcile;
+package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.sink.postgres.schema.apply.ObjectApplier;
 import io.tailrace.sink.postgres.schema.apply.RowTypeApplier;
 import io.tailrace.sink.postgres.schema.apply.TableCreator;
-import io.tailrace.sink.postgres.schema.containment.BuildFailures;
 import io.tailrace.sink.postgres.schema.containment.RuleLifter;
 import io.tailrace.sink.postgres.schema.containment.UnsupportedObjects;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;

@@ -1,11 +1,10 @@
-package io.tailrace.sink.postgres.schema.reconcile;
+package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.sink.postgres.schema.apply.ColumnApplier;
 import io.tailrace.sink.postgres.schema.apply.ObjectApplier;
 import io.tailrace.sink.postgres.schema.apply.RowTypeApplier;
 import io.tailrace.sink.postgres.schema.apply.TableCreator;
 import io.tailrace.sink.postgres.schema.apply.Teardown;
-import io.tailrace.sink.postgres.schema.containment.BuildFailures;
 import io.tailrace.sink.postgres.schema.containment.UnsupportedObjects;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;

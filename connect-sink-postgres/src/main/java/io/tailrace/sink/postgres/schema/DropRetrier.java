@@ -1,4 +1,4 @@
-package io.tailrace.sink.postgres.schema.repair;
+package io.tailrace.sink.postgres.schema;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;

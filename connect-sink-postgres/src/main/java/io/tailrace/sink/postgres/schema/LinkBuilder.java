@@ -1,4 +1,4 @@
-package io.tailrace.sink.postgres.schema.reconcile;
+package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.schema.apply.PartitionIndexMatcher;

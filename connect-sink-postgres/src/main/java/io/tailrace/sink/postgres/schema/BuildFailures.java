@@ -1,7 +1,10 @@
-package io.tailrace.sink.postgres.schema.containment;
+package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.description.IndexDetails;
+import io.tailrace.sink.postgres.schema.containment.ConstraintViolations;
+import io.tailrace.sink.postgres.schema.containment.RuleLifter;
+import io.tailrace.sink.postgres.schema.containment.UnsupportedObjects;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.Readiness;

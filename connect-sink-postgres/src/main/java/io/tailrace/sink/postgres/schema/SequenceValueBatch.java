@@ -1,4 +1,4 @@
-package io.tailrace.sink.postgres.schema.reconcile;
+package io.tailrace.sink.postgres.schema;
 
 import static java.util.stream.Collectors.joining;
 
