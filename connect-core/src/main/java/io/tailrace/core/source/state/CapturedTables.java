@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,10 @@ public final class CapturedTables {
   private final VersionedMap<String> streaming = new VersionedMap<>();
   private final Map<String, Set<String>> streamingByRoot = new HashMap<>();
   private final PendingTables pending = new PendingTables();
-  private final VersionedMap<Breakage> broken = new VersionedMap<>();
+  private final Map<String, Breakage> broken = new TreeMap<>();
+
+  /** Every offset holds them, so they are joined only after a change. */
+  private @Nullable String brokenIds;
 
   /** The earlier states of the tables that the open transaction has touched. */
   private final Map<String, State> undo = new LinkedHashMap<>();
@@ -72,7 +76,7 @@ public final class CapturedTables {
 
   /** A live view. */
   public Set<String> brokenTables() {
-    return broken.keys();
+    return Collections.unmodifiableSet(broken.keySet());
   }
 
   Optional<String> rootOf(String fingerprint) {
@@ -88,8 +92,11 @@ public final class CapturedTables {
     return streaming.version();
   }
 
-  Map<String, Breakage> brokenVersion() {
-    return broken.version();
+  String brokenIds() {
+    if (brokenIds == null) {
+      brokenIds = String.join(" ", broken.keySet());
+    }
+    return brokenIds;
   }
 
   public void markStreaming(String table, String fingerprint) {
@@ -117,6 +124,7 @@ public final class CapturedTables {
   public void markBroken(String table, Breakage breakage) {
     makeRoomFor(table);
     broken.put(table, breakage);
+    brokenIds = null;
   }
 
   /** A buffer cannot take an entry back, so a rollback then aborts the snapshot. */
@@ -129,10 +137,13 @@ public final class CapturedTables {
   public boolean remove(String table) {
     remember(table);
     String fingerprint = streaming.remove(table);
-    if (fingerprint == null) {
-      return broken.remove(table) != null || pending.remove(table);
+    if (fingerprint != null) {
+      rootOf(fingerprint).ifPresent(root -> leave(root, table));
+    } else if (broken.remove(table) != null) {
+      brokenIds = null;
+    } else {
+      return pending.remove(table);
     }
-    rootOf(fingerprint).ifPresent(root -> leave(root, table));
     return true;
   }
 

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.log.Encoder;
 import io.tailrace.core.log.Entry;
-import io.tailrace.core.log.LazyMap;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.selection.RuleMatches;
@@ -101,18 +100,12 @@ public final class Journal {
   /** It carries the present rule matches, so that no offset lies beyond a match that it lacks. */
   public SourceOffset offset() {
     put(SourceOffset.MATCHES, matches.text());
+    if (!tables.brokenIds().isEmpty() || notes.containsKey(SourceOffset.BROKEN)) {
+      put(SourceOffset.BROKEN, tables.brokenIds());
+    }
+    Position retain = tables.pending().retain();
     return new SourceOffset(
-        start.epoch(),
-        start.lineage(),
-        written,
-        tables.pending().retain(),
-        tables.streamingVersion(),
-        tables.brokenTables().isEmpty() ? notes : withBroken(notes, tables.brokenVersion()));
-  }
-
-  private static Map<String, String> withBroken(
-      Map<String, String> notes, Map<String, Breakage> broken) {
-    return new LazyMap<>(() -> with(notes, SourceOffset.BROKEN, String.join(" ", broken.keySet())));
+        start.epoch(), start.lineage(), written, retain, tables.streamingVersion(), notes);
   }
 
   public void begin(Position end, Instant time, long id) {
@@ -213,14 +206,10 @@ public final class Journal {
     if (value.equals(notes.get(key))) {
       return false;
     }
-    notes = with(notes, key, value);
-    return true;
-  }
-
-  private static Map<String, String> with(Map<String, String> notes, String key, String value) {
     Map<String, String> changed = new HashMap<>(notes);
     changed.put(key, value);
-    return Map.copyOf(changed);
+    notes = Map.copyOf(changed);
+    return true;
   }
 
   private void writeCommit() {
