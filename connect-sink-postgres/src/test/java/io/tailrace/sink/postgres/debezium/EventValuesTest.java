@@ -155,6 +155,7 @@ class EventValuesTest {
           time(3) without time zone | '03:04:05.6789Z' | would round
           interval(0) | 1500000 | would round
           date | '2030-01-02T03:04:05Z' | would round
+          time without time zone | '2030-01-02 03:04:05' | would round
           time(0) without time zone | {'hour':1,'minute':2,'second':3,'nanos':5000} | would round
           """)
   void whatIsUncertainIsRefusedWithTheRemedy(String type, String json, String remedy) {

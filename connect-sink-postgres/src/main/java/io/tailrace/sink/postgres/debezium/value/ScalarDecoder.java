@@ -30,7 +30,7 @@ final class ScalarDecoder {
 
   static String string(String value, @Nullable Schema schema, TypeName column) {
     return switch (column.base()) {
-      case "date" -> TimeField.fromIso(date(value));
+      case "date" -> time(TimeField.fromIso(withoutUtc(value)), column);
       case "timestamp without time zone", "timestamp with time zone" ->
           time(TimeField.fromIso(value), column);
       case "numeric", "money", "real", "double precision" -> decimal(value, schema, column);
@@ -44,9 +44,7 @@ final class ScalarDecoder {
   static String number(Number value, @Nullable Schema schema, TypeName column) {
     TimeField time = schema == null ? null : TimeField.named(schema.name());
     if (time != null) {
-      if (column.base().equals("date") && time.hasTimeOfDay(value.longValue())) {
-        throw new IllegalArgumentException(WOULD_ROUND);
-      }
+
       return time(time.text(value.longValue()), column);
     }
     if (isTemporal(column)) {
@@ -141,10 +139,7 @@ final class ScalarDecoder {
     return (type.equals("date") ? TimeField.DAYS : TimeField.DURATION).text(value.longValue());
   }
 
-  private static String date(String value) {
-    if (value.indexOf(':') >= 0) {
-      throw new IllegalArgumentException(WOULD_ROUND);
-    }
+  private static String withoutUtc(String value) {
     return value.endsWith("Z") ? value.substring(0, value.length() - 1) : value;
   }
 

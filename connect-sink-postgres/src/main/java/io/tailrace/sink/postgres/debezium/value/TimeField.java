@@ -55,11 +55,6 @@ record TimeField(String columnType, long perDay) {
     };
   }
 
-  /** Whether a column of type date would cut the value short. */
-  boolean hasTimeOfDay(long count) {
-    return columnType.equals(TIMESTAMP) && count % perDay != 0;
-  }
-
   /** An ISO 8601 date or timestamp in PostgreSQL's spelling, which has eras and no signed years. */
   static String fromIso(String iso) {
     int dash = iso.indexOf('-', 1);

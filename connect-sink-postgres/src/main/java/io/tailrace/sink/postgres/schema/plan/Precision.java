@@ -27,6 +27,9 @@ public final class Precision {
   /** The fraction of a second, without its trailing zeros. */
   private static final Pattern FRACTION = Pattern.compile("\\.(\\d*[1-9])");
 
+  private static final Pattern DATE = Pattern.compile("^[+-]?\\d{4,}-\\d\\d-");
+  private static final Pattern MIDNIGHT = Pattern.compile(" 00:00:00(\\.0+)?( BC)?$");
+
   private Precision() {}
 
   /** Both types are spelled as by {@code format_type}. */
@@ -63,6 +66,12 @@ public final class Precision {
 
   /** For the text of a time. No column holds nanoseconds, so their loss does not count. */
   public static boolean roundsTime(String text, TypeName column) {
+    if (column.base().equals("date")) {
+      return text.contains(":") && !MIDNIGHT.matcher(text).find();
+    }
+    if (column.base().startsWith("time ") && DATE.matcher(text).find()) {
+      return true;
+    }
     if (fraction(column) >= MICROSECONDS) {
       return false;
     }
