@@ -52,7 +52,7 @@ public final class PostgresSinkTask extends SinkTask {
   @Override
   public void start(Map<String, String> settings) {
     config = new SinkConfig(settings);
-    formats = new FormatDetector(context);
+    formats = new FormatDetector(context, new SinkOffsets(config)::settled);
     events = new EventPartitions(context, config, metrics);
     bean = MetricsBean.register("sink", config.name(), config.taskNumber(), metrics);
     // The first poll's limit is set before open is called.

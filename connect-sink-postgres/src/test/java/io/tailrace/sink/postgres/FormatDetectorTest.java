@@ -8,6 +8,7 @@ import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -21,13 +22,16 @@ class FormatDetectorTest {
   private static final Object EVENT = Map.of("op", "c", "source", Map.of());
 
   private final List<Object> seeks = new ArrayList<>();
+  private CompletableFuture<Map<String, Long>> settled =
+      CompletableFuture.completedFuture(Map.of());
   private final FormatDetector formats =
       new FormatDetector(
           (SinkTaskContext)
               Proxy.newProxyInstance(
                   SinkTaskContext.class.getClassLoader(),
                   new Class<?>[] {SinkTaskContext.class},
-                  (self, method, args) -> method.getName().equals("offset") && seeks.add(args[1])));
+                  (self, method, args) -> method.getName().equals("offset") && seeks.add(args[1])),
+          () -> settled);
 
   @BeforeEach
   void open() {
@@ -51,6 +55,20 @@ class FormatDetectorTest {
     formats.seekBack();
     assertThat(seeks).containsExactly(6L);
     assertThat(judge(6, FRAME)).isEqualTo(Verdict.LOG);
+  }
+
+  @Test
+  void theRecordBeforeAnOffsetThatTheTargetKnowsIsLeftAlone() {
+    settled = new CompletableFuture<>();
+    standAt(7);
+    formats.seekBack();
+    settled.complete(Map.of("t", 7L));
+    formats.seekBack();
+    assertThat(seeks).isEmpty();
+
+    standAt(9);
+    formats.seekBack();
+    assertThat(seeks).containsExactly(8L);
   }
 
   @Test

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tailrace.core.model.Table;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
+import io.tailrace.sink.postgres.config.SinkConfig;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -110,6 +111,21 @@ class OffsetsTest {
 
     assertThat(target.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'"))
         .containsExactly("visits");
+  }
+
+  @Test
+  void onlyEventsAndOffsetsThatWereSetBeforeAnyRunAreSettled() {
+    SinkConfig config = new SinkConfig(settings);
+    SinkOffsets offsets = new SinkOffsets(config);
+    assertThat(offsets.settled().join()).isEmpty();
+
+    apply(settings, new TestLog("crm"));
+    moveTo(5L);
+    target.execute(
+        "INSERT INTO tailrace.event_offsets SELECT '%s', unnest('{crm,events}'::text[]), 0"
+            .formatted(config.name()));
+
+    assertThat(offsets.settled().join()).isEqualTo(Map.of("shop", 5L, "events", Long.MAX_VALUE));
   }
 
   private void moveTo(Long offset) {

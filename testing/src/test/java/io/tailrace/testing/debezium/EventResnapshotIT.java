@@ -33,14 +33,15 @@ class EventResnapshotIT {
   void recordsThatOnlyTheSourceCanMendArePassedAndCopiedAgain() {
     try (Pipeline pipeline = Pipeline.postgres()) {
       String table = "CREATE TABLE t (id int PRIMARY KEY, at timestamp)";
-      pipeline.source().execute(table, "INSERT INTO t VALUES (1, '2030-01-02')");
-      pipeline.target().execute(table);
-      createTopics(pipeline, 1, "t");
+      String other = "CREATE TABLE other (id int PRIMARY KEY)";
+      pipeline.source().execute(table, other, "INSERT INTO t VALUES (1, '2030-01-02')");
+      pipeline.target().execute(table, other);
+      createTopics(pipeline, 1, "t", "other");
       TopicPartition events = new TopicPartition(pipeline.topic() + ".public.t", 0);
       withoutSchemas(pipeline);
       pipeline
           .sourceSetting("output.format", "debezium")
-          .sinkSetting("topics", events.topic())
+          .sinkSetting("topics", events.topic() + "," + pipeline.topic() + ".public.other")
           .start();
       assertThat(pipeline.awaitFailure(pipeline.sinkName()))
           .contains("schemas.enable=true", "move its offsets to the topic's end");
@@ -49,11 +50,10 @@ class EventResnapshotIT {
       pipeline.connect().stop(pipeline.sinkName());
       pipeline.connect().stop(pipeline.sourceName());
       pipeline.sourceSetting(schemas, "true").sinkSetting(schemas, "true").start();
-      long passed = Offsets.end(events);
       Map<String, Object> end =
           Map.of(
               "partition", Map.of("kafka_topic", events.topic(), "kafka_partition", 0),
-              "offset", Map.of("kafka_offset", passed));
+              "offset", Map.of("kafka_offset", Offsets.end(events)));
       pipeline
           .connect()
           .send(
@@ -61,10 +61,14 @@ class EventResnapshotIT {
               ConnectClient.path(pipeline.sinkName()) + "/offsets",
               Map.of("offsets", List.of(end)));
       pipeline.target().execute("DELETE FROM t");
-      pipeline.sourceSetting("resync.id", "with schemas").startSource();
-      pipeline.resumeSource();
-      pipeline.await("the topic has the new row", () -> Offsets.end(events) > passed);
       pipeline.connect().resume(pipeline.sinkName());
+      pipeline.resumeSource();
+      // The sink polls while the topic of t is quiet, and ends with a record it cannot convert.
+      for (int id = 0; id < 3; id++) {
+        pipeline.source().execute("INSERT INTO other VALUES (" + id + ")");
+        awaitSame(pipeline, "SELECT id FROM other ORDER BY id");
+      }
+      pipeline.sourceSetting("resync.id", "with schemas").startSource();
       pipeline.awaitEqual();
     }
   }

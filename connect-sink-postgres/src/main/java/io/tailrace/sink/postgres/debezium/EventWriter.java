@@ -212,7 +212,7 @@ public final class EventWriter {
             : "topic " + record.originalTopic();
     if (!quarantines) {
       throw new SQLException(
-          "Cannot apply the record at %s (%s): %s. Then restart the task. To set such records aside, use on.row.error=quarantine. A change at the source mends no record that is in the topic already: to pass them all, stop the sink, move its offsets to the topic's end, empty the table, have the source copy it again, and resume the sink once the new rows are in the topic."
+          "Cannot apply the record at %s (%s): %s. Then restart the task. To set such records aside, use on.row.error=quarantine. A change at the source mends no record that is in the topic already: to pass them all, stop the sink, move its offsets to the topic's end, empty the table, resume the sink, and have the source copy the table again."
               .formatted(place, object, reason));
     }
     deadLettersOf(record)
