@@ -49,7 +49,9 @@ record PipelineScope(
           published == null
               ? new Part(table.columns().stream().map(Column::name).toList(), "true")
               : published.get(table.name());
-      if (offered != null && isSelected(table) && (table.identified() || !skipsKeyless)) {
+      if (offered != null
+          && selection.hasTable(table.names())
+          && (table.identified() || !skipsKeyless)) {
         List<String> columns =
             offered.columns().stream()
                 .filter(column -> table.hasSelected(selection, column))
@@ -69,10 +71,6 @@ record PipelineScope(
                 name ->
                     name.on(naming).equals(target)
                         && selection.hasTable(name.schema(), name.table()));
-  }
-
-  private boolean isSelected(TableDefinition table) {
-    return table.goesBy(selection::includes) && !table.goesBy(selection::excludes);
   }
 
   private static Map<Name, Part> published(Connection source, String publication)

@@ -3,6 +3,7 @@ package io.tailrace.cli.verify;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.selection.NamePattern;
 import io.tailrace.core.selection.Selection;
+import io.tailrace.core.selection.TableName;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.config.Naming;
@@ -10,7 +11,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -91,7 +91,7 @@ record TableDefinition(
       """;
 
   /** A table's name with its schema. */
-  record Name(String schema, String table) {
+  record Name(String schema, String table) implements TableName {
     Name on(Naming naming) {
       return new Name(naming.schema(schema), naming.name(table));
     }
@@ -155,18 +155,18 @@ record TableDefinition(
   }
 
   /** A partition goes by its own name and by those of its parents, as it does for the source. */
-  boolean goesBy(BiPredicate<String, String> schemaAndTable) {
-    return Stream.concat(Stream.of(name), partition ? ancestors.stream() : Stream.empty())
-        .anyMatch(own -> schemaAndTable.test(own.schema(), own.table()));
+  List<Name> names() {
+    return Stream.concat(Stream.of(name), partition ? ancestors.stream() : Stream.empty()).toList();
   }
 
   boolean isNamedBy(List<NamePattern> patterns) {
-    return patterns.stream().anyMatch(pattern -> goesBy(pattern::matches));
+    return patterns.stream()
+        .anyMatch(
+            pattern -> names().stream().anyMatch(it -> pattern.matches(it.schema(), it.table())));
   }
 
   /** A column goes by its table's name and by those of all its ancestors. */
   boolean hasSelected(Selection selection, String column) {
-    return Stream.concat(Stream.of(name), ancestors.stream())
-        .allMatch(own -> selection.hasColumn(own.schema(), own.table(), column));
+    return selection.hasColumn(Stream.concat(Stream.of(name), ancestors.stream()).toList(), column);
   }
 }

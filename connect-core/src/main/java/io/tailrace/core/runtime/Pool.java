@@ -54,15 +54,25 @@ public final class Pool<C> implements AutoCloseable {
 
   /** A connection of the caller's own, until it is given to {@link #end}. */
   public C open() throws SQLException {
+    return open(opener);
+  }
+
+  /** The same for a connection of another kind than those that are lent. */
+  public C open(Opener<C> kind) throws SQLException {
     if (!closed) {
-      C connection = opener.open();
+      C connection = kind.open();
       open.add(connection);
       if (!closed) {
         return connection;
       }
       end(connection);
     }
-    throw new SQLException("The task is stopping");
+    throw ended();
+  }
+
+  /** What a closed pool throws. As with any lost connection, a new pool may succeed. */
+  public static SQLException ended() {
+    return new SQLException("The connection to the source has ended", "08003");
   }
 
   public void end(C connection) {

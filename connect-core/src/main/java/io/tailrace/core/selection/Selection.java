@@ -74,6 +74,26 @@ public record Selection(
     return hasTable(schema, table) && !excludesId(id);
   }
 
+  /**
+   * A partition is selected if a rule includes it or a table above it, and none excludes any of
+   * them. The PostgreSQL source's event triggers apply the same rule in SQL.
+   *
+   * @param names the table's, and those of the tables that it is a partition of
+   */
+  public boolean hasTable(List<? extends TableName> names) {
+    return names.stream().anyMatch(it -> includes(it.schema(), it.table()))
+        && names.stream().noneMatch(it -> excludes(it.schema(), it.table()));
+  }
+
+  /**
+   * A column that is excluded in a parent is excluded in its children, whose rows the parent shows.
+   *
+   * @param names the table's, and those of the tables that it is a partition of or inherits from
+   */
+  public boolean hasColumn(List<? extends TableName> names, String column) {
+    return names.stream().allMatch(it -> hasColumn(it.schema(), it.table(), column));
+  }
+
   public boolean hasColumn(String schema, String table, String column) {
     return !anyMatches(excludedColumns, schema, table, column)
         && !matches.excludesName(schema, table, column);

@@ -2,6 +2,7 @@ package io.tailrace.source.postgres.catalog;
 
 import io.tailrace.core.selection.NamePattern;
 import io.tailrace.core.selection.Selection;
+import io.tailrace.core.selection.TableName;
 import io.tailrace.postgres.description.ColumnDetails;
 import io.tailrace.source.postgres.config.CatalogSettings;
 import java.util.List;
@@ -26,7 +27,13 @@ public record PublicationStatus(
     List<Entry> entries) {
 
   /** {@code own} marks the table itself, and those that it is a partition of. */
-  public record Member(String id, String schema, String name, boolean logged, boolean own) {}
+  public record Member(String id, String schema, String name, boolean logged, boolean own)
+      implements TableName {
+    @Override
+    public String table() {
+      return name;
+    }
+  }
 
   public enum Need {
     FULL,
@@ -96,10 +103,8 @@ public record PublicationStatus(
   /** Whether the settings name it, whatever its kind and publication. */
   public boolean isChosen(Selection selection) {
     return !self().schema().equals("tailrace")
-        && own().anyMatch(member -> selection.includes(member.schema(), member.name()))
-        && own()
-            .noneMatch(
-                it -> selection.excludes(it.schema(), it.name()) || selection.excludesId(it.id()));
+        && selection.hasTable(own().toList())
+        && own().map(Member::id).noneMatch(selection::excludesId);
   }
 
   private Stream<Member> own() {
@@ -118,8 +123,7 @@ public record PublicationStatus(
             .isPresent();
   }
 
-  /** A column that is excluded in a parent is so in its children, whose rows the parent shows. */
   public boolean hasColumn(Selection selection, String column) {
-    return lineage.stream().allMatch(it -> selection.hasColumn(it.schema(), it.name(), column));
+    return selection.hasColumn(lineage, column);
   }
 }
