@@ -22,6 +22,11 @@ public final class Pool<C> implements AutoCloseable {
     T on(C connection) throws SQLException;
   }
 
+  /** Such work without a result. */
+  public interface Action<C> {
+    void on(C connection) throws SQLException;
+  }
+
   private final Opener<C> opener;
   private final Consumer<C> abort;
   private final Set<C> open = ConcurrentHashMap.newKeySet();
@@ -50,6 +55,15 @@ public final class Pool<C> implements AutoCloseable {
       end(connection);
       throw e;
     }
+  }
+
+  /** The same for work without a result. */
+  public void run(Action<C> action) throws SQLException {
+    use(
+        connection -> {
+          action.on(connection);
+          return true;
+        });
   }
 
   /** A connection of the caller's own, until it is given to {@link #end}. */

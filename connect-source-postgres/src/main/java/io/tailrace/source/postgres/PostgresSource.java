@@ -14,14 +14,12 @@ import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceMetrics;
 import io.tailrace.postgres.ServerLimits;
 import io.tailrace.postgres.SqlStates;
+import io.tailrace.source.postgres.catalog.TableFingerprint;
 import io.tailrace.source.postgres.config.PostgresSettings;
-import io.tailrace.source.postgres.ddl.SchemaTracker;
 import io.tailrace.source.postgres.ddl.watch.CrashGuard;
-import io.tailrace.source.postgres.ddl.watch.WarningLog;
-import io.tailrace.source.postgres.jdbc.ConnectionGroup;
-import io.tailrace.source.postgres.snapshot.ExportedSnapshot;
+import io.tailrace.source.postgres.setup.WarningLog;
+import io.tailrace.source.postgres.snapshot.SnapshotExporter;
 import io.tailrace.source.postgres.stream.ReplicationSession;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
@@ -42,8 +40,7 @@ final class PostgresSource implements Source {
   private final WarningLog warnings = new WarningLog();
   private final CrashGuard crashes = new CrashGuard();
 
-  /** These outlast a reconnect of the stream, so that it does not cost a copy. */
-  private final ConnectionGroup copyConnections;
+  private final SnapshotExporter snapshots;
 
   private volatile @Nullable ReplicationSession session;
   private volatile boolean closed;
@@ -51,8 +48,7 @@ final class PostgresSource implements Source {
   PostgresSource(PostgresSettings settings, SourceMetrics metrics) {
     this.settings = settings;
     this.metrics = metrics;
-    this.copyConnections =
-        new ConnectionGroup(settings.url(), "tailrace copy " + settings.catalog().slot());
+    this.snapshots = new SnapshotExporter(settings);
   }
 
   @Override
@@ -62,15 +58,15 @@ final class PostgresSource implements Source {
 
   @Override
   public Origin open(@Nullable SourceOffset from) throws SQLException {
-    return from == null ? attach().openFirst() : attach().resume(from);
+    return from == null ? connect().openFirst() : connect().resume(from);
   }
 
   @Override
   public Origin startOver() throws SQLException {
-    return attach().openAfresh();
+    return connect().openAfresh();
   }
 
-  private ReplicationSession attach() throws SQLException {
+  private ReplicationSession connect() throws SQLException {
     ReplicationSession next = new ReplicationSession(settings, metrics, warnings, crashes);
     session = next;
     if (closed) {
@@ -82,45 +78,47 @@ final class PostgresSource implements Source {
 
   @Override
   public Duration read(Feed feed) throws SQLException {
-    return attached().read(feed);
+    return session().read(feed);
   }
 
   @Override
   public Snapshot snapshot(Set<String> tables) throws SQLException {
-    ReplicationSession current = attached();
-    try (Connection replication = current.openReplication()) {
-      return ExportedSnapshot.take(replication, copyConnections, current.catalog(), tables);
-    }
+    ReplicationSession current = session();
+    return current.onReplicationConnection(
+        replication -> snapshots.take(replication, current.tracker().snapshotDescriber(), tables));
   }
 
   @Override
   public Position head() throws SQLException {
-    return attached().head();
+    return session().head();
   }
 
   @Override
   public boolean hasConfirmedPosition() {
-    return requireNonNull(session).hasConfirmedPosition();
+    return session().hasConfirmedPosition();
   }
 
   @Override
   public boolean canKeepStreaming(String stored, Table now) {
-    return requireNonNull(session).catalog().canKeepStreaming(stored, now);
+    return session()
+        .tracker()
+        .setup()
+        .canKeepStreaming(TableFingerprint.parse(stored), TableFingerprint.of(now));
   }
 
   @Override
   public Optional<String> routingRoot(String fingerprint) {
-    return SchemaTracker.routingRoot(fingerprint);
+    return Optional.ofNullable(TableFingerprint.parse(fingerprint).routingRoot());
   }
 
   @Override
   public boolean isNamedBy(Table table, NamePattern pattern) {
-    return requireNonNull(session).catalog().isNamedBy(table, pattern);
+    return session().tracker().isNamedBy(table, pattern);
   }
 
   @Override
   public boolean awaitsDrop(String table) {
-    return requireNonNull(session).wasDropped(table);
+    return session().wasDropped(table);
   }
 
   @Override
@@ -151,26 +149,19 @@ final class PostgresSource implements Source {
     return ServerLimits.of(failure);
   }
 
-  private ReplicationSession attached() throws SQLException {
-    ReplicationSession current = session;
-    if (current == null) {
-      throw ConnectionGroup.disconnected();
-    }
-    return current;
+  private ReplicationSession session() {
+    return requireNonNull(session, "The source has never been opened");
   }
 
   @Override
   public void disconnect() {
-    ReplicationSession current = session;
-    if (current != null) {
-      current.close();
-    }
+    Optional.ofNullable(session).ifPresent(ReplicationSession::close);
   }
 
   @Override
   public void close() {
     closed = true;
-    copyConnections.end();
+    snapshots.close();
     disconnect();
   }
 }

@@ -4,17 +4,19 @@ import io.tailrace.core.config.NameList;
 import io.tailrace.postgres.Quote;
 import io.tailrace.source.postgres.config.CatalogSettings;
 import io.tailrace.source.postgres.encoding.StrayBytes;
-import io.tailrace.source.postgres.jdbc.Sql;
+import io.tailrace.source.postgres.jdbc.DecodingQueries;
+import io.tailrace.source.postgres.jdbc.SqlFiles;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** An object in the source, by name only. See inventory.sql. */
 public record CatalogObject(
     String id, String schema, String name, Sort sort, @Nullable Rights table) {
-  private static final String INVENTORY = Sql.query(CatalogObject.class, "inventory");
+  private static final String INVENTORY = SqlFiles.read(CatalogObject.class, "inventory");
   private static final int MOST_NAMED = 10;
 
   public enum Sort {
@@ -34,21 +36,28 @@ public record CatalogObject(
    * @param key the columns of its replica identity, if that is an index
    */
   public record Rights(
-      PublicationStatus standing,
+      PublicationStatus status,
       String owner,
       boolean owned,
       boolean readable,
       boolean guarded,
-      List<String> columns,
       List<String> key) {}
 
   public static List<CatalogObject> all(Connection connection) throws SQLException {
-    return Sql.json(connection, CatalogObject.class, INVENTORY, (Object) null);
+    return DecodingQueries.json(connection, CatalogObject.class, INVENTORY, (Object) null);
   }
 
-  public static List<CatalogObject> relations(Connection connection, List<String> ids)
+  /** Those of these objects that exist. */
+  public static List<CatalogObject> withIds(Connection connection, Set<String> ids)
       throws SQLException {
-    return Sql.json(connection, CatalogObject.class, INVENTORY, ids);
+    return DecodingQueries.json(connection, CatalogObject.class, INVENTORY, oidsOf(ids)).stream()
+        .filter(object -> ids.contains(object.id))
+        .toList();
+  }
+
+  /** An id is an oid, after a letter for its catalog unless that is pg_class. See prefix.sql. */
+  public static List<String> oidsOf(Set<String> ids) {
+    return ids.stream().map(id -> id.replaceFirst("^[a-z]", "")).toList();
   }
 
   /** The first few names, for a message. */
@@ -66,7 +75,7 @@ public record CatalogObject(
   }
 
   public PublicationStatus status() {
-    return rights().standing();
+    return rights().status();
   }
 
   /** Whether it is described for its own sake, and not because something uses it. */

@@ -3,17 +3,22 @@ package io.tailrace.source.postgres.catalog;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tailrace.core.model.Json;
-import io.tailrace.source.postgres.jdbc.Sql;
+import io.tailrace.core.selection.SourceRelation;
+import io.tailrace.source.postgres.jdbc.DecodingQueries;
+import io.tailrace.source.postgres.jdbc.SqlFiles;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +37,10 @@ public record ObjectFacts(
     List<String> next,
     @Nullable String comment) {
 
-  private static final String DESCRIBE = Sql.query(ObjectFacts.class, "describe");
+  /** The event triggers run the same file in PL/pgSQL, so its parameter is written that way. */
+  private static final String DESCRIBE =
+      SqlFiles.read(ObjectFacts.class, "describe").replace("$1", "?");
+
   private static final Pattern VARIABLE = Pattern.compile(":varattno (\\d+)");
 
   /**
@@ -63,7 +71,7 @@ public record ObjectFacts(
     Set<String> seen = new HashSet<>(ids);
     Collection<String> todo = ids;
     while (!todo.isEmpty()) {
-      List<ObjectFacts> found = Sql.json(connection, ObjectFacts.class, DESCRIBE, todo);
+      List<ObjectFacts> found = DecodingQueries.json(connection, ObjectFacts.class, DESCRIBE, todo);
       all.addAll(found);
       todo = found.stream().flatMap(facts -> facts.next().stream()).filter(seen::add).toList();
     }
@@ -88,6 +96,21 @@ public record ObjectFacts(
     return details.get("columns").valueStream().toList();
   }
 
+  /** A table, partitioned or not, as selection rules see it. */
+  public SourceRelation relation() {
+    List<PublicationStatus.Member> lineage = status().lineage();
+    List<SourceRelation.Name> names =
+        lineage.stream()
+            .map(it -> new SourceRelation.Name(it.id(), it.schema(), it.name()))
+            .toList();
+    Map<Integer, String> columns = new HashMap<>();
+    columns()
+        .forEach(column -> columns.put(column.get("number").asInt(), column.get("name").asText()));
+    boolean partition = lineage.size() > 1 && lineage.get(1).own();
+    return new SourceRelation(
+        names.get(0), names.subList(1, names.size()), partition, columns, false);
+  }
+
   /** The names of the columns that a partitioned table's key reads. See describe-tables.sql. */
   public Set<String> partitionColumns() {
     String tree = details.path("partitionKey").path("tree").asText();
@@ -95,13 +118,10 @@ public record ObjectFacts(
     List<String> head = List.of(tree.split(" \\(", 2)[0].split(" ", -1));
     Set<String> numbers = new HashSet<>(head.subList(1, 1 + head.size() / 3));
     VARIABLE.matcher(tree).results().forEach(found -> numbers.add(found.group(1)));
-    Set<String> names = new HashSet<>();
-    for (JsonNode column : columns()) {
-      if (numbers.contains(column.get("number").asText())) {
-        names.add(column.get("name").asText());
-      }
-    }
-    return names;
+    return columns().stream()
+        .filter(column -> numbers.contains(column.get("number").asText()))
+        .map(column -> column.get("name").asText())
+        .collect(Collectors.toSet());
   }
 
   /** The table of a sequence that belongs to a column. */

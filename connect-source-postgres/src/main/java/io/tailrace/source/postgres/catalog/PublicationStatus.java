@@ -5,6 +5,7 @@ import io.tailrace.core.selection.Selection;
 import io.tailrace.core.selection.TableName;
 import io.tailrace.postgres.description.ColumnDetails;
 import io.tailrace.source.postgres.config.CatalogSettings;
+import io.tailrace.source.postgres.config.CatalogSettings.Keyless;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -121,6 +122,20 @@ public record PublicationStatus(
         && entry(settings.publication())
             .filter(entry -> !entry.partial() && (entry.isWhole() || !settings.managed()))
             .isPresent();
+  }
+
+  /** Whether its rows can be identified, if need be after a change that the setting allows. */
+  public boolean isIdentifiable(Keyless keyless) {
+    return need == null
+        || need == Need.DEFAULT
+        || (need == Need.FULL && keyless == Keyless.IDENTITY_FULL);
+  }
+
+  /** Whether the settings have the connector publish it, if its role may. */
+  public boolean isPublishable(CatalogSettings settings) {
+    return settings.managed()
+        && isSelected(settings.selection())
+        && isIdentifiable(settings.keyless());
   }
 
   public boolean hasColumn(Selection selection, String column) {

@@ -1,6 +1,7 @@
 package io.tailrace.source.postgres.catalog;
 
-import io.tailrace.source.postgres.jdbc.Sql;
+import com.fasterxml.jackson.annotation.JsonCreator;
+import io.tailrace.postgres.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -11,13 +12,14 @@ import java.util.regex.Pattern;
 public record XidSnapshot(long next, Set<Long> running) {
 
   /** Reads the text of a {@code pg_snapshot}. */
+  @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   public static XidSnapshot parse(String text) {
     List<Long> ids = Pattern.compile("[:,]").splitAsStream(text).map(Long::valueOf).toList();
     return new XidSnapshot(ids.get(1), Set.copyOf(ids.subList(2, ids.size())));
   }
 
   public static XidSnapshot of(Connection connection) throws SQLException {
-    return parse(Sql.value(connection, "SELECT pg_current_snapshot()"));
+    return parse(Queries.text(connection, "SELECT pg_current_snapshot()"));
   }
 
   public boolean sees(long xid) {

@@ -15,9 +15,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * A PostgreSQL source's configuration, read.
  *
- * @param copiesAtFirst whether a first start copies the tables, and so needs no earlier history
+ * @param snapshotsAtFirst whether a first start copies the tables, and so needs no earlier history
  */
-public record PostgresSettings(ConnectionUrl url, CatalogSettings catalog, boolean copiesAtFirst) {
+public record PostgresSettings(
+    ConnectionUrl url, CatalogSettings catalog, boolean snapshotsAtFirst) {
   public static final String SLOT_NAME = "slot.name";
 
   private static final int LONGEST_NAME = 63;

@@ -1,12 +1,13 @@
 package io.tailrace.source.postgres.ddl;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import static java.util.Objects.requireNonNull;
+
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Description.Dropped.Keep;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.postgres.catalog.ObjectFacts;
-import io.tailrace.source.postgres.catalog.PublicationStatus;
 import io.tailrace.source.postgres.catalog.TableFingerprint;
 import io.tailrace.source.postgres.catalog.XidSnapshot;
 import io.tailrace.source.postgres.config.CatalogSettings;
@@ -18,86 +19,72 @@ import io.tailrace.source.postgres.ddl.event.FactsPatcher;
 import io.tailrace.source.postgres.ddl.watch.CatalogSnapshot;
 import io.tailrace.source.postgres.describe.DescriptionReader;
 import io.tailrace.source.postgres.describe.DescriptionSet;
-import io.tailrace.source.postgres.describe.RoutingRootFinder;
+import io.tailrace.source.postgres.describe.ObjectName;
 import io.tailrace.source.postgres.describe.TableOutline;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows the commands that the event triggers report, in their place in the stream. Whatever it
- * passes over, the next look at the catalog finds.
+ * Applies the commands that the event triggers report, in their place in the stream: it describes
+ * what they changed, and asks for a re-snapshot where the target could not replay them. Whatever it
+ * passes over, the next catalog snapshot finds.
  */
 final class DdlEventHandler {
   private static final Logger LOG = LoggerFactory.getLogger(DdlEventHandler.class);
 
   private final DescriptionReader reader;
   private final SchemaCache cache;
-  private final ObjectNameGuard namings;
-  private final FactsPatcher edits = new FactsPatcher();
+  private final ObjectNameGuard names;
+  private final FactsPatcher patcher = new FactsPatcher();
   private final FormerTypeIndex formerTypes = new FormerTypeIndex();
 
-  /** Commands that this sees ran before the connector came to know the catalog. */
+  /** The commands that this sees ran before the connector first read the catalog. */
   private final XidSnapshot opened;
 
-  /** The feed does not know partitioned tables, so only this tells that theirs are carried. */
+  /** The feed has no partitioned tables, so only this tells that their sequences are carried. */
   private final Set<String> sequencesAtOpening;
 
-  /** Of the command under way: the tables that it rewrites, and whether only by casts. */
-  private final Map<String, Boolean> rewritten = new LinkedHashMap<>();
-
-  private final Map<String, TableFingerprint.Storage> formerStorage = new HashMap<>();
-  private final List<String> lost = new ArrayList<>();
-  private final List<Description> dropped = new ArrayList<>();
+  private DdlCommand command = new DdlCommand();
 
   DdlEventHandler(
-      DescriptionReader reader, SchemaCache cache, ObjectNameGuard namings, CatalogSnapshot first) {
-    this.namings = namings;
+      DescriptionReader reader, SchemaCache cache, ObjectNameGuard names, CatalogSnapshot first) {
     this.reader = reader;
     this.cache = cache;
+    this.names = names;
     this.opened = first.xids();
-    this.sequencesAtOpening = Set.copyOf(first.descriptions().increments().keySet());
+    this.sequencesAtOpening = Set.copyOf(first.descriptions().index().increments().keySet());
   }
 
   void follow(DdlEvent event, Feed feed) {
-    if (event.rewritten() != null) {
-      rewritten.merge(event.rewritten(), event.plain(), Boolean::logicalAnd);
-      if (event.storage() != null) {
-        formerStorage.putIfAbsent(event.rewritten(), event.storage());
-      }
-    }
-    if (event.lost() != null) {
-      lost.addAll(event.lost());
-    }
-    event.dropped().forEach(id -> dropped.add(new Description.Dropped(id, keep(id, feed))));
+    command.add(event);
+    event.dropped().forEach(id -> command.dropped.add(new Description.Dropped(id, keep(id, feed))));
     reader.settings().selection().matches().observeDrops(event.dropped());
     if (event.doubt() != null) {
       LOG.warn("The event trigger could not describe a {}: {}", event.command(), event.doubt());
     }
     if (!event.more()) {
-      new Command(event, feed).apply();
+      apply(event, feed);
     }
     event.changed().forEach(id -> cache.changed(id, event.xid()));
     event.dropped().forEach(id -> cache.changed(id, event.xid()));
   }
 
   /**
-   * Null unless a dropped object, if it is a table, was outside the selection. One that the feed
-   * lacks may also have been waiting for its copy, unless the selection is a narrow one: in doubt
-   * it stays.
+   * How long the target keeps a dropped table that was outside the selection; null if it was not.
+   * One that the feed lacks may have been selected all the same, and waiting to be found. Under a
+   * narrow selection that is in doubt, so it stays.
    */
   private @Nullable Keep keep(String id, Feed feed) {
     CatalogSettings settings = reader.settings();
@@ -109,263 +96,212 @@ final class DdlEventHandler {
     return null;
   }
 
-  /** Between units: ends a command whose last event never came. */
+  /** Between transactions: ends a command whose last event never came. */
   void settle(Feed feed) {
-    if (!rewritten.isEmpty() || !lost.isEmpty() || !dropped.isEmpty()) {
+    if (!command.isEmpty()) {
       finish(feed, List.of());
     }
   }
 
-  private void finish(Feed feed, List<Description> descriptions) {
-    if (!dropped.isEmpty()) {
-      for (String id : formerTypes.usersOf(dropped.stream().map(Description::id).toList(), feed)) {
-        cache.invalidate(feed, id, "a type that it had has been dropped");
+  private void apply(DdlEvent event, Feed feed) {
+    Optional<List<ObjectFacts>> complete = patcher.complete(event);
+    complete.orElse(List.of()).forEach(facts -> command.facts.put(facts.id(), facts));
+    List<String> roots = event.changed().stream().filter(id -> isRoot(id, event, feed)).toList();
+    DescriptionSet descriptions = reader.describe(roots, List.copyOf(command.facts.values()));
+    Set<String> withheld = new HashSet<>();
+    List<Table> created = new ArrayList<>();
+    for (String id : event.changed()) {
+      TableOutline outline = descriptions.outlines().get(id);
+      if (outline == null) {
+        applyUndescribed(id, event, feed);
+      } else if (withholds(outline, event, feed)) {
+        withheld.add(id);
+      } else if (applyTable(outline, descriptions.strayBytes().lacksValues(id), event, feed)) {
+        created.add(outline.table());
       }
     }
-    for (String id : rewritten.keySet()) {
+    boolean doubtful = event.doubt() != null || complete.isEmpty();
+    Set<String> leftOut = descriptions.strayBytes().removed();
+    invalidateTypeUsers(event, id -> doubtful || isStale(id, event) || leftOut.contains(id), feed);
+    invalidateRoutedPartitions(command.splitRoutingRoots(event), feed);
+
+    // Facts from earlier events only complete this one's, and may be out of date.
+    Set<String> reported = event.facts().stream().map(ObjectFacts::id).collect(Collectors.toSet());
+    Predicate<String> outdated =
+        id -> withheld.contains(id) || (isStale(id, event) && cache.wasSent(id));
+    Predicate<String> passes =
+        id -> reported.contains(id) && !outdated.test(descriptions.index().subject(id));
+    Map<String, ObjectName> newNames = new HashMap<>(descriptions.index().names());
+    newNames.keySet().removeIf(passes.negate());
+    boolean unknownNames =
+        opened.sees(event.xid())
+            && (!command.dropped.isEmpty() || event.command().startsWith("ALTER"));
+    names.follow(newNames, command.droppedIds(), unknownNames, feed);
+    finish(feed, descriptions.all().stream().filter(it -> passes.test(it.id())).toList());
+    created.forEach(feed::created);
+  }
+
+  private void finish(Feed feed, List<Description> descriptions) {
+    if (!command.dropped.isEmpty()) {
+      formerTypes
+          .usersOf(command.droppedIds(), feed)
+          .forEach(id -> cache.invalidate(feed, id, "a type that it had has been dropped"));
+    }
+    for (String id : command.rewritten.keySet()) {
       if (SchemaCache.has(feed, id)) {
         cache.invalidate(feed, id, "a command rewrote its rows");
       }
     }
-    cache.describe(feed, Stream.concat(dropped.stream(), descriptions.stream()).toList());
-    rewritten.clear();
-    formerStorage.clear();
-    lost.clear();
-    dropped.clear();
+    cache.describe(feed, Stream.concat(command.dropped.stream(), descriptions.stream()).toList());
+    command = new DdlCommand();
   }
 
-  /** One finished command. */
-  private final class Command {
-    private final DdlEvent event;
-    private final Feed feed;
-    private final XidSnapshot snapshot;
-    private final Map<String, ObjectFacts> facts = new HashMap<>();
-
-    /** The objects that the event itself describes. The other facts are from earlier events. */
-    private final Set<String> told = new HashSet<>();
-
-    private final boolean doubtful;
-
-    /** Objects whose facts must not reach the target. */
-    private final Set<String> withheld = new HashSet<>();
-
-    private final List<Table> created = new ArrayList<>();
-
-    Command(DdlEvent event, Feed feed) {
-      this.event = event;
-      this.feed = feed;
-      this.snapshot = XidSnapshot.parse(event.snapshot());
-      Optional<List<ObjectFacts>> whole = edits.complete(event);
-      whole.orElse(List.of()).forEach(one -> facts.put(one.id(), one));
-      event.facts().forEach(one -> told.add(one.id()));
-      this.doubtful = event.doubt() != null || whole.isEmpty();
+  /** Whether a changed object is described for its own sake. */
+  private boolean isRoot(String id, DdlEvent event, Feed feed) {
+    ObjectFacts object = command.facts.get(id);
+    Selection selection = reader.settings().selection();
+    if (object == null || object.schema() == null || object.schema().equals("tailrace")) {
+      return false;
     }
-
-    void apply() {
-      List<String> roots = event.changed().stream().filter(this::isRoot).toList();
-      DescriptionSet descriptions = reader.describe(roots, List.copyOf(facts.values()));
-      for (String id : event.changed()) {
-        TableOutline outline = descriptions.outlines().get(id);
-        if (outline != null) {
-          table(outline, descriptions.strayBytes().lacksValues(id));
-        } else if (SchemaCache.has(feed, id)) {
-          undescribed(id);
-        }
-      }
-      types(descriptions.strayBytes().removed());
-      detachedBranch();
-      Predicate<String> passes = id -> told.contains(id) && isCurrent(descriptions.subject(id));
-      Map<String, ObjectNameGuard.Name> names = new HashMap<>(descriptions.names());
-      names.keySet().removeIf(passes.negate());
-      boolean unknown =
-          opened.sees(event.xid()) && (!dropped.isEmpty() || event.command().startsWith("ALTER"));
-      namings.follow(names, dropped.stream().map(Description::id).toList(), unknown, feed);
-      finish(feed, descriptions.all().stream().filter(it -> passes.test(it.id())).toList());
-      created.forEach(feed::created);
+    if (object.isTable() || cache.wasSent(id)) {
+      return true;
     }
-
-    private boolean isRoot(String id) {
-      ObjectFacts object = facts.get(id);
-      if (object == null || object.schema() == null || object.schema().equals("tailrace")) {
-        return false;
-      }
-      if (object.isTable() || cache.wasSent(id)) {
-        return true;
-      }
-      if (object.isPartitioned()) {
-        return object.status().isChosen(reader.settings().selection()) || isAboveFeed(id);
-      }
-      if (object.owner().isPresent()) {
-        return SchemaCache.has(feed, object.owner().get()) || sequencesAtOpening.contains(id);
-      }
-      // A table that has gone since may have used it.
-      boolean mayBeUsed = opened.sees(event.xid()) && !event.command().startsWith("CREATE");
-      return mayBeUsed
-          || reader.settings().selection().hasTable(id, object.schema(), object.name());
+    if (object.isPartitioned()) {
+      return object.status().isChosen(selection)
+          || command.facts.values().stream()
+              .filter(table -> table.isTable() && SchemaCache.has(feed, table.id()))
+              .flatMap(table -> table.status().lineage().stream())
+              .anyMatch(ancestor -> ancestor.id().equals(id));
     }
-
-    /** Whether the event tells of a table of the feed's that lies below this one. */
-    private boolean isAboveFeed(String id) {
-      return facts.values().stream()
-          .filter(table -> table.isTable() && SchemaCache.has(feed, table.id()))
-          .flatMap(table -> table.status().lineage().stream())
-          .anyMatch(member -> member.id().equals(id));
+    if (object.owner().isPresent()) {
+      return SchemaCache.has(feed, object.owner().get()) || sequencesAtOpening.contains(id);
     }
+    // A table that has gone since may have used it.
+    boolean mayBeUsed = opened.sees(event.xid()) && !event.command().startsWith("CREATE");
+    return mayBeUsed || selection.hasTable(id, object.schema(), object.name());
+  }
 
-    /** Its transaction did not see a change that has committed before it. */
-    private boolean isStale(String id) {
-      return cache.isNewerThan(snapshot, event.xid(), id);
+  /**
+   * Whether the command's transaction did not see a change to the object that committed earlier.
+   */
+  private boolean isStale(String id, DdlEvent event) {
+    return cache.isNewerThan(event.snapshot(), event.xid(), id);
+  }
+
+  /**
+   * Whether a table's description must not reach the target. It is invalidated if it cannot wait.
+   */
+  private boolean withholds(TableOutline outline, DdlEvent event, Feed feed) {
+    String id = outline.table().id();
+    TableFingerprint now = outline.fingerprint();
+    if (event.canWait()) {
+      return isStale(id, event) || !cache.fingerprint(feed, id).orElse(now).hasColumnsOf(now);
     }
-
-    private boolean isCurrent(String id) {
-      return !withheld.contains(id) && !(isStale(id) && cache.wasSent(id));
+    if (isStale(id, event) && !feed.brokenTables().contains(id)) {
+      cache.invalidate(
+          feed, outline.table(), "a command that changed it did not see an earlier one");
     }
+    return isStale(id, event);
+  }
 
-    private void table(TableOutline outline, boolean lacksValues) {
-      Table table = outline.table();
-      String id = table.id();
-      TableFingerprint now = outline.fingerprint();
-      TableFingerprint before = cache.fingerprint(feed, id).orElse(now);
-      if (isStale(id) || (event.canWait() && !before.hasColumnsOf(now))) {
-        withheld.add(id);
-        if (!event.canWait() && !feed.brokenTables().contains(id)) {
-          cache.invalidate(feed, table, "a command that changed it did not see an earlier one");
-        }
-        return;
-      }
-      boolean renumbered =
-          cache.table(id).filter(was -> ObjectNameGuard.reinterprets(was, outline)).isPresent();
-      int depth = outline.status().lineage().size();
-      if (cache.table(id).filter(was -> was.status().lineage().size() > depth).isPresent()) {
+  /** Returns whether the table is new and empty. */
+  private boolean applyTable(TableOutline outline, boolean lacksValues, DdlEvent event, Feed feed) {
+    Table table = outline.table();
+    String id = table.id();
+    TableFingerprint now = outline.fingerprint();
+    TableFingerprint before = cache.fingerprint(feed, id).orElse(now);
+    TableOutline former = cache.table(id).orElse(null);
+    if (former != null) {
+      formerTypes.note(former, feed);
+      if (former.status().lineage().size() > outline.status().lineage().size()) {
         // A constraint that it has only inherited for a while comes back unchanged, under its old
         // id.
-        Objects.requireNonNull(facts.get(id))
+        requireNonNull(command.facts.get(id))
             .details()
             .path("parts")
             .forEach(part -> cache.resend(part.asText()));
       }
-      cache.table(id).ifPresent(former -> formerTypes.note(former, feed));
-      cache.remember(outline);
-      if (feed.brokenTables().contains(id)) {
-        // Whether the command has mended it is for the next look to say.
-        return;
-      }
-      if (!SchemaCache.has(feed, id)) {
-        if (event.created().contains(id)) {
-          created.add(table);
-        } else {
-          cache.invalidate(feed, table, "it came into the selection with rows");
-        }
-      } else if (!before.hasScopeOf(now)) {
-        cache.invalidate(feed, table, "the publication, or the choice of its columns, has changed");
-      } else if (hidesAnother(id, before, now)) {
-        cache.invalidate(feed, table, "a command that fired no event trigger may have changed it");
-      } else if (renumbered) {
-        cache.invalidate(feed, table, "a column has changed between oids and names");
-      } else if (lacksValues && !before.hasColumnsOf(now)) {
-        cache.invalidate(feed, table, "its rows have a new value that could not be described");
-      } else if (feed.streamingTables().contains(id) && before.families().equals(now.families())) {
-        // The target's own cast gives the same rows.
-        rewritten.remove(id, true);
-      }
     }
-
-    /** Whether the table has changed in ways that this command does not account for. */
-    private boolean hidesAnother(String id, TableFingerprint before, TableFingerprint now) {
-      TableFingerprint.Storage former = formerStorage.get(id);
-      TableFingerprint found = former == null ? now : now.storedIn(former);
-      return event.lost() != null
-          && (before.mayBeRewritten(found)
-              || before.hasLostColumns(now, Collections.frequency(lost, id))
-              || (!before.file().equals(found.file()) && hasUntoldColumns(id, before)));
-    }
-
-    /**
-     * Whether a table has columns that are not in a shape, and not this transaction's. After a
-     * VACUUM FULL, the catalog no longer says what value such a column gave the older rows.
-     */
-    private boolean hasUntoldColumns(String id, TableFingerprint before) {
-      ObjectFacts table = Objects.requireNonNull(facts.get(id));
-      String[] writers = table.details().path("stamp").asText().split(" ", -1);
-      List<JsonNode> columns = new ArrayList<>(table.columns());
-      while (!columns.isEmpty() && !TableFingerprint.families(columns).equals(before.families())) {
-        int last = columns.remove(columns.size() - 1).get("number").asInt();
-        if ((int) (Long.parseLong(writers[last - 1]) - event.xid()) < 0) {
-          return true;
-        }
-      }
+    cache.remember(outline);
+    if (feed.brokenTables().contains(id)) {
+      // The next catalog snapshot says whether the command has mended it.
       return false;
     }
-
-    /** A table of the feed's that the command changed, and that has no description here. */
-    private void undescribed(String id) {
-      ObjectFacts table = facts.get(id);
-      if (table == null || isStale(id) || table.status().isCarried(reader.settings())) {
-        if (!event.canWait()) {
-          cache.invalidate(feed, id, "a command changed it, and could not be described");
-        }
-      } else if (feed.streamingTables().contains(id) || !opened.sees(event.xid())) {
-        cache.forget(feed, id);
+    if (!SchemaCache.has(feed, id)) {
+      if (event.created().contains(id)) {
+        return true;
       }
+      cache.invalidate(feed, table, "it came into the selection with rows");
+    } else if (!before.hasScopeOf(now)) {
+      cache.invalidate(feed, table, "the publication, or the choice of its columns, has changed");
+    } else if (command.hidesAnother(event, id, before, now)) {
+      cache.invalidate(feed, table, "a command that fired no event trigger may have changed it");
+    } else if (former != null && former.hasOidsReinterpretedIn(outline)) {
+      cache.invalidate(feed, table, "a column has changed between oids and names");
+    } else if (lacksValues && !before.hasColumnsOf(now)) {
+      cache.invalidate(feed, table, "its rows have a new value that could not be described");
+    } else if (feed.streamingTables().contains(id) && before.families().equals(now.families())) {
+      // The target's own cast gives the same rows.
+      command.rewritten.remove(id, true);
     }
+    return false;
+  }
 
-    /**
-     * When a partitioned table is detached, the event has it and its former parent, but not its own
-     * partitions, whose rows leave a routed family with it.
-     */
-    private void detachedBranch() {
-      List<PublicationStatus> changed =
-          event.changed().stream()
-              .map(facts::get)
-              .filter(table -> table != null && table.isPartitioned())
-              .map(ObjectFacts::status)
-              .toList();
-      if (changed.stream().map(PublicationStatus::root).distinct().count() < 2) {
-        return;
-      }
-      Set<String> roots = new HashSet<>();
-      changed.forEach(table -> new RoutingRootFinder(facts).root(table).ifPresent(roots::add));
-      Set<String> members = new TreeSet<>(feed.pendingTables());
-      members.addAll(feed.streamingTables());
-      members.removeIf(
-          id ->
-              cache
-                  .fingerprint(feed, id)
-                  .map(TableFingerprint::routingRoot)
-                  .filter(roots::contains)
-                  .isEmpty());
-      members.forEach(id -> cache.invalidate(feed, id, "a partition of its family was detached"));
-      // The snapshot will describe them, so the last description is news if they are attached
-      // again.
-      cache.resend(members::contains);
+  /**
+   * For a changed object that has no description as a table. Only a table of the feed's matters.
+   */
+  private void applyUndescribed(String id, DdlEvent event, Feed feed) {
+    if (!SchemaCache.has(feed, id)) {
+      return;
     }
+    ObjectFacts table = command.facts.get(id);
+    if (table == null || isStale(id, event) || table.status().isCarried(reader.settings())) {
+      if (!event.canWait()) {
+        cache.invalidate(feed, id, "a command changed it, and could not be described");
+      }
+    } else if (feed.streamingTables().contains(id) || !opened.sees(event.xid())) {
+      feed.forget(id);
+      cache.depart(id);
+    }
+  }
 
-    /** A copy reads values in the text that their types have at that moment. */
-    private void types(Set<String> illegible) {
-      if (!event.mayReplaceView() && (event.canWait() || event.command().startsWith("CREATE"))) {
-        return;
-      }
-      Set<String> touched = new HashSet<>(event.changed());
-      if (event.mayReplaceView() && touched.stream().noneMatch(cache::mayBeUsed)) {
-        return;
-      }
-      dropped.forEach(gone -> touched.add(gone.id()));
-      if (!feed.pendingTables().isEmpty()) {
-        invalidateUsers(touched, feed.pendingTables()::contains);
-      }
-      Set<String> undescribed = new HashSet<>(event.changed());
-      undescribed.removeIf(id -> !doubtful && !isStale(id) && !illegible.contains(id));
-      if (!undescribed.isEmpty()) {
-        invalidateUsers(undescribed, table -> SchemaCache.has(feed, table));
-      }
+  private void invalidateRoutedPartitions(Set<String> roots, Feed feed) {
+    if (roots.isEmpty()) {
+      return;
     }
+    Set<String> members = new TreeSet<>(feed.pendingTables());
+    members.addAll(feed.streamingTables());
+    members.removeIf(
+        id ->
+            cache
+                .fingerprint(feed, id)
+                .map(TableFingerprint::routingRoot)
+                .filter(roots::contains)
+                .isEmpty());
+    members.forEach(id -> cache.invalidate(feed, id, "a partition of its family was detached"));
+    // The snapshot will describe them, so their last descriptions are news if they are attached
+    // again.
+    members.forEach(cache::resend);
+  }
 
-    private void invalidateUsers(Set<String> types, Predicate<String> affected) {
-      for (String table : cache.tablesWith(used -> used.stream().anyMatch(types::contains))) {
-        if (affected.test(table)) {
-          cache.invalidate(feed, table, "a type that it uses has changed");
-        }
-      }
+  /**
+   * A table snapshot reads values in the text that their types have at that moment, so a change to
+   * a type aborts those of its users. One that could not be described invalidates all its users.
+   */
+  private void invalidateTypeUsers(DdlEvent event, Predicate<String> undescribed, Feed feed) {
+    boolean changesTypes =
+        event.mayReplaceView()
+            ? event.changed().stream().anyMatch(cache::mayBeUsed)
+            : !event.canWait() && !event.command().startsWith("CREATE");
+    if (!changesTypes) {
+      return;
     }
+    Set<String> touched = new HashSet<>(event.changed());
+    touched.addAll(command.droppedIds());
+    cache.invalidateUsers(feed, touched, feed.pendingTables()::contains);
+    cache.invalidateUsers(
+        feed,
+        event.changed().stream().filter(undescribed).collect(Collectors.toSet()),
+        table -> SchemaCache.has(feed, table));
   }
 }

@@ -3,20 +3,23 @@ package io.tailrace.source.postgres.ddl;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.runtime.Pool;
 import io.tailrace.core.selection.Selection;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.postgres.catalog.StreamRelation;
 import io.tailrace.source.postgres.catalog.TableFingerprint;
+import io.tailrace.source.postgres.ddl.cache.ObjectNameGuard;
 import io.tailrace.source.postgres.ddl.cache.SchemaCache;
 import io.tailrace.source.postgres.describe.TableOutline;
 import io.tailrace.source.postgres.encoding.StrayBytes;
-import io.tailrace.source.postgres.jdbc.Line;
-import io.tailrace.source.postgres.jdbc.Sql;
+import io.tailrace.source.postgres.jdbc.DecodingQueries;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Checks Relation messages against what is known, and lays out their rows. */
@@ -32,23 +35,26 @@ final class RelationResolver {
       """;
 
   private final Selection selection;
-  private final Line line;
+  private final Pool<Connection> connections;
+  private final ObjectNameGuard names;
   private final SchemaCache cache;
   private final Map<List<Long>, String> typeNames = new HashMap<>();
 
   /** For each table, the columns that it was last copied again for. */
-  private final Map<String, Surprise> surprises = new HashMap<>();
+  private final Map<String, UnknownColumns> lastUnknown = new HashMap<>();
 
   /**
    * Columns that no description has.
    *
    * @param doubtful the names of those that may be excluded ones
    */
-  private record Surprise(String wire, List<String> doubtful) {}
+  private record UnknownColumns(String wire, List<String> doubtful) {}
 
-  RelationResolver(Selection selection, Line line, SchemaCache cache) {
+  RelationResolver(
+      Selection selection, Pool<Connection> connections, SchemaCache cache, ObjectNameGuard names) {
     this.selection = selection;
-    this.line = line;
+    this.connections = connections;
+    this.names = names;
     this.cache = cache;
   }
 
@@ -56,13 +62,14 @@ final class RelationResolver {
     String id = Long.toString(relation.oid());
     List<StreamRelation.Column> columns = relation.columns();
     String wire = TableFingerprint.wire(columns);
-    TableFingerprint shape =
+    TableFingerprint fingerprint =
         cache.fingerprint(feed, id).filter(was -> was.wire().equals(wire)).orElse(null);
     TableOutline outline = cache.table(id).orElse(null);
-    Surprise surprise = new Surprise(wire, shape == null ? doubtful(relation) : List.of());
-    if (shape != null) {
-      surprises.remove(id);
-    } else if (!surprise.equals(surprises.put(id, surprise))
+    UnknownColumns unknown =
+        new UnknownColumns(wire, fingerprint == null ? doubtful(relation) : List.of());
+    if (fingerprint != null) {
+      lastUnknown.remove(id);
+    } else if (!unknown.equals(lastUnknown.put(id, unknown))
         || feed.streamingTables().contains(id)) {
       Table stub = Table.plain(id, relation.schema(), relation.name(), List.of(), List.of(), "");
       cache.invalidate(feed, outline == null ? stub : outline.table(), "its columns have changed");
@@ -71,15 +78,15 @@ final class RelationResolver {
         outline != null && outline.fingerprint().wire().equals(wire)
             ? outline.table().columns()
             : List.of();
-    List<Integer> positions = new ArrayList<>();
+    IntStream.Builder positions = IntStream.builder();
     List<Layout.Field> fields = new ArrayList<>();
     List<String> key = new ArrayList<>();
     boolean full = relation.identity() == 'f';
     for (int i = 0; i < columns.size(); i++) {
       StreamRelation.Column column = columns.get(i);
-      if (shape != null
-          ? !shape.skipped().contains(i)
-          : isSelected(relation, outline, column) && !surprise.doubtful().contains(column.name())) {
+      if (fingerprint != null
+          ? !fingerprint.skipped().contains(i)
+          : isSelected(relation, outline, column) && !unknown.doubtful().contains(column.name())) {
         positions.add(i);
         fields.add(new Layout.Field(column.name(), typeName(column, described)));
         if (column.key() && !full) {
@@ -93,8 +100,7 @@ final class RelationResolver {
                 + " is not carried. Take it out of columns.exclude, or give the table REPLICA IDENTITY FULL");
       }
     }
-    // After a restart the outline may be ahead of these rows. They must keep their key all the
-    // same.
+    // After a restart the outline may be ahead of these rows, which must still keep their key.
     if (full
         && outline != null
         && fields.stream().map(Layout.Field::name).toList().containsAll(outline.table().key())) {
@@ -103,7 +109,7 @@ final class RelationResolver {
     Layout layout = new Layout(id, relation.schema(), relation.name(), fields, key, full);
     return StrayBytes.areIn(Json.write(layout))
         ? refuse(relation, "a name that they go by has " + StrayBytes.WORDS + ". Change that name")
-        : new Route.Rows(layout, positions);
+        : new Route.Rows(layout, positions.build().toArray(), names.rowObserver(layout, feed));
   }
 
   private static Route refuse(StreamRelation relation, String causeAndRemedy) {
@@ -127,7 +133,8 @@ final class RelationResolver {
     if (excluded.isEmpty()) {
       return List.of();
     }
-    List<String> safe = Sql.texts(line.get(), OTHER_COLUMNS, excluded, id);
+    List<String> safe =
+        connections.use(now -> DecodingQueries.texts(now, OTHER_COLUMNS, excluded, id));
     return relation.columns().stream()
         .filter(column -> !column.key() || relation.identity() == 'f')
         .map(StreamRelation.Column::name)
@@ -152,7 +159,10 @@ final class RelationResolver {
     String name = typeNames.get(type);
     if (name == null) {
       String sql = "SELECT format_type(?::oid, ?)";
-      name = Sql.texts(line.get(), sql, column.type(), column.modifier()).get(0);
+      name =
+          connections
+              .use(now -> DecodingQueries.texts(now, sql, column.type(), column.modifier()))
+              .get(0);
       typeNames.put(type, name);
     }
     return name;

@@ -1,8 +1,9 @@
 package io.tailrace.source.postgres.ddl;
 
 import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Row;
 import io.tailrace.source.postgres.catalog.StreamRelation;
-import java.util.List;
+import java.util.function.Consumer;
 
 /** Where the changes of a {@link StreamRelation} go. */
 public sealed interface Route {
@@ -11,12 +12,12 @@ public sealed interface Route {
    * To the feed.
    *
    * @param positions for each of the layout's fields, its place in a tuple, from 0
+   * @param observer must see each row before the feed does
    */
-  record Rows(Layout layout, List<Integer> positions) implements Route {}
+  @SuppressWarnings("ArrayRecordComponent") // Read for every row, and never compared.
+  record Rows(Layout layout, int[] positions, Consumer<Row> observer) implements Route {}
 
-  /**
-   * The table of version 1 of the triggers: inserted rows go to {@link SchemaTracker#described}.
-   */
+  /** The table of version 1 of the triggers: inserted rows go to {@link SchemaTracker#eventRow}. */
   record Events() implements Route {}
 
   /** Nowhere, though the table is selected: no layout can hold its rows. */

@@ -1,15 +1,16 @@
 package io.tailrace.source.postgres.ddl;
 
+import io.tailrace.core.runtime.Pool;
 import io.tailrace.core.source.api.Feed;
+import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.catalog.XidSnapshot;
 import io.tailrace.source.postgres.ddl.cache.SchemaCache;
 import io.tailrace.source.postgres.ddl.watch.CatalogSnapshotQueue;
+import io.tailrace.source.postgres.ddl.watch.CatalogWatcher;
 import io.tailrace.source.postgres.describe.DescriptionReader;
 import io.tailrace.source.postgres.describe.DescriptionSet;
 import io.tailrace.source.postgres.describe.TableOutline;
-import io.tailrace.source.postgres.jdbc.Line;
-import io.tailrace.source.postgres.jdbc.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -34,10 +35,10 @@ final class SchemaDriftCheck {
       """;
   private static final int MOST_WAITS = 100;
 
-  private final Line line;
+  private final Pool<Connection> connections;
   private final DescriptionReader reader;
   private final SchemaCache cache;
-  private final CatalogSnapshotQueue snapshots;
+  private final CatalogSnapshotQueue queue;
   private final XidSnapshot opened;
 
   /** For each table, the snapshot in which it was last checked. */
@@ -50,15 +51,11 @@ final class SchemaDriftCheck {
   private long xid;
 
   SchemaDriftCheck(
-      Line line,
-      DescriptionReader reader,
-      SchemaCache cache,
-      CatalogSnapshotQueue snapshots,
-      XidSnapshot opened) {
-    this.line = line;
-    this.reader = reader;
+      Pool<Connection> connections, CatalogWatcher watcher, SchemaCache cache, XidSnapshot opened) {
+    this.connections = connections;
+    this.reader = watcher.reader();
     this.cache = cache;
-    this.snapshots = snapshots;
+    this.queue = watcher.queue();
     this.opened = opened;
     this.typesChecked = opened;
   }
@@ -69,7 +66,7 @@ final class SchemaDriftCheck {
     if (typesVersion != cache.version()) {
       typesVersion = cache.version();
       types =
-          cache.tablesWith(used -> !used.isEmpty()).stream()
+          cache.tablesUsing(type -> true).stream()
               .flatMap(id -> cache.table(id).orElseThrow().types().stream())
               .filter(id -> id.startsWith("t"))
               .map(id -> id.substring(1))
@@ -79,24 +76,23 @@ final class SchemaDriftCheck {
     if (types.isEmpty() || typesChecked.seesRecent(xid)) {
       return;
     }
-    typesChecked = awaitCommit();
-    String digest = Sql.value(line.get(), TYPES_DIGEST, types);
+    typesChecked = connections.use(this::awaitCommit);
+    String digest = connections.use(now -> Queries.text(now, TYPES_DIGEST, types));
     if (!digest.equals(typesDigest)) {
       typesDigest = digest;
-      check(cache.tablesWith(used -> !used.isEmpty()), feed);
+      connections.run(now -> check(now, cache.tablesUsing(type -> true), feed));
     }
   }
 
   /** A Relation message follows every change to a table. */
   void relation(String table, Feed feed) throws SQLException {
     if (!checked.getOrDefault(table, opened).seesRecent(xid)) {
-      checked.put(table, awaitCommit());
-      check(List.of(table), feed);
+      checked.put(table, connections.use(this::awaitCommit));
+      connections.run(now -> check(now, List.of(table), feed));
     }
   }
 
-  private void check(List<String> tables, Feed feed) throws SQLException {
-    Connection connection = line.get();
+  private void check(Connection connection, List<String> tables, Feed feed) throws SQLException {
     DescriptionSet now;
     try {
       now = DescriptionReader.consistently(connection, () -> reader.read(connection, tables));
@@ -106,7 +102,7 @@ final class SchemaDriftCheck {
       }
       for (String table : tables) {
         if (tables.size() > 1) {
-          check(List.of(table), feed);
+          check(connection, List.of(table), feed);
         } else {
           invalidate(feed, table, "it is locked, and may have changed");
         }
@@ -129,17 +125,16 @@ final class SchemaDriftCheck {
   private void invalidate(Feed feed, String table, String reason) {
     if (SchemaCache.has(feed, table)) {
       cache.invalidate(feed, table, reason);
-      snapshots.outdate();
-      snapshots.want();
+      queue.outdate();
+      queue.requestEverything();
     }
   }
 
   /** A transaction can be in the stream an instant before other sessions see it. */
-  private XidSnapshot awaitCommit() throws SQLException {
-    Connection connection = line.get();
+  private XidSnapshot awaitCommit(Connection connection) throws SQLException {
     XidSnapshot snapshot = XidSnapshot.of(connection);
     for (int waits = 0; waits < MOST_WAITS && !snapshot.seesRecent(xid); waits++) {
-      Sql.execute(connection, "SELECT pg_sleep(0.002)");
+      Queries.executeVerbatim(connection, "SELECT pg_sleep(0.002)");
       snapshot = XidSnapshot.of(connection);
     }
     return snapshot;

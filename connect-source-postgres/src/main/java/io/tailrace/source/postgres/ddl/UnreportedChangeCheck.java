@@ -1,14 +1,17 @@
 package io.tailrace.source.postgres.ddl;
 
+import io.tailrace.core.runtime.Pool;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.postgres.catalog.PublicationStatus;
 import io.tailrace.source.postgres.catalog.TableFingerprint;
 import io.tailrace.source.postgres.catalog.XidSnapshot;
 import io.tailrace.source.postgres.ddl.cache.SchemaCache;
-import io.tailrace.source.postgres.jdbc.Line;
-import io.tailrace.source.postgres.jdbc.Sql;
+import io.tailrace.source.postgres.jdbc.DecodingQueries;
+import io.tailrace.source.postgres.jdbc.SqlFiles;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -19,10 +22,10 @@ import java.util.regex.Pattern;
  * both, but only after rows have passed that the target might refuse.
  */
 final class UnreportedChangeCheck {
-  private static final String RECHECK = Sql.query(UnreportedChangeCheck.class, "recheck");
+  private static final String RECHECK = SqlFiles.read(UnreportedChangeCheck.class, "recheck");
   private static final Pattern SPACE = Pattern.compile(" ");
 
-  private final Line line;
+  private final Pool<Connection> connections;
   private final SchemaCache cache;
   private final String publication;
 
@@ -33,13 +36,13 @@ final class UnreportedChangeCheck {
 
   /** See recheck.sql. */
   record Reading(
-      String snapshot,
+      XidSnapshot snapshot,
       TableFingerprint.Storage storage,
       String stamp,
-      PublicationStatus standing) {}
+      PublicationStatus status) {}
 
-  UnreportedChangeCheck(Line line, SchemaCache cache, String publication) {
-    this.line = line;
+  UnreportedChangeCheck(Pool<Connection> connections, SchemaCache cache, String publication) {
+    this.connections = connections;
     this.cache = cache;
     this.publication = publication;
   }
@@ -55,8 +58,10 @@ final class UnreportedChangeCheck {
       return;
     }
     Reading now = readings.get(table);
-    if (now == null || !XidSnapshot.parse(now.snapshot()).seesRecent(xid)) {
-      now = Sql.json(line.get(), Reading.class, RECHECK, table).stream().findAny().orElse(null);
+    if (now == null || !now.snapshot().seesRecent(xid)) {
+      List<Reading> found =
+          connections.use(it -> DecodingQueries.json(it, Reading.class, RECHECK, table));
+      now = found.isEmpty() ? null : found.get(0);
     }
     if (now != null) {
       readings.put(table, now);
@@ -66,7 +71,7 @@ final class UnreportedChangeCheck {
 
   /** The catalog may be ahead of the stream. But any change to the publication costs a copy. */
   private Optional<String> drift(TableFingerprint was, Reading now) {
-    if (now.standing().entry(publication).filter(e -> !was.hasEntry(e.digest())).isPresent()) {
+    if (now.status().entry(publication).filter(e -> !was.hasEntry(e.digest())).isPresent()) {
       return Optional.of("the publication has changed");
     }
     if (was.hasMoved(was.storedIn(now.storage()))

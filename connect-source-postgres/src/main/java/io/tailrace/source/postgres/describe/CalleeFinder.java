@@ -4,7 +4,8 @@ import io.tailrace.core.selection.Selection;
 import io.tailrace.postgres.description.FunctionBody;
 import io.tailrace.postgres.description.FunctionDetails;
 import io.tailrace.postgres.description.SearchPaths;
-import io.tailrace.source.postgres.jdbc.Sql;
+import io.tailrace.source.postgres.jdbc.DecodingQueries;
+import io.tailrace.source.postgres.jdbc.SqlFiles;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -19,7 +20,7 @@ import java.util.Set;
  * needs it before the first row that runs them.
  */
 final class CalleeFinder {
-  private static final String NAMED = Sql.query(CalleeFinder.class, "named");
+  private static final String NAMED = SqlFiles.read(CalleeFinder.class, "named");
 
   private CalleeFinder() {}
 
@@ -49,7 +50,7 @@ final class CalleeFinder {
     if (ownSchemas.isEmpty()) {
       return List.of();
     }
-    return Sql.json(connection, Named.class, NAMED, ownSchemas.keySet()).stream()
+    return DecodingQueries.json(connection, Named.class, NAMED, ownSchemas.keySet()).stream()
         .filter(
             it -> !selection.excludes(it.schema(), it.object()) && !selection.excludesId(it.id()))
         .filter(

@@ -1,15 +1,17 @@
 package io.tailrace.source.postgres.describe;
 
 import io.tailrace.core.model.Description;
+import io.tailrace.core.selection.RuleMatches;
+import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.description.SearchPaths;
 import io.tailrace.source.postgres.catalog.ObjectFacts;
 import io.tailrace.source.postgres.config.CatalogSettings;
-import io.tailrace.source.postgres.jdbc.Sql;
-import io.tailrace.source.postgres.setup.SelectionMatchStore;
+import io.tailrace.source.postgres.jdbc.SqlFiles;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -22,15 +24,23 @@ import org.slf4j.LoggerFactory;
  */
 public record DescriptionReader(CatalogSettings settings, ExpressionAllowlist allowlist) {
   private static final Logger LOG = LoggerFactory.getLogger(DescriptionReader.class);
+  private static final String SUPERSEDED = SqlFiles.read(DescriptionReader.class, "superseded");
   private static final int BATCH = 250;
 
   /** Describes objects from facts that were read elsewhere. */
   public DescriptionSet describe(Collection<String> roots, List<ObjectFacts> facts) {
-    return add(new DescriptionSet(settings, allowlist), roots, facts).withoutStrayBytes();
+    return add(new DescriptionSet(settings, allowlist), roots, facts).finish();
   }
 
   private DescriptionSet add(DescriptionSet to, Collection<String> roots, List<ObjectFacts> facts) {
-    SelectionMatchStore.observe(facts, settings.selection().matches());
+    RuleMatches matches = settings.selection().matches();
+    if (matches.hasRules()) {
+      matches.observe(
+          facts.stream()
+              .filter(one -> one.isTable() || one.isPartitioned())
+              .map(ObjectFacts::relation)
+              .toList());
+    }
     return to.add(roots, facts);
   }
 
@@ -46,14 +56,14 @@ public record DescriptionReader(CatalogSettings settings, ExpressionAllowlist al
           descriptions.called(
               CalleeFinder.of(connection, descriptions.takeCallers(), paths, settings.selection()));
     }
-    return descriptions.withoutStrayBytes();
+    return descriptions.finish();
   }
 
   /** The same, without the objects that could only be described in newer names than their own. */
   public List<Description> readCoherent(Connection connection, Collection<String> roots)
       throws SQLException {
     DescriptionSet descriptions = read(connection, roots);
-    Set<String> ahead = descriptions.aheadOf(connection);
+    Set<String> ahead = aheadOf(descriptions, connection);
     descriptions.outlines().values().stream()
         .map(TableOutline::table)
         .filter(table -> ahead.contains(table.id()))
@@ -61,10 +71,20 @@ public record DescriptionReader(CatalogSettings settings, ExpressionAllowlist al
     return descriptions.all().stream().filter(one -> !ahead.contains(one.id())).toList();
   }
 
+  /**
+   * The ids of the descriptions that may have names from after the snapshot. The server writes
+   * expressions, definitions and types with today's names, so after a rename such a text means
+   * nothing in the catalog that the snapshot sees, or another column.
+   */
+  public static Set<String> aheadOf(DescriptionSet descriptions, Connection inSnapshot)
+      throws SQLException {
+    return descriptions.naming(new HashSet<>(Queries.texts(inSnapshot, SUPERSEDED)));
+  }
+
   private void read(Connection connection, Collection<String> roots, DescriptionSet descriptions)
       throws SQLException {
-    for (List<String> batch : Sql.batches(List.copyOf(roots), BATCH)) {
-      Sql.execute(
+    for (List<String> batch : Queries.batches(List.copyOf(roots), BATCH)) {
+      Queries.executeVerbatim(
           connection,
           """
           SAVEPOINT describing; SET LOCAL lock_timeout = '200ms'; SET LOCAL enable_seqscan = off;
@@ -76,10 +96,9 @@ public record DescriptionReader(CatalogSettings settings, ExpressionAllowlist al
         add(descriptions, batch, ObjectFacts.read(connection, batch));
       } catch (SQLException e) {
         failure = e;
-      } finally {
-        if (!connection.isClosed()) {
-          Sql.execute(connection, "ROLLBACK TO describing; RELEASE describing");
-        }
+      }
+      if (!connection.isClosed()) {
+        Queries.executeVerbatim(connection, "ROLLBACK TO describing; RELEASE describing");
       }
       if (failure != null) {
         throw lostRace(connection, failure) ? overtaken(failure) : failure;
@@ -90,8 +109,7 @@ public record DescriptionReader(CatalogSettings settings, ExpressionAllowlist al
   /** Printing an old value with today's catalog can fail in any way, as for a dropped enum's. */
   private static boolean lostRace(Connection connection, SQLException failure) throws SQLException {
     return SqlStates.is(failure, "XX000", "42P01", "42703", "42704", "42883", "3F000")
-        || (!SqlStates.isTransient(failure)
-            && !ConcurrentRenameCheck.superseded(connection).isEmpty());
+        || (!SqlStates.isTransient(failure) && !Queries.texts(connection, SUPERSEDED).isEmpty());
   }
 
   public static SQLException overtaken(@Nullable SQLException cause) {
@@ -99,11 +117,13 @@ public record DescriptionReader(CatalogSettings settings, ExpressionAllowlist al
   }
 
   /** Does some work in a transaction that sees one state of the catalog. */
-  public static <T> T consistently(Connection connection, Sql.Work<T> work) throws SQLException {
-    return Sql.transaction(
+  public static <T> T consistently(Connection connection, Queries.Work<T> work)
+      throws SQLException {
+    return Queries.inTransaction(
         connection,
         () -> {
-          Sql.execute(connection, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+          Queries.executeVerbatim(
+              connection, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
           return work.run();
         });
   }

@@ -20,9 +20,6 @@ import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.source.postgres.catalog.ObjectFacts;
 import io.tailrace.source.postgres.catalog.TableFingerprint;
 import io.tailrace.source.postgres.config.CatalogSettings;
-import io.tailrace.source.postgres.ddl.cache.ObjectNameGuard;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -46,14 +43,11 @@ public final class DescriptionSet {
   private final FactsTranslator translator;
   private final Map<String, Description> described = new LinkedHashMap<>();
   private final Map<String, TableOutline> outlines = new LinkedHashMap<>();
-  private final Map<String, String> owners = new HashMap<>();
-  private final Map<String, Long> increments = new HashMap<>();
-  private final Map<String, String> textDigests = new HashMap<>();
-  private final Map<String, ObjectNameGuard.Name> names = new HashMap<>();
+  private final DescriptionIndex index = new DescriptionIndex();
   private final List<FunctionDetails> callers = new ArrayList<>();
   private final Set<String> visited = new HashSet<>();
-  private final StrayByteFilter strayBytes = new StrayByteFilter(described, owners);
-  private final ConcurrentRenameCheck nameUses = new ConcurrentRenameCheck();
+  private final StrayByteFilter strayBytes = new StrayByteFilter(described, index);
+
   private boolean hasStrayBytes;
 
   DescriptionSet(CatalogSettings settings, ExpressionAllowlist allowlist) {
@@ -65,7 +59,7 @@ public final class DescriptionSet {
   DescriptionSet add(Collection<String> roots, List<ObjectFacts> facts) {
     Map<String, ObjectFacts> all = new HashMap<>();
     facts.forEach(one -> all.put(one.id(), one));
-    facts.forEach(nameUses::add);
+    facts.forEach(index.graph::add);
     roots.forEach(id -> visit(id, all));
     hasStrayBytes |= facts.stream().anyMatch(StrayByteFilter::is);
     return this;
@@ -84,18 +78,33 @@ public final class DescriptionSet {
 
   /** Notes what their bodies name, and returns the ids among it that are still to be added. */
   List<String> called(Collection<String> callees) {
-    callees.forEach(nameUses::addCallee);
+    index.graph.addCallees(callees);
     return callees.stream().filter(id -> !has(id)).toList();
   }
 
-  /** After the last {@link #add}: takes out what the log cannot hold. */
-  DescriptionSet withoutStrayBytes() {
+  /** After the last {@link #add}: takes out what the log cannot hold, and completes the index. */
+  DescriptionSet finish() {
     if (hasStrayBytes) {
       strayBytes.remove();
-      Stream.of(outlines, increments, textDigests, names)
+      Stream.of(outlines, index.increments(), index.textDigests(), index.names())
           .forEach(map -> map.keySet().removeAll(strayBytes.removed()));
     }
+    index.ids.addAll(described.keySet());
     return this;
+  }
+
+  /**
+   * Extends the index to all that the roots need, where this set has only some of them.
+   *
+   * @param changed the objects that have changed since the earlier index was made
+   */
+  public void inheritIndex(
+      DescriptionIndex earlier, Collection<String> roots, Set<String> changed) {
+    index.inherit(earlier, roots, id -> visited.contains(id) || changed.contains(id));
+  }
+
+  public DescriptionIndex index() {
+    return index;
   }
 
   public StrayByteFilter strayBytes() {
@@ -106,41 +115,21 @@ public final class DescriptionSet {
     return List.copyOf(described.values());
   }
 
-  /** The ids of those whose texts may have names from after the snapshot that they were read in. */
-  public Set<String> aheadOf(Connection inSnapshot) throws SQLException {
-    Set<String> ahead = nameUses.aheadOf(inSnapshot);
+  /** The ids of the descriptions that may spell out the name of one of these objects. */
+  Set<String> naming(Set<String> objects) {
+    Set<String> affected = index.graph.affectedBy(objects);
     return described.keySet().stream()
-        .filter(id -> ahead.contains(subject(id)))
+        .filter(id -> affected.contains(index.subject(id)))
         .collect(Collectors.toSet());
   }
 
-  public boolean has(String id) {
+  private boolean has(String id) {
     return described.containsKey(id);
   }
 
   /** The tables among them, by id. */
   public Map<String, TableOutline> outlines() {
     return outlines;
-  }
-
-  /** The increments of the sequences among them, by id. */
-  public Map<String, Long> increments() {
-    return increments;
-  }
-
-  /** For the enums and composite types among them, what shapes the text of their values. */
-  public Map<String, String> textDigests() {
-    return textDigests;
-  }
-
-  /** For the objects among them that a value can name, what changes when they are renamed. */
-  public Map<String, ObjectNameGuard.Name> names() {
-    return names;
-  }
-
-  /** The id of the table, view or domain that a part belongs to; of any other object, its own. */
-  public String subject(String id) {
-    return owners.getOrDefault(id, id);
   }
 
   private void visit(String id, Map<String, ObjectFacts> all) {
@@ -167,7 +156,7 @@ public final class DescriptionSet {
     if (has(id) && !UNNAMED.contains(facts.kind())) {
       // A column's sequence changes its schema with the table, and is not described for that.
       String schema = facts.owner().isPresent() ? "" : facts.details().path("schema").asText();
-      names.put(id, new ObjectNameGuard.Name(schema, facts.details().path("name").asText()));
+      index.names().put(id, new ObjectName(schema, facts.details().path("name").asText()));
     }
   }
 
@@ -193,7 +182,7 @@ public final class DescriptionSet {
     for (String id : details.parts()) {
       ObjectFacts part = requireNonNull(all.get(id));
       if (describer.isWithheld(part)) {
-        owners.put(id, facts.id());
+        index.owners.put(id, facts.id());
         translator
             .translate(part)
             .ifPresent(json -> keep(id, Json.fromTree(json, PolicyDetails.class).withhold(id)));
@@ -211,17 +200,19 @@ public final class DescriptionSet {
     keep(facts.id(), details);
     if (details instanceof FunctionDetails function && !"trigger".equals(function.result())) {
       callers.add(function);
-      nameUses.addCaller(facts.id());
+      index.graph.addCaller(facts.id());
     }
     if (details instanceof SequenceDetails sequence) {
-      increments.put(facts.id(), sequence.increment());
+      index.increments().put(facts.id(), sequence.increment());
     }
     JsonNode of = facts.details();
     if (of.has("labels") || of.has("attributes")) {
-      textDigests.put(
-          facts.id(),
-          TableFingerprint.digest(
-              of.path("labels").toString(), of.path("attributes").findValuesAsText("number")));
+      index
+          .textDigests()
+          .put(
+              facts.id(),
+              TableFingerprint.digest(
+                  of.path("labels").toString(), of.path("attributes").findValuesAsText("number")));
     }
     json.findPath("parts").forEach(part -> visitPart(facts.id(), part.asText(), all));
   }
@@ -237,7 +228,7 @@ public final class DescriptionSet {
   }
 
   private void visitPart(String owner, String part, Map<String, ObjectFacts> all) {
-    owners.put(part, owner);
+    index.owners.put(part, owner);
     visit(part, all);
   }
 

@@ -1,8 +1,9 @@
 package io.tailrace.source.postgres.describe;
 
 import io.tailrace.core.model.Fingerprint;
+import io.tailrace.postgres.Queries;
 import io.tailrace.source.postgres.catalog.ObjectFacts;
-import io.tailrace.source.postgres.jdbc.Sql;
+import io.tailrace.source.postgres.jdbc.SqlFiles;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -39,7 +40,7 @@ public record ExpressionAllowlist(Set<Long> functions, LocaleAnalyzer locales) {
 
   public static ExpressionAllowlist read(Connection connection) throws SQLException {
     return new ExpressionAllowlist(
-        Sql.column(connection, Sql.query(ExpressionAllowlist.class, "allowlist")).stream()
+        Queries.texts(connection, SqlFiles.read(ExpressionAllowlist.class, "allowlist")).stream()
             .map(Long::valueOf)
             .collect(Collectors.toUnmodifiableSet()),
         LocaleAnalyzer.read(connection));

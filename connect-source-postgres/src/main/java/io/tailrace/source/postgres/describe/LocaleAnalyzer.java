@@ -1,10 +1,10 @@
 package io.tailrace.source.postgres.describe;
 
-import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.description.DatabaseLocale;
 import io.tailrace.postgres.description.DatabaseLocale.Aspect;
 import io.tailrace.source.postgres.catalog.ObjectFacts;
-import io.tailrace.source.postgres.jdbc.Sql;
+import io.tailrace.source.postgres.jdbc.DecodingQueries;
+import io.tailrace.source.postgres.jdbc.SqlFiles;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Judges what of the database's locale an expression's result depends on. In doubt, it does. */
 record LocaleAnalyzer(DatabaseLocale locale, Map<Long, Function> functions) {
@@ -36,20 +37,12 @@ record LocaleAnalyzer(DatabaseLocale locale, Map<Long, Function> functions) {
       Pattern.compile("\\.[<>]=?\\) |_(cmp|larger|smaller)\\(");
 
   /** See locale-functions.sql. */
-  record Function(long oid, Optional<Aspect> aspect, boolean fixed) {}
+  record Function(long oid, @Nullable Aspect aspect, boolean fixed) {}
 
   static LocaleAnalyzer read(Connection connection) throws SQLException {
     Map<Long, Function> functions = new HashMap<>();
-    Queries.list(
-            connection,
-            Sql.query(LocaleAnalyzer.class, "locale-functions"),
-            row ->
-                new Function(
-                    row.getLong(1),
-                    Optional.ofNullable(row.getString(2))
-                        .filter(it -> !it.isEmpty())
-                        .map(Aspect::valueOf),
-                    row.getBoolean(3)))
+    DecodingQueries.json(
+            connection, Function.class, SqlFiles.read(LocaleAnalyzer.class, "locale-functions"))
         .forEach(function -> functions.put(function.oid(), function));
     return new LocaleAnalyzer(DatabaseLocale.read(connection), functions);
   }
@@ -57,15 +50,13 @@ record LocaleAnalyzer(DatabaseLocale locale, Map<Long, Function> functions) {
   Optional<DatabaseLocale.Need> need(
       String sql, String tree, List<ObjectFacts.Dependency> dependencies) {
     boolean opaque = !dependencies.stream().allMatch(ObjectFacts.Dependency::trusted);
-    return Stream.concat(
+    return greatest(
+        Stream.concat(
             CALL.matcher(tree).results().map(call -> aspect(call, sql)),
             Stream.of(
                 when(opaque || COMPARISON.matcher(tree).find(), Aspect.ORDER),
                 when(sql.contains("like_regex"), Aspect.LETTERS),
-                when(BYTES.matcher(tree).find(), Aspect.ENCODING)))
-        .flatMap(Optional::stream)
-        .max(Comparator.naturalOrder())
-        .map(aspect -> new DatabaseLocale.Need(aspect, locale));
+                when(BYTES.matcher(tree).find(), Aspect.ENCODING))));
   }
 
   /** Texts hash by their bytes, and lie in ranges by their order. See describe-tables.sql. */
@@ -75,10 +66,15 @@ record LocaleAnalyzer(DatabaseLocale locale, Map<Long, Function> functions) {
     List<String> head = List.of(tree.split(" \\(", 2)[0].split(" ", -1));
     List<String> collations = head.subList(head.size() - head.size() / 3, head.size());
     boolean hashed = tree.startsWith("h") && !collations.stream().allMatch(NO_COLLATION::equals);
-    return Stream.of(
+    return greatest(
+        Stream.of(
             when(tree.startsWith("r") && collations.contains(DEFAULT_COLLATION), Aspect.ORDER),
             when(hashed, Aspect.ENCODING),
-            need(sql, tree, dependencies).map(DatabaseLocale.Need::aspect))
+            need(sql, tree, dependencies).map(DatabaseLocale.Need::aspect)));
+  }
+
+  private Optional<DatabaseLocale.Need> greatest(Stream<Optional<Aspect>> aspects) {
+    return aspects
         .flatMap(Optional::stream)
         .max(Comparator.naturalOrder())
         .map(aspect -> new DatabaseLocale.Need(aspect, locale));
@@ -95,11 +91,10 @@ record LocaleAnalyzer(DatabaseLocale locale, Map<Long, Function> functions) {
     } else if (function == null) {
       return when(takesText, Aspect.CHARACTERS);
     } else if (function.fixed() || collation.equals(DEFAULT_COLLATION)) {
-      return function.aspect();
+      return Optional.ofNullable(function.aspect());
     }
     // A collation that is named goes along to the target.
-    return function
-        .aspect()
+    return Optional.ofNullable(function.aspect())
         .flatMap(aspect -> when(takesText || aspect == Aspect.ENCODING, Aspect.ENCODING));
   }
 

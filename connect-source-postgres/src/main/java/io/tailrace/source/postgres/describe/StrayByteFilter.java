@@ -35,21 +35,19 @@ public final class StrayByteFilter {
   /** The objects that are taken out, each with the one that has the bytes. */
   private final Map<String, String> culprits = new LinkedHashMap<>();
 
-  private final List<Uncarried.Entry> leftOut = new ArrayList<>();
-
-  /** By object, the comments and defaults that it has lost. */
-  private final Map<String, List<Uncarried.Entry>> trimmed = new HashMap<>();
+  /** By object, what it has lost: comments and defaults, or itself. */
+  private final Map<String, List<Uncarried.Entry>> leftOut;
 
   private final Map<String, String> causes = new HashMap<>();
   private final Set<String> withoutValues = new HashSet<>();
 
   /**
    * @param described by id; {@link #remove} changes them
-   * @param owners for each part, the id of what it belongs to
    */
-  StrayByteFilter(Map<String, Description> described, Map<String, String> owners) {
+  StrayByteFilter(Map<String, Description> described, DescriptionIndex index) {
     this.described = described;
-    this.owners = owners;
+    this.owners = index.owners;
+    this.leftOut = index.leftOut;
   }
 
   static boolean is(ObjectFacts facts) {
@@ -65,10 +63,6 @@ public final class StrayByteFilter {
   /** The ids of the objects that were taken out. */
   public Set<String> removed() {
     return culprits.keySet();
-  }
-
-  public List<Uncarried.Entry> leftOut() {
-    return leftOut;
   }
 
   /** For each table that was taken out, by id. */
@@ -87,9 +81,8 @@ public final class StrayByteFilter {
     trees.forEach(this::trim);
     removeUsers();
     trees.values().forEach(this::dropIdentities);
+    leftOut.keySet().removeAll(culprits.keySet());
     culprits.forEach(this::explain);
-    trimmed.keySet().removeAll(culprits.keySet());
-    trimmed.values().forEach(leftOut::addAll);
     described.keySet().removeAll(culprits.keySet());
     described.replaceAll((id, one) -> with(one, tree(id)));
   }
@@ -113,7 +106,7 @@ public final class StrayByteFilter {
       }
     }
     if (is(details) && kind(id).equals(DescriptionKind.POLICY.label())) {
-      // Without a word of it, more rows might show.
+      // If the policy were only left out, the target might show more rows.
       trimmed(id, kind(id), label(id));
       if (is(details.path("roles"))) {
         details.putArray("roles");
@@ -133,7 +126,7 @@ public final class StrayByteFilter {
   }
 
   private void trimmed(String id, String kind, String name) {
-    trimmed
+    leftOut
         .computeIfAbsent(id, none -> new ArrayList<>())
         .add(new Uncarried.Entry(null, kind, name, REASON));
   }
@@ -181,8 +174,8 @@ public final class StrayByteFilter {
               "The table %s cannot be mirrored: %s, in %s. Rename or change that, or list the table in tables.exclude."
                   .formatted(label(id), reason, sample(tree(culprit)))));
     } else if (!culprits.containsKey(owner(id))) {
-      leftOut.add(
-          new Uncarried.Entry(id, kind(id), label(id), id.equals(culprit) ? REASON : other));
+      String reason = id.equals(culprit) ? REASON : other;
+      leftOut.put(id, List.of(new Uncarried.Entry(id, kind(id), label(id), reason)));
     }
   }
 

@@ -12,10 +12,7 @@ import io.tailrace.source.postgres.catalog.PublicationStatus;
 import io.tailrace.source.postgres.catalog.StreamRelation;
 import io.tailrace.source.postgres.catalog.TableFingerprint;
 import io.tailrace.source.postgres.config.CatalogSettings;
-import io.tailrace.source.postgres.ddl.cache.ObjectNameGuard;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +31,7 @@ final class TableDescriber {
   private final CatalogSettings settings;
   private final Map<String, ObjectFacts> all;
   private final ObjectFacts facts;
-  private final PublicationStatus standing;
+  private final PublicationStatus status;
   private final PublicationStatus.Entry entry;
 
   /** Every column, selected or not. */
@@ -83,8 +80,8 @@ final class TableDescriber {
     this.settings = settings;
     this.all = all;
     this.facts = facts;
-    this.standing = facts.status();
-    this.entry = standing.entry(settings.publication()).orElse(PublicationStatus.Entry.NONE);
+    this.status = facts.status();
+    this.entry = status.entry(settings.publication()).orElse(PublicationStatus.Entry.NONE);
     this.columns = whole.columns();
     hide();
     this.details = select(whole);
@@ -140,14 +137,14 @@ final class TableDescriber {
     }
     return new Table(
         facts.id(),
-        standing.self().schema(),
+        status.self().schema(),
         facts.name(),
         carried.stream()
             .map(c -> new Table.Column(c.number(), c.name(), c.type().sql(), c.notNull()))
             .toList(),
         key.size() == facts.details().path("key").size() ? key : List.of(),
-        shape().text(),
-        standing.root(),
+        fingerprint().text(),
+        status.root(),
         DescriptionSet.packed(details));
   }
 
@@ -160,13 +157,13 @@ final class TableDescriber {
                     .flatMap(id -> Stream.ofNullable(all.get(id)))
                     .flatMap(type -> type.details().findParents("modifier").stream())
                     .map(type -> type.get("sql").asText()))
-            .anyMatch(ObjectNameGuard::isNameType);
-    return new TableOutline(table, standing, types, namesObjects);
+            .anyMatch(ObjectName::isNameType);
+    return new TableOutline(table, status, types, namesObjects);
   }
 
   private void hide() {
     for (ColumnDetails column : columns) {
-      if (!standing.hasColumn(settings.selection(), column.name())
+      if (!status.hasColumn(settings.selection(), column.name())
           || settings.selection().excludesId(facts.id(), column.number())
           || (column.generated() == null && !entry.publishes(column))) {
         hidden.add(column.number());
@@ -193,7 +190,7 @@ final class TableDescriber {
             ? WITHHELD_BOUND
             : whole.bound(),
         whole.partitionKey(),
-        new RoutingRootFinder(all).root(standing).orElse(null),
+        new RoutingRootFinder(all).root(status).orElse(null),
         whole.parts().stream()
             .filter(
                 id -> all.containsKey(id) && (!readsHidden(all.get(id)) || isWithheld(all.get(id))))
@@ -215,7 +212,7 @@ final class TableDescriber {
   }
 
   private boolean isSelectedParent(String id) {
-    return standing.lineage().stream()
+    return status.lineage().stream()
         .filter(member -> member.id().equals(id))
         .anyMatch(
             parent ->
@@ -232,7 +229,7 @@ final class TableDescriber {
             || (column.expression() != null && !column.expression().allowed()));
   }
 
-  private TableFingerprint shape() {
+  private TableFingerprint fingerprint() {
     List<ColumnDetails> sent = columns.stream().filter(entry::publishes).toList();
     return new TableFingerprint(
         TableFingerprint.digest(
@@ -280,7 +277,7 @@ final class TableDescriber {
       ObjectFacts type = all.get(id);
       if (type != null && type.isTable() && !type.status().self().logged()) {
         rules.add(TableFingerprint.families(type.columns()));
-      } else if (type != null && (type.kind().equals("type") || type.kind().equals("view"))) {
+      } else if (type != null && isTypeOrView(type)) {
         JsonNode of = type.details();
         rules.add(of.path("labels").toString());
         rules.add(of.path("attributes").findValuesAsText("number"));
@@ -291,19 +288,18 @@ final class TableDescriber {
   }
 
   private Set<String> types() {
-    Set<String> types = new TreeSet<>();
-    Deque<String> todo =
-        new ArrayDeque<>(
-            facts.uses(on -> (on.type() != 0 || on.isCollation()) && !hidden.contains(on.from())));
-    while (!todo.isEmpty()) {
-      String id = todo.pop();
-      ObjectFacts type = all.get(id);
-      if (types.add(id)
-          && type != null
-          && (type.kind().equals("type") || type.kind().equals("view"))) {
-        todo.addAll(type.uses(on -> on.type() != 0));
-      }
-    }
-    return types;
+    List<String> direct =
+        facts.uses(on -> (on.type() != 0 || on.isCollation()) && !hidden.contains(on.from()));
+    return new TreeSet<>(DependencyGraph.closure(direct, this::memberTypes));
+  }
+
+  private Stream<String> memberTypes(String id) {
+    return Stream.ofNullable(all.get(id))
+        .filter(TableDescriber::isTypeOrView)
+        .flatMap(type -> type.uses(on -> on.type() != 0).stream());
+  }
+
+  private static boolean isTypeOrView(ObjectFacts facts) {
+    return facts.kind().equals("type") || facts.kind().equals("view");
   }
 }

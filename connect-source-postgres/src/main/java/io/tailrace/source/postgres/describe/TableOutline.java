@@ -5,6 +5,8 @@ import io.tailrace.core.model.Table;
 import io.tailrace.source.postgres.catalog.PublicationStatus;
 import io.tailrace.source.postgres.catalog.TableFingerprint;
 import io.tailrace.source.postgres.ddl.cache.ObjectNameGuard;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -20,6 +22,25 @@ public record TableOutline(
 
   public TableOutline {
     table = table.withDetails(JsonNodeFactory.instance.objectNode());
+  }
+
+  /**
+   * Whether a column changes between an integer and a type such as {@code regclass}. That rewrites
+   * nothing, but the target's oids differ.
+   */
+  public boolean hasOidsReinterpretedIn(TableOutline after) {
+    Map<Integer, String> before = new HashMap<>();
+    table.columns().forEach(column -> before.put(column.id(), column.type()));
+    for (Table.Column column : after.table.columns()) {
+      String was = before.getOrDefault(column.id(), column.type());
+      if (!was.equals(column.type())
+          && (was.startsWith("reg")
+              || column.type().startsWith("reg")
+              || namesObjects != after.namesObjects)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   public TableFingerprint fingerprint() {

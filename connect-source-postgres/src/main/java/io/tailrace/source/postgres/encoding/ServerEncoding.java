@@ -8,7 +8,6 @@ import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -92,9 +91,7 @@ public final class ServerEncoding {
   }
 
   private static Map<Integer, String> readCharacters(Connection connection) throws SQLException {
-    try (Statement statement = Queries.verbatim(connection)) {
-      statement.execute(CONVERT_ALL);
-    }
+    Queries.executeVerbatim(connection, CONVERT_ALL);
     Map<Integer, String> characters = new HashMap<>();
     for (String pair :
         Queries.texts(

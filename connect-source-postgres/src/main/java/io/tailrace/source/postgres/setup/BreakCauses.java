@@ -8,27 +8,25 @@ import java.util.Optional;
 /** Why selected tables cannot be mirrored, as one look found it. A table's first cause counts. */
 public final class BreakCauses {
   private final Map<String, String> ofTables = new HashMap<>();
-  private final Map<String, String> ofCopies = new HashMap<>();
+  private final Map<String, String> ofSnapshots = new HashMap<>();
 
   public void add(String table, String cause) {
     ofTables.putIfAbsent(table, cause);
   }
 
   /** A cause that the stream does not mind, so that a finished table goes on. */
-  void addForCopy(String table, String cause) {
-    ofCopies.putIfAbsent(table, cause);
+  void addForSnapshot(String table, String cause) {
+    ofSnapshots.putIfAbsent(table, cause);
   }
 
   /** A right that the role is known to lack says more than the server's refusal. */
   public void addRefusal(String table, String cause) {
-    add(table, ofCopies.getOrDefault(table, cause));
+    add(table, ofSnapshots.getOrDefault(table, cause));
   }
 
   public Optional<String> of(String table, Feed feed) {
-    return Optional.ofNullable(ofTables.get(table))
-        .or(
-            () ->
-                Optional.ofNullable(ofCopies.get(table))
-                    .filter(cause -> !feed.streamingTables().contains(table)));
+    String cause = ofTables.get(table);
+    return Optional.ofNullable(
+        cause != null || feed.streamingTables().contains(table) ? cause : ofSnapshots.get(table));
   }
 }

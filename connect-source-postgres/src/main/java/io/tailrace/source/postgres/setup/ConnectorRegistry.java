@@ -2,9 +2,9 @@ package io.tailrace.source.postgres.setup;
 
 import io.tailrace.core.model.Json;
 import io.tailrace.core.selection.NamePattern;
+import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.config.CatalogSettings;
-import io.tailrace.source.postgres.jdbc.Sql;
 import io.tailrace.source.postgres.slot.SlotCheckpoint;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -33,10 +33,17 @@ public final class ConnectorRegistry {
       SELECT * FROM given WHERE NOT EXISTS (TABLE updated) RETURNING slot
       """;
 
+  private static final String CHECKPOINT =
+      """
+      SELECT json_build_object('epoch', epoch, 'acknowledged', acknowledged, 'offset', stored_offset)
+      FROM tailrace.source_connectors
+      WHERE slot = ? AND epoch IS NOT NULL AND pg_has_role(role, 'USAGE') IS NOT FALSE
+      """;
+
   private ConnectorRegistry() {}
 
   /** Returns the reason, if the role may not register. */
-  public static Optional<String> register(Connection connection, CatalogSettings settings)
+  static Optional<String> register(Connection connection, CatalogSettings settings)
       throws SQLException {
     try {
       run(
@@ -78,24 +85,21 @@ public final class ConnectorRegistry {
   static List<RegisteredConnector> all(Connection connection) throws SQLException {
     String query =
         "SELECT json_build_object('slot', slot, 'epoch', epoch, 'settings', settings) FROM tailrace.source_connectors";
-    return run(connection, query).stream()
-        .map(row -> Json.read(row, RegisteredConnector.class))
-        .toList();
+    return select(connection, RegisteredConnector.class, query);
   }
 
+  /** Empty before the first {@link #record}, and without the event triggers. */
   public static Optional<SlotCheckpoint> checkpoint(Connection connection, String slot)
       throws SQLException {
-    return run(
-            connection,
-            """
-            SELECT json_build_object('epoch', epoch, 'acknowledged', acknowledged, 'offset', stored_offset)
-            FROM tailrace.source_connectors
-            WHERE slot = ? AND epoch IS NOT NULL AND pg_has_role(role, 'USAGE') IS NOT FALSE
-            """,
-            slot)
-        .stream()
-        .findAny()
-        .map(row -> Json.read(row, SlotCheckpoint.class));
+    return select(connection, SlotCheckpoint.class, CHECKPOINT, slot).stream().findAny();
+  }
+
+  private static <T> List<T> select(
+      Connection connection, Class<T> type, String query, Object... parameters)
+      throws SQLException {
+    return TriggerInstaller.status(connection).installed()
+        ? run(connection, query, parameters).stream().map(row -> Json.read(row, type)).toList()
+        : List.of();
   }
 
   /** An offset only ever moves the ledger forward, since an abandoned task may bring an old one. */
@@ -128,11 +132,11 @@ public final class ConnectorRegistry {
    */
   private static List<String> run(Connection connection, String sql, Object... parameters)
       throws SQLException {
-    Sql.execute(connection, "SET row_security = on");
+    Queries.executeVerbatim(connection, "SET row_security = on");
     try {
       for (int attempt = 1; ; attempt++) {
         try {
-          return Sql.column(connection, sql, parameters);
+          return Queries.texts(connection, sql, parameters);
         } catch (SQLException e) {
           if (attempt == ATTEMPTS || !SqlStates.is(e, "40001")) {
             throw e;
@@ -141,7 +145,7 @@ public final class ConnectorRegistry {
       }
     } finally {
       if (!connection.isClosed()) {
-        Sql.execute(connection, "SET row_security = off");
+        Queries.executeVerbatim(connection, "SET row_security = off");
       }
     }
   }

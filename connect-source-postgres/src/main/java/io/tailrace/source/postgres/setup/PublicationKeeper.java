@@ -6,9 +6,8 @@ import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.catalog.CatalogObject;
 import io.tailrace.source.postgres.catalog.PublicationStatus;
 import io.tailrace.source.postgres.config.CatalogSettings;
-import io.tailrace.source.postgres.config.CatalogSettings.Keyless;
 import io.tailrace.source.postgres.encoding.StrayBytes;
-import io.tailrace.source.postgres.jdbc.Sql;
+import io.tailrace.source.postgres.jdbc.DecodingQueries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -16,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -29,10 +29,6 @@ import org.slf4j.LoggerFactory;
 public final class PublicationKeeper {
   private static final Logger LOG = LoggerFactory.getLogger(PublicationKeeper.class);
   private static final int BATCH = 100;
-
-  /** The options under which the stream has every change, with the partition that it is in. */
-  static final String WHOLE =
-      "publish = 'insert, update, delete, truncate', publish_via_partition_root = false";
 
   /** Earlier minor releases can lose the changes of a writer that was open when a table entered. */
   private static final String NEEDS_WRITERS_GONE =
@@ -58,51 +54,38 @@ public final class PublicationKeeper {
   private String waitingFor = "";
   private int refused;
 
-  /**
-   * A publication's options.
-   *
-   * @param keepable the role may change it, and it is not one of all tables
-   * @param partial it leaves out an operation, or hides which partition a change is in
-   */
-  public record Options(boolean keepable, boolean partial, boolean lacksGenerated) {}
-
   public PublicationKeeper(CatalogSettings settings) {
     this.settings = settings;
     this.quoted = Quote.name(settings.publication());
   }
 
-  public static Optional<Options> options(Connection connection, String name) throws SQLException {
-    String sql =
-        """
-        SELECT json_build_object('keepable', pg_has_role(pubowner, 'USAGE') AND NOT puballtables,
-          'partial', pubviaroot OR NOT (pubinsert AND pubupdate AND pubdelete AND pubtruncate),
-          'lacksGenerated', to_json(p) ->> 'pubgencols' = 'n')
-        FROM pg_publication p WHERE pubname = ?
-        """;
-    return Sql.json(connection, Options.class, sql, name).stream().findAny();
-  }
-
-  public void create(Connection connection) throws SQLException {
-    if (settings.managed() && options(connection, settings.publication()).isEmpty()) {
-      Sql.execute(connection, "CREATE PUBLICATION " + quoted + " WITH " + wholeOptions(connection));
+  void create(Connection connection) throws SQLException {
+    if (settings.managed()
+        && PublicationOptions.read(connection, settings.publication()).isEmpty()) {
+      DecodingQueries.execute(
+          connection,
+          "CREATE PUBLICATION " + quoted + " WITH " + PublicationOptions.clause(connection));
       LOG.info("Created the publication {}", settings.publication());
     }
   }
 
-  /** Returns whether nothing was left to do. One change can make way for another. */
-  public boolean synchronise(Connection connection) throws SQLException {
+  /**
+   * Returns whether nothing was left to do. One change can make way for another.
+   *
+   * @param inventory gives every object of the catalog as it is when called
+   */
+  public boolean synchronise(Connection connection, Queries.Work<List<CatalogObject>> inventory)
+      throws SQLException {
     refusals.clear();
     refused = 0;
     create(connection);
-    Options options = keepable(connection).orElse(null);
-    if (options == null) {
-      return true;
+    PublicationOptions options = keepable(connection).orElse(null);
+    boolean ready = options != null && dropGroups(connection);
+    List<CatalogObject> objects = inventory.run();
+    if (options == null || !ready) {
+      return options == null;
     }
-    List<String> groups = Sql.texts(connection, GROUPS, settings.publication());
-    if (!groups.isEmpty() && !attempt(connection, () -> dropGroups(connection, groups))) {
-      return false;
-    }
-    List<CatalogObject> due = tables(connection, this::isDue);
+    List<CatalogObject> due = tables(objects, this::isDue);
     List<CatalogObject> left = change(connection, due);
     if (!left.isEmpty() && !CatalogObject.names(left).equals(waitingFor)) {
       LOG.info(
@@ -123,9 +106,9 @@ public final class PublicationKeeper {
   }
 
   /** Before a task stops: attends only to the tables whose updates the publication makes fail. */
-  public void unblock(Connection connection) throws SQLException {
+  void unblock(Connection connection) throws SQLException {
     if (keepable(connection).isPresent()) {
-      List<CatalogObject> left = change(connection, tables(connection, this::isBlocked));
+      List<CatalogObject> left = change(connection, blockedTables(connection));
       if (!left.isEmpty()) {
         throw new SQLException(
             "Updates of %s fail until it is free to be unpublished"
@@ -135,53 +118,35 @@ public final class PublicationKeeper {
     }
   }
 
-  /** Whether the table's rows can be identified, if need be after a change that is allowed. */
-  public static boolean canIdentify(PublicationStatus table, Keyless keyless) {
-    return table.need() == null
-        || table.need() == PublicationStatus.Need.DEFAULT
-        || (table.need() == PublicationStatus.Need.FULL && keyless == Keyless.IDENTITY_FULL);
-  }
-
-  /** Whether the settings have the connector publish the table, if its role may. */
-  public static boolean admits(CatalogObject table, CatalogSettings settings) {
-    return settings.managed()
-        && table.status().isSelected(settings.selection())
-        && canIdentify(table.status(), settings.keyless());
-  }
-
   /** Keeps schema changes off the tables until the transaction ends, and shortens its waits. */
   static void lock(Connection connection, List<CatalogObject> tables) throws SQLException {
     if (!tables.isEmpty()) {
       // This lock holds up no reader or writer. Autovacuum gives way to it after a second.
       String mode = " IN SHARE UPDATE EXCLUSIVE MODE" + (tables.size() > 1 ? " NOWAIT" : "");
-      Sql.execute(connection, "SET LOCAL lock_timeout = '1500ms'; LOCK " + only(tables) + mode);
+      DecodingQueries.execute(
+          connection, "SET LOCAL lock_timeout = '1500ms'; LOCK " + only(tables) + mode);
     }
-    Sql.execute(connection, "SET LOCAL lock_timeout = '200ms'");
+    DecodingQueries.execute(connection, "SET LOCAL lock_timeout = '200ms'");
   }
 
-  /** Without the last, PostgreSQL 18 refuses updates under FULL beside a generated column. */
-  private static String wholeOptions(Connection connection) throws SQLException {
-    return connection.getMetaData().getDatabaseMajorVersion() < 18
-        ? "(" + WHOLE + ")"
-        : "(" + WHOLE + ", publish_generated_columns = stored)";
-  }
-
-  private Optional<Options> keepable(Connection connection) throws SQLException {
+  private Optional<PublicationOptions> keepable(Connection connection) throws SQLException {
     return settings.managed()
-        ? options(connection, settings.publication()).filter(Options::keepable)
+        ? PublicationOptions.read(connection, settings.publication())
+            .filter(PublicationOptions::keepable)
         : Optional.empty();
   }
 
-  private static List<CatalogObject> tables(Connection connection, Predicate<CatalogObject> which)
-      throws SQLException {
-    return CatalogObject.all(connection).stream()
-        .filter(CatalogObject::isTable)
-        .filter(which)
-        .toList();
+  private List<CatalogObject> blockedTables(Connection connection) throws SQLException {
+    return tables(CatalogObject.all(connection), this::isBlocked);
+  }
+
+  private static List<CatalogObject> tables(
+      List<CatalogObject> all, Predicate<CatalogObject> which) {
+    return all.stream().filter(CatalogObject::isTable).filter(which).toList();
   }
 
   private boolean isWanted(CatalogObject table) {
-    return admits(table, settings)
+    return table.status().isPublishable(settings)
         && (table.rights().owned() || (isWhole(table) && table.status().need() == null));
   }
 
@@ -210,7 +175,7 @@ public final class PublicationKeeper {
   private List<CatalogObject> change(Connection connection, List<CatalogObject> tables)
       throws SQLException {
     List<CatalogObject> left = new ArrayList<>();
-    for (List<CatalogObject> batch : Sql.batches(tables, BATCH)) {
+    for (List<CatalogObject> batch : Queries.batches(tables, BATCH)) {
       if (batch.size() == 1 || !attemptFor(connection, batch)) {
         for (CatalogObject table : batch) {
           if (!attemptFor(connection, List.of(table))) {
@@ -254,9 +219,9 @@ public final class PublicationKeeper {
     }
   }
 
-  private boolean attempt(Connection connection, Sql.Work<Boolean> work) throws SQLException {
+  private boolean attempt(Connection connection, Queries.Work<Boolean> work) throws SQLException {
     try {
-      return Sql.transaction(connection, work);
+      return Queries.inTransaction(connection, work);
     } catch (SQLException e) {
       // Busy, or dropped, renamed or altered meanwhile.
       if (SqlStates.is(e, "55P03", "40P01", "42P01", "3F000", "42704", "42710", "XX000")) {
@@ -284,8 +249,8 @@ public final class PublicationKeeper {
     List<CatalogObject> added = new ArrayList<>();
     List<CatalogObject> dropped = new ArrayList<>();
     List<CatalogObject> spare = new ArrayList<>();
-    for (CatalogObject table :
-        CatalogObject.relations(connection, tables.stream().map(CatalogObject::id).toList())) {
+    Set<String> ids = tables.stream().map(CatalogObject::id).collect(Collectors.toSet());
+    for (CatalogObject table : CatalogObject.withIds(connection, ids)) {
       boolean wanted = isWanted(table);
       if (wanted && table.status().need() != null) {
         ReplicaIdentities.give(connection, table);
@@ -304,7 +269,8 @@ public final class PublicationKeeper {
     }
     if (!added.isEmpty()) {
       if (Queries.holds(connection, NEEDS_WRITERS_GONE)) {
-        Sql.execute(connection, "LOCK TABLE " + only(added) + " IN SHARE ROW EXCLUSIVE MODE");
+        DecodingQueries.execute(
+            connection, "LOCK TABLE " + only(added) + " IN SHARE ROW EXCLUSIVE MODE");
       }
       alter(connection, "ADD TABLE " + only(added));
     }
@@ -313,6 +279,12 @@ public final class PublicationKeeper {
       ReplicaIdentities.takeBack(connection, table);
     }
     return true;
+  }
+
+  /** Returns whether the publication now names single tables only. */
+  private boolean dropGroups(Connection connection) throws SQLException {
+    List<String> clauses = DecodingQueries.texts(connection, GROUPS, settings.publication());
+    return clauses.isEmpty() || attempt(connection, () -> dropGroups(connection, clauses));
   }
 
   private boolean dropGroups(Connection connection, List<String> clauses) throws SQLException {
@@ -329,8 +301,8 @@ public final class PublicationKeeper {
   /** The check comes last: until the commit, no trigger can mute the publication unnoticed. */
   private boolean resetOptions(Connection connection) throws SQLException {
     lock(connection, List.of());
-    alter(connection, "SET " + wholeOptions(connection));
-    if (!tables(connection, this::isBlocked).isEmpty()) {
+    alter(connection, "SET " + PublicationOptions.clause(connection));
+    if (!blockedTables(connection).isEmpty()) {
       throw new SQLException("A table of the publication would refuse updates", "55P03");
     }
     LOG.warn(
@@ -341,7 +313,8 @@ public final class PublicationKeeper {
 
   /** The event trigger knows the comment, and has nothing to do for such a command. */
   private void alter(Connection connection, String change) throws SQLException {
-    Sql.execute(connection, "ALTER PUBLICATION " + quoted + ' ' + change + " /* tailrace */");
+    DecodingQueries.execute(
+        connection, "ALTER PUBLICATION " + quoted + ' ' + change + " /* tailrace */");
   }
 
   private static String only(List<CatalogObject> tables) {

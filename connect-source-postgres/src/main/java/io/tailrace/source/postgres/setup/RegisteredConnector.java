@@ -27,15 +27,13 @@ public record RegisteredConnector(
 
   /** There are none without the event triggers. */
   public static List<RegisteredConnector> readAll(Connection connection) throws SQLException {
-    return TriggerInstaller.status(connection).installed()
-        ? ConnectorRegistry.all(connection)
-        : List.of();
+    return ConnectorRegistry.all(connection);
   }
 
   /** Tells a selection what the connector's rules have matched, and what that is called now. */
   public void follow(Connection connection, RuleMatches matches) throws SQLException {
     Optional.ofNullable(settings.get(MATCHES)).ifPresent(matches::restore);
-    SelectionMatchStore.observe(connection, matches, null);
+    SelectionMatchStore.observeAll(connection, matches, null);
   }
 
   /** Tells the connector's selection what its rules have matched. */

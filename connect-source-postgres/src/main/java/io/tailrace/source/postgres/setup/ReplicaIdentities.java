@@ -1,8 +1,10 @@
 package io.tailrace.source.postgres.setup;
 
+import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.catalog.CatalogObject;
-import io.tailrace.source.postgres.jdbc.Sql;
+import io.tailrace.source.postgres.jdbc.DecodingQueries;
+import io.tailrace.source.postgres.jdbc.SqlFiles;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -16,14 +18,14 @@ public final class ReplicaIdentities {
 
   private static final String FROM =
       " FROM pg_class c, LATERAL ("
-          + Sql.script(ReplicaIdentities.class, "../catalog/identity")
+          + SqlFiles.read(ReplicaIdentities.class, "../catalog/identity")
           + ") i WHERE ";
 
   private ReplicaIdentities() {}
 
   /** The names of the tables that have an identity of ours, in the publication or needlessly. */
   public static List<String> setFor(Connection connection, String publication) throws SQLException {
-    return Sql.texts(
+    return DecodingQueries.texts(
         connection,
         "SELECT c.oid::regclass::text"
             + FROM
@@ -55,7 +57,7 @@ public final class ReplicaIdentities {
   private static boolean takeBackAlone(Connection connection, CatalogObject table)
       throws SQLException {
     try {
-      return Sql.transaction(
+      return Queries.inTransaction(
           connection,
           () -> {
             PublicationKeeper.lock(connection, List.of(table));
@@ -83,8 +85,8 @@ public final class ReplicaIdentities {
   private static void run(Connection connection, String column, CatalogObject table)
       throws SQLException {
     String query = "SELECT i." + column + FROM + "c.oid = ?::oid";
-    for (String command : Sql.texts(connection, query, table.id())) {
-      Sql.execute(connection, command);
+    for (String command : DecodingQueries.texts(connection, query, table.id())) {
+      DecodingQueries.execute(connection, command);
       LOG.info("Changing a replica identity: {}", command);
     }
   }

@@ -10,7 +10,6 @@ import io.tailrace.source.postgres.catalog.PublicationStatus;
 import io.tailrace.source.postgres.config.CatalogSettings;
 import io.tailrace.source.postgres.config.CatalogSettings.Keyless;
 import io.tailrace.source.postgres.encoding.StrayBytes;
-import io.tailrace.source.postgres.jdbc.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -23,7 +22,7 @@ import java.util.stream.Stream;
 public final class SelectionChecks {
   private final CatalogSettings settings;
   private final Selection selection;
-  private final List<CatalogObject> items;
+  private final List<CatalogObject> inventory;
   private final Findings findings;
   private final Connection connection;
   private final String role;
@@ -33,52 +32,59 @@ public final class SelectionChecks {
   private boolean breaksTables;
 
   public SelectionChecks(
-      CatalogSettings settings, Connection connection, List<CatalogObject> items, Findings findings)
+      CatalogSettings settings,
+      Connection connection,
+      List<CatalogObject> inventory,
+      Findings findings)
       throws SQLException {
     this.connection = connection;
     this.role = Quote.name(connection.getMetaData().getUserName());
     this.settings = settings;
     this.selection = settings.selection();
-    this.items = items;
+    this.inventory = inventory;
     this.findings = findings;
   }
 
   /** What holds for as long as the connector runs. Returns what only breaks tables. */
   public BreakCauses whileRunning() throws SQLException {
     breaksTables = settings.breaksTables();
-    lasting();
+    always();
     if (breaksTables) {
       rights();
     }
     return causes;
   }
 
-  /** What is worth knowing of a configuration that is submitted. */
-  public void beforeStarting() throws SQLException {
-    lasting();
-    rights();
-    patterns();
-    triggers();
+  /** Finds what would keep a submitted configuration from working, or is worth knowing. */
+  static void validate(CatalogSettings settings, Connection connection, Findings findings)
+      throws SQLException {
+    new SelectionMatchStore(settings).start(connection);
+    SelectionChecks checks =
+        new SelectionChecks(settings, connection, CatalogObject.all(connection), findings);
+    checks.always();
+    checks.rights();
+    checks.patterns();
+    checks.triggers();
   }
 
-  private void lasting() throws SQLException {
+  private void always() throws SQLException {
     publication();
     identities();
     notCarried();
   }
 
   private void rights() {
-    trouble(
-        causes::addForCopy,
+    tableProblem(
+        causes::addForSnapshot,
         ConfigKeys.USER,
-        copied().filter(table -> !table.rights().readable()),
+        snapshotted().filter(table -> !table.rights().readable()),
         (names, first) ->
             "The role may not read %s. Run %s, or list what it should not read in tables.exclude."
                 .formatted(names, grant("TABLES", first, role)));
-    trouble(
-        causes::addForCopy,
+    tableProblem(
+        causes::addForSnapshot,
         ConfigKeys.USER,
-        copied().filter(table -> table.rights().guarded()),
+        snapshotted().filter(table -> table.rights().guarded()),
         (names, first) ->
             ("Row security would hide rows of %s from the copy. Run ALTER ROLE %s BYPASSRLS, or"
                     + " list the table in tables.exclude.")
@@ -87,8 +93,8 @@ public final class SelectionChecks {
 
   private void publication() throws SQLException {
     String name = Quote.name(settings.publication());
-    PublicationKeeper.Options options =
-        PublicationKeeper.options(connection, settings.publication()).orElse(null);
+    PublicationOptions options =
+        PublicationOptions.read(connection, settings.publication()).orElse(null);
     String key = CatalogSettings.PUBLICATION_KEY;
     if (options == null) {
       String mayCreate = "SELECT has_database_privilege(current_database(), 'CREATE')";
@@ -106,7 +112,7 @@ public final class SelectionChecks {
           key,
           ("The publication %s leaves out changes, or hides which partition they are in. Run ALTER"
                   + " PUBLICATION %<s SET (%s). Its tables are then copied again.")
-              .formatted(name, PublicationKeeper.WHOLE));
+              .formatted(name, PublicationOptions.COMPLETE));
     } else if (settings.managed() && !options.keepable()) {
       findings.error(
           key,
@@ -116,7 +122,7 @@ public final class SelectionChecks {
   }
 
   private void identities() {
-    trouble(
+    tableProblem(
         causes::add,
         Selection.EXCLUDE_COLUMNS,
         selected()
@@ -130,7 +136,7 @@ public final class SelectionChecks {
                     + " Take the column out of columns.exclude.")
                 .formatted(names));
     if (!settings.managed()) {
-      trouble(
+      tableProblem(
           causes::add,
           CatalogSettings.PUBLICATION_KEY,
           selected()
@@ -140,13 +146,13 @@ public final class SelectionChecks {
                   .formatted(names, identityFull(first)));
       return;
     }
-    trouble(
+    tableProblem(
         causes::add,
         ConfigKeys.USER,
         selected()
             .filter(table -> !table.rights().owned())
             .filter(table -> table.status().entry(settings.publication()).isEmpty())
-            .filter(table -> PublicationKeeper.canIdentify(table.status(), settings.keyless())),
+            .filter(table -> table.status().isIdentifiable(settings.keyless())),
         (names, first) ->
             ("The role does not own %s, so it cannot publish it. Run GRANT %s TO %s, list the table"
                     + " in tables.exclude, or name an administrator's publication in %s%s.")
@@ -161,7 +167,7 @@ public final class SelectionChecks {
     if (settings.keyless() == Keyless.SKIP) {
       warning(
           key,
-          selected().filter(table -> !PublicationKeeper.canIdentify(table.status(), Keyless.SKIP)),
+          selected().filter(table -> !table.status().isIdentifiable(Keyless.SKIP)),
           "Skipping %s: no primary key or replica identity, and keyless.tables is skip.");
       return;
     }
@@ -191,7 +197,7 @@ public final class SelectionChecks {
 
   private void notCarried() throws SQLException {
     List<String> left = new ArrayList<>();
-    List<CatalogObject> relations = items.stream().filter(this::hasUnstreamedRows).toList();
+    List<CatalogObject> relations = inventory.stream().filter(this::hasUnstreamedRows).toList();
     if (!relations.isEmpty()) {
       left.add("the rows of " + CatalogObject.names(relations));
     }
@@ -207,10 +213,10 @@ public final class SelectionChecks {
     }
   }
 
-  private boolean hasUnstreamedRows(CatalogObject item) {
-    return item.table() == null
-        ? item.sort() == CatalogObject.Sort.MATERIALIZED && item.isRoot(settings)
-        : item.status().isChosen(selection) && !item.status().self().logged();
+  private boolean hasUnstreamedRows(CatalogObject object) {
+    return object.table() == null
+        ? object.sort() == CatalogObject.Sort.MATERIALIZED && object.isRoot(settings)
+        : object.status().isChosen(selection) && !object.status().self().logged();
   }
 
   private void patterns() {
@@ -226,33 +232,27 @@ public final class SelectionChecks {
 
   private void triggers() throws SQLException {
     TriggerInstaller.Status status = TriggerInstaller.status(connection);
-    if (!Sql.value(connection, "SHOW is_superuser").equals("on")) {
+    if (!Queries.text(connection, "SHOW is_superuser").equals("on")) {
       TriggerInstaller.warning(
               status, status.installed() && status.enabled(), "the role is not a superuser")
           .ifPresent(warning -> findings.warning(ConfigKeys.USER, warning));
     }
   }
 
-  /** The tables that the connector could choose from. */
-  private Stream<CatalogObject> reachable() {
-    return items.stream()
-        .filter(CatalogObject::isTable)
+  /** The selected tables, of those that an administrator's publication offers if there is one. */
+  private Stream<CatalogObject> selected() {
+    return inventory.stream()
+        .filter(table -> table.isTable() && table.status().isSelected(selection))
         .filter(
             table ->
                 settings.managed() || table.status().entry(settings.publication()).isPresent());
   }
 
-  private Stream<CatalogObject> selected() {
-    return reachable().filter(table -> table.status().isSelected(selection));
-  }
-
-  private Stream<CatalogObject> copied() {
+  private Stream<CatalogObject> snapshotted() {
     return selected()
         .filter(
             table ->
-                !breaksTables
-                    || table.isRoot(settings)
-                    || PublicationKeeper.admits(table, settings));
+                !breaksTables || table.isRoot(settings) || table.status().isPublishable(settings));
   }
 
   private Stream<CatalogObject> needing(PublicationStatus.Need need) {
@@ -286,7 +286,7 @@ public final class SelectionChecks {
   }
 
   /** An error, or while the connector runs a cause for each table. */
-  private void trouble(
+  private void tableProblem(
       BiConsumer<String, String> cause,
       String key,
       Stream<CatalogObject> tables,

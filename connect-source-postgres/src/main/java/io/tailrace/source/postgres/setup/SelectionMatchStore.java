@@ -1,17 +1,15 @@
 package io.tailrace.source.postgres.setup;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.tailrace.core.selection.RuleMatches;
 import io.tailrace.core.selection.SourceRelation;
-import io.tailrace.source.postgres.catalog.ObjectFacts;
-import io.tailrace.source.postgres.catalog.PublicationStatus;
+import io.tailrace.postgres.Queries;
+import io.tailrace.source.postgres.catalog.CatalogObject;
 import io.tailrace.source.postgres.config.CatalogSettings;
-import io.tailrace.source.postgres.jdbc.Sql;
+import io.tailrace.source.postgres.jdbc.DecodingQueries;
+import io.tailrace.source.postgres.jdbc.SqlFiles;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * read it.
  */
 public final class SelectionMatchStore {
-  private static final String RELATIONS = Sql.query(SelectionMatchStore.class, "relations");
+  private static final String RELATIONS = SqlFiles.read(SelectionMatchStore.class, "relations");
 
   private final CatalogSettings settings;
   private final RuleMatches matches;
@@ -32,7 +30,7 @@ public final class SelectionMatchStore {
   }
 
   /** Takes up what the registration knows, and then the catalog as it is. Changes nothing. */
-  public void start(Connection connection) throws SQLException {
+  void start(Connection connection) throws SQLException {
     if (matches.hasRules()) {
       for (RegisteredConnector connector : RegisteredConnector.readAll(connection)) {
         if (connector.slot().equals(settings.slot())) {
@@ -41,21 +39,41 @@ public final class SelectionMatchStore {
       }
       // Oids outlast a promotion and a physical restore, so the timeline plays no part.
       matches.enter(
-          Sql.value(connection, "SELECT system_identifier FROM pg_control_system()"), false);
-      observe(connection);
+          Queries.text(connection, "SELECT system_identifier FROM pg_control_system()"), false);
+      observeAll(connection);
     }
   }
 
-  public void observe(Connection connection) throws SQLException {
-    observe(connection, matches, settings.managed() ? null : settings.publication());
+  public void observeAll(Connection connection) throws SQLException {
+    observeAll(connection, matches, adminPublication());
   }
 
   /** Shows the whole catalog. The publication is the administrator's, if there is one. */
-  static void observe(Connection connection, RuleMatches matches, @Nullable String publication)
+  static void observeAll(Connection connection, RuleMatches matches, @Nullable String publication)
       throws SQLException {
     if (matches.hasRules()) {
-      matches.observeAll(Sql.json(connection, SourceRelation.class, RELATIONS, publication));
+      matches.observeAll(
+          DecodingQueries.json(connection, SourceRelation.class, RELATIONS, publication, null));
     }
+  }
+
+  /** Shows the relations among some objects as they are now, and which others have been dropped. */
+  public void observe(Connection connection, Set<String> existing, Set<String> dropped)
+      throws SQLException {
+    if (matches.hasRules()) {
+      matches.observeDrops(dropped);
+      matches.observe(
+          DecodingQueries.json(
+              connection,
+              SourceRelation.class,
+              RELATIONS,
+              adminPublication(),
+              CatalogObject.oidsOf(existing)));
+    }
+  }
+
+  private @Nullable String adminPublication() {
+    return settings.managed() ? null : settings.publication();
   }
 
   /** For a connector that is registered. */
@@ -65,31 +83,5 @@ public final class SelectionMatchStore {
       ConnectorRegistry.amend(connection, settings.slot(), RegisteredConnector.MATCHES, text);
       stored = text;
     }
-  }
-
-  /** Shows the tables among some facts. */
-  public static void observe(List<ObjectFacts> facts, RuleMatches matches) {
-    if (matches.hasRules()) {
-      matches.observe(
-          facts.stream()
-              .filter(one -> one.isTable() || one.isPartitioned())
-              .map(SelectionMatchStore::relation)
-              .toList());
-    }
-  }
-
-  private static SourceRelation relation(ObjectFacts table) {
-    List<PublicationStatus.Member> lineage = table.status().lineage();
-    List<SourceRelation.Name> names =
-        lineage.stream()
-            .map(it -> new SourceRelation.Name(it.id(), it.schema(), it.name()))
-            .toList();
-    Map<Integer, String> columns = new HashMap<>();
-    for (JsonNode column : table.details().path("columns")) {
-      columns.put(column.get("number").asInt(), column.get("name").asText());
-    }
-    boolean partition = lineage.size() > 1 && lineage.get(1).own();
-    return new SourceRelation(
-        names.get(0), names.subList(1, names.size()), partition, columns, false);
   }
 }

@@ -4,7 +4,8 @@ import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.catalog.StreamRelation;
 import io.tailrace.source.postgres.config.CatalogSettings;
-import io.tailrace.source.postgres.jdbc.Sql;
+import io.tailrace.source.postgres.jdbc.DecodingQueries;
+import io.tailrace.source.postgres.jdbc.SqlFiles;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -18,7 +19,7 @@ public final class TriggerInstaller {
   /** As install.sql states it. Raise both with every change to what it installs. */
   static final int VERSION = 3;
 
-  private static final String STATUS = Sql.query(TriggerInstaller.class, "status");
+  private static final String STATUS = SqlFiles.read(TriggerInstaller.class, "status");
 
   private TriggerInstaller() {}
 
@@ -60,12 +61,12 @@ public final class TriggerInstaller {
 
   /** The SQL that installs or upgrades the triggers, for an administrator. */
   public static String script() {
-    return Sql.script(TriggerInstaller.class, "install");
+    return SqlFiles.read(TriggerInstaller.class, "install");
   }
 
   /** The SQL that removes them, for an administrator. */
   public static String removalScript() {
-    return Sql.script(TriggerInstaller.class, "remove");
+    return SqlFiles.read(TriggerInstaller.class, "remove");
   }
 
   /** Whether the database has anything of the triggers. */
@@ -97,10 +98,10 @@ public final class TriggerInstaller {
     }
     try {
       // The triggers go first, so that no schema change waits while the rest is dropped.
-      if (!Sql.transaction(connection, () -> dropUnusedTriggers(connection))) {
+      if (!Queries.inTransaction(connection, () -> dropUnusedTriggers(connection))) {
         return false;
       }
-      Sql.execute(connection, removalScript());
+      Queries.executeVerbatim(connection, removalScript());
       return true;
     } catch (SQLException e) {
       if (SqlStates.is(e, "42501")) {
@@ -112,23 +113,24 @@ public final class TriggerInstaller {
 
   private static boolean dropUnusedTriggers(Connection connection) throws SQLException {
     // The lock keeps connectors from registering. A role that version 1 hides some from is refused.
-    Sql.execute(
+    Queries.executeVerbatim(
         connection, "SET LOCAL row_security = off; SELECT pg_advisory_xact_lock(1953653091, 0)");
     if (status(connection).installed()
         && Queries.holds(connection, "SELECT EXISTS (SELECT FROM tailrace.source_connectors)")) {
       return false;
     }
-    Sql.execute(connection, Sql.script(TriggerInstaller.class, "remove-triggers"));
+    Queries.executeVerbatim(connection, SqlFiles.read(TriggerInstaller.class, "remove-triggers"));
     return true;
   }
 
   /** As far as it is the same for all connectors. */
   public static Status status(Connection connection) throws SQLException {
-    return Sql.json(connection, Status.class, STATUS, "", "").get(0);
+    return DecodingQueries.json(connection, Status.class, STATUS, "", "").get(0);
   }
 
   public static Status status(Connection connection, CatalogSettings settings) throws SQLException {
-    return Sql.json(connection, Status.class, STATUS, settings.slot(), settings.publication())
+    return DecodingQueries.json(
+            connection, Status.class, STATUS, settings.slot(), settings.publication())
         .get(0);
   }
 
@@ -152,10 +154,10 @@ public final class TriggerInstaller {
       return Optional.empty();
     }
     try {
-      Sql.transaction(
+      Queries.inTransaction(
           connection,
           () -> {
-            Sql.execute(connection, "SET LOCAL lock_timeout = '10s';\n" + script());
+            Queries.executeVerbatim(connection, "SET LOCAL lock_timeout = '10s';\n" + script());
             return true;
           });
       LOG.info("Installed version {} of the event triggers in the schema tailrace", VERSION);

@@ -1,12 +1,10 @@
 package io.tailrace.source.postgres.slot;
 
 import io.tailrace.core.model.Position;
+import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.Optional;
 import org.apache.kafka.connect.errors.ConnectException;
 
@@ -56,41 +54,33 @@ public final class ReplicationSlot {
   }
 
   public Optional<State> state() throws SQLException {
-    try (PreparedStatement query = control.prepareStatement(STATE)) {
-      query.setString(1, name);
-      ResultSet slot = query.executeQuery();
-      if (!slot.next()) {
-        return Optional.empty();
-      }
-      return Optional.of(
-          new State(
-              slot.getBoolean("ours"),
-              slot.getInt("holder"),
-              slot.getBoolean("usable"),
-              Position.parse(slot.getString("confirmed")),
-              Position.parse(slot.getString("head")),
-              Position.parse(slot.getString("restart"))));
-    }
+    return Queries.list(
+            control,
+            STATE,
+            slot ->
+                new State(
+                    slot.getBoolean("ours"),
+                    slot.getInt("holder"),
+                    slot.getBoolean("usable"),
+                    Position.parse(slot.getString("confirmed")),
+                    Position.parse(slot.getString("head")),
+                    Position.parse(slot.getString("restart"))),
+            name)
+        .stream()
+        .findAny();
   }
 
   /** Why a slot of this name is somebody else's. */
   public Optional<String> conflict() throws SQLException {
-    return state()
-        .filter(state -> !state.ours())
-        .map(
-            state ->
-                "The replication slot "
-                    + name
-                    + " belongs to another database or plugin. Choose another slot.name.");
+    String conflict =
+        "The replication slot %s belongs to another database or plugin. Choose another slot.name.";
+    return state().filter(state -> !state.ours()).map(state -> conflict.formatted(name));
   }
 
   /** Fails, transiently, while an earlier task's session still holds the slot. */
   public void requireFree() throws SQLException {
-    try (Statement statement = control.createStatement()) {
-      ResultSet standby = statement.executeQuery("SELECT pg_is_in_recovery()");
-      if (standby.next() && standby.getBoolean(1)) {
-        throw new SQLException("The server is a standby, and has not been promoted", "25006");
-      }
+    if (Queries.holds(control, "SELECT pg_is_in_recovery()")) {
+      throw new SQLException("The server is a standby, and has not been promoted", "25006");
     }
     Optional<String> conflict = conflict();
     if (conflict.isPresent()) {
@@ -105,19 +95,14 @@ public final class ReplicationSlot {
 
   /** Replaces the slot by one that starts now, and returns that position. */
   public Position recreate(Connection replication) throws SQLException {
-    try (Statement statement = replication.createStatement()) {
-      if (state().isPresent()) {
-        statement.execute("DROP_REPLICATION_SLOT " + Quote.name(name));
-      }
-      boolean failover = replication.getMetaData().getDatabaseMajorVersion() >= FIRST_WITH_FAILOVER;
-      ResultSet created =
-          statement.executeQuery(
-              "CREATE_REPLICATION_SLOT "
-                  + Quote.name(name)
-                  + " LOGICAL pgoutput (SNAPSHOT 'nothing'"
-                  + (failover ? ", FAILOVER)" : ")"));
-      created.next();
-      return Position.parse(created.getString("consistent_point"));
+    if (state().isPresent()) {
+      Queries.execute(replication, "DROP_REPLICATION_SLOT " + Quote.name(name));
     }
+    boolean failover = replication.getMetaData().getDatabaseMajorVersion() >= FIRST_WITH_FAILOVER;
+    String create =
+        "CREATE_REPLICATION_SLOT %s LOGICAL pgoutput (SNAPSHOT 'nothing'%s)"
+            .formatted(Quote.name(name), failover ? ", FAILOVER" : "");
+    return Position.parse(
+        Queries.list(replication, create, row -> row.getString("consistent_point")).get(0));
   }
 }

@@ -1,13 +1,12 @@
 package io.tailrace.source.postgres.slot;
 
 import io.tailrace.core.model.Position;
+import io.tailrace.postgres.Queries;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
@@ -20,21 +19,23 @@ public record ServerLineage(String name, Map<String, Position> ancestors, Positi
   private static final Pattern SWITCH = Pattern.compile("(?m)^(\\d+)\\t(\\S+)");
 
   public static ServerLineage read(Connection replication) throws SQLException {
-    try (Statement statement = replication.createStatement()) {
-      ResultSet system = statement.executeQuery("IDENTIFY_SYSTEM");
-      system.next();
-      String prefix = system.getString("systemid") + ':';
-      long timeline = system.getLong("timeline");
-      Position end = Position.parse(system.getString("xlogpos"));
-      Map<String, Position> ancestors = new TreeMap<>();
-      if (timeline > 1) {
-        ResultSet history = statement.executeQuery("TIMELINE_HISTORY " + timeline);
-        history.next();
-        for (Matcher line = SWITCH.matcher(history.getString("content")); line.find(); ) {
-          ancestors.put(prefix + line.group(1), Position.parse(line.group(2)));
-        }
-      }
-      return new ServerLineage(prefix + timeline, ancestors, end);
+    return Queries.list(replication, "IDENTIFY_SYSTEM", system -> read(replication, system)).get(0);
+  }
+
+  private static ServerLineage read(Connection replication, ResultSet system) throws SQLException {
+    String prefix = system.getString("systemid") + ':';
+    long timeline = system.getLong("timeline");
+    Map<String, Position> ancestors = new TreeMap<>();
+    if (timeline > 1) {
+      String history =
+          Queries.list(replication, "TIMELINE_HISTORY " + timeline, row -> row.getString("content"))
+              .get(0);
+      SWITCH
+          .matcher(history)
+          .results()
+          .forEach(line -> ancestors.put(prefix + line.group(1), Position.parse(line.group(2))));
     }
+    return new ServerLineage(
+        prefix + timeline, ancestors, Position.parse(system.getString("xlogpos")));
   }
 }

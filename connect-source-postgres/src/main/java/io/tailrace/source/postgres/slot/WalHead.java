@@ -21,6 +21,6 @@ public final class WalHead {
    */
   public static Position mark(Connection connection) throws SQLException {
     Queries.texts(connection, READ_AND_COMMIT);
-    return Position.parse(Queries.texts(connection, READ_AND_COMMIT).get(0));
+    return Position.parse(Queries.text(connection, READ_AND_COMMIT));
   }
 }

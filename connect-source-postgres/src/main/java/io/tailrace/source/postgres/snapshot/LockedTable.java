@@ -2,15 +2,15 @@ package io.tailrace.source.postgres.snapshot;
 
 import io.tailrace.core.model.Table;
 import io.tailrace.core.source.api.SnapshotAbortedException;
+import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.planner.InlinedFunctions;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table as it is now, locked until the transaction ends. The functions used here read today's
@@ -24,7 +24,7 @@ record LockedTable(String name, Map<Integer, String> columns) {
   static final String BUSY = "55P03";
 
   private static final String NAME =
-      "SELECT oid::regclass::text, pg_relation_filenode(oid) IS NULL FROM pg_class WHERE oid = ?::oid";
+      "SELECT oid::regclass::text FROM pg_class WHERE oid = ?::oid AND pg_relation_filenode(oid) IS NOT NULL";
 
   private static final String CHECK =
       """
@@ -36,50 +36,38 @@ record LockedTable(String name, Map<Integer, String> columns) {
       """;
 
   static LockedTable lock(Connection connection, Table table) throws SQLException {
-    String name = nameOf(connection, table);
+    String name =
+        Queries.texts(connection, NAME, table.id()).stream()
+            .findAny()
+            .orElseThrow(
+                () -> new SnapshotAbortedException(TableScan.CHANGED + ": the table is gone"));
     try {
       // Unlike LOCK TABLE, this needs no more rights than the copy itself.
       InlinedFunctions.plan(connection, name, true);
     } catch (SQLException e) {
       throw SqlStates.is(e, "42P01", "3F000") ? moved(table) : e;
     }
-    Map<Integer, String> now = new HashMap<>();
-    try (PreparedStatement query = connection.prepareStatement(CHECK)) {
-      query.setObject(1, table.columns().stream().mapToInt(Table.Column::id).toArray());
-      query.setString(2, table.id());
-      for (ResultSet rows = query.executeQuery(); rows.next(); ) {
-        if (!rows.getString(1).equals(name)) {
-          throw moved(table);
-        }
-        if (!rows.getBoolean(2)) {
-          // To an older snapshot, a rewritten or truncated table looks empty.
-          throw new SnapshotAbortedException(
-              TableScan.CHANGED + ": the table was rewritten or truncated");
-        }
-        String column = rows.getString(4);
-        if (column != null) {
-          now.put(rows.getInt(3), column);
-        }
+    int[] ids = table.columns().stream().mapToInt(Table.Column::id).toArray();
+    Map<Integer, String> columns = new TreeMap<>();
+    for (Found found : Queries.list(connection, CHECK, Found::read, ids, table.id())) {
+      if (!found.table.equals(name)) {
+        throw moved(table);
       }
-    }
-    Map<Integer, String> columns = new LinkedHashMap<>();
-    for (Table.Column column : table.columns()) {
-      String today = now.get(column.id());
-      if (today != null) {
-        columns.put(column.id(), today);
+      if (!found.sameFile) {
+        // To an older snapshot, a rewritten or truncated table looks empty.
+        throw new SnapshotAbortedException(
+            TableScan.CHANGED + ": the table was rewritten or truncated");
+      }
+      if (found.column != null) {
+        columns.put(found.columnId, found.column);
       }
     }
     return new LockedTable(name, columns);
   }
 
-  private static String nameOf(Connection connection, Table table) throws SQLException {
-    try (PreparedStatement query = connection.prepareStatement(NAME)) {
-      query.setString(1, table.id());
-      ResultSet found = query.executeQuery();
-      if (!found.next() || found.getBoolean(2)) {
-        throw new SnapshotAbortedException(TableScan.CHANGED + ": the table is gone");
-      }
-      return found.getString(1);
+  private record Found(String table, boolean sameFile, int columnId, @Nullable String column) {
+    static Found read(ResultSet row) throws SQLException {
+      return new Found(row.getString(1), row.getBoolean(2), row.getInt(3), row.getString(4));
     }
   }
 

@@ -8,17 +8,15 @@ import io.tailrace.core.source.api.SnapshotAbortedException;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
-import io.tailrace.source.postgres.ddl.SchemaTracker;
+import io.tailrace.source.postgres.ddl.SnapshotDescriber;
 import io.tailrace.source.postgres.encoding.ServerEncoding;
 import io.tailrace.source.postgres.encoding.StrayBytesException;
 import java.io.ByteArrayOutputStream;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.LongStream;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
 
@@ -32,7 +30,7 @@ final class TableScan {
   /** What a range should hold, out-of-line values included. */
   private static final long RANGE_BYTES = 2 << 20;
 
-  private static final int CHUNK_BYTES = 32 << 10;
+  private static final int BUFFER_BYTES = 32 << 10;
 
   private static final String SIZE =
       """
@@ -47,53 +45,37 @@ final class TableScan {
        WHERE indrelid = ?::oid AND indisreplident AND relreplident = 'i'
       """;
 
-  private final SnapshotConnections readers;
-  private final SchemaTracker tracker;
+  private final SnapshotReader reader;
+  private final SnapshotDescriber describer;
   private final Table table;
   private final Optional<String> filter;
-  private final TextDependencies forms;
+  private final TextDependencies dependencies;
   private final Layout whole;
 
-  private TableScan(
-      SnapshotConnections readers,
-      SchemaTracker tracker,
-      Table table,
-      Optional<String> filter,
-      TextDependencies forms,
-      List<String> key) {
-    this.readers = readers;
-    this.tracker = tracker;
+  TableScan(SnapshotReader reader, SnapshotDescriber describer, Connection inSnapshot, Table table)
+      throws SQLException {
+    this.reader = reader;
+    this.describer = describer;
     this.table = table;
-    this.filter = filter;
-    this.forms = forms;
-    this.whole = layout(table.columns(), key);
+    this.filter = describer.rowFilter(inSnapshot, table.id());
+    this.dependencies = TextDependencies.read(inSnapshot, table);
+    this.whole = layout(table.columns(), key(inSnapshot, table));
   }
 
   /** The size is read after the snapshot was taken, so every row that it sees lies within. */
-  static List<Snapshot.Chunk> plan(
-      SnapshotConnections readers, SchemaTracker tracker, Connection inSnapshot, Table table)
-      throws SQLException {
-    TableScan scan =
-        new TableScan(
-            readers,
-            tracker,
-            table,
-            tracker.rowFilter(inSnapshot, table.id()),
-            TextDependencies.read(inSnapshot, table),
-            key(inSnapshot, table));
-    try (PreparedStatement query = inSnapshot.prepareStatement(SIZE)) {
-      query.setString(1, table.id());
-      ResultSet size = query.executeQuery();
-      size.next();
-      // Even an empty table has a range, which notices if it only looks empty.
-      long pages = Math.max(1, size.getLong(1));
-      long step = Math.max(1, pages / (size.getLong(2) / RANGE_BYTES + 1));
-      List<Snapshot.Chunk> ranges = new ArrayList<>();
-      for (long first = 0; first < pages; first += step) {
-        ranges.add(scan.range(first, first + step));
-      }
-      return ranges;
-    }
+  List<Snapshot.Chunk> ranges(Connection inSnapshot) throws SQLException {
+    return Queries.list(
+            inSnapshot, SIZE, size -> ranges(size.getLong(1), size.getLong(2)), table.id())
+        .get(0);
+  }
+
+  private List<Snapshot.Chunk> ranges(long pagesInUse, long bytes) {
+    // Even an empty table has a range, which notices if it only looks empty.
+    long pages = Math.max(1, pagesInUse);
+    long step = Math.max(1, pages / (bytes / RANGE_BYTES + 1));
+    return LongStream.iterate(0, first -> first < pages, first -> first + step)
+        .mapToObj(first -> range(first, first + step))
+        .toList();
   }
 
   /** The stream's rows go by the replica identity, and a row must have one key in both. */
@@ -110,14 +92,15 @@ final class TableScan {
   private Snapshot.Chunk range(long first, long end) {
     return out -> {
       try {
-        readers.onTable(table, connection -> read(connection, first, end, out));
+        reader.onTable(table, connection -> read(connection, first, end, out));
       } catch (SQLException e) {
         if (SqlStates.is(e, LockedTable.BUSY)) {
           return range(first, end);
         }
         throw e;
       }
-      if (!forms.agreeWith(readers.now(connection -> TextDependencies.read(connection, table)))) {
+      if (!dependencies.agreeWith(
+          reader.connections().use(now -> TextDependencies.read(now, table)))) {
         throw new SnapshotAbortedException(
             CHANGED + ": its key or a type of its columns was altered");
       }
@@ -130,43 +113,36 @@ final class TableScan {
     LockedTable locked = LockedTable.lock(connection, table);
     Layout layout = layoutOf(locked);
     ServerEncoding encoding = ServerEncoding.of(connection);
-    CopyOut copy =
-        connection
-            .unwrap(PGConnection.class)
-            .getCopyAPI()
-            .copyOut(
-                "COPY (SELECT "
-                    + Quote.names(locked.columns().values())
-                    + " FROM ONLY "
-                    + locked.name()
-                    + " WHERE ctid >= '("
-                    + first
-                    + ",0)' AND ctid < '("
-                    + end
-                    + ",0)'"
-                    + filter.map(condition -> " AND (" + condition + ")").orElse("")
-                    + ") TO STDOUT (ENCODING 'SQL_ASCII')");
-    ByteArrayOutputStream chunk = new ByteArrayOutputStream(CHUNK_BYTES);
+    String command =
+        "COPY (SELECT %s FROM ONLY %s WHERE ctid >= '(%s,0)' AND ctid < '(%s,0)'%s) TO STDOUT (ENCODING 'SQL_ASCII')"
+            .formatted(
+                Quote.names(locked.columns().values()),
+                locked.name(),
+                first,
+                end,
+                filter.map(condition -> " AND (" + condition + ")").orElse(""));
+    CopyOut copy = connection.unwrap(PGConnection.class).getCopyAPI().copyOut(command);
+    ByteArrayOutputStream buffer = new ByteArrayOutputStream(BUFFER_BYTES);
     for (byte[] row = copy.readFromCopy(); row != null; row = copy.readFromCopy()) {
-      if (chunk.size() > 0 && chunk.size() + row.length > CHUNK_BYTES) {
-        out.addLines(layout, decode(chunk.toByteArray(), encoding, layout));
-        chunk.reset();
+      if (buffer.size() > 0 && buffer.size() + row.length > BUFFER_BYTES) {
+        out.addLines(layout, decode(buffer.toByteArray(), encoding, layout));
+        buffer.reset();
       }
-      if (row.length > CHUNK_BYTES) {
+      if (row.length > BUFFER_BYTES) {
         RowLimit.check(layout, row.length);
         out.addLines(layout, decode(row, encoding, layout));
       } else {
-        chunk.writeBytes(row);
+        buffer.writeBytes(row);
       }
     }
-    out.addLines(layout, decode(chunk.toByteArray(), encoding, layout));
+    out.addLines(layout, decode(buffer.toByteArray(), encoding, layout));
     return copy.getHandledRowCount();
   }
 
   private String decode(byte[] bytes, ServerEncoding encoding, Layout layout) {
     try {
       String lines = encoding.decodeExactly(bytes);
-      tracker.copied(layout, lines);
+      describer.names().observeSnapshotRows(layout, lines);
       return lines;
     } catch (StrayBytesException e) {
       throw e.in(layout);
@@ -183,7 +159,7 @@ final class TableScan {
             .filter(column -> locked.columns().containsKey(column.id()))
             .toList();
     Layout layout = layout(left, whole.key());
-    // The changes that are held back find their rows by the key, or else by every column.
+    // The buffered changes find their rows by the key, or else by every column.
     if (table.key().isEmpty()
         || !layout.names().containsAll(table.key())
         || !layout.names().containsAll(layout.key())) {

@@ -1,9 +1,8 @@
 package io.tailrace.source.postgres.snapshot;
 
 import io.tailrace.core.model.Table;
+import io.tailrace.postgres.Queries;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
@@ -46,14 +45,11 @@ record TextDependencies(Map<String, String> forms) {
       """;
 
   static TextDependencies read(Connection connection, Table table) throws SQLException {
-    try (PreparedStatement query = connection.prepareStatement(QUERY)) {
-      query.setString(1, table.id());
-      Map<String, String> forms = new HashMap<>();
-      for (ResultSet rows = query.executeQuery(); rows.next(); ) {
-        forms.put(rows.getString(1), rows.getString(2));
-      }
-      return new TextDependencies(forms);
-    }
+    Map<String, String> forms = new HashMap<>();
+    Queries.list(
+            connection, QUERY, row -> Map.entry(row.getString(1), row.getString(2)), table.id())
+        .forEach(form -> forms.put(form.getKey(), form.getValue()));
+    return new TextDependencies(forms);
   }
 
   /** What was added or dropped since is in no captured row. */

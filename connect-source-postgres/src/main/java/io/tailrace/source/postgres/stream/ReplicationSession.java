@@ -5,237 +5,259 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
+import io.tailrace.core.runtime.Pool;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.core.source.api.Origin;
 import io.tailrace.core.source.api.SourceMetrics;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Sessions;
 import io.tailrace.postgres.SlotEpoch;
 import io.tailrace.source.postgres.config.PostgresSettings;
 import io.tailrace.source.postgres.ddl.SchemaTracker;
+import io.tailrace.source.postgres.ddl.watch.CatalogSnapshot;
+import io.tailrace.source.postgres.ddl.watch.CatalogWatcher;
 import io.tailrace.source.postgres.ddl.watch.CrashGuard;
-import io.tailrace.source.postgres.ddl.watch.WarningLog;
-import io.tailrace.source.postgres.jdbc.ConnectionGroup;
+import io.tailrace.source.postgres.jdbc.PostgresConnections;
+import io.tailrace.source.postgres.setup.ConnectorRegistry;
+import io.tailrace.source.postgres.setup.DatabaseSetup;
 import io.tailrace.source.postgres.setup.PostgresServerChecks;
+import io.tailrace.source.postgres.setup.WarningLog;
 import io.tailrace.source.postgres.slot.ContinuityCheck;
 import io.tailrace.source.postgres.slot.ReplicationSlot;
 import io.tailrace.source.postgres.slot.ServerLineage;
 import io.tailrace.source.postgres.slot.SlotCheckpoint;
 import io.tailrace.source.postgres.slot.WalHead;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
-/** One connected spell of a source: from taking the slot until a connection fails. */
+/** One connected period of the source: from taking the slot until a connection fails. */
 public final class ReplicationSession {
-  /** The ledger's position when an offset was made. A database that shows less was restored. */
-  static final String LEDGER_NOTE = "ledger";
+  /**
+   * The offset's note with the checkpoint's position when the offset was made. A database whose
+   * checkpoint is earlier has been restored.
+   */
+  private static final String CHECKPOINT_NOTE = "ledger";
+
+  /** A checkpoint must be on disk before the slot moves, and need not wait for a standby. */
+  private static final String LOCAL_COMMITS = "SET synchronous_commit = local";
 
   private static final Position NOWHERE = Position.address(0);
 
   private final PostgresSettings settings;
   private final SourceMetrics metrics;
-  private final ConnectionGroup connections;
-  private final SchemaTracker tracker;
+  private final WarningLog warnings;
+  private final CrashGuard crashes;
+  private final PostgresConnections server;
+
+  /** Lends the connections that read the catalog. None waits long for a lock. */
+  private final Pool<Connection> connections;
+
   private Set<String> dropped = Set.of();
-  private @Nullable Connected connected;
+  private volatile @Nullable Connected connected;
+  private volatile @Nullable SchemaTracker tracker;
   private volatile @Nullable Streaming streaming;
   private volatile Position recorded = NOWHERE;
-  private volatile boolean closed;
   private Position noted = NOWHERE;
 
+  /** The stream's probe, snapshot threads and acknowledgements share {@code control}. */
   private record Connected(
       Connection control, Connection replication, ReplicationSlot slot, ServerLineage lineage) {}
 
-  /** The stream's probe, copy threads and acknowledgements share {@code control}, in autocommit. */
   private record Streaming(
       String epoch,
-      Connection control,
-      ReplicationStream link,
-      RestoreDetector overlap,
+      ReplicationStream stream,
+      RestoreDetector restores,
       TransactionReader transactions) {}
 
   public ReplicationSession(
       PostgresSettings settings, SourceMetrics metrics, WarningLog warnings, CrashGuard crashes) {
     this.settings = settings;
     this.metrics = metrics;
-    this.connections = new ConnectionGroup(settings.url(), "tailrace " + settings.catalog().slot());
-    this.tracker = new SchemaTracker(settings.catalog(), connections, warnings, crashes);
+    this.warnings = warnings;
+    this.crashes = crashes;
+    this.server = new PostgresConnections(settings.url(), "tailrace " + settings.catalog().slot());
+    this.connections =
+        new Pool<>(
+            server.preparedBy("SET lock_timeout = '200ms'; " + LOCAL_COMMITS), Sessions::abort);
   }
 
   public void connect() throws SQLException {
-    Connection control = connections.open();
+    Connection control = connections.open(server.preparedBy(LOCAL_COMMITS));
     Optional<String> unfit = PostgresServerChecks.unfit(settings.url(), control);
     if (unfit.isPresent()) {
       throw new ConnectException(unfit.get());
     }
-    try (Statement statement = control.createStatement()) {
-      // The ledger must be on disk before the slot moves, and need not wait for a standby.
-      statement.execute("SET synchronous_commit = local");
-    }
     ReplicationSlot slot = new ReplicationSlot(settings.catalog().slot(), control);
     slot.requireFree();
-    Connection replication = connections.openReplication();
+    Connection replication = connections.open(server::replication);
     connected = new Connected(control, replication, slot, ServerLineage.read(replication));
   }
 
-  /** Without an offset. A slot that is there is kept if the history in it may be wanted. */
+  /** Opens without an offset. An existing slot is kept if the history in it may be wanted. */
   public Origin openFirst() throws SQLException {
     Connected to = requireNonNull(connected);
-    Optional<ReplicationSlot.State> state = to.slot().state().filter(ReplicationSlot.State::usable);
-    Optional<SlotCheckpoint> ledger = tracker.checkpoint(to.control());
-    if (state.isEmpty() || (ledger.isPresent() && settings.copiesAtFirst())) {
+    Optional<ReplicationSlot.State> state = to.slot.state().filter(ReplicationSlot.State::usable);
+    Optional<SlotCheckpoint> checkpoint = ConnectorRegistry.checkpoint(to.control, to.slot.name());
+    if (state.isEmpty() || (checkpoint.isPresent() && settings.snapshotsAtFirst())) {
       return openAfresh();
     }
-    List<Description> tables = tracker.open();
+    List<Description> catalog = trackSchema(null);
     String epoch =
-        ledger.map(SlotCheckpoint::epoch).orElseGet(() -> SlotEpoch.fresh(to.slot().name()));
-    tracker.record(to.control(), new SlotCheckpoint(epoch, state.get().confirmed()));
-    return stream(
-        epoch, RestoreDetector.none(publication(), state.get().confirmed()), null, tables);
+        checkpoint.map(SlotCheckpoint::epoch).orElseGet(() -> SlotEpoch.fresh(to.slot.name()));
+    Position start = state.get().confirmed();
+    record(new SlotCheckpoint(epoch, start));
+    return stream(epoch, RestoreDetector.none(publication(), start), null, catalog);
   }
 
   public Origin openAfresh() throws SQLException {
     Connected to = requireNonNull(connected);
     // The publication comes first, because decoding looks it up as of each change.
-    List<Description> tables = tracker.open();
-    String epoch = SlotEpoch.fresh(to.slot().name());
-    // Then the ledger, so that after a crash no older offset is taken to fit the new slot.
-    tracker.record(to.control(), new SlotCheckpoint(epoch, NOWHERE));
-    return stream(
-        epoch,
-        RestoreDetector.none(publication(), to.slot().recreate(to.replication())),
-        null,
-        tables);
+    List<Description> catalog = trackSchema(null);
+    String epoch = SlotEpoch.fresh(to.slot.name());
+    // Then the checkpoint, so that after a crash no older offset is taken to fit the new slot.
+    record(new SlotCheckpoint(epoch, NOWHERE));
+    Position start = to.slot.recreate(to.replication);
+    return stream(epoch, RestoreDetector.none(publication(), start), null, catalog);
   }
 
   public Origin resume(SourceOffset given) throws SQLException {
     Connected to = requireNonNull(connected);
-    Optional<SlotCheckpoint> ledger = tracker.checkpoint(to.control());
-    SourceOffset later = ledger.flatMap(entry -> entry.successorOf(given)).orElse(null);
+    Optional<SlotCheckpoint> checkpoint = ConnectorRegistry.checkpoint(to.control, to.slot.name());
+    SourceOffset later = checkpoint.flatMap(entry -> entry.successorOf(given)).orElse(null);
     SourceOffset offset = later == null ? given : later;
-    Optional<ReplicationSlot.State> slot = to.slot().state();
+    Optional<ReplicationSlot.State> slot = to.slot.state();
+    String note = offset.notes().get(CHECKPOINT_NOTE);
     Position position =
-        new ContinuityCheck(settings.catalog().slot(), offset)
-            .resumePoint(to.lineage(), slot, ledger, notedIn(offset));
-    recorded = ledger.map(SlotCheckpoint::acknowledged).orElse(NOWHERE);
-    dropped = findDropped(to.control(), offset.streaming().keySet());
+        new ContinuityCheck(to.slot.name(), offset)
+            .resumePoint(
+                to.lineage, slot, checkpoint, note == null ? NOWHERE : Position.parse(note));
+    recorded = checkpoint.map(SlotCheckpoint::acknowledged).orElse(NOWHERE);
+    String missing =
+        "SELECT id FROM unnest(?::oid[]) id WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = id)";
+    dropped = Set.copyOf(Queries.texts(to.control, missing, offset.streaming().keySet()));
     RestoreDetector restores =
         RestoreDetector.of(publication(), offset, slot.orElseThrow().confirmed(), position);
-    return stream(offset.epoch(), restores, later, tracker.resume(offset));
+    return stream(offset.epoch(), restores, later, trackSchema(offset));
   }
 
   private String publication() {
     return settings.catalog().publication();
   }
 
-  private static Position notedIn(SourceOffset offset) {
-    String note = offset.notes().get(LEDGER_NOTE);
-    return note == null ? NOWHERE : Position.parse(note);
+  /** Sets the database up, fills the publication, and describes all that is selected. */
+  private List<Description> trackSchema(@Nullable SourceOffset resumed) throws SQLException {
+    DatabaseSetup setup = DatabaseSetup.prepare(connections, settings.catalog(), warnings);
+    CatalogWatcher watcher = new CatalogWatcher(connections, setup, warnings);
+    CatalogSnapshot first = crashes.attempt(watcher::takeFirstSnapshot);
+    tracker = new SchemaTracker(connections, setup, watcher, first, resumed);
+    watcher.start();
+    return first.descriptions().all();
   }
 
   private Origin stream(
       String epoch,
       RestoreDetector restores,
       @Nullable SourceOffset later,
-      List<Description> tables)
+      List<Description> catalog)
       throws SQLException {
     Connected to = requireNonNull(connected);
-    ReplicationStream link =
+    ReplicationStream stream =
         ReplicationStream.start(
-            to.replication(),
-            to.slot(),
-            publication(),
-            tracker.followsTriggers(),
+            to.replication,
+            to.slot,
+            tracker().setup(),
             restores.start(),
             metrics,
-            connections::end);
+            connections::close);
     streaming =
-        new Streaming(
-            epoch, to.control(), link, restores, new TransactionReader(link, tracker, restores));
-    if (closed) {
-      link.close();
+        new Streaming(epoch, stream, restores, new TransactionReader(stream, tracker(), restores));
+    if (connections.isClosed()) {
+      stream.close();
     }
     return new Origin(
-        to.lineage().name(), to.lineage().ancestors(), epoch, restores.end(), later, tables);
+        to.lineage.name(), to.lineage.ancestors(), epoch, restores.end(), later, catalog);
   }
 
   public Duration read(Feed feed) throws SQLException {
-    TransactionReader transactions = requireNonNull(streaming).transactions();
+    TransactionReader transactions = requireNonNull(streaming).transactions;
     Duration wait = transactions.read(feed);
-    Position inLedger = recorded;
-    if (!transactions.isInTransaction() && inLedger.isAfter(noted)) {
-      noted = inLedger;
-      feed.note(LEDGER_NOTE, inLedger.toString());
+    Position checkpoint = recorded;
+    if (!transactions.isInTransaction() && checkpoint.isAfter(noted)) {
+      noted = checkpoint;
+      feed.note(CHECKPOINT_NOTE, checkpoint.toString());
     }
     return wait;
   }
 
+  /** From any thread. */
   public Position head() throws SQLException {
-    Streaming current = streaming;
-    if (current == null) {
-      throw ConnectionGroup.disconnected();
+    requireStreaming();
+    return WalHead.mark(requireNonNull(connected).control);
+  }
+
+  /** From any thread: lends a new replication connection, which a disconnect ends too. */
+  public <T> T onReplicationConnection(Pool.Work<Connection, T> work) throws SQLException {
+    requireStreaming();
+    Connection replication = connections.open(server::replication);
+    try (replication) {
+      return work.on(replication);
+    } finally {
+      connections.end(replication);
     }
-    return WalHead.mark(current.control());
+  }
+
+  private void requireStreaming() throws SQLException {
+    if (streaming == null) {
+      throw Pool.ended();
+    }
   }
 
   public boolean hasConfirmedPosition() {
-    return requireNonNull(streaming).overlap().isVerified();
+    return requireNonNull(streaming).restores.isVerified();
   }
 
+  /** From any thread. */
   public void acknowledge(SourceOffset stored) throws SQLException {
     Streaming current = streaming;
-    if (current == null || closed || !current.overlap().isVerified()) {
+    if (current == null || connections.isClosed() || !current.restores.isVerified()) {
       return;
     }
     Position position = stored.releasable();
-    if (position.isAfter(recorded)
-        && tracker.record(current.control(), SlotCheckpoint.of(current.epoch(), stored))) {
+    if (position.isAfter(recorded) && record(SlotCheckpoint.of(current.epoch, stored))) {
       recorded = position;
     }
-    current.link().release(position);
+    current.stream.release(position);
   }
 
-  public SchemaTracker catalog() {
-    return tracker;
+  /** Returns false, having done nothing, where the role may not store a checkpoint. */
+  private boolean record(SlotCheckpoint checkpoint) throws SQLException {
+    Connected to = requireNonNull(connected);
+    if (tracker().setup().registered()) {
+      ConnectorRegistry.record(to.control, to.slot.name(), checkpoint);
+    }
+    return tracker().setup().registered();
   }
 
-  public Connection openReplication() throws SQLException {
-    return connections.openReplication();
+  /** Of a session that has been opened. */
+  public SchemaTracker tracker() {
+    return requireNonNull(tracker);
   }
 
+  /** Whether a table that was streaming at the resumed offset no longer exists. */
   public boolean wasDropped(String table) {
     return dropped.contains(table);
   }
 
-  private static Set<String> findDropped(Connection connection, Set<String> tables)
-      throws SQLException {
-    try (PreparedStatement query =
-        connection.prepareStatement(
-            "SELECT id FROM unnest(?::oid[]) id WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = id)")) {
-      query.setObject(1, tables.toArray(String[]::new));
-      Set<String> missing = new HashSet<>();
-      for (ResultSet rows = query.executeQuery(); rows.next(); ) {
-        missing.add(rows.getString(1));
-      }
-      return missing;
-    }
-  }
-
+  /** From any thread. */
   public void close() {
-    closed = true;
-    connections.end();
-    tracker.close();
-    Streaming current = streaming;
-    if (current != null) {
-      current.link().close();
-    }
+    connections.close();
+    Optional.ofNullable(tracker).ifPresent(SchemaTracker::close);
+    Optional.ofNullable(streaming).ifPresent(current -> current.stream.close());
   }
 }

@@ -6,14 +6,15 @@ import io.tailrace.core.model.Position;
 import io.tailrace.core.runtime.DaemonThreads;
 import io.tailrace.core.source.api.PositionLostException;
 import io.tailrace.core.source.api.SourceMetrics;
+import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.encoding.ServerEncoding;
+import io.tailrace.source.postgres.setup.DatabaseSetup;
 import io.tailrace.source.postgres.slot.ReplicationSlot;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Executors;
@@ -68,28 +69,25 @@ public final class ReplicationStream {
   /**
    * Streams the transactions that commit from a position on.
    *
-   * @param messages with their logical messages, whoever wrote them
    * @param disconnect ends the stream's connection and the slot's, from any thread
    */
   public static ReplicationStream start(
       Connection replication,
       ReplicationSlot slot,
-      String publication,
-      boolean messages,
+      DatabaseSetup setup,
       Position from,
       SourceMetrics metrics,
       Runnable disconnect)
       throws SQLException {
+    String publication = setup.settings().publication();
     ServerEncoding encoding = ServerEncoding.UTF8;
-    try (Statement statement = replication.createStatement()) {
-      statement.execute(SENDER_TIMEOUT);
-      // The server then converts nothing that the driver sends either, and would misread such a
-      // name.
-      if (ServerEncoding.isConvertedFor(replication)
-          && US_ASCII.newEncoder().canEncode(publication)) {
-        encoding = ServerEncoding.of(replication);
-        statement.execute("SET client_encoding = SQL_ASCII");
-      }
+    Queries.execute(replication, SENDER_TIMEOUT);
+    // With SQL_ASCII the server converts nothing that the driver sends either, so it would misread
+    // a publication's name that is not ASCII.
+    if (ServerEncoding.isConvertedFor(replication)
+        && US_ASCII.newEncoder().canEncode(publication)) {
+      encoding = ServerEncoding.of(replication);
+      Queries.execute(replication, "SET client_encoding = SQL_ASCII");
     }
     PGReplicationStream stream =
         replication
@@ -99,7 +97,7 @@ public final class ReplicationStream {
             .logical()
             .withSlotName(Quote.name(slot.name()))
             .withSlotOption("proto_version", 1)
-            .withSlotOption("messages", messages)
+            .withSlotOption("messages", setup.followsTriggers())
             // The driver puts the value between apostrophes as it is.
             .withSlotOption("publication_names", Quote.name(publication).replace("'", "''"))
             .withStartPosition(LogSequenceNumber.valueOf(from.major()))
@@ -113,11 +111,11 @@ public final class ReplicationStream {
                 () ->
                     new SQLException(
                         "The slot " + slot.name() + " moved as it was taken", "55006"));
-    ReplicationStream link =
+    ReplicationStream started =
         new ReplicationStream(stream, encoding, slot, state, metrics, disconnect);
-    link.repeat(link::probe);
-    link.repeat(link::sendStatus);
-    return link;
+    started.repeat(started::probe);
+    started.repeat(started::sendStatus);
+    return started;
   }
 
   /** Of the text in the messages. */
@@ -187,27 +185,30 @@ public final class ReplicationStream {
     metrics.sawRetained(state.head().major() - state.restart().major());
   }
 
-  private interface Chore {
+  private interface Job {
     void run() throws SQLException;
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // A failure reaches the reader through check().
-  private void repeat(Chore chore) {
-    timers.scheduleWithFixedDelay(
-        () -> {
-          try {
-            chore.run();
-          } catch (SQLException | RuntimeException e) {
-            if (failure == null) {
-              failure = new SQLException(e.getMessage(), "08006", e);
-            }
-            disconnect.run();
-            close();
-          }
-        },
-        0,
-        TICK.toMillis(),
-        TimeUnit.MILLISECONDS);
+  private void repeat(Job job) {
+    timers.scheduleWithFixedDelay(() -> run(job), 0, TICK.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  private void run(Job job) {
+    try {
+      job.run();
+    } catch (SQLException | RuntimeException e) {
+      if (failure == null) {
+        failure = new SQLException(e.getMessage(), "08006", e);
+      }
+      disconnect.run();
+      close();
+    } catch (Error e) {
+      // Without a SQLSTATE it stops the task. A disconnect could make it pass for a lost
+      // connection.
+      failure = new SQLException(e.toString(), e);
+      close();
+    }
   }
 
   /** The connection is aborted by its owner: closing the stream would drain it into memory. */

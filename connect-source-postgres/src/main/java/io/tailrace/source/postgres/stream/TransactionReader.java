@@ -34,19 +34,19 @@ public final class TransactionReader {
 
   private static final int SILENCE_PER_REST = 32;
 
-  private final ReplicationStream link;
+  private final ReplicationStream stream;
   private final SchemaTracker tracker;
   private final RestoreDetector restores;
-  private final RelationCache routes;
+  private final RelationCache relations;
   private boolean inTransaction;
-  private long lastHeard = System.nanoTime();
+  private long lastReceived = System.nanoTime();
 
   public TransactionReader(
-      ReplicationStream link, SchemaTracker tracker, RestoreDetector restores) {
+      ReplicationStream stream, SchemaTracker tracker, RestoreDetector restores) {
     this.restores = restores;
-    this.link = link;
+    this.stream = stream;
     this.tracker = tracker;
-    this.routes = new RelationCache(tracker, link.encoding());
+    this.relations = new RelationCache(tracker, stream.encoding());
   }
 
   public boolean isInTransaction() {
@@ -55,30 +55,30 @@ public final class TransactionReader {
 
   /** Passes on what has arrived, and returns how long to rest. */
   public Duration read(Feed feed) throws SQLException {
-    link.check();
+    stream.check();
     long start = System.nanoTime();
-    long heard = 0;
-    for (ByteBuffer message = link.poll(); message != null; message = link.poll()) {
-      heard++;
-      PgOutputMessage decoded = PgOutputDecoder.decode(message, link.encoding());
+    long received = 0;
+    for (ByteBuffer message = stream.poll(); message != null; message = stream.poll()) {
+      received++;
+      PgOutputMessage decoded = PgOutputDecoder.decode(message, stream.encoding());
       if (restores.admits(decoded, feed)) {
         dispatch(decoded, feed);
       } else if (decoded instanceof PgOutputMessage.Described described) {
-        routes.learn(described.relation());
+        relations.learn(described.relation());
       }
-      if (!inTransaction && System.nanoTime() - start > Math.min(TURN, heard * TRICKLE)) {
+      if (!inTransaction && System.nanoTime() - start > Math.min(TURN, received * TRICKLE)) {
         break;
       }
     }
-    if (!inTransaction && restores.isPast(link.received(), feed)) {
-      feed.advance(link.received());
-      tracker.between(feed);
+    if (!inTransaction && restores.isPast(stream.received(), feed)) {
+      feed.advance(stream.received());
+      tracker.betweenTransactions(feed);
     }
-    if (heard > 0) {
-      lastHeard = System.nanoTime();
+    if (received > 0) {
+      lastReceived = System.nanoTime();
       return Duration.ZERO;
     }
-    return Duration.ofNanos(Math.min(LONGEST_REST, (start - lastHeard) / SILENCE_PER_REST));
+    return Duration.ofNanos(Math.min(LONGEST_REST, (start - lastReceived) / SILENCE_PER_REST));
   }
 
   private void dispatch(PgOutputMessage message, Feed feed) throws SQLException {
@@ -94,12 +94,12 @@ public final class TransactionReader {
       Position end = Position.address(begin.commit() + 1);
       feed.begin(end, begin.time(), begin.transaction());
       inTransaction = true;
-      tracker.begin(begin.transaction(), link.received(), end, feed);
+      tracker.begin(begin.transaction(), stream.received(), end, feed);
     } else if (message instanceof PgOutputMessage.Commit) {
       feed.commit();
       inTransaction = false;
     } else if (message instanceof PgOutputMessage.Described described) {
-      routes.learn(described.relation());
+      relations.learn(described.relation());
       tracker.announced(described.relation(), feed);
     } else if (message instanceof PgOutputMessage.Truncate truncate) {
       truncate(truncate, feed);
@@ -109,13 +109,13 @@ public final class TransactionReader {
   }
 
   private void insert(PgOutputMessage.Insert insert, Feed feed) throws SQLException {
-    RelationCache.Bound table = routes.of(insert.relation(), feed);
-    if (table.route instanceof Route.Events) {
-      tracker.described(insert.row().values(link.encoding()), feed);
-    } else if (table.route instanceof Route.Rows rows) {
+    RoutedRelation table = relations.of(insert.relation(), feed);
+    if (table.route() instanceof Route.Events) {
+      tracker.eventRow(insert.row().values(stream.encoding()), feed);
+    } else if (table.route() instanceof Route.Rows rows) {
       Layout layout = rows.layout();
       try {
-        insert(layout, table.row(layout, insert.row()), feed);
+        insert(layout, table.row(rows, insert.row()), feed);
       } catch (BrokenTableException e) {
         feed.unreadable(layout.table(), layout.label(), e.getMessage());
       }
@@ -135,42 +135,42 @@ public final class TransactionReader {
   /** A delete has no new row. */
   private void updateOrDelete(long relation, @Nullable Tuple old, @Nullable Tuple row, Feed feed)
       throws SQLException {
-    RelationCache.Bound table = routes.of(relation, feed);
-    if (table.route instanceof Route.Rows rows) {
+    RoutedRelation table = relations.of(relation, feed);
+    if (table.route() instanceof Route.Rows rows) {
       Layout layout = rows.layout();
       try {
         if (row == null) {
           feed.change(
-              Change.of(Change.Operation.DELETE, layout, table.row(layout, requireNonNull(old))));
+              Change.of(Change.Operation.DELETE, layout, table.row(rows, requireNonNull(old))));
         } else {
-          feed.change(update(table, layout, old, row));
+          feed.change(update(table, rows, old, row));
         }
       } catch (BrokenTableException e) {
         feed.unreadable(layout.table(), layout.label(), e.getMessage());
         // In Debezium's format a copy removes no row, so a key that has gone must still be told.
         Optional.ofNullable(old)
-            .flatMap(before -> table.key(layout, before))
-            .filter(key -> row == null || !table.key(layout, row).equals(Optional.of(key)))
+            .flatMap(before -> table.key(rows, before))
+            .filter(key -> row == null || !table.key(rows, row).equals(Optional.of(key)))
             .ifPresent(key -> feed.change(Change.of(Change.Operation.DELETE, layout, key)));
       }
     }
   }
 
   private static Change update(
-      RelationCache.Bound table, Layout layout, @Nullable Tuple old, Tuple tuple) {
-    Row row = table.row(layout, tuple);
-    Row before = old == null ? null : table.row(layout, old);
+      RoutedRelation table, Route.Rows rows, @Nullable Tuple old, Tuple tuple) {
+    Row row = table.row(rows, tuple);
+    Row before = old == null ? null : table.row(rows, old);
     if (old != null && before != null && old.kind() == 'K') {
       // An unchanged key that is stored out of line is only in the old one.
       row = row.over(before);
     }
-    return new Change(Change.Operation.UPDATE, layout, row, before);
+    return new Change(Change.Operation.UPDATE, rows.layout(), row, before);
   }
 
   private void truncate(PgOutputMessage.Truncate truncate, Feed feed) throws SQLException {
     List<Layout> tables = new ArrayList<>();
     for (long relation : truncate.relations()) {
-      if (routes.of(relation, feed).route instanceof Route.Rows rows) {
+      if (relations.of(relation, feed).route() instanceof Route.Rows rows) {
         tables.add(rows.layout());
       }
     }

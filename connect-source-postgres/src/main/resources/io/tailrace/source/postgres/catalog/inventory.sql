@@ -1,6 +1,6 @@
--- The objects that users have made and that are no part of another, as the record Item reads them:
--- all of them, or the relations with the oids in the parameter. It locks nothing.
-WITH wanted AS (SELECT $1::oid[] AS oids),
+-- The objects that users have made and that are no part of another, as CatalogObject reads them: those
+-- with the oids in the parameter, or all if it is null. It locks nothing.
+WITH wanted AS NOT MATERIALIZED (SELECT ?::oid[] AS oids),
 objects(class, oid, namespace, name, kind, more) AS (
   SELECT c.tableoid, c.oid, c.relnamespace, c.relname,
     CASE c.relkind
@@ -12,12 +12,11 @@ objects(class, oid, namespace, name, kind, more) AS (
       ELSE 'OTHER'
     END,
     CASE WHEN c.relkind IN ('r', 'f') THEN json_build_object(
-      'standing', (
+      'status', (
         ${standing}),
       'owner', pg_get_userbyid(c.relowner), 'owned', pg_has_role(c.relowner, 'USAGE'),
       'readable', has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(c.relnamespace, 'USAGE'),
       'guarded', row_security_active(c.oid),
-      'columns', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped),
       'key', ARRAY(
         SELECT a.attname FROM pg_index i JOIN pg_attribute a
           ON a.attrelid = c.oid AND a.attnum = ANY (i.indkey[0:i.indnkeyatts - 1])
@@ -41,8 +40,8 @@ objects(class, oid, namespace, name, kind, more) AS (
     UNION ALL
     SELECT tableoid, oid, pronamespace, proname FROM pg_proc p
     WHERE oid >= 16384 AND NOT EXISTS (
-      SELECT FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'i')) o
-  WHERE oids IS NULL)
+      SELECT FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'i')) o (class, oid, namespace, name)
+  WHERE oids IS NULL OR o.oid = ANY (oids))
 SELECT json_build_object('id', (
     ${prefix}) || d.oid,
   'schema', n.nspname, 'name', d.name, 'sort', d.kind, 'table', d.more)

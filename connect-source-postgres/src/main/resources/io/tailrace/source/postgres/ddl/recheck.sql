@@ -1,8 +1,8 @@
--- A table as it is now, for the class Rechecks. It locks nothing.
+-- A table as it is now, for UnreportedChangeCheck. It locks nothing.
 SELECT json_build_object(
   'snapshot', pg_current_snapshot()::text,
   'storage', json_build_object('file', c.relfilenode, 'toast', c.reltoastrelid),
   'stamp', (SELECT coalesce(string_agg(xmin::text, ' ' ORDER BY attnum), '') FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0),
-  'standing', (
+  'status', (
     ${../catalog/standing}))
-FROM pg_class c WHERE c.oid = $1::oid
+FROM pg_class c WHERE c.oid = ?::oid

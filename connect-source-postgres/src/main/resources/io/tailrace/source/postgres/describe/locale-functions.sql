@@ -1,6 +1,6 @@
 -- The built-in functions whose result depends on more of a locale than on where its characters end,
 -- or on nothing of it. A fixed one takes the database's locale whatever its arguments' collation.
-SELECT oid, aspect, proname ~ '^jsonb_|record|to_ts|^ts_' AS fixed
+SELECT json_build_object('oid', oid, 'aspect', nullif(aspect, ''), 'fixed', proname ~ '^jsonb_|record|to_ts|^ts_')
 FROM pg_proc, LATERAL (SELECT CASE
   WHEN proname ~ '^(text_?|bttext|bpchar_?|name|btname|btarray|array_|btrecord|record_|jsonb_)(name|text)?(lt|le|gt|ge|cmp|larger|smaller)(name|text)?$'
     OR proname = 'array_sort' OR proname = 'width_bucket' AND pronargs = 2 THEN 'ORDER'

@@ -1,6 +1,6 @@
 -- The functions and types with the names in the parameter, as the record Callees.Named reads them.
 -- A member stands for its extension. It locks nothing.
-WITH wanted AS (SELECT $1::name[] AS names),
+WITH wanted AS (SELECT ?::name[] AS names),
 objects(id, class, oid, namespace, name) AS (
   SELECT 'f' || oid, tableoid, oid, pronamespace, proname FROM wanted, pg_proc WHERE proname = ANY (names) AND oid >= 16384
   UNION ALL

@@ -1,6 +1,6 @@
--- Every relation of the users', as the record SourceRelation reads it. The parameter is the
--- administrator's publication, or null. It locks nothing.
-WITH given AS (SELECT $1::text AS publication)
+-- The users' relations, as SourceRelation reads them. The parameters are the administrator's
+-- publication or null, and the oids of the relations or null for all. It locks nothing.
+WITH given AS NOT MATERIALIZED (SELECT ?::text AS publication, ?::oid[] AS oids)
 SELECT json_build_object(
   'name', json_build_object('id', c.oid::text, 'schema', n.nspname, 'table', c.relname),
   'ancestors', ARRAY(
@@ -12,7 +12,7 @@ SELECT json_build_object(
     SELECT coalesce(json_object_agg(attnum, attname), '{}') FROM pg_attribute
     WHERE attrelid = c.oid AND c.relkind IN ('r', 'p', 'f') AND attnum > 0 AND NOT attisdropped),
   'mirrorable', c.relkind IN ('r', 'p') AND (publication IS NULL OR (n.nspname, c.relname) IN (
-    SELECT schemaname, tablename FROM pg_publication_tables WHERE pubname = (TABLE given))))
+    SELECT schemaname, tablename FROM pg_publication_tables WHERE pubname = (SELECT publication FROM given))))
 FROM given, pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE c.relkind IN ('r', 'p', 'f', 'm', 'v', 'S') AND c.relpersistence <> 't' AND c.oid >= 16384
-  AND n.nspname !~ '^pg_' AND n.nspname NOT IN ('information_schema', 'tailrace')
+  AND (oids IS NULL OR c.oid = ANY (oids)) AND n.nspname !~ '^pg_' AND n.nspname NOT IN ('information_schema', 'tailrace')

@@ -11,7 +11,6 @@ import io.tailrace.postgres.testing.TestServer;
 import io.tailrace.source.postgres.Capture;
 import io.tailrace.source.postgres.ddl.watch.CatalogSnapshot;
 import io.tailrace.source.postgres.ddl.watch.RetakeLimit;
-import io.tailrace.source.postgres.jdbc.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -103,7 +102,7 @@ class ConcurrentRenameCheckTest {
       for (int i = 0; i < 8; i++) {
         String meanwhile =
             i == 0 ? "TRUNCATE t" : "ALTER TABLE t RENAME c%d TO c%d".formatted(i - 1, i);
-        Sql.Work<Boolean> look =
+        Queries.Work<Boolean> look =
             () -> {
               Queries.execute(connection, "SELECT 1");
               database.execute(meanwhile);
@@ -126,7 +125,7 @@ class ConcurrentRenameCheckTest {
       DescriptionReader reader =
           new DescriptionReader(capture.settings().catalog(), ExpressionAllowlist.read(connection));
       List<String> table = database.query("SELECT 't'::regclass::oid");
-      Sql.Work<DescriptionSet> overtaken =
+      Queries.Work<DescriptionSet> overtaken =
           () -> {
             reader.read(connection, table);
             // Stands in for the instant in which a session sees half of a DROP TYPE.

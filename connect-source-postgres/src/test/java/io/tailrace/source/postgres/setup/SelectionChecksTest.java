@@ -9,7 +9,6 @@ import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
 import io.tailrace.source.postgres.Capture;
 import io.tailrace.source.postgres.config.PostgresSettings;
-import io.tailrace.source.postgres.ddl.SchemaTracker;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -125,7 +124,7 @@ class SelectionChecksTest {
     Findings findings = new Findings();
     try (Connection connection = Sessions.open(parsed.url(), "test")) {
       Queries.execute(connection, "SET default_transaction_read_only = on");
-      SchemaTracker.check(parsed.catalog(), connection, findings);
+      SelectionChecks.validate(parsed.catalog(), connection, findings);
     }
     return findings.all();
   }

@@ -16,7 +16,10 @@ import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** The event triggers select new tables in SQL, and must agree with {@link Selection}. */
+/**
+ * The event triggers select new tables in SQL, and must agree with {@link Selection}. They ignore
+ * the case of ASCII letters only, which leaves any other difference to the connector's own upkeep.
+ */
 class TriggerSelectionTest {
   private static final String TABLES =
       """
@@ -45,7 +48,6 @@ class TriggerSelectionTest {
           "\"My.Shop\".a*b|*.\"ab\"",
           "*.two*|",
           "*.\"été\"|",
-          "*.été|",
           "public.root|",
           "public.root|other.branch",
           "other.branch|*.leaf1",

@@ -10,7 +10,8 @@ import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
 import io.tailrace.source.postgres.config.PostgresSettings;
 import io.tailrace.source.postgres.ddl.watch.CrashGuard;
-import io.tailrace.source.postgres.ddl.watch.WarningLog;
+import io.tailrace.source.postgres.setup.ConnectorRegistry;
+import io.tailrace.source.postgres.setup.WarningLog;
 import io.tailrace.source.postgres.slot.SlotCheckpoint;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -30,7 +31,7 @@ class ReplicationSessionTest {
   /** A head that is not flushed is never streamed, and the copy that waits for it never ends. */
   @Test
   void aHeadIsFlushedThoughAnAcknowledgementRunsBesideIt(@TempDir Path folder) throws Exception {
-    ReplicationSession session = attachment(folder);
+    ReplicationSession session = session(folder);
     try {
       session.connect();
       String epoch = session.openFirst().epoch();
@@ -60,8 +61,8 @@ class ReplicationSessionTest {
   }
 
   @Test
-  void anAbandonedTaskCannotTurnTheLedgerBack(@TempDir Path folder) throws SQLException {
-    ReplicationSession session = attachment(folder);
+  void anAbandonedTaskCannotTurnTheCheckpointBack(@TempDir Path folder) throws SQLException {
+    ReplicationSession session = session(folder);
     try (Connection abandoned = database.connect()) {
       session.connect();
       String epoch = session.openFirst().epoch();
@@ -69,23 +70,27 @@ class ReplicationSessionTest {
       SourceOffset latest = offset(epoch, session.head());
       session.acknowledge(latest);
 
-      session.catalog().record(abandoned, SlotCheckpoint.of(epoch, old));
-      session
-          .catalog()
-          .record(abandoned, SlotCheckpoint.of("earlier", offset("earlier", session.head())));
+      String slot = PostgresSettings.of(config()).catalog().slot();
+      ConnectorRegistry.record(abandoned, slot, SlotCheckpoint.of(epoch, old));
+      ConnectorRegistry.record(
+          abandoned, slot, SlotCheckpoint.of("earlier", offset("earlier", session.head())));
 
-      assertThat(session.catalog().checkpoint(abandoned).orElseThrow().successorOf(old))
+      assertThat(ConnectorRegistry.checkpoint(abandoned, slot).orElseThrow().successorOf(old))
           .contains(latest);
     } finally {
       session.close();
     }
   }
 
-  private ReplicationSession attachment(Path folder) {
+  private Map<String, String> config() {
     Map<String, String> config = new HashMap<>(database.connectionConfig());
     config.put("topic.prefix", database.name());
+    return config;
+  }
+
+  private ReplicationSession session(Path folder) {
     return new ReplicationSession(
-        PostgresSettings.of(config),
+        PostgresSettings.of(config()),
         new SourceMetrics(new Spool(folder, 0)),
         new WarningLog(),
         new CrashGuard());

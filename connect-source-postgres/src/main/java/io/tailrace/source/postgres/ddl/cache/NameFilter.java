@@ -2,6 +2,7 @@ package io.tailrace.source.postgres.ddl.cache;
 
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
+import io.tailrace.source.postgres.describe.ObjectName;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
@@ -43,9 +44,7 @@ final class NameFilter {
     List<Layout.Field> fields = layout.fields();
     return IntStream.range(0, fields.size())
         .filter(
-            i ->
-                ObjectNameGuard.isNameType(fields.get(i).type())
-                    || fields.get(i).type().contains("."))
+            i -> ObjectName.isNameType(fields.get(i).type()) || fields.get(i).type().contains("."))
         .toArray();
   }
 

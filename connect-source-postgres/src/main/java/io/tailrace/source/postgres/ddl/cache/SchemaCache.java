@@ -4,9 +4,9 @@ import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Fingerprint;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.source.api.Feed;
-import io.tailrace.source.postgres.catalog.CatalogObject;
 import io.tailrace.source.postgres.catalog.TableFingerprint;
 import io.tailrace.source.postgres.catalog.XidSnapshot;
+import io.tailrace.source.postgres.ddl.watch.CatalogSnapshot;
 import io.tailrace.source.postgres.describe.TableOutline;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -51,7 +51,7 @@ public final class SchemaCache {
   }
 
   /** Has every route asked for again. */
-  void reroute() {
+  public void reroute() {
     version++;
   }
 
@@ -61,8 +61,13 @@ public final class SchemaCache {
 
   /** The tables whose values may name objects. */
   public List<String> tablesThatName() {
-    naming.removeIf(id -> table(id).filter(TableOutline::namesObjects).isEmpty());
+    naming.removeIf(id -> table(id).filter(this::namesObjects).isEmpty());
     return List.copyOf(naming);
+  }
+
+  /** A column may have another table's row type, which is not read when only this table is. */
+  private boolean namesObjects(TableOutline outline) {
+    return outline.namesObjects() || mayName(outline.types());
   }
 
   /** From any thread: whether the values of any of these tables may name objects. */
@@ -75,12 +80,14 @@ public final class SchemaCache {
   }
 
   public void remember(TableOutline outline) {
+    String id = outline.table().id();
     usedTypes.addAll(outline.types());
-    if (outline.namesObjects()) {
-      naming.add(outline.table().id());
-    }
-    if (!outline.equals(tables.put(outline.table().id(), outline))) {
+    if (!outline.equals(tables.put(id, outline))) {
       version++;
+    }
+    if (namesObjects(outline) && naming.add(id) && usedTypes.contains(id)) {
+      // The tables that have its row type need not have changed, and so may not be described again.
+      tablesUsing(id::equals).forEach(user -> remember(table(user).orElseThrow()));
     }
   }
 
@@ -91,9 +98,10 @@ public final class SchemaCache {
         .or(() -> table(id).map(TableOutline::fingerprint));
   }
 
-  public List<String> tablesWith(Predicate<Set<String>> types) {
+  /** The tables that use one of these types. */
+  public List<String> tablesUsing(Predicate<String> types) {
     return tables.values().stream()
-        .filter(outline -> types.test(outline.types()))
+        .filter(outline -> outline.types().stream().anyMatch(types))
         .map(outline -> outline.table().id())
         .toList();
   }
@@ -106,6 +114,14 @@ public final class SchemaCache {
   public boolean isNewerThan(XidSnapshot snapshot, String id) {
     Long xid = changes.get(id);
     return xid != null && !snapshot.sees(xid);
+  }
+
+  /**
+   * The same for an object in a catalog snapshot, or for the table or view that it is a part of.
+   */
+  public boolean isNewerThan(CatalogSnapshot snapshot, String id) {
+    return isNewerThan(snapshot.xids(), id)
+        || isNewerThan(snapshot.xids(), snapshot.descriptions().index().subject(id));
   }
 
   /** The same, but a transaction sees its own changes. */
@@ -171,23 +187,21 @@ public final class SchemaCache {
     version++;
   }
 
-  public void markBroken(Feed feed, CatalogObject table, String cause) {
-    if (has(feed, table.id())) {
-      version++;
+  /** Invalidates those of the chosen tables that use one of these types. */
+  public void invalidateUsers(Feed feed, Set<String> types, Predicate<String> tables) {
+    if (types.stream().anyMatch(usedTypes::contains)) {
+      tablesUsing(types::contains).stream()
+          .filter(tables)
+          .forEach(table -> invalidate(feed, table, "a type that it uses has changed"));
     }
-    feed.markBroken(table.id(), table.label(), cause);
   }
 
-  public void readmit(Feed feed, Table table) {
-    feed.readmit(table);
-    version++;
-  }
-
-  public void forget(Feed feed, String id) {
+  /** The feed has forgotten a table that left the selection. */
+  public void depart(String id) {
     LOG.warn(
         "The table {} is no longer selected or published. The target keeps it as it is",
         table(id).map(outline -> outline.table().label()).orElse("with the oid " + id));
-    feed.forget(id);
+
     departed.add(id);
     tables.remove(id);
     sent.remove(id);

@@ -21,15 +21,15 @@ import java.util.TreeMap;
  */
 public final class TypeTextGuard {
   /** The offset's note that holds {@link #changedAt}, since such a writer may outlast the task. */
-  private static final String NOTE = "respelled";
+  private static final String CHANGES_NOTE = "respelled";
 
-  /** The note that holds {@link #spellings}. */
-  private static final String SPELLINGS = "spellings";
+  /** The note that holds {@link #digests}. */
+  private static final String DIGESTS_NOTE = "spellings";
 
   private final SchemaCache cache;
 
   /** For each type that no event has changed since a look, its digest in that look. */
-  private final Map<String, String> spellings = new TreeMap<>();
+  private final Map<String, String> digests = new TreeMap<>();
 
   /** For each type, the end of the last unit that changed the text of its values. */
   private final Map<String, Position> changedAt = new TreeMap<>();
@@ -44,22 +44,22 @@ public final class TypeTextGuard {
   }
 
   public void resume(SourceOffset offset) {
-    Json.read(offset.notes().getOrDefault(NOTE, "{}"), JsonNode.class)
+    Json.read(offset.notes().getOrDefault(CHANGES_NOTE, "{}"), JsonNode.class)
         .properties()
         .forEach(type -> changedAt.put(type.getKey(), Position.parse(type.getValue().asText())));
-    Json.read(offset.notes().getOrDefault(SPELLINGS, "{}"), JsonNode.class)
+    Json.read(offset.notes().getOrDefault(DIGESTS_NOTE, "{}"), JsonNode.class)
         .properties()
-        .forEach(type -> spellings.put(type.getKey(), type.getValue().asText()));
+        .forEach(type -> digests.put(type.getKey(), type.getValue().asText()));
   }
 
   /** The stream gives no first change, but 0, for a transaction that a subscription applied. */
-  public void begin(Position firstChange, Position unitEnd) {
-    end = unitEnd;
+  public void begin(Position firstChange, Position transactionEnd) {
+    end = transactionEnd;
     overtaken.clear();
     changedAt.forEach(
         (type, at) -> {
           if (firstChange.major() != 0 && at.isAfter(firstChange)) {
-            overtaken.addAll(cache.tablesWith(used -> used.contains(type)));
+            overtaken.addAll(cache.tablesUsing(type::equals));
             cache.reroute();
           }
         });
@@ -73,10 +73,10 @@ public final class TypeTextGuard {
             .toList();
     if (!respelled.isEmpty()) {
       respelled.forEach(type -> changedAt.put(type, end));
-      feed.note(NOTE, Json.write(changedAt));
+      feed.note(CHANGES_NOTE, Json.write(changedAt));
     }
-    if (spellings.keySet().removeAll(Set.copyOf(event.changed()))) {
-      feed.note(SPELLINGS, Json.write(spellings));
+    if (digests.keySet().removeAll(Set.copyOf(event.changed()))) {
+      feed.note(DIGESTS_NOTE, Json.write(digests));
     }
   }
 
@@ -88,21 +88,19 @@ public final class TypeTextGuard {
   }
 
   /** With event triggers, before a look is applied. */
-  public void compare(CatalogSnapshot look, Feed feed) {
-    Map<String, String> now = new TreeMap<>(look.descriptions().textDigests());
-    now.keySet().removeIf(type -> cache.isNewerThan(look.xids(), type));
+  public void compare(CatalogSnapshot snapshot, Feed feed) {
+    Map<String, String> now = new TreeMap<>(snapshot.descriptions().index().textDigests());
+    now.keySet().removeIf(type -> cache.isNewerThan(snapshot, type));
     now.forEach(
         (type, digest) -> {
-          if (!spellings.getOrDefault(type, digest).equals(digest)) {
-            cache.tablesWith(used -> used.contains(type)).stream()
-                .filter(table -> SchemaCache.has(feed, table))
-                .forEach(table -> cache.invalidate(feed, table, "a type that it uses has changed"));
+          if (!digests.getOrDefault(type, digest).equals(digest)) {
+            cache.invalidateUsers(feed, Set.of(type), table -> SchemaCache.has(feed, table));
           }
         });
-    if (!now.equals(spellings)) {
-      spellings.clear();
-      spellings.putAll(now);
-      feed.note(SPELLINGS, Json.write(spellings));
+    if (!now.equals(digests)) {
+      digests.clear();
+      digests.putAll(now);
+      feed.note(DIGESTS_NOTE, Json.write(digests));
     }
   }
 

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.tailrace.core.model.Json;
 import io.tailrace.source.postgres.catalog.ObjectFacts;
 import io.tailrace.source.postgres.catalog.TableFingerprint;
+import io.tailrace.source.postgres.catalog.XidSnapshot;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -27,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 public record DdlEvent(
     String command,
     long xid,
-    String snapshot,
+    XidSnapshot snapshot,
     boolean more,
     List<String> changed,
     List<String> dropped,

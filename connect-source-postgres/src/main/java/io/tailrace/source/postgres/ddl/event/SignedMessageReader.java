@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.core.model.Position;
+import io.tailrace.postgres.Queries;
 import io.tailrace.source.postgres.encoding.ServerEncoding;
-import io.tailrace.source.postgres.jdbc.Sql;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
@@ -31,7 +31,7 @@ public final class SignedMessageReader {
   private static final String ALGORITHM = "HmacSHA256";
   private static final int SIGNATURE = 64;
 
-  private final Sql.Work<Optional<byte[]>> keys;
+  private final Queries.Work<Optional<byte[]>> keys;
   private final ServerEncoding encoding;
   private final Set<String> noncesAtStamp = new HashSet<>();
   private ByteArrayOutputStream pieces = new ByteArrayOutputStream();
@@ -45,7 +45,7 @@ public final class SignedMessageReader {
    * @param recentXid the 64 bits of a transaction id near those that the stream will begin with
    */
   public SignedMessageReader(
-      Sql.Work<Optional<byte[]>> keys, long recentXid, ServerEncoding encoding)
+      Queries.Work<Optional<byte[]>> keys, long recentXid, ServerEncoding encoding)
       throws SQLException {
     this.encoding = encoding;
     this.keys = keys;

@@ -1,77 +1,92 @@
 package io.tailrace.source.postgres.ddl.watch;
 
 import io.tailrace.core.model.Position;
-import io.tailrace.source.postgres.jdbc.Line;
+import io.tailrace.core.runtime.Pool;
 import java.sql.SQLException;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hands looks to the stream's thread once the stream has passed all that they saw, and never one
- * that is older than what the feed has heard. Rounds tell their age: a look is newer than whatever
- * ended the rounds before its own.
+ * Hands catalog snapshots to the stream's thread once the stream has passed all that they saw, and
+ * never one that is older than what the feed has been told. They come from the watcher, and from
+ * table snapshots. Generations tell their age: a catalog snapshot is newer than whatever ended the
+ * generations before its own.
  */
 public final class CatalogSnapshotQueue {
   private @Nullable Pending ofWatcher;
-  private @Nullable Pending ofSnapshot;
-  private long round;
-  private long takenRound;
-  private boolean wanted;
+  private @Nullable Pending ofTableSnapshot;
+  private @Nullable Set<String> requested;
+  private long generation;
+  private long takenGeneration;
   private boolean closed;
 
-  private record Pending(CatalogSnapshot look, Position position, long round) {}
+  private record Pending(CatalogSnapshot snapshot, Position position, long generation) {}
 
-  /** Asks the watcher for a look, whether or not the catalog has changed. */
-  public synchronized void want() {
-    wanted = true;
+  /** The ids that a catalog snapshot must describe even if unchanged, and its generation. */
+  record Request(Set<String> ids, long generation) {}
+
+  /** Asks the watcher for a catalog snapshot of what has changed, and of these objects. */
+  public synchronized void request(Collection<String> ids) {
+    requested = Objects.requireNonNullElseGet(requested, HashSet::new);
+    requested.addAll(ids);
   }
 
-  /** A newer look does not replace one that waits, or a lagging stream would never reach any. */
+  public void requestEverything() {
+    request(Set.of(CatalogScanner.EVERYTHING));
+  }
+
+  /** A newer one does not replace one that waits, or a lagging stream would never reach any. */
   synchronized boolean isDue() {
-    return wanted && ofWatcher == null;
+    return requested != null && ofWatcher == null;
   }
 
-  /** The watcher is about to look. Returns the round to give with the look. */
-  synchronized long begin() {
-    wanted = false;
-    return round;
+  /** The watcher is about to take a catalog snapshot. */
+  synchronized Request begin() {
+    Request request = new Request(Objects.requireNonNullElse(requested, Set.of()), generation);
+    requested = null;
+    return request;
   }
 
-  /** The feed may hear of a later catalog than any look so far has seen. Returns the new round. */
+  /** The feed may learn of a later catalog than any snapshot so far. Returns the new generation. */
   public synchronized long outdate() {
-    return ++round;
+    return ++generation;
   }
 
-  synchronized void fromWatcher(CatalogSnapshot look, Position position, long lookRound) {
-    ofWatcher = new Pending(look, position, lookRound);
+  synchronized void fromWatcher(CatalogSnapshot snapshot, Position position, Request request) {
+    ofWatcher = new Pending(snapshot, position, request.generation());
   }
 
-  public synchronized void fromSnapshot(CatalogSnapshot look, Position position, long lookRound) {
-    ofSnapshot = new Pending(look, position, lookRound);
+  public synchronized void fromTableSnapshot(
+      CatalogSnapshot snapshot, Position position, long itsGeneration) {
+    ofTableSnapshot = new Pending(snapshot, position, itsGeneration);
   }
 
-  /** Waits until the stream has dealt with the look from a snapshot, if there is one. */
-  public synchronized void awaitSnapshotTaken() throws SQLException {
+  /** Waits until the stream has dealt with the one from a table snapshot, if there is one. */
+  public synchronized void awaitTaken() throws SQLException {
     try {
-      while (ofSnapshot != null && !closed) {
+      while (ofTableSnapshot != null && !closed) {
         wait();
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    if (ofSnapshot != null) {
-      throw Line.closed();
+    if (ofTableSnapshot != null) {
+      throw Pool.ended();
     }
   }
 
   public synchronized @Nullable CatalogSnapshot take(Position position) {
-    Pending snapshot = ofSnapshot;
-    if (snapshot != null && !snapshot.position().isAfter(position)) {
-      ofSnapshot = null;
+    Pending exported = ofTableSnapshot;
+    if (exported != null && !exported.position().isAfter(position)) {
+      ofTableSnapshot = null;
       notifyAll();
-      if (takenRound < snapshot.round()) {
-        // A newer look may have been taken between the snapshot and the start of its round.
-        wanted = true;
-        return snapshot.look();
+      if (takenGeneration < exported.generation()) {
+        // A newer one may have been taken between the export and the start of its generation.
+        requestEverything();
+        return exported.snapshot();
       }
     }
     Pending watched = ofWatcher;
@@ -79,15 +94,15 @@ public final class CatalogSnapshotQueue {
       return null;
     }
     ofWatcher = null;
-    if (watched.round() != round) {
-      wanted = true;
+    if (watched.generation() != generation) {
+      requestEverything();
       return null;
     }
-    takenRound = round;
-    return watched.look();
+    takenGeneration = generation;
+    return watched.snapshot();
   }
 
-  public synchronized void close() {
+  synchronized void close() {
     closed = true;
     notifyAll();
   }

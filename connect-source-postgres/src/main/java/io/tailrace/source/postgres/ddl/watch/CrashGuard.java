@@ -1,7 +1,7 @@
 package io.tailrace.source.postgres.ddl.watch;
 
+import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
-import io.tailrace.source.postgres.jdbc.Sql;
 import java.sql.SQLException;
 import org.apache.kafka.connect.errors.ConnectException;
 
@@ -15,7 +15,7 @@ public final class CrashGuard {
   private int inARow;
 
   /** Does the first reading on a new connection. */
-  public <T> T attempt(Sql.Work<T> reading) throws SQLException {
+  public <T> T attempt(Queries.Work<T> reading) throws SQLException {
     try {
       T result = reading.run();
       inARow = 0;

@@ -18,8 +18,8 @@ public final class RetakeLimit {
   private final AtomicInteger inARow = new AtomicInteger();
 
   /** Throws a transient failure to ask for another look. */
-  public void check(CatalogSnapshot look, Connection inSnapshot) throws SQLException {
-    if (!look.descriptions().aheadOf(inSnapshot).isEmpty()
+  public void check(CatalogSnapshot snapshot, Connection inSnapshot) throws SQLException {
+    if (!DescriptionReader.aheadOf(snapshot.descriptions(), inSnapshot).isEmpty()
         && inARow.incrementAndGet() <= MOST_IN_A_ROW) {
       throw DescriptionReader.overtaken(null);
     }

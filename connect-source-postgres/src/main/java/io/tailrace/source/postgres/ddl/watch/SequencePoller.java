@@ -1,13 +1,13 @@
 package io.tailrace.source.postgres.ddl.watch;
 
 import io.tailrace.core.model.Description;
-import io.tailrace.core.source.api.Feed;
+import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.description.SequenceValue;
 import io.tailrace.source.postgres.catalog.CatalogObject;
-import io.tailrace.source.postgres.ddl.cache.SchemaCache;
-import io.tailrace.source.postgres.jdbc.Sql;
+import io.tailrace.source.postgres.jdbc.DecodingQueries;
 import io.tailrace.source.postgres.setup.SelectionChecks;
+import io.tailrace.source.postgres.setup.WarningLog;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -34,7 +35,7 @@ public final class SequencePoller {
       FROM unnest(?::oid[]) id, pg_sequence_last_value(id) value
       """;
 
-  /** One that has been dropped since the look is not among them: no grant would help. */
+  /** One that has been dropped meanwhile is not among them: no grant would help. */
   private static final String UNREADABLE =
       """
       SELECT oid FROM pg_class WHERE oid = ANY (?::oid[])
@@ -54,22 +55,24 @@ public final class SequencePoller {
 
   private record Carried(String quoted, long increment) {}
 
-  public SequencePoller(WarningLog warnings) {
+  SequencePoller(WarningLog warnings) {
     this.warnings = warnings;
   }
 
-  /** From now on reads the sequences that a look describes, and passes on every value once. */
-  void follow(Connection connection, CatalogSnapshot look) throws SQLException {
-    Map<String, Long> increments = look.descriptions().increments();
-    Set<String> unreadable = Set.copyOf(Sql.column(connection, UNREADABLE, increments.keySet()));
+  /**
+   * From now on reads the sequences that a catalog snapshot has, and passes on every value once.
+   */
+  void follow(Connection connection, CatalogSnapshot snapshot) throws SQLException {
+    Map<String, Long> increments = snapshot.descriptions().index().increments();
+    Set<String> unreadable = Set.copyOf(Queries.texts(connection, UNREADABLE, increments.keySet()));
     List<CatalogObject> refused = new ArrayList<>();
     carried = new HashMap<>();
-    for (CatalogObject item : look.objects()) {
-      Long increment = increments.get(item.id());
-      if (unreadable.contains(item.id())) {
-        refused.add(item);
+    for (CatalogObject object : snapshot.objects()) {
+      Long increment = increments.get(object.id());
+      if (unreadable.contains(object.id())) {
+        refused.add(object);
       } else if (increment != null) {
-        carried.put(item.id(), new Carried(item.quoted(), increment));
+        carried.put(object.id(), new Carried(object.quoted(), increment));
       }
     }
     if (!refused.isEmpty()) {
@@ -80,11 +83,11 @@ public final class SequencePoller {
     news.keySet().retainAll(carried.keySet());
     uncalled.retainAll(carried.keySet());
     last.forEach(news::putIfAbsent);
-    stir();
+    markDue();
   }
 
   /** A transaction has ended. Without one, a sequence moves only by a few unused values. */
-  void stir() {
+  void markDue() {
     calledDue = true;
     uncalledDue = true;
   }
@@ -106,22 +109,19 @@ public final class SequencePoller {
   }
 
   /** On the stream's thread. A value waits for its sequence's description. */
-  public void passOn(Feed feed, SchemaCache cache) {
-    if (news.isEmpty()) {
-      return;
-    }
+  public List<Description> takeValues(Predicate<String> isDescribed) {
     List<Description> values = new ArrayList<>();
     news.forEach(
         (id, value) -> {
-          if (cache.wasSent(id) && news.remove(id, value)) {
+          if (isDescribed.test(id) && news.remove(id, value)) {
             values.add(value.describe(SequenceValue.idOf(id)));
           }
         });
-    cache.describe(feed, values);
+    return values;
   }
 
   private void read(Connection connection, List<String> ids, boolean called) throws SQLException {
-    for (List<String> batch : Sql.batches(ids, BATCH)) {
+    for (List<String> batch : Queries.batches(ids, BATCH)) {
       if (!tryRead(connection, batch, called) && batch.size() > 1) {
         for (String id : batch) {
           tryRead(connection, List.of(id), called);
@@ -135,17 +135,17 @@ public final class SequencePoller {
     try {
       for (SequenceValue value :
           called
-              ? Sql.json(connection, SequenceValue.class, CALLED, ids)
-              : Sql.json(connection, SequenceValue.class, selectEach(ids))) {
+              ? DecodingQueries.json(connection, SequenceValue.class, CALLED, ids)
+              : DecodingQueries.json(connection, SequenceValue.class, selectEach(ids))) {
         if (called && !value.called()) {
           uncalled.add(value.sequence());
         } else {
-          saw(value);
+          record(value);
         }
       }
       return true;
     } catch (SQLException e) {
-      // Locked, dropped or renamed: the next look, or the next round, gets it.
+      // Locked, dropped or renamed: the next catalog snapshot, or the next poll, gets it.
       if (SqlStates.is(e, "55P03", "42", "3F000", "XX000")) {
         return false;
       }
@@ -163,7 +163,7 @@ public final class SequencePoller {
         .collect(Collectors.joining(" UNION ALL "));
   }
 
-  private void saw(SequenceValue value) {
+  private void record(SequenceValue value) {
     String id = value.sequence();
     Carried sequence = carried.get(id);
     SequenceValue before = last.get(id);

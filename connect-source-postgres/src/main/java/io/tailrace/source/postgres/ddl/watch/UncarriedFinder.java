@@ -5,10 +5,10 @@ import io.tailrace.postgres.description.Uncarried.Entry;
 import io.tailrace.source.postgres.catalog.CatalogObject;
 import io.tailrace.source.postgres.catalog.PublicationStatus;
 import io.tailrace.source.postgres.config.CatalogSettings;
-import io.tailrace.source.postgres.describe.DescriptionSet;
+import io.tailrace.source.postgres.describe.DescriptionIndex;
 import io.tailrace.source.postgres.encoding.StrayBytes;
-import io.tailrace.source.postgres.jdbc.Sql;
-import io.tailrace.source.postgres.setup.PublicationKeeper;
+import io.tailrace.source.postgres.jdbc.DecodingQueries;
+import io.tailrace.source.postgres.jdbc.SqlFiles;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  * Finds what the selection takes in and no description stands for. It names nothing that the user
  * has excluded, and nothing that belongs to such a table or column.
  */
-record UncarriedFinder(CatalogSettings settings, DescriptionSet described) {
-  private static final String UNCARRIED = Sql.query(UncarriedFinder.class, "uncarried");
+record UncarriedFinder(CatalogSettings settings, DescriptionIndex described) {
+  private static final String UNCARRIED = SqlFiles.read(UncarriedFinder.class, "uncarried");
 
   /**
    * See uncarried.sql.
@@ -42,12 +42,12 @@ record UncarriedFinder(CatalogSettings settings, DescriptionSet described) {
       List<String> columns,
       String reason) {}
 
-  Uncarried read(Connection connection, List<CatalogObject> items) throws SQLException {
-    List<Entry> entries = new ArrayList<>(described.strayBytes().leftOut());
-    items.forEach(item -> table(item).ifPresent(entries::add));
+  Uncarried read(Connection connection, List<CatalogObject> objects) throws SQLException {
+    List<Entry> entries = new ArrayList<>(described.leftOut());
+    objects.forEach(object -> table(object).ifPresent(entries::add));
     Map<String, CatalogObject> byId =
-        items.stream().collect(Collectors.toMap(CatalogObject::id, item -> item));
-    for (Found found : Sql.json(connection, Found.class, UNCARRIED)) {
+        objects.stream().collect(Collectors.toMap(CatalogObject::id, object -> object));
+    for (Found found : DecodingQueries.json(connection, Found.class, UNCARRIED)) {
       name(found, byId)
           .ifPresent(
               name -> entries.add(new Entry(found.id(), found.kind(), name, found.reason())));
@@ -60,15 +60,17 @@ record UncarriedFinder(CatalogSettings settings, DescriptionSet described) {
     return new Uncarried(entries, null);
   }
 
-  private Optional<Entry> table(CatalogObject item) {
-    if (item.table() == null || !item.status().isChosen(settings.selection())) {
+  private Optional<Entry> table(CatalogObject object) {
+    if (object.table() == null || !object.status().isChosen(settings.selection())) {
       return Optional.empty();
     }
-    boolean foreign = item.sort() == CatalogObject.Sort.FOREIGN;
+    boolean foreign = object.sort() == CatalogObject.Sort.FOREIGN;
     Optional<String> reason =
-        foreign ? Optional.of("PostgreSQL does not stream foreign tables") : reason(item.status());
+        foreign
+            ? Optional.of("PostgreSQL does not stream foreign tables")
+            : reason(object.status());
     return reason.map(
-        it -> new Entry(item.id(), foreign ? "foreign table" : "table", item.label(), it));
+        it -> new Entry(object.id(), foreign ? "foreign table" : "table", object.label(), it));
   }
 
   /** What an administrator's publication lacks, the administrator has excluded. */
@@ -76,7 +78,7 @@ record UncarriedFinder(CatalogSettings settings, DescriptionSet described) {
     if (!table.self().logged()) {
       return Optional.of("PostgreSQL does not stream unlogged tables");
     }
-    if (!settings.managed() || PublicationKeeper.canIdentify(table, settings.keyless())) {
+    if (!settings.managed() || table.isIdentifiable(settings.keyless())) {
       return Optional.empty();
     }
     return Optional.of(
@@ -87,9 +89,9 @@ record UncarriedFinder(CatalogSettings settings, DescriptionSet described) {
   }
 
   /** Empty if it is outside the selection. */
-  private Optional<String> name(Found found, Map<String, CatalogObject> items) {
+  private Optional<String> name(Found found, Map<String, CatalogObject> objects) {
     if (found.relation() != null) {
-      return Optional.ofNullable(items.get(found.relation()))
+      return Optional.ofNullable(objects.get(found.relation()))
           .filter(relation -> described.has(relation.id()) && hasAll(relation, found.columns()))
           .map(relation -> relation.label() + '.' + found.name());
     }

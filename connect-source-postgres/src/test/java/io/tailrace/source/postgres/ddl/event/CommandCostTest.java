@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
-import io.tailrace.source.postgres.jdbc.Sql;
 import io.tailrace.source.postgres.setup.TriggerInstaller;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -85,7 +84,7 @@ class CommandCostTest {
       for (int i = 0; i < 3; i++) {
         Queries.execute(session, command.replace("#", "" + i));
         String query = "SELECT sum(calls) FROM pg_stat_xact_user_functions";
-        calls.add(Integer.valueOf(Sql.value(session, query)));
+        calls.add(Integer.valueOf(Queries.text(session, query)));
       }
       Queries.execute(session, "ROLLBACK");
     }

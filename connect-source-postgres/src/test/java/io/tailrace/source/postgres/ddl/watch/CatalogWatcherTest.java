@@ -20,7 +20,7 @@ class CatalogWatcherTest {
   private static final int MOST_ROUNDS = 6;
 
   /** Every query for a table's definition, rights or name gives its name in this form. */
-  private static final Pattern TABLE_NAME = Pattern.compile("\"(t\\d+)\"");
+  private static final Pattern TABLE_NAME = Pattern.compile("\"(item\\d+)\"");
 
   @AutoClose private final TestDatabase database = TestServer.shared().createDatabase();
 
@@ -30,7 +30,7 @@ class CatalogWatcherTest {
         """
         CREATE TYPE mood AS ENUM ('sad'); CREATE TABLE hub (id int PRIMARY KEY); CREATE TABLE hidden ();
         DO $$ BEGIN FOR i IN 1..%d LOOP
-          EXECUTE 'CREATE TABLE t' || i || ' (id serial PRIMARY KEY, m mood, hub int REFERENCES hub)';
+          EXECUTE 'CREATE TABLE item' || i || ' (id serial PRIMARY KEY, m mood, hub int REFERENCES hub)';
         END LOOP; END $$
         """
             .formatted(TABLES));
@@ -43,7 +43,7 @@ class CatalogWatcherTest {
       capture.start();
       int fewest = Integer.MAX_VALUE;
       for (int round = 1; round <= MOST_ROUNDS && fewest > 1; round++) {
-        fewest = Math.min(fewest, tablesReadAfterAltering("t" + round, capture));
+        fewest = Math.min(fewest, tablesReadAfterAltering("item" + round, capture));
       }
 
       assertThat(fewest).isOne();

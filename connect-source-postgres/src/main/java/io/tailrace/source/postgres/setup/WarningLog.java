@@ -1,4 +1,4 @@
-package io.tailrace.source.postgres.ddl.watch;
+package io.tailrace.source.postgres.setup;
 
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
