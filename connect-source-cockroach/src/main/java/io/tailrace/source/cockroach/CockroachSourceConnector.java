@@ -3,7 +3,6 @@ package io.tailrace.source.cockroach;
 import io.tailrace.core.config.Findings;
 import io.tailrace.core.source.TailraceSourceConnector;
 import io.tailrace.core.source.api.SourceConfig;
-import io.tailrace.source.cockroach.check.CockroachPreflight;
 import io.tailrace.source.cockroach.config.CockroachSettings;
 import java.sql.SQLException;
 import org.apache.kafka.common.config.ConfigDef;

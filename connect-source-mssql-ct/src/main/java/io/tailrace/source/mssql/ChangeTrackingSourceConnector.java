@@ -3,7 +3,6 @@ package io.tailrace.source.mssql;
 import io.tailrace.core.config.Findings;
 import io.tailrace.core.source.TailraceSourceConnector;
 import io.tailrace.core.source.api.SourceConfig;
-import io.tailrace.source.mssql.check.SqlServerPreflight;
 import io.tailrace.source.mssql.config.SqlServerSettings;
 import io.tailrace.source.mssql.jdbc.Session;
 import java.sql.SQLException;

@@ -31,8 +31,7 @@ public final class Changefeed {
    * @param tables quoted, with database and schema, as they were named at the cursor
    * @param cursor the feed has the changes after it
    */
-  public Changefeed(
-      FeedReader reader, List<String> tables, Position cursor, Duration markInterval) {
+  Changefeed(FeedReader reader, List<String> tables, Position cursor, Duration markInterval) {
     this.reader = reader;
     String interval = "'" + markInterval.toMillis() + "ms'";
     targetsAndOptions =
@@ -42,7 +41,7 @@ public final class Changefeed {
   }
 
   /** Waits for the next message. */
-  public FeedMessage next() throws SQLException {
+  FeedMessage next() throws SQLException {
     return FeedMessage.parse(accepted ? reader.next() : first());
   }
 

@@ -10,7 +10,6 @@ import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.cockroach.catalog.BrokenTable;
 import io.tailrace.source.cockroach.catalog.CockroachCatalog;
 import io.tailrace.source.cockroach.catalog.CockroachTable;
-import io.tailrace.source.cockroach.check.VacatedNames;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

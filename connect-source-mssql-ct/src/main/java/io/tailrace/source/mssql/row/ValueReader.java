@@ -8,7 +8,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one value as PostgreSQL's text. The types that it holds without loss are read here. */
-public interface ValueReader {
+interface ValueReader {
   String HEX = "\\x";
 
   @Nullable String read(ResultSet row, int column) throws SQLException;

@@ -1,4 +1,4 @@
-package io.tailrace.source.cockroach.check;
+package io.tailrace.source.cockroach;
 
 import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.config.Findings;
@@ -16,10 +16,10 @@ import java.sql.SQLException;
 import java.util.Optional;
 
 /** The checks of {@code validate()}: they find what would stop the task, and change nothing. */
-public record CockroachPreflight(CockroachSettings settings, Findings findings) {
+record CockroachPreflight(CockroachSettings settings, Findings findings) {
   private static final String IS_ADMIN = "SELECT pg_has_role('admin', 'MEMBER')";
 
-  public void run() throws SQLException {
+  void run() throws SQLException {
     try (Pool<Connection> connections = CockroachConnections.to(settings.url())) {
       CockroachServer server = CockroachServer.identify(connections, settings.url());
       Selection selection = settings.shared().selection();

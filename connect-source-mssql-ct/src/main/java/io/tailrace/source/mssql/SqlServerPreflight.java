@@ -1,4 +1,4 @@
-package io.tailrace.source.mssql.check;
+package io.tailrace.source.mssql;
 
 import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.config.Findings;
@@ -22,11 +22,11 @@ import java.util.List;
 import java.util.Set;
 
 /** The checks of {@code validate()}. They change nothing. */
-public record SqlServerPreflight(Session session, SqlServerSettings settings, Findings findings) {
+record SqlServerPreflight(Session session, SqlServerSettings settings, Findings findings) {
   private static final String KEYED =
       "SELECT i.object_id FROM sys.indexes AS i WHERE i.is_primary_key = 1";
 
-  public void run() throws SQLException {
+  void run() throws SQLException {
     DatabaseState database = DatabaseState.read(session);
     if (database.readOnly()) {
       findings.error(ConfigKeys.URL, database.notWritable());

@@ -1,4 +1,4 @@
-package io.tailrace.source.cockroach.check;
+package io.tailrace.source.cockroach.schema;
 
 import io.tailrace.core.model.Position;
 import io.tailrace.postgres.Queries;
@@ -7,7 +7,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 
 /** What a query finds of a table at some time. It tells more than the catalog, which omits some. */
-public enum TablePresence {
+enum TablePresence {
   ABSENT,
   READABLE,
   FORBIDDEN,
@@ -17,8 +17,7 @@ public enum TablePresence {
   UNKNOWN;
 
   /** By id, since a name can have stood for several tables. */
-  public static TablePresence of(Connection connection, String table, Position time)
-      throws SQLException {
+  static TablePresence of(Connection connection, String table, Position time) throws SQLException {
     try {
       Queries.execute(
           connection,

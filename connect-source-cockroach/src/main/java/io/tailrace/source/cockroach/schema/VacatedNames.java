@@ -1,4 +1,4 @@
-package io.tailrace.source.cockroach.check;
+package io.tailrace.source.cockroach.schema;
 
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Json;
@@ -18,23 +18,23 @@ import java.util.TreeMap;
  * @param byName by quoted name
  */
 public record VacatedNames(Map<String, Vacancy> byName) {
-  public static final VacatedNames NONE = new VacatedNames(Map.of());
+  static final VacatedNames NONE = new VacatedNames(Map.of());
   private static final String NOTE = "vacated";
 
   /** Which table had the name, and a time by which it had left. */
   record Vacancy(String table, Position since) {}
 
-  public static VacatedNames of(SourceOffset offset) {
+  static VacatedNames of(SourceOffset offset) {
     String note = offset.notes().get(NOTE);
     return note == null ? NONE : Json.read(note, VacatedNames.class);
   }
 
-  public void note(Feed out) {
+  void note(Feed out) {
     out.note(NOTE, Json.write(this));
   }
 
   /** Once the stream has gone from these tables to those of the catalog. */
-  public VacatedNames after(Collection<CockroachTable> before, CockroachCatalog now) {
+  VacatedNames after(Collection<CockroachTable> before, CockroachCatalog now) {
     Map<String, Vacancy> names = new TreeMap<>(byName);
     for (CockroachTable table : before) {
       if (now.existing().contains(table.id()) && !now.tables().containsKey(table.id())) {
@@ -46,7 +46,7 @@ public record VacatedNames(Map<String, Vacancy> byName) {
   }
 
   /** Since when the table's name has been vacant, if another table had it. */
-  public Optional<Position> takenBy(CockroachTable table) {
+  Optional<Position> takenBy(CockroachTable table) {
     return Optional.ofNullable(byName.get(table.quotedName()))
         .filter(vacancy -> !vacancy.table().equals(table.id()))
         .map(Vacancy::since);

@@ -1,4 +1,4 @@
-package io.tailrace.source.cockroach.check;
+package io.tailrace.source.cockroach.schema;
 
 import io.tailrace.core.model.Position;
 import io.tailrace.core.source.api.PositionLostException;
@@ -15,7 +15,7 @@ import java.util.TreeSet;
  * Makes sure that the tables that are new in a catalog snapshot were created, and not restored from
  * a backup. A restored one would replace newer rows on the target.
  */
-public record CockroachRestoreCheck(CockroachServer server, CockroachCatalog now) {
+record CockroachRestoreCheck(CockroachServer server, CockroachCatalog now) {
   /** A restore is a job of several transactions, and takes far longer. */
   private static final long RESOLUTION_NANOS = 1_000_000;
 
@@ -25,7 +25,7 @@ public record CockroachRestoreCheck(CockroachServer server, CockroachCatalog now
    * @param known the tables that the target may have
    * @param since when those were all the selected tables
    */
-  public void run(Set<String> known, Position since, VacatedNames vacated) throws SQLException {
+  void run(Set<String> known, Position since, VacatedNames vacated) throws SQLException {
     Set<String> selected = new TreeSet<>(now.tables().keySet());
     selected.addAll(now.broken().keySet());
     // The names of tables that are gone may be unknown, so any new table can have taken one.

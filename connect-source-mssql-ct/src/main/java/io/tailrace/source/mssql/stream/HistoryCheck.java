@@ -1,4 +1,4 @@
-package io.tailrace.source.mssql.check;
+package io.tailrace.source.mssql.stream;
 
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;

@@ -1,4 +1,4 @@
-package io.tailrace.source.mssql.check;
+package io.tailrace.source.mssql.row;
 
 import io.tailrace.core.runtime.Pool;
 import io.tailrace.core.source.api.PositionLostException;
