@@ -20,6 +20,7 @@ import io.tailrace.source.mssql.row.TypeMapping;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiConsumer;
 
 /** The checks of {@code validate()}. They change nothing. */
 record SqlServerPreflight(Session session, SqlServerSettings settings, Findings findings) {
@@ -43,7 +44,9 @@ record SqlServerPreflight(Session session, SqlServerSettings settings, Findings 
       findings.warning(ConfigKeys.URL, database.snapshotIsolationOff());
     }
     warnIfRestoresGoUnseen(database);
-    CatalogVisibility.fault(session).ifPresent(this::reportPartialCatalog);
+    BiConsumer<String, String> report =
+        settings.allowsFilters() ? findings::warning : findings::error;
+    CatalogVisibility.fault(session).ifPresent(fault -> report.accept(ConfigKeys.URL, fault));
     checkTables(database);
   }
 
@@ -58,14 +61,6 @@ record SqlServerPreflight(Session session, SqlServerSettings settings, Findings 
           "The login sees neither the database's recovery fork nor its last commit, so a restore"
               + " in place or a forced failover can go unnoticed. Run: GRANT VIEW DATABASE STATE TO "
               + Session.quote(database.user()));
-    }
-  }
-
-  private void reportPartialCatalog(String fault) {
-    if (!settings.allowsFilters()) {
-      findings.error(ConfigKeys.URL, fault);
-    } else {
-      findings.warning(ConfigKeys.URL, fault);
     }
   }
 
@@ -140,9 +135,8 @@ record SqlServerPreflight(Session session, SqlServerSettings settings, Findings 
         && TypeMapping.hasSpellings(column)) {
       findings.warning(
           SqlServerSettings.TEXT_KEYS,
-          "If the key "
-              + subject
-              + " changes only in case or trailing spaces, the old row can stay.");
+          "If the key %s changes only in case or trailing spaces, the old row can stay."
+              .formatted(subject));
     }
   }
 

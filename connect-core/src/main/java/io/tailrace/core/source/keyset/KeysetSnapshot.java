@@ -18,6 +18,15 @@ import org.jspecify.annotations.Nullable;
  * changes are upserts and deletes: the backfill then only repeats what they have.
  */
 public final class KeysetSnapshot implements Snapshot {
+  /**
+   * One chunk of a table, as plain values: the rows that follow a key, in the key's order.
+   *
+   * @param after the values of the last key of the chunk before, as text; empty for the first chunk
+   * @param limit the most rows to read
+   * @param asOf the rows hold every change up to here; a database with a history reads as of it
+   */
+  public record KeyRange(List<String> after, int limit, Position asOf) {}
+
   /** The database's part, for one table. */
   public interface ChunkReader {
     Table table();

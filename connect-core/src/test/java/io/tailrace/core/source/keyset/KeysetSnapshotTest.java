@@ -7,6 +7,7 @@ import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.source.api.Snapshot;
+import io.tailrace.core.source.keyset.KeysetSnapshot.KeyRange;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

@@ -92,20 +92,18 @@ public record CockroachServer(
 
   /** From v26.1 a session has to opt in to {@code crdb_internal}, which the server logs. */
   private static String clusterId(Pool<Connection> connections) throws SQLException {
+    Pool.Work<Connection, String> optedIn =
+        connection -> {
+          Queries.execute(connection, "BEGIN");
+          Queries.execute(connection, "SET LOCAL allow_unsafe_internals = true");
+          String answer = Queries.texts(connection, CLUSTER_ID).get(0);
+          Queries.execute(connection, "COMMIT");
+          return answer;
+        };
     Optional<String> id = ifAllowed(connections, CLUSTER_ID);
-    if (id.isEmpty()) {
-      id =
-          ifAllowed(
-              connections,
-              connection -> {
-                Queries.execute(connection, "BEGIN");
-                Queries.execute(connection, "SET LOCAL allow_unsafe_internals = true");
-                String answer = Queries.texts(connection, CLUSTER_ID).get(0);
-                Queries.execute(connection, "COMMIT");
-                return answer;
-              });
-    }
-    return id.orElse(CockroachLineage.HIDDEN);
+    return id.isPresent()
+        ? id.get()
+        : ifAllowed(connections, optedIn).orElse(CockroachLineage.HIDDEN);
   }
 
   private static boolean cachesCatalog(Pool<Connection> connections, String version)

@@ -129,12 +129,8 @@ record TableInspector(Connection connection, TableSummary table, Selection selec
   }
 
   private BrokenTableException keyRefusal(String cause) {
-    return refusal(
-        cause
-            + ". Run ALTER TABLE "
-            + name()
-            + " ALTER PRIMARY KEY USING COLUMNS (...)"
-            + OR_EXCLUDE);
+    String remedy = "Run ALTER TABLE " + name() + " ALTER PRIMARY KEY USING COLUMNS (...)";
+    return refusal(cause + ". " + remedy + OR_EXCLUDE);
   }
 
   private BrokenTableException refusal(String causeAndRemedy) {

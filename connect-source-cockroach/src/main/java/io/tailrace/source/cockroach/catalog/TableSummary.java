@@ -117,32 +117,25 @@ record TableSummary(
       filtered.clear();
     }
     List<TableSummary> tables = new ArrayList<>();
-    grouped(connection, ATTRIBUTES, 3)
-        .forEach(
-            (table, attributes) -> {
-              String id = table.get(0);
-              String schema = table.get(1);
-              String name = table.get(2);
-              List<Attribute> columns = new ArrayList<>();
-              for (List<String> column : attributes) {
-                // information_schema has no row where the user has no privilege.
-                details
-                    .getOrDefault(List.of(schema, name, column.get(1)), List.of())
-                    .forEach(detail -> columns.add(attribute(column, detail, enums)));
-              }
-              List<List<String>> key = keys.getOrDefault(List.of(schema, name), List.of());
-              String keyName = key.isEmpty() ? "" : key.get(0).get(0);
-              tables.add(
-                  new TableSummary(
-                      id,
-                      schema,
-                      name,
-                      columns,
-                      keyName,
-                      field(key, 1),
-                      indexOids.getOrDefault(id, ""),
-                      filtered.contains(id)));
-            });
+    for (Map.Entry<List<String>, List<List<String>>> table :
+        grouped(connection, ATTRIBUTES, 3).entrySet()) {
+      String id = table.getKey().get(0);
+      String schema = table.getKey().get(1);
+      String name = table.getKey().get(2);
+      List<Attribute> columns = new ArrayList<>();
+      for (List<String> column : table.getValue()) {
+        // information_schema has no row where the user has no privilege.
+        details
+            .getOrDefault(List.of(schema, name, column.get(1)), List.of())
+            .forEach(detail -> columns.add(attribute(column, detail, enums)));
+      }
+      List<List<String>> key = keys.getOrDefault(List.of(schema, name), List.of());
+      String keyName = key.isEmpty() ? "" : key.get(0).get(0);
+      String indexOid = indexOids.getOrDefault(id, "");
+      tables.add(
+          new TableSummary(
+              id, schema, name, columns, keyName, field(key, 1), indexOid, filtered.contains(id)));
+    }
     return tables;
   }
 

@@ -31,9 +31,9 @@ public final class Changefeed {
    * @param tables quoted, with database and schema, as they were named at the cursor
    * @param cursor the feed has the changes after it
    */
-  Changefeed(FeedReader reader, List<String> tables, Position cursor, Duration markInterval) {
+  Changefeed(FeedReader reader, List<String> tables, Position cursor, Duration resolvedInterval) {
     this.reader = reader;
-    String interval = "'" + markInterval.toMillis() + "ms'";
+    String interval = "'" + resolvedInterval.toMillis() + "ms'";
     targetsAndOptions =
         tables.stream().map(table -> "TABLE " + table).collect(Collectors.joining(", "))
             + (" WITH updated, diff, full_table_name, resolved = " + interval)
@@ -61,7 +61,7 @@ public final class Changefeed {
         accepted = true;
         return row;
       } catch (SQLException e) {
-        // A syntax error quotes the statement, and so the options too: it is looked at first.
+        // A syntax error quotes the statement, and so the options too: it is checked first.
         if (!oldSyntax && SqlStates.is(e, "42601", "0A000")) {
           oldSyntax = true;
         } else if (!newerOptions.removeIf(String.valueOf(e.getMessage())::contains)) {

@@ -2,11 +2,11 @@ package io.tailrace.source.cockroach.feed;
 
 import io.tailrace.core.spool.Spool;
 import io.tailrace.source.cockroach.feed.FeedMessage.Version;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 
 /**
  * Keeps the highest version of each row. When the rows outgrow memory it splits them by a hash of
@@ -47,8 +47,10 @@ final class LatestVersions implements AutoCloseable {
     }
   }
 
-  void drain(Consumer<Version> reader) {
-    latest.values().forEach(reader);
+  void drain(VersionWindow.Reader reader) throws SQLException {
+    for (Version version : latest.values()) {
+      reader.accept(version);
+    }
     for (VersionBuffer bucket : buckets) {
       try (LatestVersions part = new LatestVersions(spool, memory, depth + 1)) {
         bucket.drain(part::add);

@@ -25,7 +25,7 @@ final class PushReader implements FeedReader {
 
   private final PGStream stream;
 
-  /** Whether the server still owes the ReadyForQuery that follows an error. */
+  /** Whether the ReadyForQuery that follows an error has yet to be read. */
   private boolean started;
 
   PushReader(Connection connection) throws SQLException {

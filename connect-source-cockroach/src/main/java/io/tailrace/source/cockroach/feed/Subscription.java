@@ -73,7 +73,8 @@ public final class Subscription {
       refused.put(tables.get(0), cause.get());
     } else if (cause.isPresent()) {
       int middle = tables.size() / 2;
-      for (var half : List.of(tables.subList(0, middle), tables.subList(middle, tables.size()))) {
+      for (List<CockroachTable> half :
+          List.of(tables.subList(0, middle), tables.subList(middle, tables.size()))) {
         refused.putAll(new Subscription(server, settings, half).refused(cursor));
       }
     }
@@ -89,10 +90,7 @@ public final class Subscription {
     String message = SqlStates.message(error);
     return tables.stream()
         .filter(
-            table ->
-                Pattern.compile("(?<!\\w)" + Pattern.quote(table.name()) + "(?!\\w)")
-                    .matcher(message)
-                    .find())
+            table -> message.matches("(?s).*(?<!\\w)" + Pattern.quote(table.name()) + "(?!\\w).*"))
         .toList();
   }
 

@@ -6,25 +6,13 @@ import io.tailrace.source.cockroach.feed.FeedMessage.Version;
 import java.sql.SQLException;
 
 /**
- * The versions that have arrived and are in no unit yet. A feed repeats versions in any order and
- * sends some ahead of their mark, so only a mark tells which version of a row belongs to a unit.
+ * The versions that have arrived and are not handed over yet. A feed repeats versions in any order
+ * and sends some early, so only a resolved timestamp tells which version of a row ends a window.
  */
 public final class VersionWindow implements AutoCloseable {
   /** Takes a row's version, and may query the database for it. */
   public interface Reader {
     void accept(Version version) throws SQLException;
-  }
-
-  /** Carries a reader's failure through the spool, which knows nothing of databases. */
-  private static final class ReaderFailure extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
-    private final SQLException failure;
-
-    ReaderFailure(SQLException failure) {
-      super(failure);
-      this.failure = failure;
-    }
   }
 
   /** About how many bytes of versions are handled without the spool. */
@@ -70,17 +58,7 @@ public final class VersionWindow implements AutoCloseable {
               latest.add(version);
             }
           });
-      latest.drain(version -> handOver(version, reader));
-    } catch (ReaderFailure e) {
-      throw e.failure;
-    }
-  }
-
-  private static void handOver(Version version, Reader reader) {
-    try {
-      reader.accept(version);
-    } catch (SQLException e) {
-      throw new ReaderFailure(e);
+      latest.drain(reader);
     }
   }
 

@@ -8,7 +8,7 @@ import java.time.InstantSource;
 /**
  * Decides what is tried again. A node that restarts causes errors with no SQLSTATE of their own, as
  * do real faults, so those are retried a limited number of times in a row. So is a name from a
- * catalog that trails the tables: each retry looks at it again.
+ * catalog that trails the tables: each retry reads it again.
  */
 public final class RetryBudget {
   static final int UNKNOWN_IN_A_ROW = 12;

@@ -18,7 +18,9 @@ import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection URL, taken apart. No message repeats a part that could belong to a password.
+ * A connection URL, taken apart. No message repeats a part that could belong to a password. The
+ * driver cannot do this: it logs the URL that it is given, and its {@code getPropertyInfo} blanks
+ * the password.
  *
  * @param address the host, with its instance or port, as the driver's URL has it
  * @param properties what the driver is given
@@ -78,11 +80,19 @@ public record SqlServerUrl(
 
   /**
    * Server and database as the URL spells them, such as {@code db:1433/shop}. Empty if it does not
-   * name both, or if a piece of a password could pass for them.
+   * name both, or if a part of a password could pass for them.
    */
   public static Optional<String> location(String url) {
     String text = url.strip();
-    return isJdbc(text) ? jdbcLocation(text.substring(JDBC.length())) : uriLocation(text);
+    if (isJdbc(text)) {
+      return jdbcLocation(text.substring(JDBC.length()));
+    }
+    Matcher uri = URI_FORM.matcher(text);
+    if (!uri.matches() || Objects.toString(uri.group("database"), "").isEmpty()) {
+      return Optional.empty();
+    }
+    String rest = text.substring(uri.start("host"));
+    return rest.contains("@") ? Optional.empty() : Optional.of(rest.split("\\?", 2)[0].strip());
   }
 
   private static Optional<String> jdbcLocation(String text) {
@@ -97,15 +107,6 @@ public record SqlServerUrl(
         .map(property -> parts[1].substring(property.end(1) + 1).split(";", 2)[0])
         .reduce((earlier, later) -> later)
         .map(database -> parts[0].strip() + '/' + database.strip());
-  }
-
-  private static Optional<String> uriLocation(String text) {
-    Matcher uri = URI_FORM.matcher(text);
-    if (!uri.matches() || Objects.toString(uri.group("database"), "").isEmpty()) {
-      return Optional.empty();
-    }
-    String rest = text.substring(uri.start("host"));
-    return rest.contains("@") ? Optional.empty() : Optional.of(rest.split("\\?", 2)[0].strip());
   }
 
   private static boolean isJdbc(String text) {

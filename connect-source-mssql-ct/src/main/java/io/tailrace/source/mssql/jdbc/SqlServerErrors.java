@@ -31,6 +31,7 @@ public final class SqlServerErrors {
 
   private static final Set<Integer> DENIED = Set.of(229, 230, 262, 297, 300);
   private static final int NO_SUCH_OBJECT = 208;
+  private static final String CANCELLED = "HY008";
 
   /** Higher ones are of the server's resources or hardware. */
   private static final int HIGHEST_USER_SEVERITY = 16;
@@ -60,7 +61,7 @@ public final class SqlServerErrors {
       return failure instanceof SQLTransientException
           || failure.getCause() instanceof IOException
           || Objects.toString(failure.getSQLState(), "").startsWith("08")
-          || isCancellation(failure);
+          || CANCELLED.equals(failure.getSQLState());
     }
     return RECONNECT.contains(number) || UNAVAILABLE.contains(number) || REDO.contains(number);
   }
@@ -76,10 +77,6 @@ public final class SqlServerErrors {
     return failure instanceof SQLServerException server
         ? Optional.ofNullable(server.getSQLServerError()).map(SQLServerError::getErrorSeverity)
         : Optional.empty();
-  }
-
-  static boolean isCancellation(SQLException failure) {
-    return "HY008".equals(failure.getSQLState());
   }
 
   public static boolean isDenied(SQLException failure) {

@@ -9,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One table's rows cannot be mirrored, for a cause that the catalog does not show. */
 public final class UnreadableTableException extends ConnectException {
-  private static final long serialVersionUID = 1L;
 
   private final boolean hidesRows;
 

@@ -75,8 +75,18 @@ public final class SqlServerBrokenTables {
     return cause;
   }
 
-  Optional<String> whyUnreadable(SqlServerTable table) {
-    return Optional.ofNullable(unreadable.causes().get(table.id()));
+  /**
+   * What keeps a tracked table from being mirrored. Throws unless the task may go on without it.
+   *
+   * @param defects those that the catalog shows
+   */
+  Optional<String> obstacle(SqlServerTable table, List<String> defects) {
+    String cause = unreadable.causes().getOrDefault(table.id(), String.join("\n", defects));
+    if (cause.isEmpty()) {
+      return Optional.empty();
+    }
+    unreadable.permit(cause);
+    return Optional.of(cause);
   }
 
   /** Precedes {@link #declare}, so that no offset lacks both the table and its note. */
@@ -93,11 +103,6 @@ public final class SqlServerBrokenTables {
     if (writesLog) {
       diff.addBroken(id, label, cause);
     }
-  }
-
-  /** Throws unless the task may go on without a table that has a defect. */
-  void permit(String cause) {
-    unreadable.permit(cause);
   }
 
   /** Throws unless a snapshot may make up for the changes that a table has missed. */

@@ -16,6 +16,7 @@ import io.tailrace.source.mssql.row.TableDefects;
 import io.tailrace.source.mssql.schema.ListedTables.Listed;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -159,15 +160,13 @@ public final class SqlServerSchemaCache {
         || !listed.idOf(table.source()).equals(table.id());
   }
 
-  /** What keeps a tracked table from being mirrored, if the task may go on without it. */
+  /**
+   * A table that is followed as it is has no defects, and is not searched for them at each poll.
+   */
   private Optional<String> obstacle(SqlServerTable table) {
-    Optional<String> cause = broken.whyUnreadable(table);
     MappedTable known = followed.get(listed.idOf(table));
-    if (cause.isEmpty() && (known == null || !known.source().equals(table))) {
-      cause = TableDefects.of(table, settings).stream().reduce((some, next) -> some + '\n' + next);
-    }
-    cause.ifPresent(broken::permit);
-    return cause;
+    boolean unchanged = known != null && known.source().equals(table);
+    return broken.obstacle(table, unchanged ? List.of() : TableDefects.of(table, settings));
   }
 
   /**

@@ -30,7 +30,7 @@ public final class ChangePoller {
   private final SourceContext context;
   private final HistoryCheck history;
   private final SqlServerSchemaCache cache;
-  private final TruncateDetector truncates;
+  private final TruncateDetector truncates = new TruncateDetector();
   private OptionalLong lastPollNanos = OptionalLong.empty();
   private boolean caughtUp;
 
@@ -43,7 +43,6 @@ public final class ChangePoller {
     this.context = context;
     this.history = history;
     this.cache = cache;
-    truncates = new TruncateDetector(cache);
   }
 
   public SqlServerSchemaCache cache() {
@@ -108,7 +107,7 @@ public final class ChangePoller {
               .allMatch(start -> later.confirms(start.getKey().source(), start.getValue()));
         };
     Map<SqlServerTable, UnreadableTableException> failures =
-        truncates.check(session, version, feed);
+        truncates.check(session, cache, version, feed);
     if (!failures.isEmpty()) {
       if (stillValid.on(session)) {
         failures.forEach(cache.broken()::add);

@@ -23,22 +23,16 @@ final class TruncateDetector {
   private static final String POPULATED =
       "SELECT DISTINCT p.object_id FROM sys.partitions AS p WHERE p.rows > 0";
 
-  private final SqlServerSchemaCache cache;
-
   /** Whether a table had rows at its begin version, where this run has seen it at that version. */
   private final Map<SqlServerTable, Boolean> hadRows = new HashMap<>();
-
-  TruncateDetector(SqlServerSchemaCache cache) {
-    this.cache = cache;
-  }
 
   /**
    * Checks the tables whose history begins at the feed's position, before it moves to version.
    *
    * @return the tables that could not be checked
    */
-  Map<SqlServerTable, UnreadableTableException> check(Session session, long version, Feed feed)
-      throws SQLException {
+  Map<SqlServerTable, UnreadableTableException> check(
+      Session session, SqlServerSchemaCache cache, long version, Feed feed) throws SQLException {
     Map<SqlServerTable, UnreadableTableException> failures = new HashMap<>();
     long position = feed.position().major();
     hadRows.keySet().removeIf(table -> table.beginVersion().orElseThrow() < position);
