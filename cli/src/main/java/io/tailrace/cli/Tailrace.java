@@ -49,15 +49,13 @@ public final class Tailrace {
   private Tailrace() {}
 
   public static void main(String[] args) {
-    String[] arguments;
     try {
-      arguments = Stream.of(args).map(Tailrace::fromEnvironment).toArray(String[]::new);
+      String[] arguments = Stream.of(args).map(Tailrace::fromEnvironment).toArray(String[]::new);
+      System.exit(commandLine().execute(arguments));
     } catch (CommandException e) {
       System.err.println("tailrace: " + e.getMessage());
       System.exit(COULD_NOT_RUN);
-      return;
     }
-    System.exit(commandLine().execute(arguments));
   }
 
   /** Any user can see a process's arguments, so {@code env:NAME} stands for a variable's value. */

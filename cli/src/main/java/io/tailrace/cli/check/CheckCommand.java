@@ -6,23 +6,20 @@ import io.tailrace.cli.config.ConfigFile;
 import io.tailrace.cli.config.ConnectorKind;
 import io.tailrace.cli.config.SecretReferences;
 import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Subcommand;
 import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.mirror.WorkerOptions;
 import io.tailrace.core.config.Findings.Finding;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.apache.kafka.connect.sink.SinkTask;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** Lists what the connectors' own checks find in some configurations. */
 @Command(
@@ -34,7 +31,7 @@ import picocli.CommandLine.Spec;
     },
     footer = "%nExit status: 0 no errors, 1 errors, 2 a file could not be checked.",
     sortOptions = false)
-public final class CheckCommand implements Callable<Integer> {
+public final class CheckCommand extends Subcommand {
   @Parameters(
       arity = "1..*",
       paramLabel = "CONFIG.json",
@@ -42,8 +39,6 @@ public final class CheckCommand implements Callable<Integer> {
   private List<Path> files;
 
   @Mixin private WorkerOptions worker;
-
-  @Spec private CommandSpec spec;
 
   @Override
   public Integer call() {
@@ -54,7 +49,7 @@ public final class CheckCommand implements Callable<Integer> {
         print(file, findings);
         status = Math.max(status, findings.stream().anyMatch(Finding::error) ? 1 : 0);
       } catch (CommandException e) {
-        spec.commandLine().getErr().println("tailrace: " + e.getMessage());
+        err().println("tailrace: " + e.getMessage());
         status = 2;
       }
     }
@@ -67,11 +62,8 @@ public final class CheckCommand implements Callable<Integer> {
     if (kind == null) {
       String known =
           Stream.of(ConnectorKind.values()).map(ConnectorKind::className).collect(joining(", "));
-      return List.of(
-          new Finding(
-              ConnectorKind.CLASS,
-              settings.get(ConnectorKind.CLASS) + " is not one of " + known + ".",
-              true));
+      String message = settings.get(ConnectorKind.CLASS) + " is not one of " + known + ".";
+      return List.of(new Finding(ConnectorKind.CLASS, message, true));
     }
     if (!worker.isGiven()) {
       return checkHere(kind, SecretReferences.resolve(settings));
@@ -87,35 +79,25 @@ public final class CheckCommand implements Callable<Integer> {
     if (kind == ConnectorKind.SINK
         && settings.getOrDefault(SinkTask.TOPICS_CONFIG, "").isBlank()
             == settings.getOrDefault(SinkTask.TOPICS_REGEX_CONFIG, "").isBlank()) {
-      findings.add(
-          new Finding(
-              SinkTask.TOPICS_CONFIG,
-              "Set either topics, to the source's topic.prefix, or topics.regex.",
-              true));
+      String remedy = "Set either topics, to the source's topic.prefix, or topics.regex.";
+      findings.add(new Finding(SinkTask.TOPICS_CONFIG, remedy, true));
     }
     return findings;
   }
 
   private void print(Path file, List<Finding> findings) {
-    PrintWriter out = spec.commandLine().getOut();
     long errors = findings.stream().filter(Finding::error).count();
     long warnings = findings.size() - errors;
-    out.println(
+    String verdict = errors == 0 ? "OK" : TerminalText.count(errors, "error");
+    say(
         file
             + ": "
-            + (errors == 0 ? "OK" : TerminalText.count(errors, "error"))
+            + verdict
             + (warnings == 0 ? "" : ", " + TerminalText.count(warnings, "warning")));
-    findings.stream()
-        .sorted(Comparator.comparing(finding -> !finding.error()))
-        .forEach(
-            finding ->
-                out.println(
-                    "  "
-                        + TerminalText.oneLine(
-                            "%s: %s: %s"
-                                .formatted(
-                                    finding.error() ? "error" : "warning",
-                                    finding.key(),
-                                    finding.message()))));
+    for (Finding it :
+        findings.stream().sorted(Comparator.comparing(each -> !each.error())).toList()) {
+      String severity = it.error() ? "error" : "warning";
+      say("  " + TerminalText.oneLine(severity + ": " + it.key() + ": " + it.message()));
+    }
   }
 }

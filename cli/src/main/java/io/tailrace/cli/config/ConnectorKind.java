@@ -10,27 +10,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.kafka.common.utils.Utils;
 
 /** Tailrace's connectors, by any of the names that Connect takes for them. */
 public enum ConnectorKind {
-  POSTGRES(PostgresSourceConnector.class, PostgresSourceConnector::new),
-  SQL_SERVER(ChangeTrackingSourceConnector.class, ChangeTrackingSourceConnector::new),
-  COCKROACH(CockroachSourceConnector.class, CockroachSourceConnector::new),
-  SINK(PostgresSinkConnector.class, PostgresSinkConnector::new);
+  POSTGRES(PostgresSourceConnector.class),
+  SQL_SERVER(ChangeTrackingSourceConnector.class),
+  COCKROACH(CockroachSourceConnector.class),
+  SINK(PostgresSinkConnector.class);
 
   public static final String CLASS = "connector.class";
 
   private final Class<? extends CheckableConnector> type;
 
-  @SuppressWarnings("ImmutableEnumChecker") // A constructor holds no state.
-  private final Supplier<CheckableConnector> constructor;
-
-  ConnectorKind(
-      Class<? extends CheckableConnector> type, Supplier<CheckableConnector> constructor) {
+  ConnectorKind(Class<? extends CheckableConnector> type) {
     this.type = type;
-    this.constructor = constructor;
   }
 
   /** Empty for the configuration of somebody else's connector. */
@@ -49,6 +44,6 @@ public enum ConnectorKind {
   }
 
   public Findings check(Map<String, String> settings) {
-    return constructor.get().check(settings);
+    return Utils.newInstance(type).check(settings);
   }
 }

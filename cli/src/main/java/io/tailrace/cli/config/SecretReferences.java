@@ -4,6 +4,7 @@ import io.tailrace.cli.control.CommandException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigTransformer;
 import org.apache.kafka.common.config.provider.ConfigProvider;
@@ -22,12 +23,9 @@ public final class SecretReferences {
   public static Map<String, String> resolve(Map<String, String> settings) {
     Map<String, ConfigProvider> providers =
         Map.of(
-            "env",
-            new EnvVarConfigProvider(),
-            "file",
-            new FileConfigProvider(),
-            "directory",
-            new DirectoryConfigProvider());
+            "env", new EnvVarConfigProvider(),
+            "file", new FileConfigProvider(),
+            "directory", new DirectoryConfigProvider());
     providers.values().forEach(provider -> provider.configure(Map.of()));
     try {
       Map<String, String> resolved = new ConfigTransformer(providers).transform(settings).data();
@@ -44,13 +42,9 @@ public final class SecretReferences {
 
   /** The keys whose values hold a placeholder. */
   public static List<String> in(Map<String, String> settings) {
-    return settings.entrySet().stream()
-        .filter(
-            setting ->
-                ConfigTransformer.DEFAULT_PATTERN
-                    .matcher(Objects.toString(setting.getValue(), ""))
-                    .find())
-        .map(Map.Entry::getKey)
+    Predicate<String> refers = ConfigTransformer.DEFAULT_PATTERN.asPredicate();
+    return settings.keySet().stream()
+        .filter(key -> refers.test(Objects.toString(settings.get(key), "")))
         .sorted()
         .toList();
   }

@@ -1,19 +1,23 @@
 package io.tailrace.cli.control;
 
 import java.time.Duration;
-import java.util.function.BooleanSupplier;
 
 /** Waits for things that announce themselves in no other way. */
 public final class Polling {
   private static final Duration INTERVAL = Duration.ofMillis(100);
 
+  /** What is waited for. Finding out may take a query, or a file. */
+  public interface Condition<X extends Exception> {
+    boolean holds() throws X;
+  }
+
   private Polling() {}
 
   /** Returns whether the condition came to hold in time. */
-  public static boolean until(Duration timeout, BooleanSupplier condition) {
-    long deadline = System.nanoTime() + timeout.toNanos();
-    while (!condition.getAsBoolean()) {
-      if (System.nanoTime() - deadline > 0) {
+  public static <X extends Exception> boolean until(Deadline deadline, Condition<X> condition)
+      throws X {
+    while (!condition.holds()) {
+      if (deadline.hasPassed()) {
         return false;
       }
       pause(INTERVAL);

@@ -139,10 +139,8 @@ public record FollowedLog(
           "Mend the cause and run 'tailrace resync' for the table, or drop or exclude it on the source.");
     }
     if (!missing.isEmpty()) {
-      lines.add(
-          "Changes are missing from "
-              + NameList.some(missing, TABLES_NAMED)
-              + ". Run 'tailrace resync'.");
+      String names = NameList.some(missing, TABLES_NAMED);
+      lines.add("Changes are missing from " + names + ". Run 'tailrace resync'.");
     }
     return lines;
   }

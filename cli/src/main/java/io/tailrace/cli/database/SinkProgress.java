@@ -36,15 +36,11 @@ public record SinkProgress(List<FollowedLog> logs, Map<String, Long> newestEvent
         return Json.read(reply.message(), SinkProgress.class);
       }
     }
-    ConnectionUrl url =
-        urlOf(sink)
-            .orElseThrow(
-                () ->
-                    new CommandException(
-                        replies.isEmpty()
-                            ? "Only the worker knows the sink's login, and its plugin is too old to report."
-                            : replies.get(0).message()));
-    return read(url, sink);
+    String why =
+        replies.isEmpty()
+            ? "Only the worker knows the sink's login, and its plugin is too old to report."
+            : replies.get(0).message();
+    return read(urlOf(sink).orElseThrow(() -> new CommandException(why)), sink);
   }
 
   public static SinkProgress read(ConnectionUrl url, DeployedConnector sink) {

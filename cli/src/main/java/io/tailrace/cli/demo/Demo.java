@@ -1,6 +1,7 @@
 package io.tailrace.cli.demo;
 
 import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Polling;
 import io.tailrace.cli.mirror.Mirror;
 import io.tailrace.cli.verify.Verification;
@@ -11,7 +12,6 @@ import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 
@@ -51,7 +51,7 @@ record Demo(Shop shop, DemoServer source, DemoServer target, Mirror mirror, Prin
   }
 
   private void tradeUntilCopied() throws SQLException {
-    Instant deadline = Instant.now().plus(PATIENCE);
+    Deadline deadline = Deadline.after(PATIENCE);
     while (true) {
       shop.trade(STEP);
       mirror.requireHealthy();
@@ -63,7 +63,7 @@ record Demo(Shop shop, DemoServer source, DemoServer target, Mirror mirror, Prin
       if (copied.keySet().equals(original.keySet()) && !copied.containsValue(0L)) {
         return;
       }
-      if (Instant.now().isAfter(deadline)) {
+      if (deadline.hasPassed()) {
         throw new CommandException("The copy is stuck. Run again with --keep-logs to see why.");
       }
     }
@@ -75,13 +75,13 @@ record Demo(Shop shop, DemoServer source, DemoServer target, Mirror mirror, Prin
             Sessions.open(ConnectionUrl.parse(source.urlWithPassword()), "tailrace demo");
         Connection to =
             Sessions.open(ConnectionUrl.parse(target.urlWithPassword()), "tailrace demo")) {
-      Instant deadline = Instant.now().plus(PATIENCE);
+      Deadline deadline = Deadline.after(PATIENCE);
       List<String> differences;
       do {
         Polling.pause(STEP);
         mirror.requireHealthy();
         differences = Verification.differencesAtRest(from, to);
-      } while (!differences.isEmpty() && Instant.now().isBefore(deadline));
+      } while (!differences.isEmpty() && !deadline.hasPassed());
       return differences;
     }
   }

@@ -1,24 +1,21 @@
 package io.tailrace.cli.demo;
 
 import io.tailrace.cli.control.Cleanup;
+import io.tailrace.cli.control.Subcommand;
 import io.tailrace.cli.local.LocalLogin;
 import io.tailrace.cli.local.ServerOverrides;
 import io.tailrace.cli.mirror.Endpoint;
 import io.tailrace.cli.mirror.Mirror;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import org.apache.kafka.common.utils.Utils;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** Shows the whole product at work, on servers that it starts and removes itself. */
 @Command(
@@ -28,12 +25,10 @@ import picocli.CommandLine.Spec;
       "Starts two PostgreSQL servers, Kafka and Connect on loopback, and removes them at the end."
           + " Exits 0 only if the two databases are equal."
     })
-public final class DemoCommand implements Callable<Integer> {
+public final class DemoCommand extends Subcommand {
 
   @Option(names = "--keep-logs", description = "Leave the servers' logs behind, and say where.")
   private boolean keepLogs;
-
-  @Spec private CommandSpec spec;
 
   @Override
   public Integer call() throws IOException, SQLException {
@@ -41,16 +36,16 @@ public final class DemoCommand implements Callable<Integer> {
       Path folder = Files.createTempDirectory("tailrace-demo-");
       cleanup.add(() -> remove(folder));
 
-      out().println("Starting two PostgreSQL servers.");
+      say("Starting two PostgreSQL servers.");
       Path password = Files.writeString(folder.resolve("password"), LocalLogin.random().secret());
       DemoServer source = cleanup.open(() -> DemoServer.start(folder, "source", password));
       DemoServer target = cleanup.open(() -> DemoServer.start(folder, "target", password));
-      out().println("  source: " + source.url() + "\n  target: " + target.url());
-      out().println("  Their password is in " + password + ".");
+      say("  source: " + source.url() + "\n  target: " + target.url());
+      say("  Their password is in " + password + ".");
       try (Connection connection = source.connect()) {
-        out().println("Loading a sample shop into the source.");
+        say("Loading a sample shop into the source.");
         Shop shop = new Shop(connection);
-        out().println("Starting Kafka, and Connect with the two connectors.");
+        say("Starting Kafka, and Connect with the two connectors.");
         Mirror mirror =
             Mirror.start(
                 cleanup,
@@ -68,13 +63,9 @@ public final class DemoCommand implements Callable<Integer> {
       for (String data : List.of("kafka", "source", "target", DemoServer.BINARIES)) {
         Utils.delete(folder.resolve(data).toFile());
       }
-      out().println("The logs are in " + folder + ".");
+      say("The logs are in " + folder + ".");
     } else {
       Utils.delete(folder.toFile());
     }
-  }
-
-  private PrintWriter out() {
-    return spec.commandLine().getOut();
   }
 }

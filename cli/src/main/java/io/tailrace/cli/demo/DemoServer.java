@@ -2,18 +2,15 @@ package io.tailrace.cli.demo;
 
 import io.tailrace.core.runtime.ReservedPorts;
 import io.tailrace.postgres.Postmaster;
+import io.tailrace.postgres.Queries;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -75,23 +72,13 @@ final class DemoServer implements AutoCloseable {
 
   /** The number of rows of each table, by name. */
   Map<String, Long> rowCounts() throws SQLException {
-    try (Connection connection = connect();
-        Statement statement = connection.createStatement()) {
+    try (Connection connection = connect()) {
       Map<String, Long> counts = new TreeMap<>();
-      for (String table : column(statement, TABLES)) {
-        counts.put(table, Long.valueOf(column(statement, "SELECT count(*) FROM " + table).get(0)));
+      for (String table : Queries.texts(connection, TABLES)) {
+        String count = "SELECT count(*) FROM " + table;
+        counts.put(table, Queries.list(connection, count, row -> row.getLong(1)).get(0));
       }
       return counts;
-    }
-  }
-
-  private static List<String> column(Statement statement, String query) throws SQLException {
-    try (ResultSet result = statement.executeQuery(query)) {
-      List<String> values = new ArrayList<>();
-      while (result.next()) {
-        values.add(result.getString(1));
-      }
-      return values;
     }
   }
 

@@ -2,6 +2,7 @@ package io.tailrace.cli.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Polling;
 import java.io.IOException;
 import java.io.InputStream;
@@ -28,7 +29,7 @@ final class Shop {
 
   /** Makes sales, each a transaction over three tables, for this long. */
   void trade(Duration duration) throws SQLException {
-    for (long end = System.nanoTime() + duration.toNanos(); System.nanoTime() - end < 0; sales++) {
+    for (Deadline end = Deadline.after(duration); !end.hasPassed(); sales++) {
       execute(sale);
       Polling.pause(BETWEEN_SALES);
     }

@@ -15,8 +15,12 @@ import org.apache.kafka.clients.admin.AdminClientConfig;
 public final class Broker implements AutoCloseable {
   private static final String DATA = "kafka";
 
-  private static final ChildJvm.Listening LISTENING =
-      new ChildJvm.Listening("kafka.server.KafkaRaftServer", "Kafka Server started");
+  private static final ChildJvm.Program KAFKA =
+      new ChildJvm.Program(
+          "broker",
+          BrokerMain.class.getName(),
+          "kafka.server.KafkaRaftServer",
+          "Kafka Server started");
 
   private final ReservedPorts ports;
   private final ChildJvm process;
@@ -31,36 +35,16 @@ public final class Broker implements AutoCloseable {
       throws IOException {
     this.ports = ports;
     // Kafka has started only when it serves.
-    process =
-        new ChildJvm(
-            installation,
-            folder,
-            "broker",
-            BrokerMain.class.getName(),
-            defaults(folder),
-            settings,
-            LISTENING,
-            () -> true);
-    process.launch();
+    process = new ChildJvm(installation, folder, KAFKA, defaults(folder), settings, () -> true);
+    process.start();
     Map<String, Object> config = new HashMap<>(client);
     config.put(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, address());
     config.put(AdminClientConfig.RECONNECT_BACKOFF_MAX_MS_CONFIG, "200");
     admin = Admin.create(config);
   }
 
-  /** Starts a broker that serves anybody. */
-  public static Broker start(Distribution installation, Path folder, ServerOverrides settings) {
-    return start(installation, folder, settings, Map.of());
-  }
-
-  /** Starts a broker whose every listener wants the login, which it writes into the folder. */
+  /** Its {@link #admin} gets the client's properties: a login, if the settings ask for one. */
   public static Broker start(
-      Distribution installation, Path folder, ServerOverrides settings, LocalLogin login) {
-    ServerOverrides guarded = settings.with(login.brokerProperties());
-    return start(installation, folder, guarded, login.clientProperties(""));
-  }
-
-  private static Broker start(
       Distribution installation,
       Path folder,
       ServerOverrides settings,

@@ -3,12 +3,12 @@ package io.tailrace.cli.local;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Polling;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.net.BindException;
 import java.nio.file.Files;
@@ -44,43 +44,43 @@ public final class ChildJvm {
           "-Dorg.slf4j.simpleLogger.showDateTime=true",
           "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd HH:mm:ss.SSS");
 
-  private final String name;
-  private final Listening listening;
+  private final Program program;
   private final Path log;
   private final ProcessBuilder launcher;
   private final BooleanSupplier ready;
   private volatile @Nullable Process process;
 
   /**
-   * What the server logs, at the level INFO, once it has all of its ports. Until then whoever
-   * answers on them may be another program, which must be neither believed nor sent a secret.
+   * A kind of server.
+   *
+   * @param listening what its logger says, at the level INFO, once it has all of its ports. Until
+   *     then whoever answers on them may be another program, which must be neither believed nor
+   *     sent a secret
    */
-  record Listening(String logger, String words) {}
+  record Program(String name, String mainClass, String logger, String listening) {}
 
   /** Writes {@code name.properties} into the folder; {@code name.log} will stand beside it. */
   ChildJvm(
       Distribution installation,
       Path folder,
-      String name,
-      String mainClass,
+      Program program,
       Map<String, String> defaults,
       ServerOverrides settings,
-      Listening listening,
-      BooleanSupplier ready) {
-    this.listening = listening;
-    this.name = name;
-    this.log = folder.resolve(name + ".log");
+      BooleanSupplier ready)
+      throws IOException {
+    this.program = program;
+    this.log = folder.resolve(program.name() + ".log");
     this.ready = ready;
-    Path file = folder.resolve(name + ".properties");
+    Path file = folder.resolve(program.name() + ".properties");
     write(file, defaults, settings.properties());
 
     List<String> command = new ArrayList<>(IGNORING_CTRL_C);
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(JVM_DEFAULTS);
     command.addAll(settings.jvmOptions());
-    command.add("-Dorg.slf4j.simpleLogger.log." + listening.logger() + "=info");
+    command.add("-Dorg.slf4j.simpleLogger.log." + program.logger() + "=info");
     command.addAll(List.of("-cp", installation.classpath()));
-    command.addAll(List.of(Tether.class.getName(), mainClass, file.toString()));
+    command.addAll(List.of(Tether.class.getName(), program.mainClass(), file.toString()));
     launcher =
         new ProcessBuilder(command)
             .redirectErrorStream(true)
@@ -88,71 +88,57 @@ public final class ChildJvm {
     launcher.environment().putAll(settings.environment());
   }
 
-  private static void write(
-      Path file, Map<String, String> defaults, Map<String, String> overrides) {
+  private static void write(Path file, Map<String, String> defaults, Map<String, String> overrides)
+      throws IOException {
     Properties properties = new Properties();
     properties.putAll(defaults);
     properties.putAll(overrides);
-    try {
-      Files.createDirectories(file.getParent());
-      // It may get a secret, and somebody may hold the old file open.
-      Files.deleteIfExists(file);
-      try (OutputStream out = Files.newOutputStream(file)) {
-        properties.store(out, "Written anew at every start");
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  /** Starts the process, on the same ports and data as before, and waits until it serves. */
-  public void start() {
-    try {
-      launch();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    Files.createDirectories(file.getParent());
+    // It may get a secret, and somebody may hold the old file open.
+    Files.deleteIfExists(file);
+    try (OutputStream out = Files.newOutputStream(file)) {
+      properties.store(out, "Written anew at every start");
     }
   }
 
   /**
+   * Starts the process, on the same ports and data as before, and waits until it serves.
+   *
    * @throws BindException if another program has one of the server's ports
    */
-  void launch() throws IOException {
+  public void start() throws IOException {
     if (isAlive()) {
-      throw new IllegalStateException("The " + name + " is already running");
+      throw new IllegalStateException("The " + program.name() + " is already running");
     }
     long earlier = Files.exists(log) ? Files.size(log) : 0;
     process = launcher.start();
     try {
-      await(() -> hasLogged(earlier, listening.words()));
-      await(ready);
-    } catch (RuntimeException e) {
+      await(() -> hasLogged(earlier, program.listening()));
+      await(ready::getAsBoolean);
+    } catch (IOException | RuntimeException e) {
       kill();
       if (hasLogged(earlier, BindException.class.getName())) {
         throw new BindException(
-            "Another program has taken a port of the " + name + ". See " + log + ".");
+            "Another program has taken a port of the " + program.name() + ". See " + log + ".");
       }
       throw e;
     }
   }
 
-  private void await(BooleanSupplier condition) {
-    BooleanSupplier whileAlive =
-        () -> {
-          requireAlive();
-          return condition.getAsBoolean();
-        };
-    if (!Polling.until(START_TIMEOUT, whileAlive)) {
-      throw new CommandException("The " + name + " did not start in time. See " + log + ".");
+  private void await(Polling.Condition<IOException> condition) throws IOException {
+    boolean inTime =
+        Polling.until(Deadline.after(START_TIMEOUT), () -> !isAlive() || condition.holds());
+    requireAlive();
+    if (!inTime) {
+      throw new CommandException(
+          "The " + program.name() + " did not start in time. See " + log + ".");
     }
   }
 
-  private boolean hasLogged(long from, String words) {
+  private boolean hasLogged(long from, String words) throws IOException {
     try (InputStream in = new FileInputStream(log.toFile())) {
       in.skipNBytes(from);
       return new String(in.readAllBytes(), UTF_8).contains(words);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
   }
 
@@ -163,17 +149,8 @@ public final class ChildJvm {
 
   public void requireAlive() {
     if (!isAlive()) {
-      throw new CommandException("The " + name + " has stopped. See " + log + ".");
+      throw new CommandException("The " + program.name() + " has stopped. See " + log + ".");
     }
-  }
-
-  /** The running process. */
-  public ProcessHandle handle() {
-    Process current = process;
-    if (current == null) {
-      throw new IllegalStateException("The " + name + " was never started");
-    }
-    return current.toHandle();
   }
 
   public Path log() {

@@ -3,6 +3,7 @@ package io.tailrace.cli.local;
 import io.tailrace.cli.rest.ConnectClient;
 import java.security.SecureRandom;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 
 /** What a broker and a worker ask of their clients. Every user of a machine can reach loopback. */
@@ -23,24 +24,43 @@ public record LocalLogin(String secret) {
     return new ConnectClient(Loopback.url(port), basic());
   }
 
-  /** For HTTP's basic authentication. */
-  String basic() {
+  private String basic() {
     return USER + ":" + secret;
   }
 
-  Map<String, String> brokerProperties() {
+  /** For a broker whose every listener wants the login, which it writes into its folder. */
+  public ServerOverrides guardBroker(ServerOverrides settings) {
     String jaas = jaas(" user_" + USER + "=\"" + secret + "\"");
-    return Map.of(
-        "listener.security.protocol.map", "BROKER:" + PROTOCOL + ",CONTROLLER:" + PROTOCOL,
-        "sasl.enabled.mechanisms", MECHANISM,
-        "sasl.mechanism.inter.broker.protocol", MECHANISM,
-        "sasl.mechanism.controller.protocol", MECHANISM,
-        "listener.name.broker.plain.sasl.jaas.config", jaas,
-        "listener.name.controller.plain.sasl.jaas.config", jaas);
+    return settings.with(
+        Map.of(
+            "listener.security.protocol.map",
+            "BROKER:" + PROTOCOL + ",CONTROLLER:" + PROTOCOL,
+            "sasl.enabled.mechanisms",
+            MECHANISM,
+            "sasl.mechanism.inter.broker.protocol",
+            MECHANISM,
+            "sasl.mechanism.controller.protocol",
+            MECHANISM,
+            "listener.name.broker.plain.sasl.jaas.config",
+            jaas,
+            "listener.name.controller.plain.sasl.jaas.config",
+            jaas));
+  }
+
+  /** For the only worker of a group. It gives the login to Kafka, and wants it of its clients. */
+  public ServerOverrides guardWorker(ServerOverrides settings) {
+    ServerOverrides guarded =
+        settings
+            .with("rest.extension.classes", LoginCheck.class.getName())
+            .with(LoginCheck.KEY, basic());
+    for (String client : List.of("", "producer.", "consumer.", "admin.")) {
+      guarded = guarded.with(clientProperties(client));
+    }
+    return guarded;
   }
 
   /** For a Kafka client whose keys have this prefix. */
-  Map<String, String> clientProperties(String prefix) {
+  public Map<String, String> clientProperties(String prefix) {
     return Map.of(
         prefix + "security.protocol", PROTOCOL,
         prefix + "sasl.mechanism", MECHANISM,

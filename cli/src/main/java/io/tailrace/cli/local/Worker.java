@@ -14,15 +14,18 @@ import java.util.stream.Stream;
 
 /** A distributed Connect worker with the installation's plugins and Connect's JSON converter. */
 public final class Worker implements AutoCloseable {
-  private static final String MAIN_CLASS = "org.apache.kafka.connect.cli.ConnectDistributed";
+
   private static final String CONVERTER = "org.apache.kafka.connect.json.JsonConverter";
 
   /** Lets {@link #foldersServing} tell a worker by its command line. */
   private static final String PORT_OPTION = "-Dtailrace.worker.port=";
 
-  private static final ChildJvm.Listening LISTENING =
-      new ChildJvm.Listening(
-          "org.apache.kafka.connect.runtime.rest.RestServer", "REST server listening at");
+  private static final ChildJvm.Program CONNECT =
+      new ChildJvm.Program(
+          "worker",
+          "org.apache.kafka.connect.cli.ConnectDistributed",
+          "org.apache.kafka.connect.runtime.rest.RestServer",
+          "REST server listening at");
 
   private final ReservedPorts ports;
   private final ConnectClient client;
@@ -34,11 +37,11 @@ public final class Worker implements AutoCloseable {
       String bootstrap,
       String group,
       ServerOverrides settings,
-      ConnectClient client,
       ReservedPorts ports)
       throws IOException {
     this.ports = ports;
-    this.client = client;
+    client =
+        new ConnectClient(Loopback.url(ports.get(0)), settings.properties().get(LoginCheck.KEY));
     Map<String, String> defaults =
         Map.ofEntries(
             entry("bootstrap.servers", bootstrap),
@@ -59,66 +62,24 @@ public final class Worker implements AutoCloseable {
             // After a crash, the successor waits for these before it gets the tasks back.
             entry("scheduled.rebalance.max.delay.ms", "0"),
             entry("consumer.session.timeout.ms", "10000"));
-    process =
-        new ChildJvm(
-            installation,
-            folder.toAbsolutePath(),
-            "worker",
-            MAIN_CLASS,
-            defaults,
-            settings,
-            LISTENING,
-            client::isHealthy);
-    process.launch();
+    ServerOverrides marked = settings.withJvmOptions(PORT_OPTION + ports.get(0));
+    process = new ChildJvm(installation, folder, CONNECT, defaults, marked, client::isHealthy);
+    process.start();
   }
 
-  /** Starts a worker that serves anybody. Workers of one group share connectors and offsets. */
+  /** Workers of one group share connectors and offsets. */
   public static Worker start(
       Distribution installation,
       Path folder,
       String bootstrap,
       String group,
       ServerOverrides settings) {
+    Path absolute = folder.toAbsolutePath();
     return ReservedPorts.start(
-        1,
-        ports -> {
-          ConnectClient client = new ConnectClient(Loopback.url(ports.get(0)));
-          return new Worker(installation, folder, bootstrap, group, settings, client, ports);
-        });
+        1, ports -> new Worker(installation, absolute, bootstrap, group, settings, ports));
   }
 
-  /**
-   * Starts the only worker of a group. It gives the login to Kafka, and wants it of its clients.
-   */
-  public static Worker start(
-      Distribution installation,
-      Path folder,
-      String bootstrap,
-      String group,
-      ServerOverrides settings,
-      LocalLogin login) {
-    ServerOverrides guarded = guarded(settings, login);
-    return ReservedPorts.start(
-        1,
-        ports -> {
-          ServerOverrides marked = guarded.withJvmOptions(PORT_OPTION + ports.get(0));
-          ConnectClient client = login.connectClient(ports.get(0));
-          return new Worker(installation, folder, bootstrap, group, marked, client, ports);
-        });
-  }
-
-  private static ServerOverrides guarded(ServerOverrides settings, LocalLogin login) {
-    ServerOverrides guarded =
-        settings
-            .with("rest.extension.classes", LoginCheck.class.getName())
-            .with(LoginCheck.KEY, login.basic());
-    for (String client : List.of("", "producer.", "consumer.", "admin.")) {
-      guarded = guarded.with(login.clientProperties(client));
-    }
-    return guarded;
-  }
-
-  /** The folders of this user's running workers that want a login on this port. */
+  /** The folders of this user's running workers on this port. */
   public static Stream<Path> foldersServing(int port) {
     Optional<String> user = ProcessHandle.current().info().user();
     return ProcessHandle.allProcesses()

@@ -1,5 +1,7 @@
 package io.tailrace.cli.mirror;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.tailrace.cli.config.ConnectorKind;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.core.config.ConfigKeys;
@@ -107,14 +109,13 @@ public final class Endpoint {
 
   /** Variables for the worker's environment. */
   Map<String, String> secrets() {
-    Map<String, String> secrets = new HashMap<>();
-    settings.forEach(
-        (key, value) -> {
-          if (isSecret(key)) {
-            secrets.put(variable(key), value);
-          }
-        });
-    return secrets;
+    return settings.entrySet().stream()
+        .filter(setting -> isSecret(setting.getKey()))
+        .collect(
+            toMap(
+                setting -> variable(setting.getKey()),
+                Map.Entry::getValue,
+                (first, second) -> second));
   }
 
   /** The user's settings, but for secrets. */
@@ -124,13 +125,8 @@ public final class Endpoint {
 
   private static Map<String, String> shown(Map<String, String> config) {
     Map<String, String> shown = new HashMap<>(config);
-    shown
-        .entrySet()
-        .removeIf(
-            setting ->
-                RESERVED.contains(setting.getKey())
-                    || isSecret(setting.getKey())
-                    || setting.getValue().isEmpty());
+    shown.keySet().removeIf(key -> RESERVED.contains(key) || isSecret(key));
+    shown.values().removeIf(String::isEmpty);
     return shown;
   }
 

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What the connectors have added to a worker's log since it was last looked at. */
+/** What the connectors have added to a worker's log since it was last read. */
 final class LogTail {
   private static final Pattern OURS =
       Pattern.compile("\\S+ ([\\d:]+)\\.\\d+ \\[.*?] (?:INFO |(WARN ))io\\.tailrace\\S* - (.*)");

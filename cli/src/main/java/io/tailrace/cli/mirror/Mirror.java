@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.cli.control.Cleanup;
 import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Polling;
 import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.local.Broker;
 import io.tailrace.cli.local.Distribution;
@@ -20,12 +21,15 @@ import io.tailrace.core.source.api.SourceConfig;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
@@ -34,10 +38,12 @@ import org.apache.kafka.clients.admin.Admin;
 public final class Mirror {
   static final String GROUP = "tailrace";
 
+  private static final Duration TICK = Duration.ofSeconds(1);
+  private static final int TICKS_PER_TRIM = 60;
   private static final String SOURCE = Side.SOURCE.toString();
   private static final String SINK = Side.SINK.toString();
 
-  private final StateFolder state;
+  private final MirrorFile state;
   private final Broker broker;
   private final Worker worker;
   private final ConnectClient connect;
@@ -46,7 +52,7 @@ public final class Mirror {
   private String earlierCompletion = "";
   private String spentResync = "";
 
-  private Mirror(StateFolder state, Broker broker, Worker worker) {
+  private Mirror(MirrorFile state, Broker broker, Worker worker) {
     this.state = state;
     this.broker = broker;
     this.worker = worker;
@@ -63,15 +69,15 @@ public final class Mirror {
     StateFolder state =
         cleanup.open(() -> StateFolder.open(folder, source.location(), target.location()));
     LocalLogin login = LocalLogin.random();
+    ServerOverrides kafka = login.guardBroker(brokerSettings(jvm));
     Broker broker =
-        cleanup.open(() -> Broker.start(installation, folder, brokerSettings(jvm), login));
+        cleanup.open(() -> Broker.start(installation, folder, kafka, login.clientProperties("")));
     dropConnectors(broker.admin());
-    ServerOverrides settings = workerSettings(jvm, source, target);
+    ServerOverrides settings = login.guardWorker(workerSettings(jvm, source, target));
     Worker worker =
-        cleanup.open(
-            () -> Worker.start(installation, folder, broker.address(), GROUP, settings, login));
+        cleanup.open(() -> Worker.start(installation, folder, broker.address(), GROUP, settings));
     cleanup.open(() -> new LoginFile(worker.url().getPort(), login).write(folder));
-    Mirror mirror = new Mirror(state, broker, worker);
+    Mirror mirror = new Mirror(state.file(), broker, worker);
     mirror.submit(source, target);
     return mirror;
   }
@@ -118,8 +124,8 @@ public final class Mirror {
     // Both first: a source that has started holds on to history, with or without a sink.
     validate(sourceConfig, "the source");
     validate(sinkConfig, "the target");
-    state.remember(Side.SOURCE, source);
-    state.remember(Side.SINK, target);
+    state.remember(Side.SOURCE, source.config());
+    state.remember(Side.SINK, target.config());
     state.save();
     // Connect validates again, and so repeats the warnings.
     log.skip();
@@ -185,13 +191,31 @@ public final class Mirror {
     return true;
   }
 
-  /** What the connectors have logged since the last call. */
-  List<String> news() throws IOException {
-    return log.read();
+  /**
+   * Passes on what the connectors log, until the target has all that a source with {@code
+   * mode=once} has sent in this run. Otherwise it ends only by throwing.
+   */
+  void watch(boolean once, Consumer<String> out) throws IOException {
+    watchUntil(() -> once && isSourceDone(), out);
+    long end = topic.end();
+    watchUntil(() -> topic.applied() >= end, out);
   }
 
-  /** Whether a source with {@code mode=once} has sent everything, in this run. */
-  boolean isSourceDone() {
+  private void watchUntil(BooleanSupplier finished, Consumer<String> out) throws IOException {
+    // Trimming lags one round behind, for a target that crashes and loses its last commits.
+    long trimmable = 0;
+    for (long tick = 1; !finished.getAsBoolean(); tick++) {
+      Polling.pause(TICK);
+      log.read().forEach(out);
+      requireHealthy();
+      if (tick % TICKS_PER_TRIM == 0) {
+        topic.deleteBefore(trimmable);
+        trimmable = topic.applied();
+      }
+    }
+  }
+
+  private boolean isSourceDone() {
     String completion = completion();
     return !completion.isEmpty() && !completion.equals(earlierCompletion);
   }
@@ -202,10 +226,6 @@ public final class Mirror {
 
   private String note(String key) {
     return connect.offsets(SOURCE).path(0).path("offset").path("note." + key).asText("");
-  }
-
-  LogTopic topic() {
-    return topic;
   }
 
   String topicName() {

@@ -2,22 +2,16 @@ package io.tailrace.cli.mirror;
 
 import io.tailrace.cli.control.Cleanup;
 import io.tailrace.cli.control.CommandException;
-import io.tailrace.cli.control.Polling;
+import io.tailrace.cli.control.Subcommand;
 import io.tailrace.cli.local.ServerOverrides;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
-import java.util.function.BooleanSupplier;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** Mirrors the user's own database until it is stopped. */
 @Command(
@@ -30,10 +24,7 @@ import picocli.CommandLine.Spec;
     },
     sortOptions = false,
     usageHelpWidth = 100)
-public final class MirrorCommand implements Callable<Integer> {
-  private static final Duration TICK = Duration.ofSeconds(1);
-  private static final int TICKS_PER_TRIM = 60;
-
+public final class MirrorCommand extends Subcommand {
   @Parameters(
       index = "0",
       paramLabel = "SOURCE_URL",
@@ -71,8 +62,6 @@ public final class MirrorCommand implements Callable<Integer> {
   @Option(names = "--once", description = "SQL Server only: catch up, then exit.")
   private boolean once;
 
-  @Spec private CommandSpec spec;
-
   @Override
   public Integer call() throws IOException {
     MirrorFile remembered = MirrorFile.read(folder);
@@ -93,21 +82,15 @@ public final class MirrorCommand implements Callable<Integer> {
           "The source and the target are both " + source.location() + ". Give another target.");
     }
 
-    out().println("Starting Kafka and Connect in " + folder + ", with " + inForce(source, target));
+    say("Starting Kafka and Connect in " + folder + ", with " + inForce(source, target));
     try (Cleanup cleanup = new Cleanup()) {
       Mirror mirror = Mirror.start(cleanup, folder, source, target, jvm());
-      cleanup.add(() -> out().println(farewell(source, mirror)));
-      out()
-          .printf(
-              "Mirroring %s to %s. Connect is at %s.%s%n",
-              source.location(),
-              target.location(),
-              mirror.connectUrl(),
-              once ? "" : " Ctrl-C stops it.");
-      watchUntil(mirror, () -> once && mirror.isSourceDone());
-      long end = mirror.topic().end();
-      watchUntil(mirror, () -> mirror.topic().applied() >= end);
-      out().println("The target has caught up.");
+      cleanup.add(() -> say(farewell(source, mirror)));
+      String ends = source.location() + " to " + target.location();
+      String hint = once ? "" : " Ctrl-C stops it.";
+      say("Mirroring " + ends + ". Connect is at " + mirror.connectUrl() + "." + hint);
+      mirror.watch(once, this::say);
+      say("The target has caught up.");
     }
     return 0;
   }
@@ -127,20 +110,6 @@ public final class MirrorCommand implements Callable<Integer> {
         : ServerOverrides.STOCK.withJvmOptions(options.split("\\s+"));
   }
 
-  private void watchUntil(Mirror mirror, BooleanSupplier finished) throws IOException {
-    // Trimming lags one round behind, for a target that crashes and loses its last commits.
-    long trimmable = 0;
-    for (long tick = 1; !finished.getAsBoolean(); tick++) {
-      Polling.pause(TICK);
-      mirror.news().forEach(out()::println);
-      mirror.requireHealthy();
-      if (tick % TICKS_PER_TRIM == 0) {
-        mirror.topic().deleteBefore(trimmable);
-        trimmable = mirror.topic().applied();
-      }
-    }
-  }
-
   private static String farewell(Endpoint source, Mirror mirror) {
     String resume = "The same command resumes from here.";
     return source.isPostgresSource()
@@ -149,9 +118,5 @@ public final class MirrorCommand implements Callable<Integer> {
             + "  tailrace remove SOURCE_URL --topic-prefix "
             + mirror.topicName()
         : resume;
-  }
-
-  private PrintWriter out() {
-    return spec.commandLine().getOut();
   }
 }

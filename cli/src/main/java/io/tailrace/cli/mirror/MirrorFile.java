@@ -124,6 +124,7 @@ final class MirrorFile {
     Endpoint.lasting(config).forEach((key, value) -> state.setProperty(side + "." + key, value));
   }
 
+  /** Ties the folder to its databases. Until then, a mistyped URL can simply be corrected. */
   void save() throws IOException {
     PropertyFiles.replace(file, state);
   }

@@ -4,9 +4,9 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Polling;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryStream;
@@ -16,7 +16,6 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -58,7 +57,8 @@ final class StateFolder implements AutoCloseable {
     restrict(path);
     FileChannel lock = FileChannel.open(path.resolve(LOCK), CREATE, WRITE);
     try {
-      if (!Polling.until(Duration.ofSeconds(1), () -> tryLock(lock))) {
+      // Another command's isInUse holds the lock for a moment.
+      if (!Polling.until(Deadline.after(Duration.ofSeconds(1)), () -> lock.tryLock() != null)) {
         throw new CommandException(
             "Another mirror is using " + path + ". Stop it, or give --state another folder.");
       }
@@ -73,15 +73,6 @@ final class StateFolder implements AutoCloseable {
     } catch (IOException | RuntimeException e) {
       lock.close();
       throw e;
-    }
-  }
-
-  /** Another command's {@link #isInUse} holds the lock for a moment. */
-  private static boolean tryLock(FileChannel lock) {
-    try {
-      return lock.tryLock() != null;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
   }
 
@@ -125,22 +116,8 @@ final class StateFolder implements AutoCloseable {
     }
   }
 
-  String topic() {
-    return file.topic();
-  }
-
-  /** The settings that the last run was started with. */
-  Map<String, String> settings(Side side) {
-    return file.settings(side);
-  }
-
-  void remember(Side side, Endpoint endpoint) {
-    file.remember(side, endpoint.config());
-  }
-
-  /** Ties the folder to its databases. Until then, a mistyped URL can simply be corrected. */
-  void save() throws IOException {
-    file.save();
+  MirrorFile file() {
+    return file;
   }
 
   @Override

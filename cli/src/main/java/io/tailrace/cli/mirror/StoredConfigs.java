@@ -2,8 +2,9 @@ package io.tailrace.cli.mirror;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.JsonNode;
 import io.tailrace.cli.rest.ConnectClient;
+import io.tailrace.core.model.Json;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -16,27 +17,35 @@ import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.Record;
 import org.apache.kafka.common.record.internal.RecordBatch;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The connector configs that a mirror's last worker stored. They are read from the broker's files,
  * because the settings are needed first: the databases are probed before any server starts.
  */
 final class StoredConfigs {
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   private StoredConfigs() {}
 
   /** The connector's latest config, from the folder of the config topic's one partition. */
   static Optional<Map<String, String>> read(Path partition, Side side) throws IOException {
+    ByteBuffer key = UTF_8.encode("connector-" + side);
     ByteBuffer latest = null;
     for (Path segment : segments(partition)) {
-      latest = latest(segment, UTF_8.encode("connector-" + side), latest);
+      ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(segment));
+      try {
+        for (RecordBatch batch : MemoryRecords.readableRecords(bytes).batches()) {
+          batch.ensureValid();
+          for (Record record : batch) {
+            latest = key.equals(record.key()) ? record.value() : latest;
+          }
+        }
+      } catch (CorruptRecordException tornByACrash) {
+        // The broker, too, drops a write that it never confirmed.
+      }
     }
-    return latest == null
-        ? Optional.empty()
-        : Optional.of(
-            ConnectClient.texts(JSON.readTree(UTF_8.decode(latest).toString()).path("properties")));
+    return Optional.ofNullable(latest)
+        .map(value -> Json.read(UTF_8.decode(value).toString(), JsonNode.class))
+        .map(config -> ConnectClient.texts(config.path("properties")));
   }
 
   private static List<Path> segments(Path partition) throws IOException {
@@ -46,24 +55,5 @@ final class StoredConfigs {
     try (Stream<Path> files = Files.list(partition)) {
       return files.filter(file -> file.toString().endsWith(".log")).sorted().toList();
     }
-  }
-
-  private static @Nullable ByteBuffer latest(
-      Path segment, ByteBuffer key, @Nullable ByteBuffer earlier) throws IOException {
-    ByteBuffer value = earlier;
-    try {
-      for (RecordBatch batch :
-          MemoryRecords.readableRecords(ByteBuffer.wrap(Files.readAllBytes(segment))).batches()) {
-        batch.ensureValid();
-        for (Record record : batch) {
-          if (key.equals(record.key())) {
-            value = record.value();
-          }
-        }
-      }
-    } catch (CorruptRecordException tornByACrash) {
-      // The broker, too, drops a write that it never confirmed.
-    }
-    return value;
   }
 }

@@ -55,10 +55,8 @@ record Quarantine(Map<String, Long> counts, List<JsonNode> changes) {
     }
     counts.forEach(
         (object, count) ->
-            out.println(
-                TerminalText.oneLine(object)
-                    + ": "
-                    + TerminalText.count(count, "change")
-                    + " in all"));
+            out.printf(
+                "%s: %s in all%n",
+                TerminalText.oneLine(object), TerminalText.count(count, "change")));
   }
 }

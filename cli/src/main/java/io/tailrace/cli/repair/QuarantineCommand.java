@@ -2,6 +2,7 @@ package io.tailrace.cli.repair;
 
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.control.Deadline;
+import io.tailrace.cli.control.Subcommand;
 import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.database.Database;
 import io.tailrace.cli.mirror.WorkerOptions;
@@ -11,13 +12,10 @@ import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** Lists the target's dead letters, and has them tried again. */
 @Command(
@@ -28,7 +26,7 @@ import picocli.CommandLine.Spec;
     },
     footer = "%nExit status: 0 none are left, 1 some are, 2 could not tell.",
     sortOptions = false)
-public final class QuarantineCommand implements Callable<Integer> {
+public final class QuarantineCommand extends Subcommand {
   @Parameters(paramLabel = "TARGET_URL", description = Database.URL_FORM)
   private String targetUrl;
 
@@ -57,21 +55,19 @@ public final class QuarantineCommand implements Callable<Integer> {
       description = "How long a retry may take (default: ${DEFAULT-VALUE}).")
   private int seconds;
 
-  @Spec private CommandSpec spec;
-
   @Override
   public Integer call() throws SQLException {
     if (limit < 0) {
       throw new CommandException("--limit must be 0 or more.");
     }
     ConnectionUrl url = Database.parse("target", targetUrl);
-    PrintWriter out = spec.commandLine().getOut();
+
     try (Connection target = Database.open("target", url)) {
       if (!Database.hasSinkState(target)) {
         throw new CommandException("No sink has written to " + url + ". Give the target's URL.");
       }
       Deadline deadline = Deadline.after(Duration.ofSeconds(seconds));
-      PrintWriter progress = json ? spec.commandLine().getErr() : out;
+      PrintWriter progress = json ? err() : out();
       QuarantineRetry retries = new QuarantineRetry(target, deadline, progress);
       if (retry) {
         // Commands first: they may be the rows' cause, or turn out to need a snapshot themselves.
@@ -83,10 +79,10 @@ public final class QuarantineCommand implements Callable<Integer> {
       }
       Quarantine left = Quarantine.read(target, limit);
       if (json) {
-        out.println(TerminalText.json(left));
+        say(TerminalText.json(left));
       } else {
-        left.print(out);
-        retries.advice().forEach(line -> out.println(TerminalText.oneLine(line)));
+        left.print(out());
+        retries.advice().forEach(line -> say(TerminalText.oneLine(line)));
       }
       return left.counts().isEmpty() ? 0 : 1;
     }

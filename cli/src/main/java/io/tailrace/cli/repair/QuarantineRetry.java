@@ -1,6 +1,9 @@
 package io.tailrace.cli.repair;
 
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
 
 import io.tailrace.cli.config.TableNames;
 import io.tailrace.cli.control.CommandException;
@@ -13,7 +16,6 @@ import io.tailrace.postgres.SqlStates;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,7 +27,6 @@ import java.util.Map;
  * it.
  */
 record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
-  private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
   private static final String WITHOUT_TABLE =
       "table_id IS NOT NULL AND NOT EXISTS (SELECT FROM tailrace.table_states t WHERE (t.log, t.id) = (d.log, d.table_id))";
@@ -54,13 +55,10 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
       return;
     }
     ask();
-    for (List<String> silent = unanswered(); !silent.isEmpty(); silent = unanswered()) {
-      if (deadline.hasPassed()) {
-        throw new CommandException(
-            "No sink of topic %s has answered in time. The request stands; 'tailrace status' shows whether one runs."
-                .formatted(String.join(", ", silent)));
-      }
-      Polling.pause(POLL_INTERVAL);
+    if (!Polling.until(deadline, () -> unanswered().isEmpty())) {
+      throw new CommandException(
+          "No sink of topic %s has answered in time. The request stands; 'tailrace status' shows whether one runs."
+              .formatted(String.join(", ", unanswered())));
     }
     before.keySet().removeAll(commands().keySet());
     before.values().forEach(command -> out.println("Done: " + TerminalText.oneLine(command)));
@@ -103,13 +101,9 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
       String last =
           Queries.texts(target, "SELECT coalesce(max(id), 0) FROM tailrace.dead_letters").get(0);
       String older = "log = ? AND id <= ?::bigint AND NOT " + FOR_SINKS;
-      if (resync.run(log.getKey(), TableNames.parse(log.getValue())) == ResyncOutcome.TAKEN_UP) {
-        while (hasLetters(older, log.getKey(), last) && !deadline.hasPassed()) {
-          Polling.pause(POLL_INTERVAL);
-        }
-        if (!hasLetters(older, log.getKey(), last)) {
-          out.println("Copied: " + TerminalText.oneLine(String.join(", ", log.getValue())));
-        }
+      if (resync.run(log.getKey(), TableNames.parse(log.getValue())) == ResyncOutcome.TAKEN_UP
+          && Polling.until(deadline, () -> !hasLetters(older, log.getKey(), last))) {
+        out.println("Copied: " + TerminalText.oneLine(String.join(", ", log.getValue())));
       }
     }
   }
@@ -121,14 +115,12 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
       advice.add(
           "Mend the causes of the schema changes, then run 'tailrace quarantine --retry TARGET_URL'.");
     }
-    tablesToCopy()
-        .forEach(
-            (topic, tables) ->
-                advice.add(
-                    "Rows come only by a new copy. Mend their causes, then run: tailrace resync --connect URL %s %s"
-                        .formatted(
-                            topic,
-                            tables.stream().map(TerminalText::forShell).collect(joining(" ")))));
+    for (Map.Entry<String, List<String>> log : tablesToCopy().entrySet()) {
+      String tables = log.getValue().stream().map(TerminalText::forShell).collect(joining(" "));
+      advice.add(
+          "Rows come only by a new copy. Mend their causes, then run: tailrace resync --connect URL %s %s"
+              .formatted(log.getKey(), tables));
+    }
     if (hasLetters("log NOT IN (SELECT log FROM tailrace.progress)")) {
       advice.add(
           "No copy clears change events. Mend their causes, have the tables sent again, and delete them from tailrace.dead_letters.");
@@ -137,17 +129,12 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
   }
 
   private Map<String, List<String>> tablesToCopy() throws SQLException {
-    Map<String, List<String>> tables = new LinkedHashMap<>();
-    Queries.list(
-            target,
-            TABLES,
-            row -> Map.entry(row.getString(1), TableNames.exactly(row.getString(2))))
-        .forEach(
-            table ->
-                tables
-                    .computeIfAbsent(table.getKey(), log -> new ArrayList<>())
-                    .add(table.getValue()));
-    return tables;
+    Queries.RowReader<Map.Entry<String, String>> table =
+        row -> Map.entry(row.getString(1), TableNames.exactly(row.getString(2)));
+    return Queries.list(target, TABLES, table).stream()
+        .collect(
+            groupingBy(
+                Map.Entry::getKey, LinkedHashMap::new, mapping(Map.Entry::getValue, toList())));
   }
 
   private Map<Long, String> commands() throws SQLException {

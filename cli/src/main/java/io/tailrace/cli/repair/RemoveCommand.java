@@ -6,6 +6,7 @@ import io.tailrace.cli.config.ConfigFile;
 import io.tailrace.cli.config.ConnectorKind;
 import io.tailrace.cli.config.SecretReferences;
 import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Subcommand;
 import io.tailrace.cli.database.Database;
 import io.tailrace.cli.mirror.Endpoint;
 import io.tailrace.core.config.ConfigKeys;
@@ -19,7 +20,6 @@ import io.tailrace.source.postgres.setup.TriggerInstaller;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -29,15 +29,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SortedSet;
-import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** Takes what Tailrace put into a source out again. */
 @Command(
@@ -48,7 +45,7 @@ import picocli.CommandLine.Spec;
     },
     footer = "%nExit status: 0 removed or nothing there, 1 not confirmed, 2 failure.",
     sortOptions = false)
-public final class RemoveCommand implements Callable<Integer> {
+public final class RemoveCommand extends Subcommand {
   /** A scheme of more than one letter, which a file's name does not have. */
   private static final Pattern URL = Pattern.compile("\\W*[\\w+]{2,}:");
 
@@ -74,8 +71,6 @@ public final class RemoveCommand implements Callable<Integer> {
       description = "Do not ask.")
   private boolean yes;
 
-  @Spec private CommandSpec spec;
-
   @Override
   public Integer call() throws IOException, SQLException {
     boolean byUrl = URL.matcher(argument).lookingAt();
@@ -86,21 +81,15 @@ public final class RemoveCommand implements Callable<Integer> {
     }
     Map<String, String> config =
         byUrl ? configOfUrl() : SecretReferences.resolve(ConfigFile.read(Path.of(argument)));
-    ConnectorKind kind =
-        ConnectorKind.of(config)
-            .filter(found -> found != ConnectorKind.SINK)
-            .orElseThrow(
-                () ->
-                    new CommandException(
-                        argument + " is not the configuration of a Tailrace source."));
+    ConnectorKind kind = ConnectorKind.of(config).orElse(null);
+    if (kind == null || kind == ConnectorKind.SINK) {
+      throw new CommandException(argument + " is not the configuration of a Tailrace source.");
+    }
     if (kind != ConnectorKind.POSTGRES) {
-      out()
-          .println(
-              "Tailrace creates nothing in SQL Server or CockroachDB, so there is nothing to remove.");
+      say("Tailrace creates nothing in SQL Server or CockroachDB, so there is nothing to remove.");
       if (kind == ConnectorKind.COCKROACH) {
-        out()
-            .println(
-                "The task may have turned on the cluster setting kv.rangefeed.enabled. It stays on, since other changefeeds may need it.");
+        say(
+            "The task may have turned on the cluster setting kv.rangefeed.enabled. It stays on, since other changefeeds may need it.");
       }
       return 0;
     }
@@ -160,7 +149,7 @@ public final class RemoveCommand implements Callable<Integer> {
       if (TriggerInstaller.isPresent(source)) {
         return removeTriggers(source, url);
       }
-      out().println("No connector has left anything in " + url + ".");
+      say("No connector has left anything in " + url + ".");
       return 0;
     }
     if (!agreed(url, things)) {
@@ -177,11 +166,10 @@ public final class RemoveCommand implements Callable<Integer> {
             e);
       }
     }
-    out()
-        .println(
-            withoutTriggers
-                ? "Removed."
-                : "Removed. The event triggers stay: another connector uses them, or only a superuser may drop them ('tailrace sql remove').");
+    say(
+        withoutTriggers
+            ? "Removed."
+            : "Removed. The event triggers stay: another connector uses them, or only a superuser may drop them ('tailrace sql remove').");
     return 0;
   }
 
@@ -196,17 +184,17 @@ public final class RemoveCommand implements Callable<Integer> {
           "The event triggers are still in %s: only a superuser may drop them. Run this again as one, or let one run the output of 'tailrace sql remove'."
               .formatted(url));
     }
-    out().println("Removed.");
+    say("Removed.");
     return 0;
   }
 
   private boolean agreed(ConnectionUrl url, List<String> things) throws IOException {
-    out().println("From " + url + ", this drops:");
-    things.forEach(thing -> out().println("  " + thing));
+    say("From " + url + ", this drops:");
+    things.forEach(thing -> say("  " + thing));
     if (yes || confirmed()) {
       return true;
     }
-    out().println("Nothing was removed.");
+    say("Nothing was removed.");
     return false;
   }
 
@@ -215,12 +203,8 @@ public final class RemoveCommand implements Callable<Integer> {
     out().flush();
     String answer = new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
     if (answer == null) {
-      out().println("(no input; --yes answers for a script)");
+      say("(no input; --yes answers for a script)");
     }
     return answer != null && answer.strip().matches("(?i)y(es)?");
-  }
-
-  private PrintWriter out() {
-    return spec.commandLine().getOut();
   }
 }

@@ -55,12 +55,10 @@ record Resync(ConnectClient connect, ConnectClient sinks, Deadline deadline, Pri
       outcomes.add(withoutSink(source));
     }
     if (!receipt.unmatched().isEmpty()) {
-      outcomes.add(
-          new ResyncOutcome(
-              ResyncOutcome.FOUND,
-              List.of(
-                  "No table that %s mirrors is named by %s. Any others are being copied."
-                      .formatted(source, receipt.unmatched()))));
+      String line =
+          "No table that %s mirrors is named by %s. Any others are being copied."
+              .formatted(source, receipt.unmatched());
+      outcomes.add(new ResyncOutcome(ResyncOutcome.FOUND, List.of(line)));
     }
     outcomes.forEach(outcome -> outcome.lines().forEach(this::say));
     int status = outcomes.stream().mapToInt(ResyncOutcome::status).max().orElseThrow();

@@ -4,20 +4,18 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.cli.config.TableNames;
 import io.tailrace.cli.control.Deadline;
+import io.tailrace.cli.control.Subcommand;
 import io.tailrace.cli.mirror.WorkerOptions;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.cli.rest.WorkerUrl;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /**
  * Asks a source, through its configuration, for new snapshots, and sees that its sinks take them
@@ -32,7 +30,7 @@ import picocli.CommandLine.Spec;
     footer =
         "%nExit status: 0 every sink has begun the copy, 1 a name matched no table or one that may be named is broken, 2 not taken up.",
     sortOptions = false)
-public final class ResyncCommand implements Callable<Integer> {
+public final class ResyncCommand extends Subcommand {
 
   @Mixin private WorkerOptions worker;
 
@@ -62,8 +60,6 @@ public final class ResyncCommand implements Callable<Integer> {
       description = "A worker of the sinks' Connect cluster, if they run apart from the source.")
   private @Nullable ConnectClient sinks;
 
-  @Spec private CommandSpec spec;
-
   @Override
   public Integer call() {
     ConnectClient connect = worker.client();
@@ -71,7 +67,7 @@ public final class ResyncCommand implements Callable<Integer> {
             connect,
             requireNonNullElse(sinks, connect),
             Deadline.after(Duration.ofSeconds(seconds)),
-            spec.commandLine().getOut())
+            out())
         .run(name, TableNames.parse(tables));
   }
 }

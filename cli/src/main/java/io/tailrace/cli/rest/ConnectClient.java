@@ -6,8 +6,10 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Polling;
 import io.tailrace.core.config.Findings.Finding;
+import io.tailrace.core.model.Json;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -49,10 +51,6 @@ public final class ConnectClient {
           .version(HttpClient.Version.HTTP_1_1)
           .connectTimeout(Duration.ofSeconds(10))
           .build();
-
-  public ConnectClient(URI url) {
-    this(url, null);
-  }
 
   /**
    * @param login {@code user:password}, for basic authentication
@@ -117,14 +115,11 @@ public final class ConnectClient {
   /** The errors that the worker finds in a configuration. It stores nothing. */
   public List<Finding> validate(String connectorClass, Map<String, String> config) {
     List<Finding> errors = new ArrayList<>();
-    for (JsonNode key :
-        send("PUT", "/connector-plugins/" + connectorClass + "/config/validate", config)
-            .path("configs")) {
-      JsonNode value = key.path("value");
-      value
-          .path("errors")
-          .forEach(
-              error -> errors.add(new Finding(value.path("name").asText(), error.asText(), true)));
+    String path = "/connector-plugins/" + connectorClass + "/config/validate";
+    for (JsonNode key : send("PUT", path, config).path("configs")) {
+      for (JsonNode error : key.at("/value/errors")) {
+        errors.add(new Finding(key.at("/value/name").asText(), error.asText(), true));
+      }
     }
     return errors;
   }
@@ -146,7 +141,7 @@ public final class ConnectClient {
     HttpResponse<String> response = exchange("GET", path(name) + "/status", null);
     return response.statusCode() == NOT_FOUND
         ? Optional.empty()
-        : Optional.of(ConnectorStatus.from(body(response)));
+        : Optional.of(Json.fromTree(body(response), ConnectorStatus.class));
   }
 
   /** The stored offsets: an array of objects with {@code partition} and {@code offset}. */
@@ -174,8 +169,9 @@ public final class ConnectClient {
   /** Stops the connector and waits until its tasks are gone. */
   public void stop(String name) {
     send("PUT", path(name) + "/stop", null);
+    Deadline deadline = Deadline.after(TIMEOUT);
     if (!Polling.until(
-        TIMEOUT, () -> status(name).filter(ConnectorStatus::isStopped).isPresent())) {
+        deadline, () -> status(name).filter(ConnectorStatus::isStopped).isPresent())) {
       throw new CommandException("Connector " + name + " did not stop. See the worker's log.");
     }
   }
@@ -225,10 +221,10 @@ public final class ConnectClient {
                       ? BodyPublishers.noBody()
                       : BodyPublishers.ofByteArray(JSON.writeValueAsBytes(body)))
               .build();
-      long deadline = System.nanoTime() + TIMEOUT.toNanos();
+      Deadline deadline = Deadline.after(TIMEOUT);
       while (true) {
         HttpResponse<String> response = http.send(request, BodyHandlers.ofString());
-        if (!isRebalancing(response) || System.nanoTime() - deadline > 0) {
+        if (!isRebalancing(response) || deadline.hasPassed()) {
           return response;
         }
         Thread.sleep(200);

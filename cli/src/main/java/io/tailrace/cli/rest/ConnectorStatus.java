@@ -1,15 +1,16 @@
 package io.tailrace.cli.rest;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.tailrace.core.source.delivery.SendRemedies;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What Connect reports about a connector and its tasks. */
-public record ConnectorStatus(String name, Part connector, List<Part> tasks) {
+public record ConnectorStatus(Part connector, List<Part> tasks) {
   /** Kafka's words for a refused record, which a task cannot always get ahead of. */
   private static final Map<String, String> SEND_REMEDIES =
       Map.of(
@@ -17,19 +18,8 @@ public record ConnectorStatus(String name, Part connector, List<Part> tasks) {
           "larger than the max message size", SendRemedies.TOO_LARGE_FOR_TOPIC,
           "value of the max.request.size", SendRemedies.TOO_LARGE_FOR_PRODUCER);
 
-  /** The connector or one task. The trace is empty unless it has failed. */
-  public record Part(String state, String trace) {
-    private static Part from(JsonNode json) {
-      return new Part(json.path("state").asText(), json.path("trace").asText(""));
-    }
-  }
-
-  static ConnectorStatus from(JsonNode json) {
-    return new ConnectorStatus(
-        json.path("name").asText(),
-        Part.from(json.path("connector")),
-        json.path("tasks").valueStream().map(Part::from).toList());
-  }
+  /** The connector or one task. It has no trace unless it has failed. */
+  public record Part(String state, @Nullable String trace) {}
 
   /** Whether the connector has tasks, and all of it runs. */
   public boolean isRunning() {
@@ -59,7 +49,10 @@ public record ConnectorStatus(String name, Part connector, List<Part> tasks) {
 
   /** The stack trace of the first part that has failed. */
   public Optional<String> trace() {
-    return parts().filter(part -> part.state().equals("FAILED")).map(Part::trace).findFirst();
+    return parts()
+        .filter(part -> part.state().equals("FAILED"))
+        .map(part -> Objects.toString(part.trace(), ""))
+        .findFirst();
   }
 
   /** The message of that failure, without class names and the runtime's wrappers. */

@@ -2,6 +2,7 @@ package io.tailrace.cli.status;
 
 import io.tailrace.cli.config.DeployedConnector;
 import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Subcommand;
 import io.tailrace.cli.database.Database;
 import io.tailrace.cli.database.FollowedLog;
 import io.tailrace.cli.database.SinkProgress;
@@ -13,13 +14,10 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** Shows each pipeline: its connectors as Connect has them, and its progress as the target has. */
 @Command(
@@ -30,7 +28,7 @@ import picocli.CommandLine.Spec;
     },
     footer = "%nExit status: 0 all is well, 1 something needs attention, 2 could not tell.",
     sortOptions = false)
-public final class StatusCommand implements Callable<Integer> {
+public final class StatusCommand extends Subcommand {
   @Mixin private WorkerOptions worker;
 
   @Option(
@@ -42,20 +40,20 @@ public final class StatusCommand implements Callable<Integer> {
   @Option(names = "--all", description = "List live tables too.")
   private boolean all;
 
-  @Spec private CommandSpec spec;
-
   @Override
   public Integer call() throws SQLException {
-    StatusPage page = new StatusPage(spec.commandLine().getOut(), all);
+    StatusPage page = new StatusPage(out(), all);
     if (worker.isGiven() || targetUrl == null) {
       showCluster(worker.client(), page);
     } else {
       ConnectionUrl url = Database.parse("target", targetUrl);
-      List<FollowedLog> logs = read(url);
-      if (logs.isEmpty()) {
-        throw new CommandException("No sink has applied a log to " + url + ".");
+      try (Connection target = Database.open("target", url)) {
+        List<FollowedLog> logs = FollowedLog.readAll(target);
+        if (logs.isEmpty()) {
+          throw new CommandException("No sink has applied a log to " + url + ".");
+        }
+        logs.forEach(log -> page.log(url.toString(), log));
       }
-      logs.forEach(log -> page.log(url.toString(), log));
     }
     return page.exitStatus();
   }
@@ -105,12 +103,6 @@ public final class StatusCommand implements Callable<Integer> {
       }
     } catch (CommandException e) {
       page.unreadTarget(String.valueOf(e.getMessage()));
-    }
-  }
-
-  private static List<FollowedLog> read(ConnectionUrl url) throws SQLException {
-    try (Connection target = Database.open("target", url)) {
-      return FollowedLog.readAll(target);
     }
   }
 }

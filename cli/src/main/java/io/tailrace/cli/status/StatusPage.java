@@ -47,12 +47,8 @@ final class StatusPage {
 
   private void connector(
       String role, DeployedConnector connector, Optional<ConnectorStatus> status, String more) {
-    line(
-        role,
-        connector.name()
-            + ": "
-            + status.map(ConnectorStatus::state).orElse("UNASSIGNED").toLowerCase(Locale.ROOT)
-            + more);
+    String state = status.map(ConnectorStatus::state).orElse("UNASSIGNED");
+    line(role, connector.name() + ": " + state.toLowerCase(Locale.ROOT) + more);
     troubled |= status.filter(ConnectorStatus::isRunning).isEmpty();
     status.flatMap(ConnectorStatus::failure).ifPresent(this::trouble);
   }
@@ -72,15 +68,13 @@ final class StatusPage {
     tables.values().removeIf(table -> table.isLive() && !listsLiveTables);
     int width = tables.keySet().stream().mapToInt(String::length).max().orElse(0);
     tables.forEach(
-        (name, table) ->
-            line(
-                "",
-                name
-                    + " ".repeat(width - name.length() + 2)
-                    + table.state()
-                    + (table.isCopying()
-                        ? ", " + TerminalText.count(table.copiedRows(), "row") + " so far"
-                        : "")));
+        (name, table) -> {
+          String rows =
+              table.isCopying()
+                  ? ", " + TerminalText.count(table.copiedRows(), "row") + " so far"
+                  : "";
+          line("", name + " ".repeat(width - name.length() + 2) + table.state() + rows);
+        });
     log.omissions().ifPresent(text -> line("", text));
     log.troubles().forEach(this::trouble);
   }

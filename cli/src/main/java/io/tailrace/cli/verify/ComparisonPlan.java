@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -64,12 +65,8 @@ final class ComparisonPlan {
       Map<Name, PipelineScope.Part> parts = scope.parts(sides.source, sources);
       Set<String> uncarried = scopes.uncarried(scope);
       // One that the target still has from earlier is compared, for its readers get stale rows.
-      parts
-          .keySet()
-          .removeIf(
-              name ->
-                  uncarried.contains(name.toString())
-                      && !plan.targets.containsKey(name.on(scope.naming())));
+      Predicate<Name> absent = name -> !plan.targets.containsKey(name.on(scope.naming()));
+      parts.keySet().removeIf(name -> uncarried.contains(name.toString()) && absent.test(name));
       carried.addAll(parts.keySet());
       for (TableDefinition source : sources) {
         explained.add(source.name().on(scope.naming()));
@@ -79,13 +76,11 @@ final class ComparisonPlan {
         }
       }
     }
-    sources.stream()
-        .filter(
-            source ->
-                !source.partitioned()
-                    && !carried.contains(source.name())
-                    && scopes.isAskedFor(source))
-        .forEach(source -> plan.leftOut.add(source.name().toString()));
+    for (TableDefinition source : sources) {
+      if (!source.partitioned() && !carried.contains(source.name()) && scopes.isAskedFor(source)) {
+        plan.leftOut.add(source.name().toString());
+      }
+    }
     if (scopes.only().isEmpty()) {
       plan.findStrays(scopes, explained);
     }
@@ -95,17 +90,13 @@ final class ComparisonPlan {
 
   private void findStrays(PipelineScopes scopes, Set<Name> explained) {
     for (TableDefinition target : unread()) {
-      if (!explained.contains(target.name())) {
+      Name name = target.name();
+      if (!explained.contains(name)) {
         scopes.all().stream()
-            .filter(scope -> scope.wouldTake(target.name()))
+            .filter(scope -> scope.wouldTake(name))
             .findFirst()
             .ifPresent(
-                scope ->
-                    add(
-                        scope,
-                        target.name(),
-                        "the table is only on the target",
-                        Remedy.DROP_TABLE));
+                scope -> add(scope, name, "the table is only on the target", Remedy.DROP_TABLE));
       }
     }
   }
@@ -118,11 +109,7 @@ final class ComparisonPlan {
         if (scope != null
             && !foreign.contains(part.name())
             && sources.stream().noneMatch(source -> isPart(scope, source, part.name(), ancestor))) {
-          add(
-              scope,
-              part.name(),
-              "it is part of " + ancestor + " only on the target",
-              Remedy.DETACH);
+          addStrayPart(scope, part.name(), ancestor);
         }
       }
     }
@@ -222,41 +209,34 @@ final class ComparisonPlan {
                     i ->
                         key.get(i).builtIn()
                             && key.get(i).collation().equals(targetKey.get(i).collation()));
-    pairs.add(
-        new TablePair(
-            scope.topic(),
-            carried,
-            new TableRows(sides.source, source, List.copyOf(shared.keySet()), key, part.filter()),
-            new TableRows(
-                sides.target,
-                target,
-                List.copyOf(shared.values()),
-                targetKey,
-                soft ? Tombstones.DELETED + " IS NOT TRUE" : "true"),
-            ranged));
+    String live = soft ? Tombstones.DELETED + " IS NOT TRUE" : "true";
+    TableRows from =
+        new TableRows(sides.source, source, List.copyOf(shared.keySet()), key, part.filter());
+    TableRows to =
+        new TableRows(sides.target, target, List.copyOf(shared.values()), targetKey, live);
+    pairs.add(new TablePair(scope.topic(), carried, from, to, ranged));
   }
 
   /** Rows are compared table by table, so a query of a parent is equal only if its family is. */
   private void matchAncestors(
       PipelineScope scope, TableDefinition source, TableDefinition target, Set<Name> selected) {
+    Name table = source.name();
     Set<Name> strangers = new LinkedHashSet<>(target.ancestors());
     for (Name ancestor : source.ancestors()) {
       if (!strangers.remove(ancestor.on(scope.naming())) && selected.contains(ancestor)) {
         add(
             scope,
-            source.name(),
+            table,
             "it is part of " + ancestor + " only on the source",
             Remedy.ATTACH,
             Remedy.RESYNC);
       }
     }
-    strangers.forEach(
-        ancestor ->
-            add(
-                scope,
-                source.name(),
-                "it is part of " + ancestor + " only on the target",
-                Remedy.DETACH));
+    strangers.forEach(ancestor -> addStrayPart(scope, table, ancestor));
+  }
+
+  private void addStrayPart(PipelineScope scope, Name part, Name ancestor) {
+    add(scope, part, "it is part of " + ancestor + " only on the target", Remedy.DETACH);
   }
 
   /** Returns the target's column for each of the source's whose values can be compared. */
@@ -266,6 +246,7 @@ final class ComparisonPlan {
       PipelineScope.Part part,
       TableDefinition target,
       boolean soft) {
+    Name table = source.name();
     Map<Column, Column> shared = new LinkedHashMap<>();
     Set<String> explained = new HashSet<>(soft ? TOMBSTONE_COLUMNS : Set.of());
     for (Column column : source.columns()) {
@@ -276,17 +257,13 @@ final class ComparisonPlan {
       }
       Column other = target.column(targetName).orElse(null);
       if (other == null) {
-        add(
-            scope,
-            source.name(),
-            "the column " + column.name() + " is only on the source",
-            Remedy.RESYNC);
+        add(scope, table, "the column " + column.name() + " is only on the source", Remedy.RESYNC);
       } else if (!isSameType(scope.naming(), column, other)) {
+        String types = column.type() + " on the source and " + other.type() + " on the target";
         add(
             scope,
-            source.name(),
-            "the column %s is %s on the source and %s on the target"
-                .formatted(column.name(), column.type(), other.type()),
+            table,
+            "the column " + column.name() + " is " + types,
             Remedy.RETYPE,
             Remedy.RESYNC);
       } else {
@@ -299,7 +276,7 @@ final class ComparisonPlan {
       if (!explained.contains(column.name())) {
         add(
             scope,
-            source.name(),
+            table,
             "the column " + column.name() + " is only on the target",
             Remedy.DROP_COLUMN);
       }

@@ -12,15 +12,11 @@ import java.util.Map;
 import java.util.Set;
 
 /** Tells tables and columns that differ from schema changes on their way. */
-final class DefinitionRecheck {
+record DefinitionRecheck(SessionPair sides, PipelineScopes scopes, Duration patience) {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(250);
 
   /** A source without event triggers reports a schema change some seconds after its position. */
   private static final Duration CATALOG_DELAY = Duration.ofSeconds(6);
-
-  private final SessionPair sides;
-  private final PipelineScopes scopes;
-  private final Duration patience;
 
   /**
    * The catalogs as they were last read.
@@ -28,12 +24,6 @@ final class DefinitionRecheck {
    * @param doubts why some of the plan's mismatches may yet go away; the others are real
    */
   record Settled(ComparisonPlan plan, Map<Mismatch, String> doubts) {}
-
-  DefinitionRecheck(SessionPair sides, PipelineScopes scopes, Duration patience) {
-    this.sides = sides;
-    this.scopes = scopes;
-    this.patience = patience;
-  }
 
   /** Reads the catalogs until every mismatch has outlasted a barrier, or the time has run out. */
   Settled settle() throws SQLException {

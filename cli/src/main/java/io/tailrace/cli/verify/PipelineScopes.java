@@ -3,12 +3,12 @@ package io.tailrace.cli.verify;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.cli.database.FollowedLog;
+import io.tailrace.cli.database.FollowedLog.TableProgress;
 import io.tailrace.cli.verify.TableDefinition.Name;
 import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.selection.NamePattern;
 import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.postgres.Queries;
-import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.source.postgres.config.CatalogSettings;
 import io.tailrace.source.postgres.config.PostgresSettings;
@@ -107,14 +107,12 @@ record PipelineScopes(
   Map<String, String> broken() {
     Map<String, String> broken = new HashMap<>();
     for (FollowedLog log : logs) {
-      log.tables()
-          .forEach(
-              (name, table) -> {
-                if (table.isBroken()) {
-                  broken.put(
-                      name, requireNonNullElse(table.cause(), "Some of its changes are missing."));
-                }
-              });
+      for (Map.Entry<String, TableProgress> table : log.tables().entrySet()) {
+        if (table.getValue().isBroken()) {
+          String cause = table.getValue().cause();
+          broken.put(table.getKey(), requireNonNullElse(cause, "Some of its changes are missing."));
+        }
+      }
     }
     return broken;
   }
@@ -166,11 +164,7 @@ record PipelineScopes(
         source.selection(),
         source.keyless() == CatalogSettings.Keyless.SKIP,
         source.managed() ? null : source.publication(),
-        naming(ofSink));
-  }
-
-  private static Naming naming(Map<String, String> ofSink) {
-    return new SinkConfig(merged(ofSink, REQUIRED)).naming();
+        new SinkConfig(merged(ofSink, REQUIRED)).naming());
   }
 
   private static List<Name> tablesOf(SessionPair sides, FollowedLog log) throws SQLException {

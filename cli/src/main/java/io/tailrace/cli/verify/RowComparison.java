@@ -17,25 +17,16 @@ import java.util.function.LongConsumer;
  * Reads one table and names the keys whose rows differed when it read them. It narrows down from
  * key ranges to buckets of hashes to rows, and only the last step sends rows over the network.
  */
-final class RowComparison {
+record RowComparison(SessionPair sides, TablePair pair, RowRecheck suspects, TableReport report) {
   private static final int ROWS_PER_RANGE = 100_000;
   private static final int ROWS_PER_BUCKET = 64;
   private static final int MOST_BUCKETS = 1 << 16;
 
-  private final SessionPair sides;
-  private final TablePair pair;
-  private final RowRecheck suspects;
-  private final TableReport report;
-  private final int mask;
-
-  RowComparison(SessionPair sides, TablePair pair, RowRecheck suspects, TableReport report) {
-    this.sides = sides;
-    this.pair = pair;
-    this.suspects = suspects;
-    this.report = report;
+  /** The low bits of a row's hash that choose its bucket. */
+  private int mask() {
     long rows =
         pair.ranged() ? Math.min(pair.estimatedRows(), ROWS_PER_RANGE) : pair.estimatedRows();
-    this.mask = (int) Math.min(MOST_BUCKETS, Long.highestOneBit(rows / ROWS_PER_BUCKET + 16)) - 1;
+    return (int) Math.min(MOST_BUCKETS, Long.highestOneBit(rows / ROWS_PER_BUCKET + 16)) - 1;
   }
 
   /**
@@ -46,12 +37,12 @@ final class RowComparison {
     pair.target().prepare();
     List<String> after = List.of();
     do {
-      Range range =
-          new Range(
-              after, pair.ranged() ? pair.source().keyAfter(after, ROWS_PER_RANGE) : List.of());
+      List<String> last = pair.ranged() ? pair.source().keyAfter(after, ROWS_PER_RANGE) : List.of();
+      Range range = new Range(after, last);
       Both<Map<Integer, Digest>> digests =
           sides.ask(
-              () -> pair.source().digests(range, mask), () -> pair.target().digests(range, mask));
+              () -> pair.source().digests(range, mask()),
+              () -> pair.target().digests(range, mask()));
       long rows = digests.source().values().stream().mapToLong(Digest::rows).sum();
       report.read(rows);
       progress.accept(rows);
@@ -59,7 +50,7 @@ final class RowComparison {
         report.stopEarly();
         return;
       }
-      after = range.last();
+      after = last;
     } while (!after.isEmpty());
   }
 
@@ -94,8 +85,8 @@ final class RowComparison {
         () -> {
           Both<Cursor> cursors =
               sides.ask(
-                  () -> new Cursor(pair.source().list(range, mask, buckets, lowest)),
-                  () -> new Cursor(pair.target().list(range, mask, buckets, lowest)));
+                  () -> new Cursor(pair.source().list(range, mask(), buckets, lowest)),
+                  () -> new Cursor(pair.target().list(range, mask(), buckets, lowest)));
           try (Cursor source = cursors.source();
               Cursor target = cursors.target()) {
             return merge(source, target);

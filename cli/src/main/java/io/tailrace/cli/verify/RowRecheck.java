@@ -25,6 +25,8 @@ final class RowRecheck {
   private static final int MOST_STATES = 100_000;
   private static final Duration BETWEEN_SAMPLES = Duration.ofMillis(5);
   private static final Duration FIRST_SWEEP = Duration.ofMillis(50);
+  private static final String KEPT_CHANGING =
+      "rows kept changing, and the target was never seen to have one of their states";
 
   private final SessionPair sides;
   private final Duration patience;
@@ -107,12 +109,7 @@ final class RowRecheck {
         group.report().differs(key, row);
         group.byKey().remove(key);
       } else if (last) {
-        group
-            .report()
-            .undecided(
-                row,
-                obstacle.orElse(
-                    "rows kept changing, and the target was never seen to have one of their states"));
+        group.report().undecided(row, obstacle.orElse(KEPT_CHANGING));
         group.byKey().remove(key);
       }
     }

@@ -1,9 +1,11 @@
 package io.tailrace.cli.verify;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 
 import io.tailrace.cli.verify.TableDefinition.Column;
 import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Queries.RowReader;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.planner.InlinedFunctions;
 import java.math.BigDecimal;
@@ -13,7 +15,6 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -76,10 +77,7 @@ record TableRows(
                 table.relation(),
                 within(new Range(after, List.of())),
                 rows - 1);
-    try (Statement statement = Queries.verbatim(connection);
-        ResultSet result = statement.executeQuery(query)) {
-      return result.next() ? key(result) : List.of();
-    }
+    return rows(query, TableRows::key).stream().findFirst().orElse(List.of());
   }
 
   /** Sorts the rows into buckets by the low bits of their hashes. */
@@ -88,14 +86,7 @@ record TableRows(
     String query =
         "SELECT h & %d, count(*), sum(h) FROM (SELECT %s AS h %s OFFSET 0) r GROUP BY 1"
             .formatted(mask, hash(), from(within(range)));
-    Map<Integer, Digest> digests = new HashMap<>();
-    try (Statement statement = Queries.verbatim(connection);
-        ResultSet result = statement.executeQuery(query)) {
-      while (result.next()) {
-        digests.put(result.getInt(1), digest(result));
-      }
-    }
-    return digests;
+    return byKey(query, row -> row.getInt(1), TableRows::digest);
   }
 
   /**
@@ -127,15 +118,8 @@ record TableRows(
                 hash(),
                 key.isEmpty() ? "left(" + text() + ", " + CHARACTERS_SHOWN + ")" : "''::text",
                 from(among(keys)));
-    Map<List<String>, Version> versions = new HashMap<>();
-    try (Statement statement = Queries.verbatim(connection);
-        ResultSet result = statement.executeQuery(query)) {
-      while (result.next()) {
-        versions.put(
-            key(result), new Version(digest(result), result.getLong(4), result.getString(5)));
-      }
-    }
-    return versions;
+    return byKey(
+        query, TableRows::key, row -> new Version(digest(row), row.getLong(4), row.getString(5)));
   }
 
   /** The values of the row with this key, column by column; none if there is no such row. */
@@ -145,14 +129,24 @@ record TableRows(
         "SELECT quote_nullable(left(v, %1$d) || CASE WHEN length(v) > %1$d THEN '...' ELSE '' END), %2$s FROM unnest((SELECT ARRAY[%3$s] %4$s LIMIT 1)) v"
             .formatted(
                 CHARACTERS_PER_CELL, hash("ROW(v)::text"), values, from(among(List.of(wanted))));
-    List<Cell> cells = new ArrayList<>();
+    return rows(query, row -> new Cell(row.getString(1), row.getLong(2)));
+  }
+
+  private <T> List<T> rows(String query, RowReader<T> reader) throws SQLException {
+    List<T> rows = new ArrayList<>();
     try (Statement statement = Queries.verbatim(connection);
         ResultSet result = statement.executeQuery(query)) {
       while (result.next()) {
-        cells.add(new Cell(result.getString(1), result.getLong(2)));
+        rows.add(reader.read(result));
       }
     }
-    return cells;
+    return rows;
+  }
+
+  private <K, V> Map<K, V> byKey(String query, RowReader<K> key, RowReader<V> value)
+      throws SQLException {
+    return rows(query, row -> Map.entry(key.read(row), value.read(row))).stream()
+        .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
   static List<String> key(ResultSet row) throws SQLException {
@@ -203,7 +197,7 @@ record TableRows(
     return "(%s) IN (VALUES %s)"
         .formatted(
             key.stream()
-                .map(column -> column.builtIn() ? name(column) : asText(column))
+                .map(column -> column.builtIn() ? column.value() : asText(column))
                 .collect(joining(", ")),
             keys.stream().map(this::tuple).collect(joining(", ")));
   }
@@ -219,14 +213,10 @@ record TableRows(
   }
 
   private static String asText(Column column) {
-    return name(column) + "::text COLLATE \"C\"";
+    return column.value() + "::text COLLATE \"C\"";
   }
 
   private static String list(List<Column> columns) {
-    return columns.stream().map(TableRows::name).collect(joining(", "));
-  }
-
-  private static String name(Column column) {
-    return column.value();
+    return columns.stream().map(Column::value).collect(joining(", "));
   }
 }

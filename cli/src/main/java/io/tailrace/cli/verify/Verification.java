@@ -49,14 +49,9 @@ public final class Verification {
   public static List<String> differencesAtRest(Connection source, Connection target)
       throws SQLException {
     try (SessionPair sides = new SessionPair(source, target, Duration.ZERO)) {
-      return new Verification(
-              sides,
-              PipelineScopes.EVERYTHING,
-              Duration.ZERO,
-              ROWS_LISTED_AT_REST,
-              ProgressBar.hidden())
-          .run()
-          .findings();
+      PipelineScopes all = PipelineScopes.EVERYTHING;
+      ProgressBar bar = ProgressBar.hidden();
+      return new Verification(sides, all, Duration.ZERO, ROWS_LISTED_AT_REST, bar).run().findings();
     }
   }
 
@@ -85,12 +80,10 @@ public final class Verification {
     // No change is on its way to these, so their rows would only ever be undecided.
     Map<String, String> broken = scopes.broken();
     broken.keySet().retainAll(plan.tables());
+    List<Remedy> remedies = List.of(Remedy.MEND, Remedy.RESYNC);
     broken.forEach(
         (table, cause) ->
-            report(table)
-                .mismatch(
-                    "it is broken, and takes no changes: " + cause,
-                    List.of(Remedy.MEND, Remedy.RESYNC)));
+            report(table).mismatch("it is broken, and takes no changes: " + cause, remedies));
     done.addAll(broken.keySet());
     for (Mismatch mismatch : plan.mismatches()) {
       if (!done.contains(mismatch.table())) {

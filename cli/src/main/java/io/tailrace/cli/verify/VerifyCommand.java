@@ -3,6 +3,7 @@ package io.tailrace.cli.verify;
 import io.tailrace.cli.config.ConfigFile;
 import io.tailrace.cli.config.TableNames;
 import io.tailrace.cli.control.CommandException;
+import io.tailrace.cli.control.Subcommand;
 import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.database.Database;
 import io.tailrace.core.selection.NamePattern;
@@ -10,7 +11,6 @@ import io.tailrace.core.selection.Selection;
 import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.postgres.ConnectionUrl;
 import io.tailrace.source.postgres.config.CatalogSettings;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -21,12 +21,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** Compares a target with its source, and exits with the verdict. */
 @Command(
@@ -37,7 +34,7 @@ import picocli.CommandLine.Spec;
     },
     footer = "%nExit status: 0 equal, 1 different, 2 could not tell.",
     sortOptions = false)
-public final class VerifyCommand implements Callable<Integer> {
+public final class VerifyCommand extends Subcommand {
   private static final List<String> SOURCE_KEYS =
       List.of(
           Selection.INCLUDE,
@@ -96,19 +93,17 @@ public final class VerifyCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print the report as JSON.")
   private boolean json;
 
-  @Spec private CommandSpec spec;
-
   @Override
   public Integer call() throws SQLException {
     if (seconds < 0 || limit < 1) {
       throw new CommandException("--wait must be 0 or more, and --limit 1 or more.");
     }
     VerifyReport report = verify();
-    PrintWriter out = spec.commandLine().getOut();
+
     if (json) {
-      out.println(TerminalText.json(report));
+      say(TerminalText.json(report));
     } else {
-      report.print(out);
+      report.print(out());
     }
     return report.result().exitStatus;
   }
@@ -130,15 +125,12 @@ public final class VerifyCommand implements Callable<Integer> {
             "Both URLs lead to the same database. Give the source's, then the target's.");
       }
       requireMatches(only, TableDefinition.readAll(source));
-      VerifyReport report =
-          new Verification(
-                  sides, PipelineScopes.read(sides, ofSource, ofSink, only), patience, limit, bar)
-              .run();
+      PipelineScopes scopes = PipelineScopes.read(sides, ofSource, ofSink, only);
+      VerifyReport report = new Verification(sides, scopes, patience, limit, bar).run();
       if (report.tables().isEmpty()) {
         throw new CommandException(
-            "No selected table is in "
-                + from
-                + ", so nothing was compared. Check the URL and the selection.");
+            "No selected table is in %s, so nothing was compared. Check the URL and the selection."
+                .formatted(from));
       }
       return report;
     }
@@ -146,9 +138,7 @@ public final class VerifyCommand implements Callable<Integer> {
 
   @SuppressWarnings("SystemConsoleNull") // Console.isTerminal needs Java 22.
   private ProgressBar progressBar() {
-    return System.console() == null
-        ? ProgressBar.hidden()
-        : new ProgressBar(spec.commandLine().getErr());
+    return System.console() == null ? ProgressBar.hidden() : new ProgressBar(err());
   }
 
   private static void requireMatches(List<NamePattern> patterns, List<TableDefinition> tables) {

@@ -7,9 +7,7 @@ import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * The outcome, in the form that {@code --json} prints.
@@ -46,19 +44,14 @@ record VerifyReport(Verdict result, List<Result> tables, long leftOut, List<Stri
               "Could not tell for %d of %s. If the target is behind, try a longer --wait."
                   .formatted(count(Verdict.UNKNOWN), all);
         });
-    if (result == Verdict.DIFFERENT) {
-      Stream.of(Remedy.values()).flatMap(remedy -> advice(remedy).stream()).forEach(out::println);
+    for (Remedy remedy : Remedy.values()) {
+      List<String> names =
+          tables.stream().filter(it -> it.remedies().contains(remedy)).map(Result::table).toList();
+      if (result == Verdict.DIFFERENT && !names.isEmpty()) {
+        String advice = remedy.words() + ": " + NameList.some(names, TABLES_NAMED);
+        out.println("  " + TerminalText.oneLine(advice));
+      }
     }
-  }
-
-  private Optional<String> advice(Remedy remedy) {
-    List<String> names =
-        tables.stream().filter(it -> it.remedies().contains(remedy)).map(Result::table).toList();
-    return names.isEmpty()
-        ? Optional.empty()
-        : Optional.of(
-            "  "
-                + TerminalText.oneLine(remedy.words() + ": " + NameList.some(names, TABLES_NAMED)));
   }
 
   /** A few lines for each table that is not equal. */

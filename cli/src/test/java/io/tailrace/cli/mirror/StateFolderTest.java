@@ -19,7 +19,7 @@ class StateFolderTest {
     write("format=1\r\ntopic=mirror_0a1b2c3d\r\nsource=a\\:5432/shop\r\ntarget=b:5432/shop \r\n");
 
     try (StateFolder state = StateFolder.open(folder, "a:5432/shop", "b:5432/shop")) {
-      assertThat(state.topic()).isEqualTo("mirror_0a1b2c3d");
+      assertThat(state.file().topic()).isEqualTo("mirror_0a1b2c3d");
     }
   }
 
@@ -35,7 +35,7 @@ class StateFolderTest {
   void belongsToItsDatabasesOnlyOnceSaved() throws IOException {
     StateFolder.open(folder, "mistyped", "b").close();
     try (StateFolder state = StateFolder.open(folder, "a", "b")) {
-      state.save();
+      state.file().save();
     }
 
     assertThatThrownBy(() -> StateFolder.open(folder, "c", "b"))

@@ -49,7 +49,10 @@ final class Rig {
         cleanup.open(
             () ->
                 Broker.start(
-                    Servers.INSTALLATION, FOLDER, ServerOverrides.STOCK.withJvmOptions("-Xms1g")));
+                    Servers.INSTALLATION,
+                    FOLDER,
+                    ServerOverrides.STOCK.withJvmOptions("-Xms1g"),
+                    Map.of()));
     for (Contender contender : options.contenders) {
       List<Worker> own = new ArrayList<>();
       while (contender != Contender.SUBSCRIPTION && own.size() < options.pipelines) {
@@ -118,8 +121,9 @@ final class Rig {
     Map<String, List<ProcessHandle>> roles = new LinkedHashMap<>();
     roles.put("source", List.of(postmaster(sources)));
     if (contender != Contender.SUBSCRIPTION) {
-      roles.put("worker", workers.get(contender).stream().map(w -> w.process().handle()).toList());
-      roles.put("broker", List.of(broker.process().handle()));
+      roles.put(
+          "worker", workers.get(contender).stream().map(w -> Servers.handle(w.process())).toList());
+      roles.put("broker", List.of(Servers.handle(broker.process())));
     }
     roles.put("target", List.of(postmaster(targets)));
     return roles;

@@ -71,13 +71,23 @@ class TakenPortsIT {
     LocalLogin login = LocalLogin.random();
     try (Broker broker =
             startBesideAnother(
-                "broker", jvm -> Broker.start(Servers.INSTALLATION, folder, jvm, login));
+                "broker",
+                jvm ->
+                    Broker.start(
+                        Servers.INSTALLATION,
+                        folder,
+                        login.guardBroker(jvm),
+                        login.clientProperties("")));
         Worker worker =
             startBesideAnother(
                 "worker",
                 jvm ->
                     Worker.start(
-                        Servers.INSTALLATION, folder, broker.address(), "group", jvm, login))) {
+                        Servers.INSTALLATION,
+                        folder,
+                        broker.address(),
+                        "group",
+                        login.guardWorker(jvm)))) {
       assertThat(worker.client().configs().keySet()).isEmpty();
       assertThat(requests).isEmpty();
     }

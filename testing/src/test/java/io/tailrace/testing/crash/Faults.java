@@ -53,12 +53,12 @@ record Faults(Pipeline pipeline, OwnServer source, OwnServer target, List<Relay>
       pipeline.worker().process().kill();
     }
     assertThat(pipeline.bytesInTopic()).as("bytes of a 4 MB copy").isLessThan(3_500_000);
-    pipeline.worker().process().start();
+    Servers.revive(pipeline.worker().process());
   }
 
   private static void kill(ChildJvm process) {
     process.kill();
-    process.start();
+    Servers.revive(process);
   }
 
   private static void crash(OwnServer server) throws IOException {
@@ -67,7 +67,7 @@ record Faults(Pipeline pipeline, OwnServer source, OwnServer target, List<Relay>
   }
 
   private void whileFrozen(Runnable meanwhile) {
-    ProcessHandle worker = pipeline.worker().process().handle();
+    ProcessHandle worker = Servers.handle(pipeline.worker().process());
     Servers.signal(worker, "STOP");
     try {
       meanwhile.run();

@@ -269,7 +269,7 @@ public final class Pipeline implements AutoCloseable {
     try (TestDatabase droppedLast = source;
         TestDatabase droppedFirst = target) {
       if (!worker.process().isAlive()) {
-        worker.process().start();
+        Servers.revive(worker.process());
       }
       Connectors.delete(connect(), sourceName());
       Connectors.delete(connect(), sinkName());

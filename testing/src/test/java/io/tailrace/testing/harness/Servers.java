@@ -67,7 +67,7 @@ public final class Servers {
 
   public static synchronized Broker broker() {
     if (broker == null) {
-      broker = Broker.start(INSTALLATION, FOLDER, ServerOverrides.SHORT_LIVED);
+      broker = Broker.start(INSTALLATION, FOLDER, ServerOverrides.SHORT_LIVED, Map.of());
     }
     revive(broker.process());
     return broker;
@@ -142,10 +142,25 @@ public final class Servers {
     return prefix + "_" + NAMES.incrementAndGet();
   }
 
-  private static void revive(ChildJvm process) {
-    if (!process.isAlive()) {
-      process.start();
+  /** Starts the process again if it has ended. */
+  public static void revive(ChildJvm process) {
+    try {
+      if (!process.isAlive()) {
+        process.start();
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
+  }
+
+  /** The running process, told by its last argument: the properties that stand beside its log. */
+  public static ProcessHandle handle(ChildJvm process) {
+    String properties = process.log().toString().replaceFirst("log$", "properties");
+    return ProcessHandle.current()
+        .children()
+        .filter(child -> child.info().commandLine().orElse("").endsWith(properties))
+        .findAny()
+        .orElseThrow();
   }
 
   private static Path emptied(Path folder) {

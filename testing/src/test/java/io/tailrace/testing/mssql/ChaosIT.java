@@ -1,5 +1,6 @@
 package io.tailrace.testing.mssql;
 
+import io.tailrace.testing.harness.Servers;
 import io.tailrace.testing.mssql.standin.Behaviour;
 import io.tailrace.testing.mssql.standin.Behaviour.Quirk;
 import java.util.List;
@@ -23,7 +24,7 @@ class ChaosIT {
         write(mirrors, workloads);
         first.pipeline().worker().process().kill();
         workloads.forEach(Workload::step);
-        first.pipeline().worker().process().start();
+        Servers.revive(first.pipeline().worker().process());
         mirrors.forEach(Mirror::awaitEqual);
         write(mirrors, workloads);
         mirrors.forEach(Mirror::awaitEqual);

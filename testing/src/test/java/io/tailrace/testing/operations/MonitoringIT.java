@@ -118,7 +118,8 @@ class MonitoringIT {
   }
 
   private static URI attachExporter(Worker worker, int port) throws Exception {
-    VirtualMachine jvm = VirtualMachine.attach(Long.toString(worker.process().handle().pid()));
+    VirtualMachine jvm =
+        VirtualMachine.attach(Long.toString(Servers.handle(worker.process()).pid()));
     try {
       jvm.loadAgent(
           Path.of("target", "jmx_prometheus_javaagent.jar").toAbsolutePath().toString(),
