@@ -2,13 +2,12 @@ package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.core.model.Table;
 import io.tailrace.sink.postgres.schema.catalog.DdlDeadLetters;
-import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
+import io.tailrace.sink.postgres.schema.catalog.DdlDeadLetters.Letter;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.PendingDdl;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
-import io.tailrace.sink.postgres.schema.translate.DescriptionTranslator;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.HashMap;
@@ -25,11 +24,9 @@ import org.jspecify.annotations.Nullable;
  * are no longer wanted. It leads the target to what is wanted now, and so replays nothing outdated.
  */
 public final class DdlRetrier {
+  private final SchemaComponents parts;
   private final SchemaGraph graph;
-  private final DdlExecutor ddl;
   private final DdlDeadLetters letters;
-  private final DescriptionTranslator translator;
-  private final Reconciler reconciler;
   private final DropRetrier drops;
   private final LateColumnReview columns;
 
@@ -38,69 +35,60 @@ public final class DdlRetrier {
 
   /** Makes a table that is described exist. */
   @FunctionalInterface
-  public interface TableMaker {
+  interface TableMaker {
     void create(String id) throws SQLException;
   }
 
-  public DdlRetrier(
-      SchemaGraph graph,
-      DdlExecutor ddl,
-      DdlDeadLetters letters,
-      DescriptionTranslator translator,
-      Reconciler reconciler,
-      DropRetrier drops) {
-    this.translator = translator;
-    this.graph = graph;
-    this.ddl = ddl;
-    this.letters = letters;
-    this.reconciler = reconciler;
-    this.drops = drops;
-    this.columns = new LateColumnReview(graph, ddl, letters);
+  DdlRetrier(SchemaComponents parts) {
+    this.parts = parts;
+    this.graph = parts.graph;
+    this.letters = parts.letters;
+    this.drops = new DropRetrier(parts, graph, letters);
+    this.columns = new LateColumnReview(graph, parts.ddl, letters);
   }
 
   /**
    * @param live whether a table takes the source's changes
    */
-  public void run(SchemaOptions.Quarantine quarantine, Predicate<String> live, TableMaker tables)
+  void run(SchemaOptions.Quarantine quarantine, Predicate<String> live, TableMaker tables)
       throws SQLException {
-    List<DdlDeadLetters.Letter> standing = letters.all();
-    if (standing.isEmpty()) {
+    List<Letter> open = letters.all();
+    if (open.isEmpty()) {
       return;
     }
     Map<String, Set<String>> causes = new HashMap<>();
-    ddl.settingAside(
+    parts.ddl.settingAside(
         failure -> {
           causes
               .computeIfAbsent(failure.object(), object -> new HashSet<>())
               .add(failure.getMessage());
           quarantine.accept(failure);
         },
-        () -> retry(standing, live, tables));
+        () -> retry(open, live, tables));
     subjects.clear();
-    for (DdlDeadLetters.Letter letter : letters.all()) {
-      if (letter.pending() == null && !stands(letter, causes.get(letter.object()), live)) {
+    for (Letter letter : letters.all()) {
+      if (letter.pending() == null && !staysOpen(letter, causes.get(letter.object()), live)) {
         letters.remove(letter);
       }
     }
     review(Set.of());
   }
 
-  private void retry(
-      List<DdlDeadLetters.Letter> standing, Predicate<String> live, TableMaker tables)
+  private void retry(List<Letter> open, Predicate<String> live, TableMaker tables)
       throws SQLException {
-    for (DdlDeadLetters.Letter letter : standing) {
+    for (Letter letter : open) {
       if (letter.pending() != null && !letter.is(PendingDdl.Action.CHANGE_COLUMN)) {
         drops.retry(letter);
       }
     }
-    if (standing.stream().anyMatch(letter -> letter.object().startsWith("column "))) {
+    if (open.stream().anyMatch(letter -> letter.object().startsWith("column "))) {
       // A generated column is refused as its description is taken in.
-      translator.retake();
+      parts.translator.retake();
     }
     graph.all().stream().filter(DdlRetrier::isUnfinished).forEach(graph::revisit);
-    reconciler.run();
+    parts.reconciler.run();
     Set<Node> refused = new HashSet<>();
-    standing.stream()
+    open.stream()
         .filter(letter -> letter.pending() == null)
         .map(this::subjectsOf)
         .forEach(refused::addAll);
@@ -121,8 +109,7 @@ public final class DdlRetrier {
    *
    * @param causes why its object has just failed; null if it has not
    */
-  private boolean stands(
-      DdlDeadLetters.Letter letter, @Nullable Set<String> causes, Predicate<String> live) {
+  private boolean staysOpen(Letter letter, @Nullable Set<String> causes, Predicate<String> live) {
     if (causes != null) {
       return causes.contains(letter.cause());
     }
@@ -136,7 +123,7 @@ public final class DdlRetrier {
    * @param copied the tables whose rows have just been replaced
    */
   public void review(Set<Node> copied) throws SQLException {
-    for (DdlDeadLetters.Letter letter : letters.all()) {
+    for (Letter letter : letters.all()) {
       if (letter.is(PendingDdl.Action.CHANGE_COLUMN)) {
         columns.review(letter, copied);
       } else if (letter.pending() != null) {
@@ -152,7 +139,7 @@ public final class DdlRetrier {
     }
   }
 
-  private List<Node> subjectsOf(DdlDeadLetters.Letter letter) {
+  private List<Node> subjectsOf(Letter letter) {
     return subjects.computeIfAbsent(
         letter.id(),
         id ->
@@ -162,7 +149,7 @@ public final class DdlRetrier {
                 .toList());
   }
 
-  /** Rows that break a constraint just after their copy are the source's. */
+  /** Rows that break a constraint just after their snapshot are the source's. */
   private boolean isBrokenBySource(Node node, Set<Node> copied) {
     Node table = node.violation == null ? null : graph.find(node.want().owner());
     return table != null && !Collections.disjoint(graph.subtree(table), copied);

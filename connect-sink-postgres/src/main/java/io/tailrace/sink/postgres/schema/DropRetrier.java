@@ -4,10 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.postgres.SqlStates;
-import io.tailrace.sink.postgres.schema.apply.ColumnApplier;
-import io.tailrace.sink.postgres.schema.apply.Teardown;
 import io.tailrace.sink.postgres.schema.catalog.DdlDeadLetters;
-import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
+import io.tailrace.sink.postgres.schema.catalog.DdlDeadLetters.Letter;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.PendingDdl;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
@@ -18,7 +16,6 @@ import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.schema.model.Template;
 import io.tailrace.sink.postgres.schema.ownership.LeftoverRegistry;
-import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
 import io.tailrace.sink.postgres.schema.plan.DropPlanner;
 import java.sql.SQLException;
 import java.util.List;
@@ -28,16 +25,10 @@ import java.util.Optional;
  * Drops what the target once refused to drop. The graph has forgotten those objects, and may since
  * have given their names to others, which a stored statement must not hit.
  */
-public record DropRetrier(
-    SchemaGraph graph,
-    DdlExecutor ddl,
-    DdlDeadLetters letters,
-    Teardown teardown,
-    ColumnApplier columns,
-    TableOwnership ownership) {
+record DropRetrier(SchemaComponents parts, SchemaGraph graph, DdlDeadLetters letters) {
 
   /** Closes the letter if the object has gone with its table, or a successor has taken it over. */
-  boolean review(DdlDeadLetters.Letter letter) throws SQLException {
+  boolean review(Letter letter) throws SQLException {
     PendingDdl drop = letter.task();
     boolean needless =
         switch (drop.action()) {
@@ -55,7 +46,7 @@ public record DropRetrier(
   }
 
   /** A drop that fails again is set aside again, under the same letter. */
-  void retry(DdlDeadLetters.Letter letter) throws SQLException {
+  void retry(Letter letter) throws SQLException {
     if (review(letter)) {
       return;
     }
@@ -71,23 +62,23 @@ public record DropRetrier(
   }
 
   private boolean dropTable(PendingDdl drop) throws SQLException {
-    if (!ownership.isOurs(drop.place())) {
+    if (!parts.ownership.isOurs(drop.place())) {
       return true;
     }
     Node table =
         ghost(drop.node(), requireNonNullElse(drop.item(), tableAt(drop.place())), drop.place());
-    boolean dropped = teardown.dropTable(table, drop);
+    boolean dropped = parts.teardown.dropTable(table, drop);
     if (dropped) {
       LeftoverRegistry.take(graph, drop.place());
     }
     return dropped;
   }
 
-  private boolean dropColumn(DdlDeadLetters.Letter letter) throws SQLException {
+  private boolean dropColumn(Letter letter) throws SQLException {
     PendingDdl drop = letter.task();
     Node table = drop.table(graph).orElse(null);
     if (table == null) {
-      if (!ownership.isOurs(drop.place())) {
+      if (!parts.ownership.isOurs(drop.place())) {
         return true;
       }
       table = ghost("", tableAt(drop.place()), drop.place());
@@ -95,10 +86,10 @@ public record DropRetrier(
       // It goes when its successor is added, for rows may have filled it since.
       return false;
     }
-    return columns.dropIfThere(table, drop);
+    return parts.columns.dropIfThere(table, drop);
   }
 
-  private boolean dropOther(DdlDeadLetters.Letter letter) throws SQLException {
+  private boolean dropOther(Letter letter) throws SQLException {
     PendingDdl drop = letter.task();
     Item item = drop.item();
     Node object = item != null && canBeNamed(item) ? ghost(drop.node(), item, drop.place()) : null;
@@ -110,16 +101,17 @@ public record DropRetrier(
           && (item == null || successor.where().equals(drop.place()))
           && statement.equals(statementOf(successor))) {
         letters.remove(letter);
-        teardown.undo(successor);
+        parts.teardown.undo(successor);
         return false;
       }
     }
     if (object != null) {
-      int refused = ddl.refusals();
-      teardown.drop(object);
-      return ddl.refusals() == refused;
+      int refused = parts.ddl.refusals();
+      parts.teardown.drop(object);
+      return parts.ddl.refusals() == refused;
     }
-    Optional<SchemaException> failure = ddl.attempt(() -> ddl.change(new Node(), statement));
+    Optional<SchemaException> failure =
+        parts.ddl.attempt(() -> parts.ddl.change(new Node(), statement));
     return failure.isEmpty() || SqlStates.is(failure.get(), "42P01", "42704", "42703");
   }
 

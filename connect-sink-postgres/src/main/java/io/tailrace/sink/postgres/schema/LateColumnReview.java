@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres.schema;
 import io.tailrace.core.model.Table;
 import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.schema.catalog.DdlDeadLetters;
+import io.tailrace.sink.postgres.schema.catalog.DdlDeadLetters.Letter;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.PendingDdl;
@@ -21,7 +22,7 @@ import java.util.regex.Pattern;
 
 /**
  * Closes the letters of columns that were added or retyped later than on the source. Unless that is
- * sure to have left the source's values, a letter that asks for a copy takes their place.
+ * sure to have left the source's values, a letter that asks for a snapshot takes their place.
  */
 record LateColumnReview(SchemaGraph graph, DdlExecutor ddl, DdlDeadLetters letters) {
   private static final Pattern BOUNDED_TEXT = Pattern.compile("character varying\\((\\d+)\\)");
@@ -29,20 +30,20 @@ record LateColumnReview(SchemaGraph graph, DdlExecutor ddl, DdlDeadLetters lette
   /**
    * @param copied the tables whose rows have just been replaced
    */
-  void review(DdlDeadLetters.Letter letter, Set<Node> copied) throws SQLException {
+  void review(Letter letter, Set<Node> copied) throws SQLException {
     PendingDdl change = letter.task();
     Node table = change.table(graph).orElse(null);
     Column wanted = table == null ? null : find(change, table.want()).orElse(null);
     if (table == null || wanted == null) {
       letters.remove(letter);
     } else if (find(change, table.have()).filter(wanted::sameAs).isPresent()) {
-      // A copy changes a family's column without regard to the values in its other members.
+      // A snapshot changes a family's column without regard to the values in its other members.
       if (!Collections.disjoint(graph.subtree(table), copied) || !isExact(letter, table, wanted)) {
-        requireCopies(table, wanted, copied);
+        requireSnapshots(table, wanted, copied);
       }
       letters.remove(letter);
     } else if (letter.written() && letter.statement() == null) {
-      requireCopies(table, wanted, copied);
+      requireSnapshots(table, wanted, copied);
     }
   }
 
@@ -52,8 +53,7 @@ record LateColumnReview(SchemaGraph graph, DdlExecutor ddl, DdlDeadLetters lette
         : table.column(change.member().id());
   }
 
-  private boolean isExact(DdlDeadLetters.Letter letter, Node table, Column wanted)
-      throws SQLException {
+  private boolean isExact(Letter letter, Node table, Column wanted) throws SQLException {
     Column first = letter.task().member();
     Column before = letter.task().before();
     // The source's values have been through a type or a default that the target's have not.
@@ -84,7 +84,7 @@ record LateColumnReview(SchemaGraph graph, DdlExecutor ddl, DdlDeadLetters lette
         && !Precision.rounds(wanted.type(), oldType);
   }
 
-  private void requireCopies(Node table, Column column, Set<Node> copied) throws SQLException {
+  private void requireSnapshots(Node table, Column column, Set<Node> copied) throws SQLException {
     for (Node member : graph.subtree(table)) {
       if (member.holdsRows()
           && member.live

@@ -59,7 +59,7 @@ public record MissingObjectFinder(
       WHERE name = ANY (?::name[])""";
 
   /** The ids of the tables to forget, with why they are broken. */
-  public static Map<String, String> tables(Connection connection, String log) throws SQLException {
+  static Map<String, String> tables(Connection connection, String log) throws SQLException {
     Map<String, String> lost = new HashMap<>();
     Queries.list(connection, LOST, row -> Map.entry(row.getString(1), row.getString(2)), log, log)
         .forEach(table -> lost.put(table.getKey(), table.getValue()));
@@ -70,7 +70,7 @@ public record MissingObjectFinder(
    * Forgets dropped tables and what went with them, and returns those that were live. It goes by
    * the stored graph, so it runs between transactions.
    */
-  public Map<String, String> forgetTables() throws SQLException {
+  Map<String, String> forgetTables() throws SQLException {
     Map<String, String> lost = tables(connection, log);
     if (lost.isEmpty()) {
       return lost;
@@ -91,10 +91,10 @@ public record MissingObjectFinder(
   /**
    * Forgets all else that is gone, unless a table may yet be renamed back.
    *
-   * @param awaitsCopy whether nothing but a copy revives a table. Only then can it get a column
-   *     back, which has lost its values
+   * @param awaitsSnapshot whether nothing but a snapshot revives a table. Only then can it get a
+   *     column back, which has lost its values
    */
-  public void forgetOthers(Predicate<String> awaitsCopy) throws SQLException {
+  void forgetOthers(Predicate<String> awaitsSnapshot) throws SQLException {
     List<Node> gone = absent(graph.all());
     if (gone.stream().anyMatch(node -> node.is(Kind.TABLE))) {
       return;
@@ -102,7 +102,7 @@ public record MissingObjectFinder(
     gone.forEach(this::forget);
     for (Node node : graph.all()) {
       List<String> below = node.is(Kind.TABLE) ? TableFailures.below(graph, node) : List.of();
-      if (!below.isEmpty() && below.stream().allMatch(awaitsCopy)) {
+      if (!below.isEmpty() && below.stream().allMatch(awaitsSnapshot)) {
         columns.forgetMissing(node);
       }
     }

@@ -1,12 +1,9 @@
 package io.tailrace.sink.postgres.schema;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
-import io.tailrace.sink.postgres.schema.apply.ColumnApplier;
-import io.tailrace.sink.postgres.schema.apply.ObjectRenamer;
-import io.tailrace.sink.postgres.schema.apply.RowTypeApplier;
 import io.tailrace.sink.postgres.schema.apply.Teardown;
-import io.tailrace.sink.postgres.schema.containment.ConstraintViolations;
 import io.tailrace.sink.postgres.schema.containment.TableObstacles;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.Readiness;
@@ -14,19 +11,17 @@ import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
-import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
 import io.tailrace.sink.postgres.schema.plan.ScriptPlanner;
 import io.tailrace.sink.postgres.schema.safety.PartitionRouting;
-import io.tailrace.sink.postgres.schema.safety.TargetExtensions;
 import io.tailrace.sink.postgres.schema.translate.IndexOptions;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Set;
@@ -40,49 +35,19 @@ public final class Reconciler {
   /** A first catalog may bring thousands, and each holds a lock until the commit. */
   private static final int SEQUENCES_AT_ONCE = 200;
 
+  private final SchemaComponents parts;
   private final SchemaGraph graph;
   private final Teardown teardown;
-  private final ObjectRenamer renamer;
-  private final ColumnApplier columns;
+  private final ObjectBuilder builder;
 
-  private final Readiness readiness;
-  private final ObjectCreator creator;
-  private final ObjectUpdater updater;
-  private final ConstraintViolations violations;
-  private final TableOwnership ownership;
-  private final TargetExtensions extensions;
-  private final RowTypeApplier rowTypes;
-  private final SequenceValueBatch sequenceValues;
-
-  /** Dropped on the source, but still needed by a table with stale rows or by a copy. */
+  /** Dropped on the source, but still needed by a table with stale rows or by a staging table. */
   private final Set<Node> lingering = new LinkedHashSet<>();
 
-  public Reconciler(
-      SchemaGraph graph,
-      Teardown teardown,
-      ObjectRenamer renamer,
-      ColumnApplier columns,
-      Readiness readiness,
-      ObjectCreator creator,
-      ObjectUpdater updater,
-      ConstraintViolations violations,
-      TableOwnership ownership,
-      TargetExtensions extensions,
-      RowTypeApplier rowTypes,
-      SequenceValueBatch sequenceValues) {
-    this.sequenceValues = sequenceValues;
-    this.rowTypes = rowTypes;
-    this.graph = graph;
-    this.teardown = teardown;
-    this.renamer = renamer;
-    this.columns = columns;
-
-    this.readiness = readiness;
-    this.creator = creator;
-    this.updater = updater;
-    this.violations = violations;
-    this.ownership = ownership;
-    this.extensions = extensions;
+  Reconciler(SchemaComponents parts) {
+    this.parts = parts;
+    this.graph = parts.graph;
+    this.teardown = parts.teardown;
+    this.builder = new ObjectBuilder(parts, graph, parts.ddl, new BuildFailures(parts));
   }
 
   private record Turn(Kind kind, int depth, long arrival, Node node) {}
@@ -93,7 +58,7 @@ public final class Reconciler {
           .thenComparingInt(turn -> turn.kind() == Kind.TABLE ? turn.depth() : -turn.depth())
           .thenComparingLong(Turn::arrival);
 
-  public void forgetAll() {
+  void forgetAll() {
     lingering.clear();
   }
 
@@ -115,9 +80,9 @@ public final class Reconciler {
     if (!graph.hasDirty()) {
       return;
     }
-    rowTypes.followDemand();
+    parts.rowTypes.followDemand();
     List<Node> due = graph.takeDirty();
-    rowTypes.makeWay(due);
+    parts.rowTypes.makeWay(due);
     due.forEach(graph::revisit);
     List<Node> changed = graph.takeDirty();
     takeDown(changed);
@@ -141,7 +106,7 @@ public final class Reconciler {
       }
       if (turn.kind() == Kind.SEQUENCE_VALUE && !valuesSet) {
         // They are the last kind, so nothing else is queued.
-        sequenceValues.apply(queued);
+        setSequences(queued);
         valuesSet = true;
       }
       queued.remove(queue.remove().node());
@@ -150,9 +115,31 @@ public final class Reconciler {
         continue;
       }
       try {
-        build(turn.node(), replacing);
+        builder.build(turn.node(), replacing.contains(turn.node()));
       } catch (SQLException e) {
         throw TableFailures.of(graph, turn.node(), e);
+      }
+    }
+  }
+
+  /**
+   * Takes one round trip, since every busy serial key sends a value each second. If any fails, all
+   * stay due, and building them one by one finds the one to blame.
+   */
+  private void setSequences(Collection<Node> values) throws SQLException {
+    List<Node> due =
+        values.stream()
+            .filter(it -> it.wanted != null && !it.settled())
+            .filter(it -> parts.readiness.blocker(it, false).isEmpty())
+            .toList();
+    String sql =
+        due.stream()
+            .map(it -> graph.names().render(it, it.want().statements().create()))
+            .collect(joining(";\n"));
+    if (due.size() > 1 && parts.ddl.attempt(() -> parts.ddl.run(due.get(0), sql)).isEmpty()) {
+      for (Node value : due) {
+        graph.place(value, graph.names().destination(value).orElseThrow());
+        graph.apply(value, value.want());
       }
     }
   }
@@ -183,7 +170,7 @@ public final class Reconciler {
       }
     }
     for (Node node : relations(changed)) {
-      columns.dropUnwanted(node);
+      parts.columns.dropUnwanted(node);
     }
     for (Node node : outdated) {
       if (node.applied == null
@@ -195,7 +182,7 @@ public final class Reconciler {
       boolean dropped = !node.is(Kind.SCHEMA) && teardown.undoUnlessHeld(node);
       if (!dropped && node.doomed()) {
         lingering.add(node);
-        renamer.park(node);
+        parts.renamer.park(node);
       }
     }
   }
@@ -246,12 +233,12 @@ public final class Reconciler {
             .sorted(Comparator.comparing(node -> node.applied == null))
             .toList();
     for (Node schema : schemas) {
-      moving.addAll(renamer.schema(schema));
+      moving.addAll(parts.renamer.schema(schema));
     }
     moving.removeIf(node -> node.wanted == null || node.applied == null);
-    renamer.move(moving);
+    parts.renamer.move(moving);
     for (Node node : relations(changed)) {
-      columns.rename(node);
+      parts.columns.rename(node);
     }
   }
 
@@ -263,61 +250,18 @@ public final class Reconciler {
         .toList();
   }
 
-  private void build(Node node, Set<Node> replacing) throws SQLException {
-    Item wanted = node.want();
-    if (node.settled()) {
-      Item same = wanted.namedAs(node.have());
-      if (!same.equals(node.applied) && readiness.missing(node).isEmpty()) {
-        graph.apply(node, same);
-      }
-      if (node.violation != null) {
-        violations.revalidate(node);
-      }
-      return;
-    }
-    if (node.applied == null
-        && (node.holdsRows() || (node.is(Kind.TABLE) && ownership.awaitsPartition(node)))) {
-      return;
-    }
-    Optional<String> blocker = readiness.blocker(node, replacing.contains(node));
-    if (blocker.isPresent()) {
-      graph.waitFor(node, blocker.get());
-      wakeParent(node);
-      updater.withdraw(node);
-    } else if (node.applied == null) {
-      creator.create(node);
-    } else {
-      updater.alter(node, replacing.contains(node));
-      if (node.settled()) {
-        graph.revisit(node);
-      }
-    }
-  }
-
-  /** A partitioned table may have waited for a partition with rows, which a link now gives it. */
-  private void wakeParent(Node node) {
-    if (node.is(Kind.LINK)) {
-      Node child = graph.owner(node);
-      if (graph.subtree(child).stream().anyMatch(table -> table.live)) {
-        graph.ancestry(child).stream()
-            .filter(table -> table.applied == null)
-            .forEach(graph::revisit);
-      }
-    }
-  }
-
   /**
-   * Makes sure that the target has what a table or a copy needs. A table whose row type is among
-   * that is made now, and stays empty until its own copy ends.
+   * Makes sure that the target has what a table or a staging table needs. A table whose row type is
+   * among that is made now, and stays empty until its own snapshot ends.
    */
   public void provideFor(Node node, String label) throws SQLException {
     run(Kind.COPY, Set.of());
     Set<String> tried = new HashSet<>();
     while (true) {
-      Node need = readiness.firstToProvide(node).orElse(null);
+      Node need = parts.readiness.firstToProvide(node).orElse(null);
       if (need == null) {
         if (!node.settled()) {
-          extensions.requireHarmless(node, label);
+          parts.extensions.requireHarmless(node, label);
         }
         return;
       }
@@ -331,7 +275,7 @@ public final class Reconciler {
           || !tried.add(need.id)) {
         throw TableFailures.broken(graph, node, label, TableObstacles.whyNeeded(graph, need));
       }
-      creator.create(need);
+      builder.create(need);
       run(Kind.COPY, Set.of());
     }
   }
@@ -341,13 +285,16 @@ public final class Reconciler {
    */
   private boolean provideView(Node node, Node need) throws SQLException {
     boolean ready =
-        need.wanted != null && need.applied == null && readiness.missing(need).isEmpty();
+        need.wanted != null && need.applied == null && parts.readiness.missing(need).isEmpty();
     if (ready && need.is(Kind.TABLE)) {
       return false;
     }
-    if (ready && need.is(Kind.VIEW) && creator.tryCreate(need)) {
+    if (ready
+        && need.is(Kind.VIEW)
+        && parts.ddl.attempt(() -> builder.create(need)).isEmpty()
+        && need.applied != null) {
       return true;
     }
-    return rowTypes.hollow(readiness.chain(node));
+    return parts.rowTypes.hollow(parts.readiness.chain(node));
   }
 }

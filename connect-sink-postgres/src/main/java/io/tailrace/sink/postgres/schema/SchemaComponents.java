@@ -1,7 +1,6 @@
 package io.tailrace.sink.postgres.schema;
 
 import io.tailrace.sink.postgres.schema.apply.ColumnApplier;
-import io.tailrace.sink.postgres.schema.apply.EnumApplier;
 import io.tailrace.sink.postgres.schema.apply.ObjectApplier;
 import io.tailrace.sink.postgres.schema.apply.ObjectRenamer;
 import io.tailrace.sink.postgres.schema.apply.PartitionIndexMatcher;
@@ -41,25 +40,33 @@ public final class SchemaComponents {
   public final GraphStore store;
   public final DdlExecutor ddl;
   public final DescriptionTranslator translator;
-  final EnumApplier enums;
   public final ColumnApplier columns;
   public final TableCreator tables;
-  public final Reconciler reconciler;
-  public final PartitionRouting routing;
   public final Teardown teardown;
-  final TableOwnership ownership;
-  final EventTableClaims events;
-  final TargetExtensions extensions;
-  final FunctionPrivileges privileges;
-  final SubstitutePolicies restrictions;
-  final LeftOutListing leftOut;
+  public final PartitionRouting routing;
   public final OidTranslator oids;
-  final ConstraintViolations violations;
   public final RuleLifter lifter;
   public final TableObstacles obstacles;
   public final MissingObjectFinder missing;
   public final DdlDeadLetters letters;
+  public final Reconciler reconciler;
   public final DdlRetrier retries;
+  final Readiness readiness;
+  final TableOwnership ownership;
+  final PreexistingObjects objects;
+  final EventTableClaims events;
+  final NameClaims claims;
+  final SpareNames spares;
+  final ObjectApplier applier;
+  final ObjectRenamer renamer;
+  final RowTypeApplier rowTypes;
+  final PartitionIndexMatcher indexes;
+  final TargetExtensions extensions;
+  final FunctionPrivileges privileges;
+  final SubstitutePolicies restrictions;
+  final LeftOutListing leftOut;
+  final UnsupportedObjects unsupported;
+  final ConstraintViolations violations;
 
   SchemaComponents(Connection connection, String log, SchemaOptions options) throws SQLException {
     store = new GraphStore(connection, log);
@@ -69,12 +76,11 @@ public final class SchemaComponents {
         new DescriptionTranslator(
             graph, options, new GeneratedColumnCheck(ddl, options, version), ddl::warn);
     ownership = new TableOwnership(graph, ddl, log, options.replacesExisting());
-    PreexistingObjects objects = new PreexistingObjects(graph, ddl, options.replacesExisting());
-    SpareNames spares = new SpareNames(graph, ddl, ownership);
+    objects = new PreexistingObjects(graph, ddl, options.replacesExisting());
+    spares = new SpareNames(graph, ddl, ownership);
     teardown = new Teardown(graph, ddl, store, ownership, objects, options.softDeletes());
     events = new EventTableClaims(connection, ddl, options.replacesExisting());
-    NameClaims claims = new NameClaims(graph, ddl, store, events);
-    enums = new EnumApplier(graph, ddl, teardown, objects);
+    claims = new NameClaims(graph, ddl, store, events);
     leftOut = new LeftOutListing(graph, store, options.mode());
     oids = new OidTranslator(connection, log, graph, ddl, options, leftOut);
     graph.watch(
@@ -87,78 +93,26 @@ public final class SchemaComponents {
         });
     letters = new DdlDeadLetters(connection, log, graph);
     columns = new ColumnApplier(graph, ddl, teardown, ownership, objects, oids, letters);
-    RowTypeApplier rowTypes =
-        new RowTypeApplier(graph, ddl, translator, teardown, columns, objects);
+    rowTypes = new RowTypeApplier(graph, ddl, translator, teardown, columns, objects);
     tables = new TableCreator(graph, ddl, claims, columns, ownership, objects);
     extensions = new TargetExtensions(graph, ddl, store, options);
     privileges = new FunctionPrivileges(graph, ddl, options.naming());
     restrictions = new SubstitutePolicies(graph, ddl, store);
 
-    Readiness readiness = new Readiness(graph, enums.uncommitted());
+    readiness = new Readiness(graph, ddl.extendedEnums());
     obstacles = new TableObstacles(graph, readiness, claims);
     missing = new MissingObjectFinder(connection, log, graph, columns);
-    UnsupportedObjects unsupported = new UnsupportedObjects(graph, ddl);
-    PartitionIndexMatcher indexes =
-        new PartitionIndexMatcher(graph, ddl, teardown, new HashSet<>());
-    ObjectApplier applier = new ObjectApplier(graph, ddl, enums, tables, indexes, objects, spares);
+    unsupported = new UnsupportedObjects(graph, ddl);
+    indexes = new PartitionIndexMatcher(graph, ddl, teardown, new HashSet<>());
+    applier = new ObjectApplier(graph, ddl, teardown, tables, indexes, objects, spares);
     violations = new ConstraintViolations(graph, ddl, applier, unsupported);
     lifter = new RuleLifter(graph, ddl, teardown, readiness, unsupported, objects);
-    BuildFailures failures =
-        new BuildFailures(graph, ddl, claims, extensions, unsupported, violations);
-    LinkBuilder links = new LinkBuilder(graph, ddl, teardown, indexes, oids, unsupported, lifter);
-    ObjectRenamer renamer =
+    renamer =
         new ObjectRenamer(
             graph, ddl, store, claims, ownership, objects, spares, extensions, options.naming());
-    ObjectCreator creator =
-        new ObjectCreator(
-            graph,
-            ddl,
-            applier,
-            tables,
-            rowTypes,
-            links,
-            claims,
-            spares,
-            objects,
-            extensions,
-            privileges,
-            failures,
-            unsupported,
-            lifter);
-    ObjectUpdater updater =
-        new ObjectUpdater(
-            graph,
-            ddl,
-            applier,
-            tables,
-            columns,
-            rowTypes,
-            teardown,
-            extensions,
-            failures,
-            unsupported);
-    reconciler =
-        new Reconciler(
-            graph,
-            teardown,
-            renamer,
-            columns,
-            readiness,
-            creator,
-            updater,
-            violations,
-            ownership,
-            extensions,
-            rowTypes,
-            new SequenceValueBatch(graph, ddl, readiness));
     routing = new PartitionRouting(graph, ddl, options.naming());
-    retries =
-        new DdlRetrier(
-            graph,
-            ddl,
-            letters,
-            translator,
-            reconciler,
-            new DropRetrier(graph, ddl, letters, teardown, columns, ownership));
+    // These two drive all of the above, which never call back.
+    reconciler = new Reconciler(this);
+    retries = new DdlRetrier(this);
   }
 }

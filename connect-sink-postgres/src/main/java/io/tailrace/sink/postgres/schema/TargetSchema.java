@@ -152,8 +152,7 @@ public final class TargetSchema {
 
   /** Does what waited for a commit or a restart. If it returns true, save and commit once more. */
   public boolean committed() throws SQLException {
-    parts.enums.committed();
-    parts.tables.committed();
+    parts.ddl.committed();
     graph.wake(Readiness.COMMIT);
     if (!graph.hasDirty() && graph.unsaved().isEmpty()) {
       return false;

@@ -14,6 +14,8 @@ import io.tailrace.sink.postgres.schema.model.Template;
 import io.tailrace.sink.postgres.schema.model.Trait;
 import io.tailrace.sink.postgres.schema.ownership.PreexistingObjects;
 import io.tailrace.sink.postgres.schema.ownership.SpareNames;
+import io.tailrace.sink.postgres.schema.plan.DdlStep;
+import io.tailrace.sink.postgres.schema.plan.EnumPlanner;
 import io.tailrace.sink.postgres.schema.plan.ScriptPlanner;
 import io.tailrace.sink.postgres.schema.plan.TablePlanner;
 import java.sql.SQLException;
@@ -24,7 +26,7 @@ import java.util.Optional;
 public record ObjectApplier(
     SchemaGraph graph,
     DdlExecutor ddl,
-    EnumApplier enums,
+    Teardown teardown,
     TableCreator tables,
     PartitionIndexMatcher indexes,
     PreexistingObjects objects,
@@ -45,7 +47,7 @@ public record ObjectApplier(
   public void create(Node node) throws SQLException {
     Item item = node.want();
     switch (item.kind()) {
-      case ENUM -> enums.create(node);
+      case ENUM -> createEnum(node);
       case INDEX_LINK -> indexes.align(node);
       case MULTIRANGE -> findMultirange(node);
       case COMPOSITE -> {
@@ -76,7 +78,7 @@ public record ObjectApplier(
   public void alter(Node node) throws SQLException {
     Item item = node.want();
     if (item.kind() == Kind.ENUM) {
-      enums.alter(node);
+      alterEnum(node);
       return;
     }
     if (item.kind() == Kind.FUNCTION) {
@@ -151,6 +153,35 @@ public record ObjectApplier(
         && node.want().name().contains("_not_null")
         && ddl.catalog().any(node, Probes.notNull(graph.owner(node).id))) {
       ddl.execute(ScriptPlanner.freeNameOf(node));
+    }
+  }
+
+  private void createEnum(Node type) throws SQLException {
+    if (ddl.catalog().any(type, Probes.TYPE)) {
+      addLabels(type);
+    } else {
+      ddl.execute(EnumPlanner.create(type));
+      ddl.created().add(type);
+    }
+  }
+
+  private void alterEnum(Node type) throws SQLException {
+    // Created anew, it has all its labels in use at once.
+    if (ddl.created().contains(type) && teardown.undoUnlessHeld(type)) {
+      return;
+    }
+    for (DdlStep rename : EnumPlanner.renameLabels(type)) {
+      objects.requireOurs(type);
+      ddl.execute(rename);
+    }
+    addLabels(type);
+    graph.reshape(type, type.want().members());
+  }
+
+  private void addLabels(Node type) throws SQLException {
+    for (DdlStep add : EnumPlanner.addLabels(type, ddl.catalog().values(type, Probes.LABELS))) {
+      ddl.execute(add);
+      ddl.extendedEnums().add(type.id);
     }
   }
 

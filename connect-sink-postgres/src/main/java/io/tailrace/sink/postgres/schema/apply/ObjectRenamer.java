@@ -254,12 +254,8 @@ public record ObjectRenamer(
   }
 
   private void ownedSequencesFollow(Node table) {
-    if (!table.is(Kind.TABLE)) {
-      return;
-    }
-    for (Node user : graph.users(table)) {
-      Node sequence = user.is(Kind.SETTING) ? graph.find(user.have().owner()) : user;
-      if (sequence != null && sequence.is(Kind.SEQUENCE) && goesWithTable(sequence)) {
+    for (Node sequence : parts(table)) {
+      if (goesWithTable(sequence)) {
         String schema = table.want().schema();
         graph.place(sequence, new Place(table.where().schema(), sequence.where().name()));
         graph.apply(sequence, sequence.have().movedTo(schema, sequence.have().name()));

@@ -21,45 +21,21 @@ import io.tailrace.sink.postgres.schema.ownership.TableOwnership;
 import io.tailrace.sink.postgres.schema.plan.TablePlanner;
 import java.sql.SQLException;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
-/** Brings tables into being: new and empty, from a finished copy, or as the target has them. */
-public final class TableCreator {
-  private final SchemaGraph graph;
-  private final DdlExecutor ddl;
-  private final NameClaims claims;
-  private final ColumnApplier columns;
-  private final TableOwnership ownership;
-  private final PreexistingObjects objects;
-
-  /** The tables that the open transaction has made. */
-  private final Set<Node> made = new HashSet<>();
-
-  public TableCreator(
-      SchemaGraph graph,
-      DdlExecutor ddl,
-      NameClaims claims,
-      ColumnApplier columns,
-      TableOwnership ownership,
-      PreexistingObjects objects) {
-    this.graph = graph;
-    this.ddl = ddl;
-    this.claims = claims;
-    this.columns = columns;
-    this.ownership = ownership;
-    this.objects = objects;
-  }
+/** Brings tables into being: new and empty, from a staging table, or as the target has them. */
+public record TableCreator(
+    SchemaGraph graph,
+    DdlExecutor ddl,
+    NameClaims claims,
+    ColumnApplier columns,
+    TableOwnership ownership,
+    PreexistingObjects objects) {
 
   /** Whether a table can have no index or constraint but those that the sink knows of. */
   public boolean isBare(Node table) {
-    return made.contains(table) && !graph.hasHadLinks(table);
-  }
-
-  public void committed() {
-    made.clear();
+    return ddl.created().contains(table) && !graph.hasHadLinks(table);
   }
 
   /** Takes over the table that has this one's name, or else makes it if it may. */
@@ -121,7 +97,7 @@ public final class TableCreator {
   }
 
   /**
-   * Takes over what the sink had made of a broken table before the source started over. No copy
+   * Takes over what the sink had made of a broken table before the source started over. No snapshot
    * will do so for now, and its drops and renames must reach it meanwhile.
    */
   public void reclaim(Node broken) throws SQLException {
@@ -144,7 +120,7 @@ public final class TableCreator {
   public void create(Node node) throws SQLException {
     ddl.execute(TablePlanner.create(node));
     graph.apply(node, node.want());
-    made.add(node);
+    ddl.created().add(node);
     if (node.is(Kind.TABLE)) {
       ownership.add(node);
     }
@@ -232,20 +208,22 @@ public final class TableCreator {
         node, node.want().with(TablePlanner.adopt(graph, node, ddl.catalog().columns(node), ours)));
   }
 
-  /** Makes a finished copy the table, which {@link #find} has not found. No row is written. */
-  public void promote(Node copy, Node table) throws SQLException {
+  /**
+   * Makes a loaded staging table the table, which {@link #find} has not found. No row is written.
+   */
+  public void promote(Node staging, Node table) throws SQLException {
     Place place = table.where();
     ddl.run(
         table,
         "ALTER TABLE %s SET SCHEMA %s; ALTER TABLE %s RENAME TO %s"
             .formatted(
-                copy.where().sql(),
+                staging.where().sql(),
                 Quote.name(place.schema()),
-                Quote.name(place.schema(), copy.where().name()),
+                Quote.name(place.schema(), staging.where().name()),
                 Quote.name(place.name())));
-    made.add(table);
+    ddl.created().add(table);
     ownership.add(table);
-    graph.apply(table, table.want().with(table.want().members().with(copy.have().columns())));
+    graph.apply(table, table.want().with(table.want().members().with(staging.have().columns())));
     grantDefaults(table);
   }
 

@@ -51,7 +51,7 @@ public final class ConstraintViolations {
 
   /**
    * Notes the constraints that the source has just added to live tables, before their descriptions
-   * are taken in. A change of type or of partitions gives a new id without a look at the rows.
+   * are taken in. A change of type or of partitions gives a new id without checking the rows.
    */
   public void noteAdded(List<Description> descriptions) {
     proven.clear();

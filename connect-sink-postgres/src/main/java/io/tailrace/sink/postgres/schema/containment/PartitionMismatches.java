@@ -92,7 +92,7 @@ public record PartitionMismatches(SchemaGraph graph, DdlExecutor ddl) {
       if (empty) {
         return Optional.of("the default partition has rows for it, until its family is copied");
       }
-      // A copy links its family while that is empty, but for tombstones, which the user may delete.
+      // A snapshot links its family while that has only tombstones, which the user may delete.
       if (child.want().column(Tombstones.DELETED).isPresent()) {
         return Optional.empty();
       }

@@ -54,7 +54,8 @@ public final class RuleLifter implements SourceRules {
   private final PreexistingObjects objects;
 
   /**
-   * Even as NOT VALID these would refuse the next such row, so they wait for a copy or a restart.
+   * Even as NOT VALID these would refuse the next such row, so they wait for a snapshot or a
+   * restart.
    */
   private final Set<Node> lifted = new HashSet<>();
 

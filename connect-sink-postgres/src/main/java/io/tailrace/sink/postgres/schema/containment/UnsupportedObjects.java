@@ -132,7 +132,7 @@ public record UnsupportedObjects(SchemaGraph graph, DdlExecutor ddl) {
     }
   }
 
-  /** Whether it needs something that will not come, rather than what only waits for a copy. */
+  /** Whether it needs something that will not come, rather than what only waits for a snapshot. */
   public boolean isHopeless(Node node) {
     return isHopeless(node, new HashSet<>());
   }

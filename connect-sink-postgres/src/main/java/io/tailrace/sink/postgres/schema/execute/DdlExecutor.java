@@ -24,7 +24,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,6 +41,8 @@ public final class DdlExecutor {
   private final TargetCatalog catalog;
   private final TouchedTables touched;
   private final Set<String> warned = new HashSet<>();
+  private final Set<Node> created = new HashSet<>();
+  private final Set<String> extendedEnums = new HashSet<>();
   private SchemaOptions.@Nullable Quarantine quarantine;
   private long count;
   private int refusals;
@@ -78,6 +79,21 @@ public final class DdlExecutor {
 
   public FunctionResolver functions() {
     return functions;
+  }
+
+  /** The tables and enums that the open transaction has created. Their creators add to it. */
+  public Set<Node> created() {
+    return created;
+  }
+
+  /** Likewise the ids of the enums with new labels, which cannot be used before the commit. */
+  public Set<String> extendedEnums() {
+    return extendedEnums;
+  }
+
+  public void committed() {
+    created.clear();
+    extendedEnums.clear();
   }
 
   /** Whether statements may change this node's object; else the user keeps it. */
@@ -168,22 +184,18 @@ public final class DdlExecutor {
 
   /** Runs a step whose failure stops the task or goes to the quarantine. True if it succeeded. */
   public boolean guard(Work step) throws SQLException {
-    return guard(step, failure -> failure);
+    return guard(null, step);
   }
 
   /** The same, for a step that the graph alone would not lead to again. */
-  public boolean guard(PendingDdl task, Work step) throws SQLException {
-    return guard(step, failure -> failure.leaving(Json.write(task)));
-  }
-
-  private boolean guard(Work step, UnaryOperator<SchemaException> letter) throws SQLException {
+  public boolean guard(@Nullable PendingDdl task, Work step) throws SQLException {
     if (quarantine == null) {
       step.run();
       return true;
     }
     Optional<SchemaException> failure = attempt(step);
     if (failure.isPresent()) {
-      refuse(letter.apply(failure.get()));
+      refuse(task == null ? failure.get() : failure.get().leaving(Json.write(task)));
     }
     return failure.isEmpty();
   }

@@ -78,7 +78,7 @@ public final class FunctionResolver {
     return builtins.contains(name);
   }
 
-  /** Where the rows of a table or a copy go, and under which search path. */
+  /** Where the rows of a table or a staging table go, and under which search path. */
   public TargetTable target(Node table) throws SQLException {
     requireSameValues(table);
     List<String> path =
