@@ -145,7 +145,7 @@ public record Teardown(
     } else if (kind == Kind.TABLE) {
       if (!dropTable(node, PendingDdl.drop(node))) {
         // It is remembered by its name, for a successor to bring in line.
-        LeftoverRegistry.keep(graph, node.where(), LeftoverRegistry.of(graph, node));
+        LeftoverRegistry.keep(graph, node);
       }
     } else if (kind.tableConstraint()) {
       ddl.guard(PendingDdl.drop(node), () -> dropConstraint(node));

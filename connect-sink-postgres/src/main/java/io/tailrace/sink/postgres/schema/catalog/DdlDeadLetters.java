@@ -78,10 +78,8 @@ public record DdlDeadLetters(Connection connection, String log, SchemaGraph grap
     }
     for (Letter letter : of(PendingDdl.Action.CHANGE_COLUMN, family::contains)) {
       if (!letter.written()) {
-        Queries.execute(
-            connection,
-            "UPDATE tailrace.dead_letters SET written = true WHERE id = ?",
-            letter.id());
+        String update = "UPDATE tailrace.dead_letters SET written = true WHERE id = ?";
+        Queries.execute(connection, update, letter.id());
       }
     }
   }
@@ -102,7 +100,7 @@ public record DdlDeadLetters(Connection connection, String log, SchemaGraph grap
         .anyMatch(letter -> letter.task().member().name().equals(column));
   }
 
-  /** Adds a letter that only the end of a new copy of the table clears. */
+  /** Adds a letter that only the end of a new snapshot of the table clears. */
   public void requireCopy(Table table, String cause) throws SQLException {
     Queries.execute(
         connection,

@@ -16,12 +16,12 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,11 +38,13 @@ public record GraphStore(Connection connection, String log) {
    */
   private static final String LEFT_OUT = "left out";
 
-  private static final String DELETE = "DELETE FROM tailrace.objects WHERE log = ? AND id = ?";
+  private static final String UPSERT =
+      """
+      INSERT INTO tailrace.objects VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (log, id) DO UPDATE
+      SET format = excluded.format, kind = excluded.kind, schema_name = excluded.schema_name,
+        name = excluded.name, state = excluded.state""";
 
-  public String log() {
-    return log;
-  }
+  private static final String DELETE = "DELETE FROM tailrace.objects WHERE log = ? AND id = ?";
 
   /**
    * The options that the stored items were derived under.
@@ -90,110 +92,78 @@ public record GraphStore(Connection connection, String log) {
   }
 
   public void save(Options options) throws SQLException {
-    try (PreparedStatement upsert = upsert()) {
-      add(upsert, OPTIONS_ID, null, null, options);
-      upsert.executeBatch();
-    }
+    write(List.of(new StoredRow(OPTIONS_ID, null, null, options)));
   }
 
   /** Stores the nodes with these ids, and removes those that the graph no longer has. */
   public void save(SchemaGraph graph, List<String> ids) throws SQLException {
-    try (PreparedStatement upsert = upsert();
-        PreparedStatement delete = connection.prepareStatement(DELETE)) {
-      for (String id : ids) {
-        Node node = graph.find(id);
-        if (node == null) {
-          remove(delete, id);
-        } else if (node.applied == null || node.where().schema().isEmpty()) {
-          add(upsert, id, null, null, node);
-        } else {
-          add(upsert, id, node.have().kind().label(), node.place, node);
-        }
+    List<StoredRow> rows = new ArrayList<>();
+    for (String id : ids) {
+      Node node = graph.find(id);
+      if (node == null || node.applied == null || node.where().schema().isEmpty()) {
+        rows.add(new StoredRow(id, null, null, node));
+      } else {
+        rows.add(new StoredRow(id, node.have().kind().label(), node.place, node));
       }
-      upsert.executeBatch();
-      delete.executeBatch();
     }
+    write(rows);
   }
 
   /** What is listed as left out, by the id of its node. */
-  Map<String, List<Entry>> leftOut() throws SQLException {
-    String query = "SELECT id, state FROM tailrace.objects WHERE log = ? AND kind = ?";
+  List<Map.Entry<String, List<Entry>>> leftOut() throws SQLException {
     return Queries.list(
-            connection,
-            query,
-            row ->
-                Map.entry(
-                    row.getString(1).substring(LEFT_OUT.length() + 1),
-                    List.of(Json.read(row.getString(2), Entry[].class))),
-            log,
-            LEFT_OUT)
-        .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+        connection,
+        "SELECT id, state FROM tailrace.objects WHERE log = ? AND kind = ?",
+        row ->
+            Map.entry(
+                row.getString(1).substring(LEFT_OUT.length() + 1),
+                List.of(Json.read(row.getString(2), Entry[].class))),
+        log,
+        LEFT_OUT);
   }
 
   void saveLeftOut(Map<String, List<Entry>> changed) throws SQLException {
-    try (PreparedStatement upsert = upsert();
+    List<StoredRow> rows = new ArrayList<>();
+    changed.forEach(
+        (id, all) ->
+            rows.add(
+                new StoredRow(LEFT_OUT + ' ' + id, LEFT_OUT, null, all.isEmpty() ? null : all)));
+    write(rows);
+  }
+
+  /** One without a state is to be deleted. */
+  private record StoredRow(
+      String id, @Nullable String kind, @Nullable Place place, @Nullable Object state) {}
+
+  private void write(List<StoredRow> rows) throws SQLException {
+    try (PreparedStatement upsert = connection.prepareStatement(UPSERT);
         PreparedStatement delete = connection.prepareStatement(DELETE)) {
-      for (Map.Entry<String, List<Entry>> rows : changed.entrySet()) {
-        String id = LEFT_OUT + ' ' + rows.getKey();
-        if (rows.getValue().isEmpty()) {
-          remove(delete, id);
-        } else {
-          add(upsert, id, LEFT_OUT, null, rows.getValue());
+      for (StoredRow row : rows) {
+        PreparedStatement statement = row.state() == null ? delete : upsert;
+        statement.setString(1, log);
+        statement.setString(2, row.id());
+        if (row.state() != null) {
+          statement.setInt(3, FORMAT);
+          statement.setString(4, row.kind());
+          statement.setString(5, row.place() == null ? null : row.place().schema());
+          statement.setString(6, row.place() == null ? null : row.place().name());
+          statement.setString(7, Json.write(row.state()));
         }
+        statement.addBatch();
       }
       upsert.executeBatch();
       delete.executeBatch();
     }
-  }
-
-  private void remove(PreparedStatement delete, String id) throws SQLException {
-    delete.setString(1, log);
-    delete.setString(2, id);
-    delete.addBatch();
-  }
-
-  private PreparedStatement upsert() throws SQLException {
-    return connection.prepareStatement(
-        """
-        INSERT INTO tailrace.objects VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (log, id) DO UPDATE
-        SET format = excluded.format, kind = excluded.kind, schema_name = excluded.schema_name,
-          name = excluded.name, state = excluded.state""");
-  }
-
-  private void add(
-      PreparedStatement upsert,
-      String id,
-      @Nullable String kind,
-      @Nullable Place place,
-      Object state)
-      throws SQLException {
-    upsert.setString(1, log);
-    upsert.setString(2, id);
-    upsert.setInt(3, FORMAT);
-    upsert.setString(4, kind);
-    upsert.setString(5, place == null ? null : place.schema());
-    upsert.setString(6, place == null ? null : place.name());
-    upsert.setString(7, Json.write(state));
-    upsert.addBatch();
   }
 
   /** Another log that has an object of this name, or with a null name any object, in a schema. */
   public Optional<String> otherLog(String schema, @Nullable String name) throws SQLException {
-    try (PreparedStatement select =
-        connection.prepareStatement(
-            "SELECT log FROM tailrace.objects WHERE log <> ? AND schema_name = ?"
-                + (name == null ? "" : " AND name = ?")
-                + " LIMIT 1")) {
-      select.setString(1, log);
-      select.setString(2, schema);
-      if (name != null) {
-        select.setString(3, name);
-      }
-      try (ResultSet rows = select.executeQuery()) {
-        return rows.next() ? Optional.of(rows.getString(1)) : Optional.empty();
-      }
-    }
+    String query = "SELECT log FROM tailrace.objects WHERE log <> ? AND schema_name = ?";
+    List<String> logs =
+        name == null
+            ? Queries.texts(connection, query + " LIMIT 1", log, schema)
+            : Queries.texts(connection, query + " AND name = ? LIMIT 1", log, schema, name);
+    return logs.stream().findAny();
   }
 
   /** A name for something of the sink's own that no other log and no other id gives. */

@@ -1,14 +1,11 @@
 package io.tailrace.sink.postgres.schema.catalog;
 
-import static java.util.Objects.requireNonNull;
-
+import io.tailrace.postgres.description.ColumnDetails;
 import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.IndexDetails;
 import io.tailrace.postgres.description.TableDetails;
-import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.postgres.description.Uncarried;
 import io.tailrace.postgres.description.Uncarried.Entry;
-import io.tailrace.postgres.description.ViewDetails;
 import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
@@ -59,7 +56,7 @@ public final class LeftOutListing {
   public void save(Collection<String> changed) throws SQLException {
     Deque<String> todo = new ArrayDeque<>(changed);
     if (!loaded) {
-      stored.putAll(store.leftOut());
+      store.leftOut().forEach(rows -> stored.put(rows.getKey(), rows.getValue()));
       todo.addAll(stored.keySet());
       graph.all().forEach(node -> todo.add(node.id));
       loaded = true;
@@ -95,7 +92,11 @@ public final class LeftOutListing {
     return graph.find(id);
   }
 
-  /** Why a wanted node will not be built. One that only waits for a copy has no obstacle. */
+  private @Nullable Details readDetails(Node reader, String id) {
+    return read(reader, id) == null ? null : graph.details(id);
+  }
+
+  /** Why a wanted node will not be built. One that only waits for a snapshot has no obstacle. */
   private Optional<String> obstacle(Node node) {
     if (node.wanted == null || node.settled()) {
       return Optional.empty();
@@ -119,12 +120,12 @@ public final class LeftOutListing {
   private String nameOfNeed(Node reader, String id, @Nullable Node need) {
     Optional<String> name = Optional.empty();
     if (need != null && need.source != null) {
-      Omission needed =
-          need.details() instanceof IndexDetails index
-              ? new Omission("", index.table(), '.' + index.name(), "")
-              : new Omission("", id, "", "");
-      name = Optional.of(name(reader, needed));
-    } else if (detailsOf(read(reader, Uncarried.ID)) instanceof Uncarried uncarried) {
+      name =
+          Optional.of(
+              need.details() instanceof IndexDetails index
+                  ? name(reader, index.table()) + '.' + index.name()
+                  : name(reader, id));
+    } else if (readDetails(reader, Uncarried.ID) instanceof Uncarried uncarried) {
       name =
           uncarried.entries().stream().filter(it -> id.equals(it.id())).map(Entry::name).findAny();
     }
@@ -145,7 +146,7 @@ public final class LeftOutListing {
         .ifPresent(omissions::add);
     return omissions.stream()
         .filter(it -> exists(node, it))
-        .map(it -> new Entry(null, it.kind(), name(node, it), it.reason()))
+        .map(it -> new Entry(null, it.kind(), name(node, it.object()) + it.suffix(), it.reason()))
         .toList();
   }
 
@@ -153,11 +154,11 @@ public final class LeftOutListing {
   private Optional<Omission> omission(Node node, String reason) {
     String owner = node.want().owner();
     if (owner != null && node.is(Kind.INDEX_OPTION) && node.refusal != null) {
-      return Omission.of(owner, detailsOf(read(node, owner)), reason)
+      return Omission.of(owner, readDetails(node, owner), reason)
           .map(index -> new Omission("index option", index.object(), index.suffix(), reason));
     }
     if (owner != null && node.is(Kind.QUERY)) {
-      return Omission.of(owner, detailsOf(read(node, owner)), reason);
+      return Omission.of(owner, readDetails(node, owner), reason);
     }
     if (owner != null && node.refusal != null && node.id.equals(owner + " not null")) {
       return Optional.of(new Omission("not null", owner, "", reason));
@@ -165,15 +166,14 @@ public final class LeftOutListing {
     if (owner == null || !node.id.startsWith(owner + " default")) {
       return Omission.of(node.id, node.details(), reason);
     }
-    String column = "";
-    if (detailsOf(read(node, owner)) instanceof TableDetails table) {
-      column =
-          table.columns().stream()
-              .filter(it -> node.want().mentions(owner, it.number()))
-              .map(it -> '.' + it.name())
-              .findAny()
-              .orElse("");
-    }
+    List<ColumnDetails> columns =
+        readDetails(node, owner) instanceof TableDetails table ? table.columns() : List.of();
+    String column =
+        columns.stream()
+            .filter(it -> node.want().mentions(owner, it.number()))
+            .map(it -> '.' + it.name())
+            .findAny()
+            .orElse("");
     return Optional.of(new Omission("default", owner, column, reason));
   }
 
@@ -184,26 +184,15 @@ public final class LeftOutListing {
     if (node.wanted != null || omission.object().equals(node.id)) {
       return true;
     }
-    Details owner = detailsOf(read(node, omission.object()));
-    if (owner instanceof TableDetails table) {
-      return table.parts().contains(node.id);
-    }
-    if (owner instanceof ViewDetails view) {
-      return view.parts().contains(node.id);
-    }
-    return owner instanceof TypeDetails type
-        && requireNonNull(type.domain()).parts().contains(node.id);
+    Node owner = read(node, omission.object());
+    return owner != null && owner.listedParts().orElse(Set.of()).contains(node.id);
   }
 
-  private String name(Node reader, Omission omission) {
-    Node object = read(reader, omission.object());
+  private String name(Node reader, String id) {
+    Node object = read(reader, id);
     if (object != null && !object.sourceNames.isEmpty()) {
       read(reader, object.sourceNames.get(0).schema());
     }
-    return graph.names().sourceLabel(omission.object()) + omission.suffix();
-  }
-
-  private static @Nullable Details detailsOf(@Nullable Node node) {
-    return node == null ? null : node.details();
+    return graph.names().sourceLabel(id);
   }
 }

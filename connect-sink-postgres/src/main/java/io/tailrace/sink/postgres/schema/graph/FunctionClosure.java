@@ -6,8 +6,8 @@ import io.tailrace.postgres.description.FunctionBody.Use;
 import io.tailrace.postgres.description.SearchPaths;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
-import io.tailrace.sink.postgres.schema.model.Place;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -34,6 +34,7 @@ public final class FunctionClosure {
 
   private final Set<Node> functions = new LinkedHashSet<>();
   private final Map<Node, FunctionBody> bodies = new LinkedHashMap<>();
+  private final Set<Visit> visited = new HashSet<>();
 
   /** Those whose bodies go by the caller's path. */
   private final Set<Node> unpinned = new LinkedHashSet<>();
@@ -55,15 +56,11 @@ public final class FunctionClosure {
 
   private record Visit(Node function, Caller caller) {}
 
-  private final Set<Visit> visited = new HashSet<>();
-
   public FunctionClosure(SchemaGraph graph, Builtins builtins, Collection<Node> users)
       throws SQLException {
     this.graph = graph;
     this.builtins = builtins;
-    Node paths = graph.find(SearchPaths.ID);
-    configured =
-        paths != null && paths.details() instanceof SearchPaths it ? it.paths() : List.of();
+    configured = graph.details(SearchPaths.ID) instanceof SearchPaths it ? it.paths() : List.of();
     for (Node user : users) {
       visitNeeds(user, Caller.EXPRESSION);
     }
@@ -83,16 +80,15 @@ public final class FunctionClosure {
 
   /** The target's names of the path's schemas. An extension may have gone to another schema. */
   public List<String> schemas() {
-    return path.stream()
-        .flatMap(
-            id ->
-                Stream.concat(
-                    Stream.ofNullable(graph.find(id))
-                        .flatMap(schema -> Stream.ofNullable(schema.place))
-                        .map(Place::name),
-                    extensionsIn(id).map(extension -> extension.where().schema())))
-        .distinct()
-        .toList();
+    Set<String> names = new LinkedHashSet<>();
+    for (String id : path) {
+      Node schema = graph.find(id);
+      if (schema != null && schema.place != null) {
+        names.add(schema.place.name());
+      }
+      extensionsIn(id).forEach(extension -> names.add(extension.where().schema()));
+    }
+    return List.copyOf(names);
   }
 
   private void visitNeeds(Node user, Caller caller) throws SQLException {
@@ -167,14 +163,10 @@ public final class FunctionClosure {
    */
   public Optional<String> ambiguity(Node table, Set<Node> among) throws SQLException {
     for (Node function : unpinned.stream().filter(among::contains).toList()) {
-      List<List<String>> others =
-          Stream.concat(
-                  configured.stream(),
-                  Stream.of(function, table)
-                      .map(
-                          first ->
-                              Stream.concat(Stream.of(schemaOf(first)), path.stream()).toList()))
-              .toList();
+      List<List<String>> others = new ArrayList<>(configured);
+      for (Node first : List.of(function, table)) {
+        others.add(Stream.concat(Stream.of(schemaOf(first)), path.stream()).toList());
+      }
       for (Name name : Objects.requireNonNull(bodies.get(function)).names()) {
         if (name.schema().isEmpty() && name.use() != Use.WORD && isAmbiguous(name, others)) {
           return Optional.of(
@@ -205,14 +197,14 @@ public final class FunctionClosure {
 
   /** The ids of the schemas that have something by this name. A type's name can be called too. */
   private List<String> homes(Name name) {
-    return Stream.concat(
-            graph.named(name.name()).stream()
-                .filter(
-                    it ->
-                        it.item().kind().ownsItsName()
-                            || it.is(Kind.COLLATION)
-                            || (it.is(Kind.FUNCTION) && name.use() == Use.CALL)),
-            graph.extensions().stream().filter(it -> it.members.contains(name.name())))
+    List<Node> found = new ArrayList<>(graph.named(name.name()));
+    found.removeIf(
+        it ->
+            it.is(Kind.FUNCTION)
+                ? name.use() != Use.CALL
+                : !it.item().kind().ownsItsName() && !it.is(Kind.COLLATION));
+    graph.extensions().stream().filter(it -> it.members.contains(name.name())).forEach(found::add);
+    return found.stream()
         .map(FunctionClosure::schemaOf)
         .filter(id -> !id.isEmpty())
         .distinct()

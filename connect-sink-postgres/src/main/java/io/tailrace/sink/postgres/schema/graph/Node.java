@@ -7,14 +7,19 @@ import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.tailrace.core.model.Description;
 import io.tailrace.postgres.description.Details;
+import io.tailrace.postgres.description.TableDetails;
+import io.tailrace.postgres.description.TypeDetails;
+import io.tailrace.postgres.description.ViewDetails;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Omission;
 import io.tailrace.sink.postgres.schema.model.Place;
-import io.tailrace.sink.postgres.schema.ownership.PreexistingObjects;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What is wanted of one object and what the target has of it. Its fields are a stored format. */
@@ -43,7 +48,7 @@ public final class Node {
   /** Its rows follow the source. */
   public boolean live;
 
-  /** The target had it before the log did. See {@link PreexistingObjects}. */
+  /** The target had it before the log did. See {@code PreexistingObjects}. */
   public boolean preexisting;
 
   public @Nullable Leftover leftover;
@@ -66,7 +71,7 @@ public final class Node {
   @JsonInclude(JsonInclude.Include.NON_NULL)
   public @Nullable List<String> revoked;
 
-  /** Of a table: it has left the selection, so no copy will bring it. */
+  /** Of a table: it has left the selection, so no snapshot will bring it. */
   @JsonInclude(JsonInclude.Include.NON_DEFAULT)
   public boolean unselected;
 
@@ -98,6 +103,22 @@ public final class Node {
       details = Details.of(source).orElse(null);
     }
     return details;
+  }
+
+  /** The ids of all its parts, identities' sequences included, if its description lists them. */
+  public Optional<Set<String>> listedParts() {
+    if (details() instanceof TableDetails table) {
+      Set<String> listed = new HashSet<>(table.parts());
+      table.columns().stream()
+          .flatMap(column -> Stream.ofNullable(column.identity()))
+          .forEach(identity -> listed.add(identity.sequence()));
+      return Optional.of(listed);
+    } else if (details() instanceof ViewDetails view) {
+      return Optional.of(Set.copyOf(view.parts()));
+    } else if (details() instanceof TypeDetails type && type.domain() != null) {
+      return Optional.of(Set.copyOf(type.domain().parts()));
+    }
+    return Optional.empty();
   }
 
   public Item want() {

@@ -106,15 +106,17 @@ public record NodeNames(SchemaGraph graph) {
         .toList();
   }
 
+  /** The qualified name that the source calls an object by now. */
+  public Optional<Place> sourceName(String id) {
+    return sourceNames(id).stream().findFirst();
+  }
+
   /** What the source calls a described object now, or else its id. */
   public String sourceLabel(String id) {
-    Node node = graph.find(id);
     // An extension's name is its own in the whole database.
-    Stream<String> names =
-        node != null && node.details() instanceof ExtensionDetails extension
-            ? Stream.of(extension.name())
-            : sourceNames(id).stream().map(Place::label);
-    return names.findFirst().orElse(id);
+    return graph.details(id) instanceof ExtensionDetails extension
+        ? extension.name()
+        : sourceName(id).map(Place::label).orElse(id);
   }
 
   private Stream<Place> ownNames(String id) {

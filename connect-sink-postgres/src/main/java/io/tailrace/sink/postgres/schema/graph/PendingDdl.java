@@ -36,11 +36,8 @@ public record PendingDdl(
   private static final Pattern OF_TABLE = Pattern.compile("DROP TABLE IF EXISTS " + TABLE);
   private static final Pattern OF_COLUMN =
       Pattern.compile(
-          "ALTER TABLE (?:ONLY )?"
-              + TABLE
-              + " (DROP|ADD|ALTER) COLUMN "
-              + NAME
-              + "(?! (?:SET|DROP) )");
+          "ALTER TABLE (?:ONLY )?%s (DROP|ADD|ALTER) COLUMN %s(?! (?:SET|DROP) )"
+              .formatted(TABLE, NAME));
   private static final Pattern OF_OTHER =
       Pattern.compile(
           "DROP |ALTER (?:TABLE|DOMAIN) (?:ONLY )?%s (?:DROP CONSTRAINT|DETACH PARTITION|NO INHERIT) "
@@ -71,25 +68,20 @@ public record PendingDdl(
     Matcher table = OF_TABLE.matcher(statement);
     Matcher column = OF_COLUMN.matcher(statement);
     if (table.matches()) {
-      return Optional.of(new PendingDdl(Action.DROP_TABLE, "", place(table), null, null, null));
+      return byName(Action.DROP_TABLE, Place.unquote(table.group(1), table.group(2)), null);
     } else if (column.lookingAt()) {
-      Action action = column.group(3).equals("DROP") ? Action.DROP_COLUMN : Action.CHANGE_COLUMN;
-      return Optional.of(
-          new PendingDdl(
-              action,
-              "",
-              place(column),
-              Column.label(0, Place.unquote(column.group(4))),
-              null,
-              null));
+      return byName(
+          column.group(3).equals("DROP") ? Action.DROP_COLUMN : Action.CHANGE_COLUMN,
+          Place.unquote(column.group(1), column.group(2)),
+          Column.label(0, Place.unquote(column.group(4))));
     }
     return OF_OTHER.matcher(statement).lookingAt()
-        ? Optional.of(new PendingDdl(Action.DROP_OTHER, "", new Place("", ""), null, null, null))
+        ? byName(Action.DROP_OTHER, new Place("", ""), null)
         : Optional.empty();
   }
 
-  private static Place place(Matcher names) {
-    return new Place(Place.unquote(names.group(1)), Place.unquote(names.group(2)));
+  private static Optional<PendingDdl> byName(Action action, Place place, @Nullable Column column) {
+    return Optional.of(new PendingDdl(action, "", place, column, null, null));
   }
 
   /** The column's table, if the target has it and the source has not dropped it. */

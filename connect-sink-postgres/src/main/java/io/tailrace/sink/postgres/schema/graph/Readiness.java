@@ -1,6 +1,5 @@
 package io.tailrace.sink.postgres.schema.graph;
 
-import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Template;
@@ -9,7 +8,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -41,7 +39,7 @@ public record Readiness(SchemaGraph graph, Set<String> uncommittedEnums) {
       if (need == null || need.wanted == null || need.applied == null) {
         return Optional.of(id);
       }
-      // A column may well hold the rows of a table that waits for its copy.
+      // A column may well hold the rows of a table that waits for its snapshot.
       if (!need.settled() && !(item.kind().relation() && need.is(Kind.TABLE))) {
         return Optional.of(id);
       }
@@ -60,24 +58,18 @@ public record Readiness(SchemaGraph graph, Set<String> uncommittedEnums) {
 
   /** Something missing that the node needs, something missing that this one needs, and so on. */
   public List<Node> chain(Node node) {
-    Set<Node> path = new LinkedHashSet<>();
-    for (Optional<Node> need = missing(node).map(graph::node);
-        need.isPresent() && path.add(need.get()); ) {
-      need = need.filter(it -> it.wanted != null).flatMap(this::missing).map(graph::node);
-    }
-    return List.copyOf(path);
+    return List.copyOf(SchemaGraph.reach(missingNode(node).toList(), this::missingNode));
+  }
+
+  private Stream<Node> missingNode(Node node) {
+    return node.wanted == null ? Stream.empty() : missing(node).map(graph::node).stream();
   }
 
   /** A snapshot may describe an identity's sequence after its table has said that it is gone. */
   private Optional<String> disowner(Node node) {
-    Node owner = node.is(Kind.SEQUENCE) ? graph.find(node.want().owner()) : null;
-    return owner != null
-            && owner.details() instanceof TableDetails table
-            && table.columns().stream()
-                .flatMap(column -> Stream.ofNullable(column.identity()))
-                .noneMatch(identity -> identity.sequence().equals(node.id))
-        ? Optional.of(owner.id)
-        : Optional.empty();
+    return Optional.ofNullable(node.is(Kind.SEQUENCE) ? graph.find(node.want().owner()) : null)
+        .filter(owner -> owner.listedParts().filter(ids -> !ids.contains(node.id)).isPresent())
+        .map(owner -> owner.id);
   }
 
   /** A partition gets its columns from above, also if it has no rows of its own to wait for. */
@@ -87,7 +79,7 @@ public record Readiness(SchemaGraph graph, Set<String> uncommittedEnums) {
     }
     return graph.linksUp(node).stream()
         .filter(link -> link.applied != null)
-        .map(link -> graph.parent(link))
+        .map(graph::parent)
         .filter(parent -> parent.wanted != null && !parent.settled())
         .map(parent -> parent.id)
         .findFirst();
@@ -116,15 +108,17 @@ public record Readiness(SchemaGraph graph, Set<String> uncommittedEnums) {
     if (!item.strict()) {
       return Optional.empty();
     }
-    return item.needs().stream()
-        .map(graph::node)
-        .flatMap(
-            need ->
-                (need.is(Kind.DOMAIN) && need.id.equals(item.owner())
-                        ? staleUser(need, new HashSet<>())
-                        : stale(graph.subtree(need)))
-                    .stream())
-        .findFirst();
+    for (String id : item.needs()) {
+      Node need = graph.node(id);
+      Optional<Node> table =
+          need.is(Kind.DOMAIN) && id.equals(item.owner())
+              ? staleUser(need, new HashSet<>())
+              : stale(graph.subtree(need));
+      if (table.isPresent()) {
+        return table;
+      }
+    }
+    return Optional.empty();
   }
 
   private static boolean retypes(Node node) {
@@ -153,7 +147,7 @@ public record Readiness(SchemaGraph graph, Set<String> uncommittedEnums) {
         .findFirst();
   }
 
-  /** At the end of its copy a table is live before its column has got another type. */
+  /** At the end of its snapshot a table is live before its column has got another type. */
   private static boolean isGivingUp(Node user, Node type) {
     return user.is(Kind.TABLE)
         && user.wanted != null

@@ -1,17 +1,19 @@
 package io.tailrace.sink.postgres.schema.graph;
 
 import io.tailrace.sink.postgres.schema.model.Kind;
-import java.util.ArrayDeque;
-import java.util.Collection;
-import java.util.Deque;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Finds the nodes whose expressions the server evaluates when it handles a table's rows. */
 public final class RowExpressions {
   private RowExpressions() {}
 
-  /** For a row that is written to a table or a copy: its ancestors and types, with their rules. */
+  /**
+   * For a row that is written to a table or a staging table: its ancestors and types, with their
+   * rules.
+   */
   public static Set<Node> ofRows(SchemaGraph graph, Node table) {
     return withRules(graph, graph.ancestry(table));
   }
@@ -28,24 +30,16 @@ public final class RowExpressions {
     return withRules(graph, subjects);
   }
 
-  private static Set<Node> withRules(SchemaGraph graph, Collection<Node> subjects) {
-    Set<Node> found = new LinkedHashSet<>(subjects);
-    found.removeIf(node -> !node.hasItem());
-    Deque<Node> open = new ArrayDeque<>(found);
-    while (!open.isEmpty()) {
-      Node next = open.remove();
-      if (subjects.contains(next) || next.is(Kind.DOMAIN)) {
-        graph.parts(next).stream()
-            .filter(RowExpressions::isRule)
-            .filter(found::add)
-            .forEach(open::add);
-      }
-      graph.needs(next).stream()
-          .filter(it -> it.is(Kind.DOMAIN) || it.is(Kind.RANGE) || it.item().kind().relation())
-          .filter(found::add)
-          .forEach(open::add);
-    }
-    return found;
+  private static Set<Node> withRules(SchemaGraph graph, Set<Node> subjects) {
+    return SchemaGraph.reach(
+        subjects.stream().filter(Node::hasItem).toList(),
+        node -> {
+          List<Node> parts =
+              subjects.contains(node) || node.is(Kind.DOMAIN) ? graph.parts(node) : List.of();
+          return Stream.concat(
+              parts.stream().filter(RowExpressions::isRule),
+              graph.needs(node).stream().filter(need -> need.item().kind().usesTypes()));
+        });
   }
 
   /** The strict setting is a domain's NOT NULL. */

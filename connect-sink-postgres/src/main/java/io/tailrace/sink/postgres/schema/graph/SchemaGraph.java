@@ -2,6 +2,7 @@ package io.tailrace.sink.postgres.schema.graph;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tailrace.postgres.description.Details;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Members;
@@ -28,7 +29,9 @@ import org.jspecify.annotations.Nullable;
 public final class SchemaGraph {
   private final Map<String, Node> nodes = new LinkedHashMap<>();
 
-  /** May hold more than is true; readers check. */
+  /**
+   * For each id, the ids of the objects that need it. All these indexes may hold more than is true.
+   */
   private final Map<String, Set<String>> dependents = new HashMap<>();
 
   /** For each table, the ids of its links to its parents. */
@@ -43,7 +46,7 @@ public final class SchemaGraph {
   /** For each id, the ids of the objects that it has owned. */
   private final Map<String, Set<String>> parts = new HashMap<>();
 
-  /** Those of them that make a default partition. */
+  /** For each table, the ids of the links that give it a default partition. */
   private final Map<String, Set<String>> defaultLinks = new HashMap<>();
 
   private final Map<Place, String> holders = new HashMap<>();
@@ -62,7 +65,7 @@ public final class SchemaGraph {
     watcher = changes;
   }
 
-  /** Takes in a stored node. What it waited for was not stored, so it is looked at again. */
+  /** Takes in a stored node. What it waited for was not stored, so it is revisited. */
   public void restore(Node node) {
     nodes.put(node.id, node);
     index(node, node.wanted);
@@ -79,15 +82,16 @@ public final class SchemaGraph {
     return nodes.get(id);
   }
 
+  public @Nullable Details details(String id) {
+    Node node = nodes.get(id);
+    return node == null ? null : node.details();
+  }
+
   /** The node with this id, which is empty if there was none. */
   public Node node(String id) {
-    return nodes.computeIfAbsent(
-        id,
-        absent -> {
-          Node node = new Node();
-          node.id = id;
-          return node;
-        });
+    Node node = nodes.computeIfAbsent(id, absent -> new Node());
+    node.id = id;
+    return node;
   }
 
   /** The object that a part belongs to. That of a link is the child. */
@@ -120,7 +124,7 @@ public final class SchemaGraph {
 
   /** The wanted or applied objects of this name, in any schema. */
   public List<Node> named(String name) {
-    return known(names.get(name)).filter(it -> it.item().name().equals(name)).toList();
+    return indexed(names, name).filter(it -> it.item().name().equals(name)).toList();
   }
 
   /** What to wait for, until an object of this name is made or changed. */
@@ -130,15 +134,16 @@ public final class SchemaGraph {
 
   /** The wanted or applied objects that go with this one. */
   public List<Node> parts(Node owner) {
-    return known(parts.get(owner.id)).filter(it -> owner.id.equals(it.item().owner())).toList();
+    return indexed(parts, owner.id).filter(it -> owner.id.equals(it.item().owner())).toList();
   }
 
-  private Stream<Node> known(@Nullable Set<String> ids) {
-    if (ids == null) {
-      return Stream.empty();
-    }
-    ids.removeIf(id -> !nodes.containsKey(id));
-    return existing(ids).filter(Node::hasItem);
+  /** What the target has as parts of this object. */
+  public List<Node> appliedParts(Node owner) {
+    return users(owner).stream().filter(part -> part.isPartOf(owner)).toList();
+  }
+
+  public List<Node> wantedParts(Node owner) {
+    return wanters(owner).stream().filter(part -> owner.id.equals(part.want().owner())).toList();
   }
 
   public void want(Node node, @Nullable Item item) {
@@ -256,7 +261,7 @@ public final class SchemaGraph {
   }
 
   public void waitFor(Node node, String blocker) {
-    waiting.computeIfAbsent(blocker, id -> new LinkedHashSet<>()).add(node.id);
+    add(waiting, blocker, node);
   }
 
   public void wake(String blocker) {
@@ -282,9 +287,7 @@ public final class SchemaGraph {
   }
 
   private List<Node> dependents(Node node, Function<Node, @Nullable Item> side) {
-    Set<String> ids = dependents.getOrDefault(node.id, new HashSet<>());
-    ids.removeIf(id -> !nodes.containsKey(id));
-    return existing(ids)
+    return indexed(dependents, node.id)
         .filter(
             user -> {
               Item item = side.apply(user);
@@ -317,11 +320,7 @@ public final class SchemaGraph {
   }
 
   private Stream<Node> links(Map<String, Set<String>> direction, Node table) {
-    return existing(direction.getOrDefault(table.id, Set.of())).filter(it -> it.is(Kind.LINK));
-  }
-
-  List<Node> parents(Node table) {
-    return links(linksUp, table).flatMap(link -> existing(link.item().uses())).toList();
+    return indexed(direction, table.id).filter(it -> it.is(Kind.LINK));
   }
 
   public List<Node> children(Node table) {
@@ -330,23 +329,21 @@ public final class SchemaGraph {
 
   /** The table and everything below it, parents before their children. */
   public Set<Node> subtree(Node table) {
-    return reach(table, this::children);
+    return reach(List.of(table), parent -> children(parent).stream());
   }
 
   /** The part of the subtree that the target has linked already. */
   public Set<Node> attached(Node table) {
     return reach(
-        table,
-        parent ->
-            links(linksDown, parent)
-                .filter(link -> link.applied != null)
-                .map(this::owner)
-                .toList());
+        List.of(table),
+        parent -> links(linksDown, parent).filter(link -> link.applied != null).map(this::owner));
   }
 
   /** The table and everything above it. */
   public Set<Node> ancestry(Node table) {
-    return reach(table, this::parents);
+    return reach(
+        List.of(table),
+        child -> links(linksUp, child).flatMap(link -> existing(link.item().uses())));
   }
 
   /** A number that is greater for a table, or a part of one, than for those of its ancestors. */
@@ -356,11 +353,12 @@ public final class SchemaGraph {
     return linksUp.containsKey(table.id) ? ancestry(table).size() : 1;
   }
 
-  private static Set<Node> reach(Node start, Function<Node, List<Node>> step) {
-    Set<Node> seen = new LinkedHashSet<>(List.of(start));
+  /** These nodes and all that any number of steps lead to, nearest first. */
+  public static Set<Node> reach(Collection<Node> starts, Function<Node, Stream<Node>> step) {
+    Set<Node> seen = new LinkedHashSet<>(starts);
     Deque<Node> open = new ArrayDeque<>(seen);
     while (!open.isEmpty()) {
-      step.apply(open.remove()).stream().filter(seen::add).forEach(open::add);
+      step.apply(open.remove()).filter(seen::add).forEach(open::add);
     }
     return seen;
   }
@@ -373,21 +371,29 @@ public final class SchemaGraph {
       extensions.add(node.id);
     }
     if (item.owner() == null) {
-      names.computeIfAbsent(item.name(), name -> new LinkedHashSet<>()).add(node.id);
+      add(names, item.name(), node);
     } else {
-      parts.computeIfAbsent(item.owner(), id -> new LinkedHashSet<>()).add(node.id);
+      add(parts, item.owner(), node);
     }
     if (item.has(Trait.DEFAULT_PARTITION)) {
-      defaultLinks.computeIfAbsent(item.uses().get(0), id -> new LinkedHashSet<>()).add(node.id);
+      add(defaultLinks, item.uses().get(0), node);
     }
     for (String need : item.needs()) {
-      dependents.computeIfAbsent(need, id -> new LinkedHashSet<>()).add(node.id);
+      add(dependents, need, node);
       if (item.kind() == Kind.LINK) {
-        (need.equals(item.owner()) ? linksUp : linksDown)
-            .computeIfAbsent(need, id -> new LinkedHashSet<>())
-            .add(node.id);
+        add(need.equals(item.owner()) ? linksUp : linksDown, need, node);
       }
     }
+  }
+
+  private static void add(Map<String, Set<String>> index, String key, Node node) {
+    index.computeIfAbsent(key, absent -> new LinkedHashSet<>()).add(node.id);
+  }
+
+  private Stream<Node> indexed(Map<String, Set<String>> index, String key) {
+    Set<String> ids = index.getOrDefault(key, new HashSet<>());
+    ids.removeIf(id -> !nodes.containsKey(id));
+    return existing(ids).filter(Node::hasItem);
   }
 
   private Stream<Node> existing(Collection<String> ids) {

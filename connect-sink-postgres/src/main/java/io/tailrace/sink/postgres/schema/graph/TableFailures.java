@@ -26,7 +26,7 @@ public final class TableFailures {
 
   private TableFailures() {}
 
-  /** For work on the rows or the copies of these tables. */
+  /** For work on the rows or the snapshots of these tables. */
   public static SQLException of(Collection<String> tables, SQLException failure) {
     return failure instanceof TableException || SqlStates.isTransient(failure) || tables.isEmpty()
         ? failure
@@ -37,15 +37,16 @@ public final class TableFailures {
    * For building or changing a node, which stale rows in the tables that it needs would put off.
    */
   public static SQLException of(SchemaGraph graph, Node node, SQLException failure) {
-    List<String> tables =
-        node.is(Kind.TABLE) || node.is(Kind.COPY)
-            ? below(graph, node)
-            : node.item().needs().stream()
-                .flatMap(id -> below(graph, graph.node(id)).stream())
-                .toList();
-    return (node.is(Kind.TABLE) || node.is(Kind.COPY)) && isUnfit(failure)
-        ? TableException.broken(tables, whyUnfit((SchemaException) failure), failure)
-        : of(tables, failure);
+    if (!node.is(Kind.TABLE) && !node.is(Kind.COPY)) {
+      return of(
+          node.item().needs().stream()
+              .flatMap(id -> below(graph, graph.node(id)).stream())
+              .toList(),
+          failure);
+    }
+    return isUnfit(failure)
+        ? TableException.broken(below(graph, node), whyUnfit((SchemaException) failure), failure)
+        : of(below(graph, node), failure);
   }
 
   /** The table cannot be mirrored, and neither can the tables below it. */
@@ -56,6 +57,11 @@ public final class TableFailures {
   /** The same, under another name than the table's on the target. */
   public static TableException broken(SchemaGraph graph, Node table, String label, String problem) {
     return TableException.broken(below(graph, table), message(label, problem), null);
+  }
+
+  /** Says that a description cannot be mirrored at all, which its translation takes note of. */
+  public static TableException defect(String object, String problem) {
+    return TableException.broken(List.of(), message(object, problem), null);
   }
 
   public static String message(String label, String problem) {

@@ -64,8 +64,9 @@ public record Column(
         && collation.equals(other.collation);
   }
 
-  public boolean sameAs(Column other) {
-    return id == other.id
+  public boolean sameAs(@Nullable Column other) {
+    return other != null
+        && id == other.id
         && name.equals(other.name)
         && sameTypeAs(other)
         && generation.equals(other.generation);

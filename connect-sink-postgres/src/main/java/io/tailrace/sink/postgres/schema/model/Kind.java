@@ -1,6 +1,5 @@
 package io.tailrace.sink.postgres.schema.model;
 
-import io.tailrace.sink.postgres.schema.translate.RowTypeItems;
 import java.util.Locale;
 
 /** The kinds of {@link Item}, in the order they are built. They are taken down in reverse. */
@@ -15,6 +14,7 @@ public enum Kind {
   DOMAIN,
   FUNCTION,
   TABLE,
+  /** The staging table of a snapshot. */
   COPY,
   NOT_NULL,
   SEQUENCE,
@@ -24,7 +24,7 @@ public enum Kind {
   /** A unique, exclusion or check constraint of a table. */
   CONSTRAINT,
   VIEW,
-  /** The query of a view that is made as a shell: see {@link RowTypeItems}. */
+  /** The query of a view that is made as a shell: see {@code RowTypeItems}. */
   QUERY,
   INDEX,
   DOMAIN_CONSTRAINT,

@@ -53,13 +53,9 @@ public record Members(List<Column> columns, List<Long> key, String partitioning)
   }
 
   boolean sameColumnsAs(Members other) {
-    if (columns.size() != other.columns.size()) {
-      return false;
-    }
     Map<Long, Column> others = new HashMap<>();
     other.columns.forEach(column -> others.put(column.id(), column));
-    return columns.stream()
-        .allMatch(
-            column -> others.containsKey(column.id()) && column.sameAs(others.get(column.id())));
+    return columns.size() == other.columns.size()
+        && columns.stream().allMatch(column -> column.sameAs(others.get(column.id())));
   }
 }

@@ -52,8 +52,7 @@ public record Omission(String kind, String object, String suffix, String reason)
         || details instanceof CollationDetails
         || details instanceof TypeDetails
         || details instanceof SequenceDetails) {
-      String kind = DescriptionKind.of(details).label();
-      omission = new Omission(kind, id, "", reason);
+      omission = new Omission(DescriptionKind.of(details).label(), id, "", reason);
     }
     return Optional.ofNullable(omission);
   }

@@ -29,6 +29,11 @@ public record Script(
     return new Script(create, "", drop, "", "", List.of());
   }
 
+  /** Two statements that start alike. */
+  public static Script of(String start, String create, String drop) {
+    return of(start + create, start + drop);
+  }
+
   /** A statement that holds whatever was there before. */
   public static Script setting(String set, String unset) {
     return new Script(set, set, unset, "", "", List.of());

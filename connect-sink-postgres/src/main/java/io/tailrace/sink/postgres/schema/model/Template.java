@@ -70,6 +70,10 @@ public final class Template {
     return new Reference(Form.MEMBER, true, member, id).text();
   }
 
+  public static String alterTable(String id) {
+    return "ALTER TABLE " + name(id);
+  }
+
   public static List<Reference> references(String template) {
     List<Reference> found = new ArrayList<>();
     String[] pieces = template.split(MARK, -1);

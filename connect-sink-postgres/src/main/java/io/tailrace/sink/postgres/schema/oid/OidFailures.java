@@ -81,7 +81,7 @@ record OidFailures(SchemaGraph graph, ReferentResolver referents, DdlMode mode) 
   private TableException broken(Node table, String cause) {
     String id = table.is(Kind.COPY) ? ItemIds.stagedTable(table.id) : table.id;
     return TableException.broken(
-        table.is(Kind.COPY) || table.holdsRows() ? List.of(id) : TableFailures.below(graph, table),
+        table.holdsRows() ? List.of(id) : TableFailures.below(graph, table),
         "Cannot mirror table %s: %s `tailrace resync` for the table. Or drop or exclude the table."
             .formatted(graph.names().sourceLabel(id), cause),
         null);

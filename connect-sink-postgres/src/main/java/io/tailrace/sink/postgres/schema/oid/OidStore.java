@@ -19,6 +19,7 @@ record OidStore(Connection connection, String log) {
   private static final long FIRST_SPARE = 4_000_000_000L;
 
   private static final long LAST_SPARE = 0xFFFF_FFFFL;
+  private static final String CLEAR = "DELETE FROM tailrace.named_objects WHERE log = ?";
   private static final String ENTRIES =
       "SELECT catalog, id, variant, stored, state, home <> tableoid"
           + " FROM tailrace.named_objects WHERE log = ? AND ";
@@ -37,27 +38,20 @@ record OidStore(Connection connection, String log) {
    *
    * @param restored it was written in another database, of which this one is a restored dump
    */
-  record Entry(Referent referent, long oid, State state, boolean restored) {
-    Entry(Referent referent, long oid, State state) {
-      this(referent, oid, state, false);
-    }
-  }
+  record Entry(Referent referent, long oid, State state, boolean restored) {}
 
   Optional<Entry> find(Referent it) throws SQLException {
     String query = ENTRIES + "catalog = ? AND id = ? AND variant = ?";
-    return Queries.list(
-            connection, query, OidStore::entry, log, it.catalog(), it.id(), it.variant())
-        .stream()
-        .findAny();
+    return entries(query, log, it.catalog(), it.id(), it.variant()).stream().findAny();
   }
 
   boolean isEmpty() throws SQLException {
-    return Queries.texts(connection, ENTRIES + "true LIMIT 1", log).isEmpty();
+    return entries(ENTRIES + "true LIMIT 1", log).isEmpty();
   }
 
   /** Those that are not gone, of which there are no more than the source has objects. */
   List<Entry> described() throws SQLException {
-    return Queries.list(connection, ENTRIES + "state <> 'gone'", OidStore::entry, log);
+    return entries(ENTRIES + "state <> 'gone'", log);
   }
 
   /** Those whose oid is to name nothing, and that the target has since given to an object. */
@@ -65,11 +59,9 @@ record OidStore(Connection connection, String log) {
     List<Entry> entries = new ArrayList<>();
     String catalogs = "SELECT DISTINCT catalog FROM tailrace.named_objects WHERE log = ?";
     for (String catalog : Queries.texts(connection, catalogs, log)) {
-      String query =
-          ENTRIES
-              + "catalog = ? AND state <> 'present' AND stored IN (SELECT oid FROM %s)"
-                  .formatted(RegType.ofCatalog(catalog).catalog());
-      entries.addAll(Queries.list(connection, query, OidStore::entry, log, catalog));
+      String taken = "catalog = ? AND state <> 'present' AND stored IN (SELECT oid FROM %s)";
+      entries.addAll(
+          entries(ENTRIES + taken.formatted(RegType.ofCatalog(catalog).catalog()), log, catalog));
     }
     return entries;
   }
@@ -77,8 +69,7 @@ record OidStore(Connection connection, String log) {
   /** Whether the rows use this oid for another object. */
   boolean standsForAnother(Referent it, long oid) throws SQLException {
     String query = ENTRIES + "catalog = ? AND stored = ?::oid AND (id, variant) <> (?, ?)";
-    return !Queries.texts(connection, query, log, it.catalog(), oid, it.id(), it.variant())
-        .isEmpty();
+    return !entries(query, log, it.catalog(), oid, it.id(), it.variant()).isEmpty();
   }
 
   /** An oid that names nothing on the target: the preferred one, if that is such a one. */
@@ -89,10 +80,9 @@ record OidStore(Connection connection, String log) {
     String least =
         "SELECT coalesce(min(stored)::int8 - 1, ?) FROM tailrace.named_objects"
             + " WHERE log = ? AND catalog = ? AND stored >= ?::oid";
-    long oid =
-        Long.parseLong(
-            Queries.texts(connection, least, LAST_SPARE, log, referent.catalog(), FIRST_SPARE)
-                .get(0));
+    List<String> found =
+        Queries.texts(connection, least, LAST_SPARE, log, referent.catalog(), FIRST_SPARE);
+    long oid = Long.parseLong(found.get(0));
     while (!isVacant(referent, oid)) {
       oid--;
     }
@@ -100,14 +90,12 @@ record OidStore(Connection connection, String log) {
   }
 
   private boolean isVacant(Referent referent, long oid) throws SQLException {
-    String query =
-        "SELECT true FROM %s WHERE oid = ?::oid"
-            .formatted(RegType.ofCatalog(referent.catalog()).catalog());
+    String catalog = RegType.ofCatalog(referent.catalog()).catalog();
+    String query = "SELECT true FROM " + catalog + " WHERE oid = ?::oid";
     return !Queries.holds(connection, query, oid) && !standsForAnother(referent, oid);
   }
 
-  Entry put(Entry entry) throws SQLException {
-    Referent it = entry.referent();
+  void put(Referent it, long oid, State state) throws SQLException {
     Queries.execute(
         connection,
         """
@@ -118,23 +106,21 @@ record OidStore(Connection connection, String log) {
         it.catalog(),
         it.id(),
         it.variant(),
-        entry.oid(),
-        entry.state().name().toLowerCase(Locale.ROOT));
-    return entry;
+        oid,
+        state.name().toLowerCase(Locale.ROOT));
   }
 
   void remove(Referent it) throws SQLException {
-    Queries.execute(
-        connection,
-        "DELETE FROM tailrace.named_objects WHERE log = ? AND catalog = ? AND id = ? AND variant = ?",
-        log,
-        it.catalog(),
-        it.id(),
-        it.variant());
+    String delete = CLEAR + " AND catalog = ? AND id = ? AND variant = ?";
+    Queries.execute(connection, delete, log, it.catalog(), it.id(), it.variant());
   }
 
   void clear() throws SQLException {
-    Queries.execute(connection, "DELETE FROM tailrace.named_objects WHERE log = ?", log);
+    Queries.execute(connection, CLEAR, log);
+  }
+
+  private List<Entry> entries(String query, Object... parameters) throws SQLException {
+    return Queries.list(connection, query, OidStore::entry, parameters);
   }
 
   private static Entry entry(ResultSet row) throws SQLException {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gives each object that a value names the oid that stands for it in the log's rows, and keeps that
  * the object's own. While the target lacks the object, and once the source has dropped it, the oid
- * is one that names nothing. The rows always agree with the ledger, so the two may lag behind the
+ * is one that names nothing. The rows always agree with the store, so the two may lag behind the
  * target's catalog until the commit.
  */
 final class OidTracker {
@@ -84,10 +84,10 @@ final class OidTracker {
     }
     any = true;
     due |= state == State.AWAITED;
-    return Optional.of(enter(referent, state, own).oid());
+    return Optional.of(enter(referent, state, own));
   }
 
-  /** Rewrites the values whose objects have other oids by now. No rows may be held back. */
+  /** Rewrites the values whose objects have other oids by now. No rows may be buffered. */
   void follow() throws SQLException {
     if (!due) {
       return;
@@ -101,7 +101,7 @@ final class OidTracker {
     // Oids are vacated first, since an arriving object may have one of them.
     Map<Entry, Long> leaving = new HashMap<>();
     for (Entry entry : store.overtaken()) {
-      leaving.put(entry, enter(entry.referent(), entry.state(), 0).oid());
+      leaving.put(entry, enter(entry.referent(), entry.state(), 0));
     }
     stored.replace(leaving);
     leaving.clear();
@@ -118,7 +118,7 @@ final class OidTracker {
       if (state == null) {
         lost.add(entry);
       } else if (state != State.PRESENT && state != entry.state()) {
-        leaving.put(entry, enter(entry.referent(), state, own).oid());
+        leaving.put(entry, enter(entry.referent(), state, own));
       } else if (state == State.PRESENT && own != entry.oid()) {
         arriving.put(entry, own);
       }
@@ -133,7 +133,7 @@ final class OidTracker {
     follow();
   }
 
-  /** Each of many first copies would otherwise have a large table of names read once more. */
+  /** Each of many first snapshots would otherwise have a large table of names read once more. */
   private void arrive(Map<Entry, Long> arriving, boolean moreToCome) throws SQLException {
     long start = System.nanoTime();
     if (arriving.isEmpty()) {
@@ -168,16 +168,15 @@ final class OidTracker {
     }
     opened = true;
     any = !store.isEmpty();
-    if (any) {
-      for (Entry entry : store.described()) {
-        if (entry.restored() && entry.state() == State.PRESENT) {
-          enter(entry.referent(), State.PRESENT, ownOids(List.of(entry.referent())).get(0));
-        }
+    for (Entry entry : any ? store.described() : List.<Entry>of()) {
+      if (entry.restored() && entry.state() == State.PRESENT) {
+        enter(entry.referent(), State.PRESENT, ownOids(List.of(entry.referent())).get(0));
       }
     }
   }
 
-  private Entry enter(Referent referent, State state, long own) throws SQLException {
+  /** Returns the oid that is to stand for the object in this state. */
+  private long enter(Referent referent, State state, long own) throws SQLException {
     long oid =
         switch (state) {
           case PRESENT -> own;
@@ -188,7 +187,8 @@ final class OidTracker {
       ddl.warn(
           "Values hold oids of objects that the source has dropped. Where the target has an object with such an oid, they get another that names nothing");
     }
-    return store.put(new Entry(referent, oid, state));
+    store.put(referent, oid, state);
+    return oid;
   }
 
   private Optional<State> state(Referent referent, long own) {
@@ -223,11 +223,7 @@ final class OidTracker {
         all.stream()
             .map(it -> described(it).isPresent() ? referents.oid(it) : "NULL")
             .collect(Collectors.joining(", "));
-    return ddl
-        .catalog()
-        .rows("SELECT coalesce(o, 0) FROM unnest(ARRAY[" + oids + "]::oid[]) o")
-        .stream()
-        .map(row -> Long.valueOf(row.get(0)))
-        .toList();
+    String query = "SELECT coalesce(o, 0) FROM unnest(ARRAY[" + oids + "]::oid[]) o";
+    return ddl.catalog().rows(query).stream().map(row -> Long.valueOf(row.get(0))).toList();
   }
 }

@@ -51,7 +51,7 @@ public final class OidTranslator {
   private final OidFailures failures;
   private final OidTracker objects;
   private Map<String, Plan> tables = new HashMap<>();
-  private Map<String, Plan> copies = new HashMap<>();
+  private Map<String, Plan> stagingTables = new HashMap<>();
   private Map<Name, String> translated = new HashMap<>();
 
   private record Name(RegType type, String text) {}
@@ -74,15 +74,10 @@ public final class OidTranslator {
     forms = new ValueFormReader(graph, ddl, options.mode());
     referents = new ReferentResolver(graph, naming);
     failures = new OidFailures(graph, referents, options.mode());
-    objects =
-        new OidTracker(
-            graph,
-            ddl,
-            new OidStore(connection, log),
-            referents,
-            new StoredOidRewriter(
-                connection, graph, ddl, new PartitionRouting(graph, ddl, naming), forms, failures),
-            leftOut);
+    PartitionRouting routing = new PartitionRouting(graph, ddl, naming);
+    StoredOidRewriter stored =
+        new StoredOidRewriter(connection, graph, ddl, routing, forms, failures);
+    objects = new OidTracker(graph, ddl, new OidStore(connection, log), referents, stored, leftOut);
   }
 
   /** A change for a live table. */
@@ -90,12 +85,12 @@ public final class OidTranslator {
     return translate(change, plan(change.layout(), false));
   }
 
-  /** A change for a table's copy. */
+  /** A change for a staging table. */
   public Change inStaging(Change change) throws SQLException {
     return translate(change, plan(change.layout(), true));
   }
 
-  /** Whole lines of COPY text for a table's copy. */
+  /** Whole lines of COPY text for a staging table. */
   public String inStaging(Layout layout, String lines) throws SQLException {
     Plan plan = plan(layout, true);
     if (plan.fields().isEmpty()) {
@@ -120,14 +115,12 @@ public final class OidTranslator {
     if (value == null || form == null) {
       return value;
     }
-    Node holder =
-        graph.subtree(table).stream()
-            .filter(it -> it.live || it.is(Kind.COPY))
-            .findFirst()
-            .orElse(null);
-    return holder == null
-        ? null
-        : form.rewrite(value, (type, name) -> translate(holder, column.name(), type, name));
+    for (Node holder : graph.subtree(table)) {
+      if (holder.live || holder.is(Kind.COPY)) {
+        return form.rewrite(value, (type, name) -> translate(holder, column.name(), type, name));
+      }
+    }
+    return null;
   }
 
   /** A cast between numbers and names keeps the oids, which mean other objects here. */
@@ -153,7 +146,7 @@ public final class OidTranslator {
       referents.index(node);
       objects.changed();
       tables = emptied(tables);
-      copies = emptied(copies);
+      stagingTables = emptied(stagingTables);
       translated = emptied(translated);
     }
   }
@@ -174,10 +167,11 @@ public final class OidTranslator {
     return map.isEmpty() ? map : new HashMap<>();
   }
 
-  private Plan plan(Layout layout, boolean copy) throws SQLException {
-    Plan plan = (copy ? copies : tables).get(layout.table());
+  private Plan plan(Layout layout, boolean staging) throws SQLException {
+    Map<String, Plan> plans = staging ? stagingTables : tables;
+    Plan plan = plans.get(layout.table());
     if (plan == null || !plan.layout().equals(layout)) {
-      Node table = graph.node(copy ? ItemIds.staging(layout.table()) : layout.table());
+      Node table = graph.node(staging ? ItemIds.staging(layout.table()) : layout.table());
       Map<String, Holder> columns = forms.columns(table);
       List<Field> fields = new ArrayList<>();
       for (int i = 0; i < layout.fields().size() && !columns.isEmpty(); i++) {
@@ -188,7 +182,7 @@ public final class OidTranslator {
         }
       }
       plan = new Plan(layout, table, fields);
-      (copy ? copies : tables).put(layout.table(), plan);
+      plans.put(layout.table(), plan);
     }
     return plan;
   }
@@ -235,11 +229,11 @@ public final class OidTranslator {
 
   private String resolve(Node table, String column, RegType type, String text) throws SQLException {
     if (type == RegType.NAME) {
-      return fitsName(text)
-          ? text
-          : lookUp(type, text)
-              .filter(text::equals)
-              .orElseThrow(() -> failures.unknown(table, column, type, text));
+      if (text.getBytes(UTF_8).length <= LONGEST_NAME
+          || lookUp(type, text).equals(Optional.of(text))) {
+        return text;
+      }
+      throw failures.unknown(table, column, type, text);
     }
     List<Referent> found =
         OID.matcher(text).matches()
@@ -260,10 +254,6 @@ public final class OidTranslator {
             : Optional.empty();
     return (spelling.isEmpty() ? spelling : lookUp(type, spelling.get()))
         .orElseThrow(() -> failures.unknown(table, column, type, text));
-  }
-
-  private static boolean fitsName(String text) {
-    return text.getBytes(UTF_8).length <= LONGEST_NAME;
   }
 
   private Optional<String> lookUp(RegType type, String name) throws SQLException {

@@ -38,6 +38,13 @@ final class ReferentResolver {
   private static final String MULTIRANGE = " multirange";
   private static final String ARRAY = "[]";
 
+  /** The description of an object that has left the selection stays behind, with its old name. */
+  private static final Comparator<Node> LIKELIEST =
+      Comparator.<Node, Boolean>comparing(node -> node.live)
+          .thenComparing(node -> node.wanted != null)
+          .thenComparing(node -> node.id.length())
+          .thenComparing(node -> node.id);
+
   private final SchemaGraph graph;
   private final Naming naming;
 
@@ -84,12 +91,7 @@ final class ReferentResolver {
     String rest = bare ? "" : text.substring(qualified.end());
     List<Node> nodes =
         having(name.name())
-            .filter(node -> isOf(type, node.details()))
-            .filter(node -> name(node).filter(it -> it.schema().equals(name.schema())).isPresent())
-            .filter(
-                node ->
-                    name(node).equals(Optional.of(name))
-                        || multirange(node).equals(Optional.of(name.name())))
+            .filter(node -> isOf(type, node.details()) && isCalled(node, name))
             .toList();
     if (type.catalog().equals("pg_proc")) {
       return nodes.stream()
@@ -97,21 +99,20 @@ final class ReferentResolver {
           .map(node -> new Referent(type.catalog(), node.id, ""))
           .toList();
     }
-    // The description of an object that has left the selection stays behind, with its old name.
-    return nodes.stream()
-        .max(
-            Comparator.<Node, Boolean>comparing(node -> node.live)
-                .thenComparing(node -> node.wanted != null)
-                .thenComparing(node -> node.id.length())
-                .thenComparing(node -> node.id))
-        .map(
-            node ->
-                new Referent(
-                    type.catalog(),
-                    node.id,
-                    (name(node).equals(Optional.of(name)) ? "" : MULTIRANGE) + rest))
-        .stream()
-        .toList();
+
+    Node node = nodes.stream().max(LIKELIEST).orElse(null);
+    if (node == null) {
+      return List.of();
+    }
+    String variant = name(node).equals(Optional.of(name)) ? "" : MULTIRANGE;
+    return List.of(new Referent(type.catalog(), node.id, variant + rest));
+  }
+
+  private boolean isCalled(Node node, Place name) {
+    Place own = name(node).orElse(null);
+    return own != null
+        && own.schema().equals(name.schema())
+        && (own.equals(name) || multirange(node).equals(Optional.of(name.name())));
   }
 
   /** What the source calls it, for a message. */
@@ -133,15 +134,15 @@ final class ReferentResolver {
     if (node.details() instanceof FunctionDetails function) {
       String address = carried ? graph.names().render(node, node.have().address()) : "";
       int start = address.indexOf(place.sql()) + place.sql().length();
+      String arguments =
+          carried ? address.substring(start) : '(' + mapped(function.arguments()) + ')';
       return """
           (SELECT min(oid) FROM pg_proc WHERE pronamespace = to_regnamespace(%s) AND proname = %s
              AND translate('(' || pg_get_function_identity_arguments(oid) || ')', '"', '') = %s)"""
           .formatted(
               Quote.literal(Quote.name(place.schema())),
               Quote.literal(place.name()),
-              Quote.literal(
-                  (carried ? address.substring(start) : '(' + mapped(function.arguments()) + ')')
-                      .replace("\"", "")));
+              Quote.literal(arguments.replace("\"", "")));
     }
     if (referent.variant().startsWith(MULTIRANGE)) {
       place = new Place(place.schema(), naming.name(multirange(node).orElseThrow()));
@@ -182,7 +183,7 @@ final class ReferentResolver {
   private Place mapped(Node node, Place name) {
     return node.details() instanceof SchemaDetails
         ? new Place("", naming.schema(name.name()))
-        : new Place(naming.schema(name.schema()), naming.name(name.name()));
+        : name.mapped(naming);
   }
 
   private String mapped(String text) {
@@ -204,7 +205,7 @@ final class ReferentResolver {
         return new Place(extension.where().schema(), name.name());
       }
     }
-    return new Place(naming.schema(name.schema()), naming.name(name.name()));
+    return name.mapped(naming);
   }
 
   private Stream<Node> having(String name) {
@@ -226,21 +227,21 @@ final class ReferentResolver {
       return Optional.of(beside(index.table(), index.name()));
     } else if (details instanceof SequenceDetails it && it.owner() != null) {
       Place place = beside(it.owner().table(), it.name());
-      return place.schema().isEmpty() ? ownName(node.id) : Optional.of(place);
+      return place.schema().isEmpty() ? graph.names().sourceName(node.id) : Optional.of(place);
     } else if (details == null || node.sourceNames.isEmpty()) {
       return Optional.empty();
     }
-    return ownName(node.id).or(() -> Optional.of(new Place("", node.sourceNames.get(0).name())));
+    return graph
+        .names()
+        .sourceName(node.id)
+        .or(() -> Optional.of(new Place("", node.sourceNames.get(0).name())));
   }
 
   private Place beside(String table, String name) {
     Node owner = graph.find(table);
     boolean exists = owner != null && owner.source != null;
-    return new Place(exists ? ownName(table).map(Place::schema).orElse("") : "", name);
-  }
-
-  private Optional<Place> ownName(String id) {
-    return graph.names().sourceNames(id).stream().findFirst();
+    return new Place(
+        exists ? graph.names().sourceName(table).map(Place::schema).orElse("") : "", name);
   }
 
   private static Optional<String> multirange(Node node) {
@@ -296,6 +297,6 @@ final class ReferentResolver {
   }
 
   private static Place place(MatchResult name) {
-    return new Place(Place.unquote(name.group(1)), Place.unquote(name.group(2)));
+    return Place.unquote(name.group(1), name.group(2));
   }
 }

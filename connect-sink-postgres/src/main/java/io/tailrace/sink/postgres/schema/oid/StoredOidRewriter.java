@@ -29,7 +29,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Finds given oids in the rows of a log's tables and copies, however deep in a value they lie. */
+/**
+ * Finds given oids in the rows of a log's tables and staging tables, however deep in a value they
+ * lie.
+ */
 record StoredOidRewriter(
     Connection connection,
     SchemaGraph graph,
@@ -69,15 +72,14 @@ record StoredOidRewriter(
     }
     Map<RegType, Map<String, Entry>> texts = texts(entries);
     for (Node table : holders(stale)) {
-      for (Map.Entry<String, Holder> column : forms.columns(table).entrySet()) {
-        if (column.getValue().form().types().anyMatch(texts::containsKey)) {
+      for (Holder column : forms.columns(table).values()) {
+        if (column.form().types().anyMatch(texts::containsKey)) {
           rewrite(
               table,
-              column.getKey(),
-              column.getValue(),
+              column,
               (type, name) -> {
                 Entry entry = texts.getOrDefault(type, Map.of()).get(name);
-                return entry == null ? name : finding.found(table, column.getKey(), entry);
+                return entry == null ? name : finding.found(table, column.name(), entry);
               });
         }
       }
@@ -117,16 +119,16 @@ record StoredOidRewriter(
     return texts;
   }
 
-  private void rewrite(
-      Node table, String column, Holder holder, ValueForm.Rewriter<SQLException> rewriter)
+  private void rewrite(Node table, Holder holder, ValueForm.Rewriter<SQLException> rewriter)
       throws SQLException {
     String rows = ddl.catalog().ownRows(table.where());
     InlinedFunctions.plan(connection, table.where().sql(), table.holdsRows());
-    String text = "t." + Quote.name(column) + "::text COLLATE \"C\"";
+    String column = Quote.name(holder.name());
+    String text = "t." + column + "::text COLLATE \"C\"";
     // The cast from text to regclass takes no oid.
     String update =
         "UPDATE %s t SET %s = v.new::bpchar::%s FROM (VALUES "
-            .formatted(rows, Quote.name(column), holder.type());
+            .formatted(rows, column, holder.type());
     String where = ") v (old, new) WHERE " + text + " = v.old";
     List<String> pairs = new ArrayList<>();
     long characters = 0;
@@ -167,7 +169,7 @@ record StoredOidRewriter(
     if (!SqlStates.is(failure, "23514")) {
       throw failure;
     }
-    // Stale rows may keep the old oid, since a copy will replace them.
+    // Stale rows may keep the old oid, since a snapshot will replace them.
     if (graph.subtree(table).stream().anyMatch(it -> it.live && it.holdsRows())) {
       throw failures.unfit(table, ServerErrors.headline(failure));
     }

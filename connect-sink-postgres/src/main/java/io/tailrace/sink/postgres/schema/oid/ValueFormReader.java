@@ -49,7 +49,7 @@ final class ValueFormReader {
   private long typesReadAt = -1;
 
   /** A column that holds names, with its type as a cast spells it. */
-  record Holder(ValueForm form, String type) {}
+  record Holder(String name, ValueForm form, String type) {}
 
   ValueFormReader(SchemaGraph graph, DdlExecutor ddl, DdlMode mode) {
     this.graph = graph;
@@ -57,14 +57,17 @@ final class ValueFormReader {
     this.mode = mode;
   }
 
-  /** By name, those columns of a table or a copy that hold names. Most tables cost no query. */
+  /**
+   * By name, those columns of a table or a staging table that hold names. Most tables cost no
+   * query.
+   */
   Map<String, Holder> columns(Node table) throws SQLException {
     Map<String, Holder> columns = new LinkedHashMap<>();
     boolean usersTypes = mode == DdlMode.NONE && table.details() instanceof TableDetails;
     if (table.applied != null && (usersTypes || mayHoldNames(table))) {
       for (List<String> column : ddl.catalog().rows(COLUMNS.formatted(Probes.oid(table.where())))) {
-        form(column.get(1))
-            .ifPresent(form -> columns.put(column.get(0), new Holder(form, column.get(2))));
+        String name = column.get(0);
+        form(column.get(1)).ifPresent(it -> columns.put(name, new Holder(name, it, column.get(2))));
       }
     }
     return columns;

@@ -65,11 +65,9 @@ public record DeselectedTables(SchemaGraph graph, DdlExecutor ddl, TableOwnershi
     if (forGood) {
       ownership.remove(table, table.where());
     } else {
-      LeftoverRegistry.keep(graph, table.where(), LeftoverRegistry.of(graph, table));
+      LeftoverRegistry.keep(graph, table);
     }
-    graph.users(table).stream()
-        .filter(user -> table.id.equals(user.have().owner()))
-        .forEach(graph::forget);
+    graph.appliedParts(table).forEach(graph::forget);
     graph.forget(table);
   }
 }

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Remembers by name what the sink had made of a table whose id no longer holds, so that the table
@@ -28,74 +29,64 @@ import java.util.Set;
 public final class LeftoverRegistry {
   private LeftoverRegistry() {}
 
-  /** Empties the graph but for what goes by name, and drops the copies. */
+  /** Empties the graph but for what goes by name, and drops the staging tables. */
   public static void replaceAll(SchemaGraph graph, DdlExecutor ddl) throws SQLException {
-    Map<Place, Node.Leftover> leftovers = new LinkedHashMap<>();
-    List<Node> older = new ArrayList<>();
     for (Node node : graph.all()) {
-      if (node.leftover != null) {
-        older.add(node);
-      } else if (node.applied != null && node.is(Kind.TABLE)) {
-        leftovers.put(node.where(), of(graph, node));
+      if (node.applied != null && node.is(Kind.TABLE)) {
+        keep(graph, node);
       } else if (node.applied != null && node.is(Kind.COPY)) {
         ddl.run(node, "DROP TABLE IF EXISTS " + node.where().sql());
       } else if (node.applied != null && node.applied.owner() == null && !node.preexisting) {
-        older.add(setMade(graph, node, true));
+        setMade(graph, node, true);
       }
     }
+    List<Node> kept = graph.all().stream().filter(node -> node.leftover != null).toList();
     graph.clear();
-    older.forEach(graph::restore);
-    leftovers.forEach((place, leftover) -> keep(graph, place, leftover));
+    kept.forEach(graph::restore);
   }
 
-  public static Node.Leftover of(SchemaGraph graph, Node table) {
+  /** Remembers a table that the graph is about to forget. */
+  public static void keep(SchemaGraph graph, Node table) {
+    List<Node> applied = new ArrayList<>(graph.appliedParts(table));
+    applied.removeIf(part -> part.is(Kind.SEQUENCE));
+    applied.sort(Comparator.<Node, Kind>comparing(part -> part.have().kind()).reversed());
     Map<String, String> parts = new LinkedHashMap<>();
-    graph.users(table).stream()
-        .filter(part -> table.id.equals(part.have().owner()) && !part.is(Kind.SEQUENCE))
-        .sorted(Comparator.<Node, Kind>comparing(part -> part.have().kind()).reversed())
-        .forEach(
-            part -> {
-              Script script = part.have().statements();
-              parts.put(
-                  graph.names().render(part, script.create()),
-                  graph.names().render(part, script.drop()));
-            });
-    return new Node.Leftover(table.have().columns().stream().map(Column::name).toList(), parts);
-  }
-
-  public static void keep(SchemaGraph graph, Place place, Node.Leftover leftover) {
-    Node node = graph.node(id(place));
-    node.leftover = leftover;
-    graph.touch(node);
+    for (Node part : applied) {
+      Script script = part.have().statements();
+      parts.put(
+          graph.names().render(part, script.create()), graph.names().render(part, script.drop()));
+    }
+    List<String> columns = table.have().columns().stream().map(Column::name).toList();
+    put(graph, id(table.where()), new Node.Leftover(columns, parts));
   }
 
   public static boolean exists(SchemaGraph graph, Place place) {
-    Node node = graph.find(id(place));
-    return node != null && node.leftover != null;
+    return get(graph, id(place)).isPresent();
   }
 
   public static Optional<Node.Leftover> take(SchemaGraph graph, Place place) {
-    Node node = graph.find(id(place));
-    if (node == null) {
-      return Optional.empty();
-    }
-    Optional<Node.Leftover> leftover = Optional.ofNullable(node.leftover);
-    node.leftover = null;
-    graph.touch(node);
+    Optional<Node.Leftover> leftover = get(graph, id(place));
+    leftover.ifPresent(taken -> put(graph, id(place), null));
     return leftover;
   }
 
   /** Remembers that an object other than a table stays on the target, and is the sink's work. */
-  public static Node setMade(SchemaGraph graph, Node node, boolean made) {
-    Node mark = graph.node(madeId(node));
-    mark.leftover = made ? new Node.Leftover(List.of(), Map.of()) : null;
-    graph.touch(mark);
-    return mark;
+  public static void setMade(SchemaGraph graph, Node node, boolean made) {
+    put(graph, madeId(node), made ? new Node.Leftover(List.of(), Map.of()) : null);
   }
 
   public static boolean wasMade(SchemaGraph graph, Node node) {
-    Node mark = graph.find(madeId(node));
-    return mark != null && mark.leftover != null;
+    return get(graph, madeId(node)).isPresent();
+  }
+
+  private static Optional<Node.Leftover> get(SchemaGraph graph, String id) {
+    return Optional.ofNullable(graph.find(id)).map(node -> node.leftover);
+  }
+
+  private static void put(SchemaGraph graph, String id, Node.@Nullable Leftover leftover) {
+    Node node = graph.node(id);
+    node.leftover = leftover;
+    graph.touch(node);
   }
 
   private static String madeId(Node node) {
@@ -106,11 +97,7 @@ public final class LeftoverRegistry {
   public static void shed(SchemaGraph graph, DdlExecutor ddl, Node table, Node.Leftover leftover)
       throws SQLException {
     Set<String> wanted = new HashSet<>();
-    for (Node part : graph.wanters(table)) {
-      if (table.id.equals(part.want().owner())) {
-        wanted.add(preview(graph, part));
-      }
-    }
+    graph.wantedParts(table).forEach(part -> wanted.add(preview(graph, part)));
     for (Map.Entry<String, String> part : leftover.parts().entrySet()) {
       if (!wanted.contains(part.getKey()) && !part.getValue().isEmpty()) {
         ddl.attempt(() -> ddl.change(table, part.getValue()))

@@ -13,10 +13,12 @@ import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
 import java.sql.SQLException;
 import java.util.Optional;
+import java.util.Set;
 
 /** Sees to it that no two objects of a log, and no two logs' tables, share one of the target. */
 public record NameClaims(
     SchemaGraph graph, DdlExecutor ddl, GraphStore store, EventTableClaims events) {
+  private static final Set<Kind> RELATIONS = Set.of(Kind.TABLE, Kind.SEQUENCE, Kind.VIEW);
   private static final String COLLISION =
       "its name on the target, %s, collides with the source's %s";
 
@@ -65,10 +67,9 @@ public record NameClaims(
       if (holder.live || !sourceName(holder).equals(sourceName(table))) {
         throw collision(table, place, holder);
       }
-      Node.Leftover leftover = LeftoverRegistry.of(graph, holder);
+      LeftoverRegistry.keep(graph, holder);
       graph.users(holder).forEach(graph::forget);
       graph.forget(holder);
-      LeftoverRegistry.keep(graph, place, leftover);
     }
     claim(table, place);
   }
@@ -76,28 +77,25 @@ public record NameClaims(
   /** Why a table cannot have its place: another of the source's maps to the same, and has it. */
   public Optional<String> rival(Node table) {
     Place place = table.wanted == null ? null : graph.names().destination(table).orElse(null);
-    Node holder = place == null ? null : graph.at(place);
-    return holder != null
-            && holder.wanted != null
-            && holder.want().kind().clashesWith(Kind.TABLE)
-            && table.is(Kind.TABLE)
-            && !sourceName(holder).equals(sourceName(table))
-            && graph.names().destination(holder).equals(Optional.ofNullable(place))
-        ? Optional.ofNullable(collision(table, holder.where(), holder).getMessage())
-        : Optional.empty();
+    if (place == null || !table.is(Kind.TABLE)) {
+      return Optional.empty();
+    }
+    return clash(table, place)
+        .filter(holder -> graph.names().destination(holder).equals(Optional.of(place)))
+        .map(holder -> collision(table, place, holder).getMessage());
   }
 
   /**
    * Keeps a type, a sequence or a view from taking over another's because their names map alike.
    */
   public Optional<String> collisionOfOther(Node node, Place place) {
-    Node holder = graph.at(place);
-    return holder != null
-            && holder.wanted != null
-            && node.item().kind().clashesWith(holder.want().kind())
-            && !sourceName(holder).equals(sourceName(node))
-        ? Optional.of(COLLISION.formatted(place.label(), sourceName(holder)))
-        : Optional.empty();
+    return clash(node, place).map(holder -> COLLISION.formatted(place.label(), sourceName(holder)));
+  }
+
+  private Optional<Node> clash(Node node, Place place) {
+    return Optional.ofNullable(graph.at(place))
+        .filter(it -> it.wanted != null && node.item().kind().clashesWith(it.want().kind()))
+        .filter(it -> !sourceName(it).equals(sourceName(node)));
   }
 
   /**
@@ -109,17 +107,12 @@ public record NameClaims(
         .filter(other -> !other.equals(node) && other.applied != null && other.wanted != null)
         .filter(
             other ->
-                other.details() instanceof IndexDetails
-                    || other.is(Kind.TABLE)
-                    || other.is(Kind.SEQUENCE)
-                    || other.is(Kind.VIEW))
+                other.details() instanceof IndexDetails || RELATIONS.contains(other.item().kind()))
         .filter(other -> graph.names().qualified(other).equals(place))
-        .filter(
-            other ->
-                !spelling(other).equals(spelling(node))
-                    && spelling(other).equalsIgnoreCase(spelling(node)))
+        .map(NameClaims::spelling)
+        .filter(other -> !other.equals(spelling(node)) && other.equalsIgnoreCase(spelling(node)))
         .findAny()
-        .map(other -> COLLISION.formatted(place.label(), spelling(other)));
+        .map(other -> COLLISION.formatted(place.label(), other));
   }
 
   private static String spelling(Node node) {
@@ -130,13 +123,9 @@ public record NameClaims(
   }
 
   private String sourceName(Node node) {
-    if (node.source instanceof Table described) {
-      return described.label();
-    }
-    return graph.names().sourceNames(node.id).stream()
-        .findFirst()
-        .map(Place::label)
-        .orElse(node.id);
+    return node.source instanceof Table table
+        ? table.label()
+        : graph.names().sourceName(node.id).map(Place::label).orElse(node.id);
   }
 
   private TableException collision(Node table, Place place, Node holder) {

@@ -92,11 +92,8 @@ public record PreexistingObjects(SchemaGraph graph, DdlExecutor ddl, boolean rep
 
   /** Runs a step that must leave the options of the user's sequence as they are. */
   public void alterSequence(Node node, DdlExecutor.Work step) throws SQLException {
-    String options =
-        !isUsers(node)
-            ? ""
-            : "SELECT s::text FROM pg_sequence s WHERE seqrelid = " + Probes.oid(SELF);
-    requireSame(node, options, step);
+    String options = "SELECT s::text FROM pg_sequence s WHERE seqrelid = " + Probes.oid(SELF);
+    requireSame(node, isUsers(node) ? options : "", step);
   }
 
   private void requireSame(Node node, String definitions, DdlExecutor.Work step)

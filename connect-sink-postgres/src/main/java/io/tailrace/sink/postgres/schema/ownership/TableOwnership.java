@@ -6,13 +6,13 @@ import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
+import io.tailrace.sink.postgres.schema.model.Column;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.ownership.ExistingRowCheck.Other;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /**
  * Which of the target's tables are a log's own: those that it has made, found empty, or was given.
@@ -52,9 +52,8 @@ public final class TableOwnership {
 
   /** Notes that the table is the log's. */
   public void add(Node table) throws SQLException {
-    ddl.run(
-        table,
-        "INSERT INTO tailrace.owned_tables VALUES (%s, %s)".formatted(log, oid(table.where())));
+    String values = log + ", " + oid(table.where());
+    ddl.run(table, "INSERT INTO tailrace.owned_tables VALUES (" + values + ')');
   }
 
   /** Notes that the table at the place is no longer the log's. */
@@ -69,7 +68,7 @@ public final class TableOwnership {
     }
     if (!keeping) {
       requireNoRows(table, table.where());
-      // No copy would reach a partition that the source lacks.
+      // No snapshot would reach a partition that the source lacks.
       for (Other other :
           replaces && !table.holdsRows() ? existing.others(table.where()) : List.<Other>of()) {
         if (other.partition()) {
@@ -80,7 +79,7 @@ public final class TableOwnership {
     add(table);
   }
 
-  /** Stops a copy before it is loaded, if its end would be refused. */
+  /** Stops a snapshot before it is loaded, if its end would be refused. */
   public void foresee(Place place) throws SQLException {
     if (isOthers(place)) {
       refuseRows(place);
@@ -141,10 +140,7 @@ public final class TableOwnership {
     graph.place(table, place);
     take(table);
     if (isOurs(old)) {
-      String columns =
-          table.have().columns().stream()
-              .map(column -> Quote.name(column.name()))
-              .collect(Collectors.joining(", "));
+      String columns = Quote.names(table.have().columns().stream().map(Column::name).toList());
       ddl.write(
           table,
           "DELETE FROM %1$s; INSERT INTO %2$s (%3$s) OVERRIDING SYSTEM VALUE SELECT %3$s FROM %4$s"

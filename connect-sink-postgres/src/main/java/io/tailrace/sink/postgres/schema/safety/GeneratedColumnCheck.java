@@ -7,11 +7,11 @@ import io.tailrace.postgres.description.Expression;
 import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
+import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
-import io.tailrace.sink.postgres.schema.translate.Draft;
 import io.tailrace.sink.postgres.schema.translate.TranslationTarget;
 import java.sql.SQLException;
 
@@ -33,7 +33,7 @@ public record GeneratedColumnCheck(DdlExecutor ddl, SchemaOptions options, int s
                   + " %s. Or ")
               .formatted(need.source().definition());
       if (options.mode() != DdlMode.NONE) {
-        throw Draft.defect(
+        throw TableFailures.defect(
             object,
             problem
                 + "put the column into columns.exclude, then run `tailrace resync` for the table.");
@@ -49,7 +49,7 @@ public record GeneratedColumnCheck(DdlExecutor ddl, SchemaOptions options, int s
     Naming naming = options.naming();
     String query =
         "SELECT FROM pg_attribute WHERE attrelid = %s AND attname = %s AND attgenerated <> ''";
-    Place place = new Place(naming.schema(table.schema()), naming.name(table.name()));
+    Place place = table.mapped(naming);
     return options.mode() != DdlMode.NONE
         || ddl.catalog()
             .any(query.formatted(Probes.oid(place), Quote.literal(naming.name(column.name()))));

@@ -5,6 +5,7 @@ import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
+import io.tailrace.sink.postgres.schema.graph.NodeNames;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Column;
@@ -25,7 +26,7 @@ import java.util.stream.Collectors;
  * Routes the rows of some partitions through a table above them, which the source names: see {@link
  * TableDetails#routingRoot}. The rows of each then lie all over the family, so only the whole can
  * be emptied or replaced, and none can leave it while the rest are live. The source sees to that by
- * copying the family again; wherever it could not, the family breaks here.
+ * a new snapshot of the family; wherever it could not, the family breaks here.
  */
 public record PartitionRouting(SchemaGraph graph, DdlExecutor ddl, Naming naming) {
   private static final String OTHER_PARTITION =
@@ -48,15 +49,15 @@ public record PartitionRouting(SchemaGraph graph, DdlExecutor ddl, Naming naming
 
   /** Empty unless the target has the table under its root, as a user's own schema need not. */
   public Optional<Place> root(Node table) throws SQLException {
-    Node root = rootId(table).map(graph::find).orElse(null);
-    if (root == null || root.source == null) {
+    Node root = describedRoot(table).orElse(null);
+    if (root == null) {
       return Optional.empty();
     }
     Place place = place(root);
     String under =
         "SELECT FROM pg_partition_ancestors(%s) WHERE relid = %s"
             .formatted(Probes.oid(table.where()), Probes.oid(place));
-    if (ddl.catalog().rows(under).isEmpty()) {
+    if (!ddl.catalog().any(under)) {
       return Optional.empty();
     }
     requireSameGeneration(root, table);
@@ -65,17 +66,18 @@ public record PartitionRouting(SchemaGraph graph, DdlExecutor ddl, Naming naming
 
   /** Precedes the removal of all rows of these tables. */
   public void requireWholeFamilies(Collection<Node> tables) throws SQLException {
-    Map<String, List<Node>> families = new LinkedHashMap<>();
+    Map<Node, List<Node>> families = new LinkedHashMap<>();
     for (Node table : tables) {
-      rootId(table)
-          .ifPresent(id -> families.computeIfAbsent(id, it -> new ArrayList<>()).add(table));
+      describedRoot(table)
+          .ifPresent(root -> families.computeIfAbsent(root, it -> new ArrayList<>()).add(table));
     }
-    for (Map.Entry<String, List<Node>> family : families.entrySet()) {
-      Node root = graph.find(family.getKey());
-      if (root != null && root.source != null) {
-        requireWhole(place(root), family.getValue());
-      }
+    for (Map.Entry<Node, List<Node>> family : families.entrySet()) {
+      requireWhole(place(family.getKey()), family.getValue());
     }
+  }
+
+  private Optional<Node> describedRoot(Node table) {
+    return rootId(table).map(graph::find).filter(root -> root.source != null);
   }
 
   private void requireWhole(Place root, List<Node> members) throws SQLException {
@@ -85,8 +87,7 @@ public record PartitionRouting(SchemaGraph graph, DdlExecutor ddl, Naming naming
             .collect(Collectors.joining(", "));
     List<List<String>> other =
         ddl.catalog().rows(OTHER_PARTITION.formatted(Probes.oid(root), given));
-    if (!other.isEmpty()
-        && !ddl.catalog().rows("SELECT FROM " + root.sql() + " LIMIT 1").isEmpty()) {
+    if (!other.isEmpty() && ddl.catalog().any("SELECT FROM " + root.sql() + " LIMIT 1")) {
       throw TableException.broken(
           members.stream().map(member -> member.id).toList(),
           TableFailures.message(
@@ -128,18 +129,16 @@ public record PartitionRouting(SchemaGraph graph, DdlExecutor ddl, Naming naming
 
   /** A row gets the generated values of the partition that it lands in. */
   private void requireSameGeneration(Node root, Node table) throws TableException {
-    if (root.wanted == null || root.applied == null) {
+    if (!root.settled() || !table.settled()) {
       return;
     }
+    NodeNames names = graph.names();
     for (Column column : table.want().columns()) {
       Column above = root.want().column(column.name()).orElse(null);
       if (above != null
-          && root.settled()
-          && table.settled()
-          && !graph
-              .names()
+          && !names
               .render(table, column.generation())
-              .equals(graph.names().render(root, above.generation()))) {
+              .equals(names.render(root, above.generation()))) {
         throw TableFailures.broken(
             graph,
             root,
@@ -152,10 +151,8 @@ public record PartitionRouting(SchemaGraph graph, DdlExecutor ddl, Naming naming
 
   /** Where the target has a table, or would have it. */
   private Place place(Node table) {
-    if (table.place != null) {
-      return table.place;
-    }
-    Place source = graph.names().sourceNames(table.id).get(0);
-    return new Place(naming.schema(source.schema()), naming.name(source.name()));
+    return table.place != null
+        ? table.place
+        : graph.names().sourceName(table.id).orElseThrow().mapped(naming);
   }
 }

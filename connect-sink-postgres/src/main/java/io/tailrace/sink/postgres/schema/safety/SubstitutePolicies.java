@@ -27,12 +27,8 @@ public record SubstitutePolicies(SchemaGraph graph, DdlExecutor ddl, GraphStore 
 
   /** Follows a node that has changed. */
   public void follow(Node node) throws SQLException {
-    if (!node.is(Kind.TABLE)) {
-      substitute(node);
-      return;
-    }
-    for (Node part : graph.wanters(node)) {
-      substitute(part);
+    for (Node policy : node.is(Kind.TABLE) ? graph.wanters(node) : List.of(node)) {
+      substitute(policy);
     }
   }
 
@@ -71,27 +67,18 @@ public record SubstitutePolicies(SchemaGraph graph, DdlExecutor ddl, GraphStore 
     }
     String on = Template.bare(SELF) + " ON " + Template.name(policy.table());
     String drop = "DROP POLICY IF EXISTS " + on;
+    String clause = policy.command().equals("INSERT") ? "WITH CHECK" : "USING";
     String create =
         "%s; CREATE POLICY %s AS RESTRICTIVE FOR %s TO %s %s (false)"
-            .formatted(
-                drop,
-                on,
-                policy.command(),
-                Quote.names(roles),
-                policy.command().equals("INSERT") ? "WITH CHECK" : "USING");
+            .formatted(drop, on, policy.command(), Quote.names(roles), clause);
     return Optional.of(
         Item.partOf(policy.table(), Kind.POLICY, Script.of(create, drop))
             .named(store.privateName("tailrace", node.id), "POLICY " + on));
   }
 
   private List<String> existing(Node node, PolicyDetails policy) throws SQLException {
-    return ddl.catalog()
-        .values(
-            node,
-            policy.roles().stream()
-                .map(Quote::literal)
-                .collect(
-                    Collectors.joining(
-                        ", ", "SELECT rolname FROM pg_roles WHERE rolname IN (", ") ORDER BY 1")));
+    String names = policy.roles().stream().map(Quote::literal).collect(Collectors.joining(", "));
+    String query = "SELECT rolname FROM pg_roles WHERE rolname IN (" + names + ") ORDER BY 1";
+    return ddl.catalog().values(node, query);
   }
 }

@@ -134,17 +134,14 @@ public record TargetExtensions(
   }
 
   private Set<String> members(Node extension) throws SQLException {
-    String name = Quote.literal(extension.item().name());
+    String query = "SELECT o.name FROM " + NAMED + " WHERE e.extname = ";
     return new HashSet<>(
-        ddl.catalog()
-            .values(extension, "SELECT o.name FROM " + NAMED + " WHERE e.extname = " + name));
+        ddl.catalog().values(extension, query + Quote.literal(extension.item().name())));
   }
 
   /** Whether it names what the source counts as part of an extension. */
   public boolean usedBy(Node node) {
-    return node.want().needs().stream()
-        .map(graph::find)
-        .anyMatch(need -> need != null && need.is(Kind.EXTENSION));
+    return graph.needs(node).stream().anyMatch(need -> need.is(Kind.EXTENSION));
   }
 
   /** Fails if a table's own expressions, which cannot be left out, are not harmless after all. */
@@ -179,13 +176,9 @@ public record TargetExtensions(
     for (TemplateBinder.Mention mention :
         TemplateBinder.mentions(graph.names().renderMembers(template))) {
       Place name = mention.name();
+      String schema = Quote.literal(name.schema());
       String trusted =
-          TRUSTED.formatted(
-              NAMED,
-              mention.sort(),
-              Quote.literal(name.schema()),
-              Quote.literal(name.name()),
-              ALLOWED);
+          TRUSTED.formatted(NAMED, mention.sort(), schema, Quote.literal(name.name()), ALLOWED);
       if (!ddl.catalog().any(node, trusted)) {
         return Optional.of(
             "it names %s, which on the target is not, or not only, a harmless part of an allowlisted extension"

@@ -4,6 +4,7 @@ import static io.tailrace.sink.postgres.schema.model.Template.SELF;
 
 import io.tailrace.core.model.Json;
 import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.Expression;
 import io.tailrace.postgres.description.FunctionDetails;
 import io.tailrace.postgres.description.PolicyDetails;
@@ -34,21 +35,27 @@ final class CodeItems {
       Pattern.compile("(CREATE (?:CONSTRAINT )?TRIGGER )" + WORD);
 
   private static final Pattern SEARCH_PATH = Pattern.compile("\n SET search_path TO [^\n]*");
-  private static final Pattern CONSTANT = Pattern.compile("'((?:[^']|'')*+)'");
 
   private CodeItems() {}
 
-  static void function(Draft draft, FunctionDetails function) {
+  static void of(Draft draft, Details details) {
+    if (details instanceof FunctionDetails it) {
+      function(draft, it);
+    } else if (details instanceof ViewDetails it) {
+      view(draft, it);
+    } else if (details instanceof TriggerDetails it) {
+      trigger(draft, it);
+    } else if (details instanceof PolicyDetails it) {
+      policy(draft, it);
+    }
+  }
+
+  private static void function(Draft draft, FunctionDetails function) {
     Matcher head = head(ROUTINE, function.definition());
-    String create =
-        "CREATE OR REPLACE "
-            + head.group(1)
-            + ' '
-            + NAME
-            + draft.bind(
-                mapSearchPath(draft, function.definition()).substring(head.end()), function.uses());
-    String address =
-        head.group(1) + ' ' + NAME + '(' + draft.bind(function.arguments(), function.uses()) + ')';
+    String routine = head.group(1) + ' ' + NAME;
+    String rest = mapSearchPath(draft, function.definition()).substring(head.end());
+    String create = "CREATE OR REPLACE " + routine + draft.bind(rest, function.uses());
+    String address = routine + '(' + draft.bind(function.arguments(), function.uses()) + ')';
     draft.main(
         Item.in(function.schema(), Kind.FUNCTION, "", "")
             .named(draft.name(function.name()), address)
@@ -67,10 +74,10 @@ final class CodeItems {
       return definition;
     }
     List<String> sources =
-        CONSTANT
+        TemplateBinder.CONSTANT
             .matcher(clause.group())
             .results()
-            .map(it -> it.group(1).replace("''", "'"))
+            .map(it -> TemplateBinder.value(it.group()))
             .toList();
     List<String> targets = sources.stream().flatMap(it -> draft.homesOf(it).stream()).toList();
     return targets.equals(sources)
@@ -78,12 +85,12 @@ final class CodeItems {
         : definition.substring(0, clause.start())
             + targets.stream()
                 .distinct()
-                .map(it -> "'" + it.replace("'", "''") + "'")
+                .map(Quote::literal)
                 .collect(Collectors.joining(", ", "\n SET search_path TO ", ""))
             + definition.substring(clause.end());
   }
 
-  static void view(Draft draft, ViewDetails view) {
+  private static void view(Draft draft, ViewDetails view) {
     if (view.materialized() && Boolean.TRUE.equals(view.confined())) {
       draft.leaveOut(
           "a refresh would run as the sink's role, and show what its owner may not read");
@@ -141,39 +148,37 @@ final class CodeItems {
   }
 
   /** The source's rows already show what its triggers did, so none may fire for the sink. */
-  static void trigger(Draft draft, TriggerDetails trigger) {
+  private static void trigger(Draft draft, TriggerDetails trigger) {
     String table = trigger.table();
     Expression definition = trigger.definition();
     Matcher head = head(TRIGGER, definition.sql());
     List<String> uses = new ArrayList<>(trigger.uses());
     uses.addAll(definition.uses());
-    Expression rest = new Expression(definition.sql().substring(head.end()), "", true, uses);
     String self = Template.bare(SELF);
-    String address = "TRIGGER " + self + " ON " + Template.name(table);
+    String on = self + " ON " + Template.name(table);
+    String rest = draft.bind(definition.sql().substring(head.end()), uses, table);
     Script script =
-        Script.of(
-                head.group(1) + self + draft.bind(rest, table),
-                "DROP TRIGGER IF EXISTS " + self + " ON " + Template.name(table))
+        Script.of(head.group(1) + self + rest, "DROP TRIGGER IF EXISTS " + on)
             .unless(Probes.part("pg_trigger", "tgrelid", "tgname", table))
             .withDigest(definition.digest());
     draft.main(
         Item.partOf(table, Kind.TRIGGER, script)
-            .named(draft.name(trigger.name()), address)
+            .named(draft.name(trigger.name()), "TRIGGER " + on)
             .using(uses),
         trigger.comment());
     if (draft.details(table) instanceof TableDetails && !trigger.enabled().equals("O")) {
-      String alter = "ALTER TABLE " + Template.name(table);
+      String alter = Template.alterTable(table);
       String name = " TRIGGER " + Template.bare(draft.id());
       String forClients = alter + " ENABLE" + name;
       // One that the target had already may be enabled as on the source, for replicas too.
       boolean always = trigger.enabled().equals("A");
       Script mode =
           always ? Script.of(forClients, "") : Script.of(alter + " DISABLE" + name, forClients);
-      draft.add(always ? "for clients" : "disabled", Item.partOf(draft.id(), Kind.SETTING, mode));
+      draft.add(always ? "for clients" : "disabled", Kind.SETTING, mode, List.of());
     }
   }
 
-  static void policy(Draft draft, PolicyDetails policy) {
+  private static void policy(Draft draft, PolicyDetails policy) {
     if (policy.withheld()) {
       draft.leaveOut("it reads an excluded column, so one that no row passes takes its place");
     }

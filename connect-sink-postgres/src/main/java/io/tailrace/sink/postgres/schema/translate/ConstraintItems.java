@@ -23,7 +23,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** The items of indexes and constraints. Tombstones are to break none but the primary key. */
-public final class ConstraintItems {
+final class ConstraintItems {
   /** The three parts of a foreign key: up to REFERENCES, its columns, and the rest. */
   private static final Pattern FOREIGN_KEY =
       Pattern.compile(
@@ -42,24 +42,21 @@ public final class ConstraintItems {
       return;
     }
     boolean soft = draft.options().softDeletes() && !onView;
+    if (soft && index.role() == IndexDetails.Role.EXCLUSION) {
+      draft.leaveOut("tombstones might break it");
+      return;
+    }
     String definition = draft.bind(index.definition(), table);
+    String key = IndexOptions.with(definition, index.options());
     Item item =
         switch (index.role()) {
           case INDEX -> index(table, false, definition);
           case UNIQUE_INDEX -> index(table, !soft, definition);
-          case PRIMARY_KEY ->
-              constraint(table, Kind.KEY, IndexOptions.with(definition, index.options()));
+          case PRIMARY_KEY -> constraint(table, Kind.KEY, key);
           case UNIQUE ->
-              soft
-                  ? index(table, false, columns(index))
-                  : constraint(
-                      table, Kind.CONSTRAINT, IndexOptions.with(definition, index.options()));
-          case EXCLUSION -> soft ? null : constraint(table, Kind.CONSTRAINT, definition);
+              soft ? index(table, false, columns(index)) : constraint(table, Kind.CONSTRAINT, key);
+          case EXCLUSION -> constraint(table, Kind.CONSTRAINT, definition);
         };
-    if (item == null) {
-      draft.leaveOut("tombstones might break it");
-      return;
-    }
     String digest = index.role() + " " + soft + ' ' + index.definition().digest();
     if (draft.details(table) instanceof TableDetails owner && owner.partitionKey() != null) {
       // No command alters the options of a partitioned index.
@@ -67,21 +64,10 @@ public final class ConstraintItems {
     } else {
       IndexOptions.addItems(draft, index);
     }
-    Script script = item.statements().withDigest(digest);
-    if (item.kind().tableConstraint()) {
-
-      List<Long> columns = index.columns().stream().map(Long::valueOf).toList();
-      script =
-          script.withTrait(
-              Trait.PLAIN_KEY,
-              index.options().isEmpty()
-                  && definition.equals(TableItems.keyDefinition(table, columns)));
-    }
-    draft.main(
-        item.named(draft.name(index.name()), item.address())
-            .using(index.definition().uses())
-            .with(script),
-        index.comment());
+    boolean plain = index.options().isEmpty() && definition.equals("PRIMARY KEY " + columns(index));
+    Script script = item.statements().withDigest(digest).withTrait(Trait.PLAIN_KEY, plain);
+    item = item.named(draft.name(index.name()), item.address()).using(index.definition().uses());
+    draft.main(item.with(script), index.comment());
     linkToParent(draft, index);
     draft.comment("index comment", "INDEX " + Template.name(draft.id()), index.indexComment());
   }
@@ -93,15 +79,12 @@ public final class ConstraintItems {
   }
 
   private static Item index(String table, boolean unique, String definition) {
+    String create =
+        "CREATE %sINDEX %s ON %s %s"
+            .formatted(
+                unique ? "UNIQUE " : "", Template.bare(SELF), Template.name(table), definition);
     Script script =
-        Script.of(
-                "CREATE %sINDEX %s ON %s %s"
-                    .formatted(
-                        unique ? "UNIQUE " : "",
-                        Template.bare(SELF),
-                        Template.name(table),
-                        definition),
-                "DROP INDEX IF EXISTS " + Template.name(SELF))
+        Script.of(create, "DROP INDEX IF EXISTS " + Template.name(SELF))
             .unless(Probes.index(table))
             .withTrait(Trait.UNIQUE_INDEX, unique);
     // An expression may fail on a row that the source no longer has.
@@ -124,10 +107,9 @@ public final class ConstraintItems {
         };
     // The timing follows the last parenthesis, where no name or constant can look like it.
     String timing = definition.substring(definition.lastIndexOf(')') + 1);
+    String add = " ADD CONSTRAINT " + self + ' ' + definition;
     Script script =
-        Script.of(
-                alter + " ADD CONSTRAINT " + self + ' ' + definition,
-                alter + " DROP CONSTRAINT IF EXISTS " + self)
+        Script.of(alter, add, " DROP CONSTRAINT IF EXISTS " + self)
             .withTrait(Trait.DEFERRABLE, timing.contains(" DEFERRABLE"))
             .withTrait(Trait.INITIALLY_DEFERRED, timing.contains(" INITIALLY DEFERRED"));
     return Item.partOf(owner, kind, script.unless(exists))
@@ -148,28 +130,25 @@ public final class ConstraintItems {
       return;
     }
 
-    if (!constraint.valid() && draft.details(owner) instanceof TypeDetails) {
+    boolean domain = draft.details(owner) instanceof TypeDetails;
+    if (!constraint.valid() && domain) {
       draft.leaveOut("until it is validated, it might refuse values that the source has");
       return;
     }
-    String definition = definition(draft, constraint) + (constraint.valid() ? "" : " NOT VALID");
-    Item item =
-        draft.details(owner) instanceof TypeDetails
-            ? constraint(owner, Kind.DOMAIN_CONSTRAINT, definition)
-            : constraint(
-                owner, references == null ? Kind.CONSTRAINT : Kind.FOREIGN_KEY, definition);
+    Kind kind = domain ? Kind.DOMAIN_CONSTRAINT : Kind.CONSTRAINT;
     List<String> uses = new ArrayList<>(constraint.definition().uses());
     if (references != null) {
+      kind = Kind.FOREIGN_KEY;
       uses.add(references);
     }
-    draft.main(
-        item.named(draft.name(constraint.name()), item.address())
-            .using(uses)
-            .with(
-                item.statements()
-                    .withTrait(Trait.NOT_VALID, !constraint.valid())
-                    .withDigest(constraint.valid() + " " + constraint.definition().digest())),
-        constraint.comment());
+    String definition = definition(draft, constraint) + (constraint.valid() ? "" : " NOT VALID");
+    Item item = constraint(owner, kind, definition).using(uses);
+    Script script =
+        item.statements()
+            .withTrait(Trait.NOT_VALID, !constraint.valid())
+            .withDigest(constraint.valid() + " " + constraint.definition().digest());
+    item = item.named(draft.name(constraint.name()), item.address());
+    draft.main(item.with(script), constraint.comment());
   }
 
   /** The columns after REFERENCES, up to the first closing parenthesis, are the other table's. */
@@ -180,12 +159,9 @@ public final class ConstraintItems {
     if (references == null || !parts.matches()) {
       return draft.bind(whole, constraint.owner());
     }
-    StringBuilder template = new StringBuilder();
-    for (int part = 1; part <= 3; part++) {
-      Expression piece = new Expression(parts.group(part), "", true, whole.uses());
-      template.append(draft.bind(piece, part == 2 ? references : constraint.owner()));
-    }
-    return template.toString();
+    return draft.bind(parts.group(1), whole.uses(), constraint.owner())
+        + draft.bind(parts.group(2), whole.uses(), references)
+        + draft.bind(parts.group(3), whole.uses(), constraint.owner());
   }
 
   /** A partition's index is to belong to the same index of its parent as on the source. */
@@ -193,10 +169,9 @@ public final class ConstraintItems {
     if (index.parent() != null
         && draft.details(index.table()) instanceof TableDetails table
         && !table.parents().isEmpty()) {
-      draft.add(
-          "under " + index.parent(),
-          Item.partOf(draft.id(), Kind.INDEX_LINK, Script.of("", ""))
-              .using(List.of(index.parent(), ItemIds.link(index.table(), table.parents().get(0)))));
+      List<String> uses =
+          List.of(index.parent(), ItemIds.link(index.table(), table.parents().get(0)));
+      draft.add("under " + index.parent(), Kind.INDEX_LINK, Script.of("", ""), uses);
     }
   }
 }

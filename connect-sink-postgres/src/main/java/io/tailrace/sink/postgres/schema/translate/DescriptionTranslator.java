@@ -11,18 +11,17 @@ import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.ExtensionDetails;
 import io.tailrace.postgres.description.FunctionDetails;
 import io.tailrace.postgres.description.IndexDetails;
-import io.tailrace.postgres.description.PolicyDetails;
 import io.tailrace.postgres.description.SchemaDetails;
 import io.tailrace.postgres.description.SequenceDetails;
 import io.tailrace.postgres.description.SequenceValue;
 import io.tailrace.postgres.description.TableDetails;
-import io.tailrace.postgres.description.TriggerDetails;
 import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.postgres.description.Uncarried;
 import io.tailrace.postgres.description.ViewDetails;
 import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
+import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Omission;
@@ -30,13 +29,16 @@ import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -75,14 +77,12 @@ public record DescriptionTranslator(
       if (node.source != null) {
         translate(node);
         news |= !(node.details() instanceof SequenceValue || node.details() instanceof Uncarried);
-        if (current) {
-          dropUnlistedParts(node, described);
-        }
-        dropNamesakes(node, described);
+        dropSuperseded(node, current, described);
       }
     }
     for (Census census : censuses) {
-      news |= dropUncounted(census, described);
+      Set<String> alive = new HashSet<>(census.ids());
+      news |= dropAll(graph.all(), described, it -> isCounted(it) && !alive.contains(it.id));
     }
     return news;
   }
@@ -108,14 +108,14 @@ public record DescriptionTranslator(
 
   public Item copyOf(Table table) throws SQLException {
     try {
-      return TableItems.copy(draft(table.id()), table);
+      return TableItems.staging(draft(table.id()), table);
     } catch (TableException defect) {
       throw TableException.broken(List.of(table.id()), String.valueOf(defect.getMessage()), null);
     }
   }
 
   private Draft draft(String id) {
-    return new Draft(graph, options, target, id);
+    return new Draft(graph, options, target, id, new LinkedHashMap<>(), new ArrayList<>());
   }
 
   private Node remember(Description description) {
@@ -185,7 +185,7 @@ public record DescriptionTranslator(
   private void leaveParents(Node node) {
     if (node.details() instanceof TableDetails table) {
       Draft draft = draft(node.id);
-      LinkItems.of(draft, table);
+      TableItems.links(draft, table);
       for (Node link : graph.linksUp(node)) {
         Item now = draft.items().get(link.id);
         graph.want(
@@ -224,8 +224,8 @@ public record DescriptionTranslator(
     Map<String, Item> items = draft.items();
     Item main = items.get(node.id);
     if (main != null && main.kind() == Kind.COMPOSITE && main.members().repeatsName()) {
-      throw Draft.defect(
-          "type " + draft.label(node.id),
+      throw TableFailures.defect(
+          "type " + graph.names().sourceLabel(node.id),
           "two of its attributes collide on the target. Rename one, then run `tailrace resync` for the tables that use it.");
     }
     if (options.mode() == DdlMode.NONE) {
@@ -233,21 +233,13 @@ public record DescriptionTranslator(
       items
           .values()
           .removeIf(it -> it.kind() != Kind.SCHEMA && (rows == null || it.kind() != Kind.TABLE));
+      draft.omissions().clear();
     }
-    for (String id : node.derived) {
-      if (!items.containsKey(id)) {
-        graph.want(graph.node(id), null);
-      }
-    }
-    graph.want(node, items.remove(node.id));
-    items.forEach((id, item) -> graph.want(graph.node(id), item));
-    node.derived = List.copyOf(items.keySet());
-    node.omissions = draft.omissions();
+    want(node, items, draft.omissions());
     for (Omission omission : node.omissions) {
-      warnings.accept(
-          "Left out " + omission.label(draft.label(omission.object())) + ": " + omission.reason());
+      String label = omission.label(graph.names().sourceLabel(omission.object()));
+      warnings.accept("Left out " + label + ": " + omission.reason());
     }
-    graph.touch(node);
     // A value may have been outside the bounds that the sequence had.
     Node value =
         details instanceof SequenceDetails ? graph.find(SequenceValue.idOf(node.id)) : null;
@@ -274,88 +266,64 @@ public record DescriptionTranslator(
     } else if (details instanceof ConstraintDetails it) {
       ConstraintItems.constraint(draft, it);
     } else if (options.mode() == DdlMode.ALL) {
-      translateCode(draft, details);
+      CodeItems.of(draft, details);
     }
   }
 
-  private static void translateCode(Draft draft, Details details) {
-    if (details instanceof FunctionDetails it) {
-      CodeItems.function(draft, it);
-    } else if (details instanceof ViewDetails it) {
-      CodeItems.view(draft, it);
-    } else if (details instanceof TriggerDetails it) {
-      CodeItems.trigger(draft, it);
-    } else if (details instanceof PolicyDetails it) {
-      CodeItems.policy(draft, it);
+  /** Has these items wanted in place of those that the node's description had become. */
+  private void want(Node node, Map<String, Item> items, List<Omission> omissions) {
+    for (String id : node.derived) {
+      if (!items.containsKey(id)) {
+        graph.want(graph.node(id), null);
+      }
     }
+    graph.want(node, items.remove(node.id));
+    items.forEach((id, item) -> graph.want(graph.node(id), item));
+    node.derived = List.copyOf(items.keySet());
+    node.omissions = List.copyOf(omissions);
+    graph.touch(node);
   }
 
   private boolean drop(Node node) {
     boolean known = node.source != null;
     List<Node> parts = parts(node);
     node.describe(null);
-    graph.want(node, null);
-    node.derived.forEach(id -> graph.want(graph.node(id), null));
-    node.derived = List.of();
-    node.omissions = List.of();
     node.defect = null;
-    graph.touch(node);
+    want(node, new HashMap<>(), List.of());
     parts.forEach(this::drop);
     return known;
   }
 
   /** The described objects that go with this one. */
   private List<Node> parts(Node owner) {
-    return graph.wanters(owner).stream()
-        .filter(part -> part.source != null && owner.id.equals(part.want().owner()))
-        .toList();
+    return graph.wantedParts(owner).stream().filter(part -> part.source != null).toList();
   }
 
-  private void dropUnlistedParts(Node owner, Set<String> described) {
-    Set<String> listed = new HashSet<>();
-    if (owner.details() instanceof TableDetails it) {
-      listed.addAll(it.parts());
-      // DROP IDENTITY reports no drop of the sequence.
-      it.columns().stream()
-          .flatMap(column -> Stream.ofNullable(column.identity()))
-          .forEach(identity -> listed.add(identity.sequence()));
-    } else if (owner.details() instanceof ViewDetails it) {
-      listed.addAll(it.parts());
-    } else if (owner.details() instanceof TypeDetails it && it.domain() != null) {
-      listed.addAll(it.domain().parts());
-    } else {
-      return;
-    }
-    for (Node part : parts(owner)) {
-      if (!listed.contains(part.id) && !described.contains(part.id)) {
-        drop(part);
-      }
-    }
-  }
-
-  /** A part that has the name of an older one of its owner's has replaced it. */
-  private void dropNamesakes(Node node, Set<String> described) {
+  private void dropSuperseded(Node node, boolean current, Set<String> described) {
+    // Some go unannounced: DROP IDENTITY reports no drop of the sequence.
+    node.listedParts()
+        .filter(listed -> current)
+        .ifPresent(listed -> dropAll(parts(node), described, part -> !listed.contains(part.id)));
+    // A part that has the name of an older one of its owner's has replaced it.
     Item item = node.wanted;
-    if (item == null || item.owner() == null || item.name().isEmpty()) {
-      return;
-    }
-    for (Node other : parts(graph.node(item.owner()))) {
-      if (!described.contains(other.id)
-          && other.is(item.kind())
-          && other.want().name().equals(item.name())) {
-        drop(other);
-      }
+    if (item != null && item.owner() != null && !item.name().isEmpty()) {
+      dropAll(
+          parts(graph.owner(node)),
+          described,
+          other -> other.is(item.kind()) && other.want().name().equals(item.name()));
     }
   }
 
-  private boolean dropUncounted(Census census, Set<String> described) {
-    Set<String> alive = new HashSet<>(census.ids());
-    alive.addAll(described);
+  /** Whether a census would have it. */
+  private static boolean isCounted(Node node) {
+    return node.source instanceof Description.Other && !node.sourceNames.isEmpty();
+  }
+
+  /** Drops those that are gone and have not just been described; true if there were any. */
+  private boolean dropAll(List<Node> nodes, Set<String> described, Predicate<Node> gone) {
     boolean any = false;
-    for (Node node : graph.all()) {
-      if (node.source instanceof Description.Other
-          && !node.sourceNames.isEmpty()
-          && !alive.contains(node.id)) {
+    for (Node node : nodes) {
+      if (!described.contains(node.id) && gone.test(node)) {
         any |= drop(node);
       }
     }

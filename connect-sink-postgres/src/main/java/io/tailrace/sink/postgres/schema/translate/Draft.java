@@ -1,21 +1,17 @@
 package io.tailrace.sink.postgres.schema.translate;
 
 import io.tailrace.core.model.Table;
-import io.tailrace.core.sink.api.TableException;
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.CollationReference;
+import io.tailrace.postgres.description.ColumnDetails;
 import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.Expression;
 import io.tailrace.postgres.description.ExtensionDetails;
 import io.tailrace.postgres.description.SchemaDetails;
-import io.tailrace.postgres.description.SequenceDetails;
 import io.tailrace.postgres.description.TableDetails;
-import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.postgres.description.TypeReference;
 import io.tailrace.sink.postgres.config.DdlMode;
-import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
-import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.ItemIds;
 import io.tailrace.sink.postgres.schema.model.Kind;
@@ -24,8 +20,6 @@ import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
 import io.tailrace.sink.postgres.schema.model.Script;
 import io.tailrace.sink.postgres.schema.model.Template;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -33,69 +27,34 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The items that one description becomes, and what it takes to spell them. */
-public final class Draft {
+record Draft(
+    SchemaGraph graph,
+    SchemaOptions options,
+    TranslationTarget target,
+    String id,
+    Map<String, Item> items,
+    List<Omission> omissions) {
   static final String UNTRUSTED = "it runs code that ddl.mode=tables does not trust";
 
   private static final Pattern NAME_ARRAY = Pattern.compile("'::reg[a-z]+\\[");
-
-  private final SchemaGraph graph;
-  private final SchemaOptions options;
-  private final TranslationTarget target;
-  private final String id;
-  private final Map<String, Item> items = new LinkedHashMap<>();
-  private final List<Omission> omissions = new ArrayList<>();
-
-  Draft(SchemaGraph graph, SchemaOptions options, TranslationTarget target, String id) {
-    this.graph = graph;
-    this.options = options;
-    this.target = target;
-    this.id = id;
-  }
-
-  /**
-   * Says that a description cannot be mirrored at all, which {@link DescriptionTranslator} takes
-   * note of.
-   */
-  public static TableException defect(String object, String problem) {
-    return TableException.broken(List.of(), TableFailures.message(object, problem), null);
-  }
-
-  public String id() {
-    return id;
-  }
-
-  SchemaOptions options() {
-    return options;
-  }
-
-  Map<String, Item> items() {
-    return items;
-  }
-
-  List<Omission> omissions() {
-    return List.copyOf(omissions);
-  }
 
   String name(String source) {
     return options.naming().name(source);
   }
 
-  void main(Item item) {
-    items.put(id, item);
+  /** Adds a part that the description implies. No id of the source's has a space. */
+  void add(String what, Kind kind, Script script, List<String> uses) {
+    items.put(id + ' ' + what, Item.partOf(id, kind, script).using(uses));
   }
 
-  /** Adds an item that the description implies. No id of the source's has a space. */
-  public void add(String what, Item item) {
-    put(id + ' ' + what, item);
+  /** Adds a part that stale rows might break. */
+  void addStrict(String what, Kind kind, Script script) {
+    items.put(id + ' ' + what, Item.partOf(id, kind, script).strictIf(true));
   }
 
-  void put(String itemId, Item item) {
-    items.put(itemId, item);
-  }
-
-  /** Adds the main item with its comment. */
+  /** Adds the item of the described object itself, with its comment. */
   void main(Item item, @Nullable String comment) {
-    main(item);
+    items.put(id, item);
     comment(
         "comment",
         item.address()
@@ -104,13 +63,23 @@ public final class Draft {
         comment);
   }
 
+  void comment(ColumnDetails column) {
+    String address = "COLUMN " + Template.name(id) + '.' + Template.member(id, column.number());
+    comment("comment " + column.number(), address, column.comment());
+  }
+
   void comment(String what, String address, @Nullable String comment) {
     if (comment != null) {
       String on = "COMMENT ON " + address + " IS ";
-      add(
-          what,
-          Item.partOf(id, Kind.COMMENT, Script.setting(on + Quote.literal(comment), on + "NULL")));
+      add(what, Kind.COMMENT, Script.setting(on + Quote.literal(comment), on + "NULL"), List.of());
     }
+  }
+
+  /** The default of the column or domain that the statement alters. */
+  Script setDefault(String alter, Expression expression) {
+    return Script.of(
+            alter, " SET DEFAULT " + bind(expression.sql(), expression.uses()), " DROP DEFAULT")
+        .withDigest(expression.digest());
   }
 
   /** Whether the sink's role may run an expression. */
@@ -126,32 +95,16 @@ public final class Draft {
 
   /** Leaves the described object out, with a warning. */
   void leaveOut(String reason) {
-    Omission.of(id, details(id), reason).ifPresent(this::leaveOut);
+    Omission.of(id, details(id), reason).ifPresent(omissions::add);
   }
 
   /** Leaves something of the described object out, with a warning. */
   void leaveOut(String kind, String suffix, String reason) {
-    leaveOut(new Omission(kind, id, suffix, reason));
+    omissions.add(new Omission(kind, id, suffix, reason));
   }
 
-  private void leaveOut(Omission omission) {
-    if (options.mode() != DdlMode.NONE) {
-      omissions.add(omission);
-    }
-  }
-
-  /** The source's name for a described object. */
-  String label(String object) {
-    return graph.names().sourceLabel(object);
-  }
-
-  Place sourceName() {
-    return graph.names().sourceNames(id).stream().findFirst().orElse(new Place("", id));
-  }
-
-  public @Nullable Details details(String object) {
-    Node node = graph.find(object);
-    return node == null ? null : node.details();
+  @Nullable Details details(String object) {
+    return graph.details(object);
   }
 
   /**
@@ -181,15 +134,6 @@ public final class Draft {
                     && table.columns().stream().anyMatch(it -> it.name().equals(column)));
   }
 
-  boolean isUsers(String object) {
-    Node node = graph.find(object);
-    return node != null && node.preexisting && !options.replacesExisting();
-  }
-
-  TranslationTarget target() {
-    return target;
-  }
-
   String type(TypeReference type, List<String> uses) {
     if (type.id() == null) {
       return bind(type.sql(), uses);
@@ -210,14 +154,14 @@ public final class Draft {
   }
 
   /** Binds an expression over the columns of a table or a view. */
+  String bind(String sql, List<String> uses, String table) {
+    TemplateBinder binder = binder(Stream.concat(uses.stream(), Stream.of(table)).toList());
+    return binder.bind(
+        sql, table, details(table) instanceof TableDetails it ? it.columns() : List.of());
+  }
+
   String bind(Expression expression, String table) {
-    List<String> uses = new ArrayList<>(expression.uses());
-    uses.add(table);
-    TemplateBinder binder = binder(uses);
-    if (details(table) instanceof TableDetails details) {
-      details.columns().forEach(column -> binder.column(table, column.name(), column.number()));
-    }
-    return binder.bind(expression.sql());
+    return bind(expression.sql(), expression.uses(), table);
   }
 
   /**
@@ -239,33 +183,11 @@ public final class Draft {
     return graph.all().stream()
         .filter(node -> node.source != null)
         .map(node -> node.id)
-        .filter(
-            object -> graph.names().sourceNames(object).stream().limit(1).anyMatch(names::contains))
+        .filter(object -> graph.names().sourceName(object).filter(names::contains).isPresent())
         .toList();
   }
 
   TemplateBinder binder(List<String> uses) {
-    TemplateBinder binder = new TemplateBinder(options.naming());
-    // Today's names come first, for one object may have taken the former name of another.
-    for (String used : uses) {
-      graph.names().sourceNames(used).stream().limit(1).forEach(name -> bind(binder, used, name));
-    }
-    for (String used : uses) {
-      graph.names().sourceNames(used).forEach(name -> bind(binder, used, name));
-      if (details(used) instanceof TypeDetails type && type.labels() != null) {
-        type.labels().forEach(label -> binder.label(used, label.name(), label.id()));
-      }
-    }
-    return binder;
-  }
-
-  private void bind(TemplateBinder binder, String object, Place name) {
-    if (details(object) instanceof ExtensionDetails) {
-      binder.extension(name.schema(), object);
-    } else if (details(object) instanceof SequenceDetails) {
-      binder.sequence(name, object);
-    } else {
-      binder.object(name, object);
-    }
+    return new TemplateBinder(graph, options.naming(), uses);
   }
 }

@@ -32,13 +32,10 @@ public final class IndexOptions {
   /** Adds them to the definition of a primary key or a unique constraint, ahead of its timing. */
   static String with(String key, List<String> options) {
     int end = key.lastIndexOf(')') + 1;
+    String list = options.stream().map(IndexOptions::assignment).collect(Collectors.joining(", "));
     return options.isEmpty()
         ? key
-        : options.stream()
-            .map(IndexOptions::assignment)
-            .collect(
-                Collectors.joining(
-                    ", ", key.substring(0, end) + " WITH (", ')' + key.substring(end)));
+        : key.substring(0, end) + " WITH (" + list + ')' + key.substring(end);
   }
 
   /** The template of a definition or a statement, without them. */
@@ -64,17 +61,13 @@ public final class IndexOptions {
   static void addItems(Draft draft, IndexDetails index) {
     String alter = "ALTER INDEX " + Template.name(draft.id());
     for (String option : index.options()) {
-      Script script =
-          Script.of(
-                  alter + " SET (" + assignment(option) + ')',
-                  alter + " RESET (" + Quote.name(name(option)) + ')')
-              .unless(
-                  "SELECT FROM pg_class WHERE oid = %s AND %s = ANY (reloptions)"
-                      .formatted(Probes.oid(draft.id()), Quote.literal(option)));
+      String reset = " RESET (" + Quote.name(name(option)) + ')';
+      String exists =
+          "SELECT FROM pg_class WHERE oid = %s AND %s = ANY (reloptions)"
+              .formatted(Probes.oid(draft.id()), Quote.literal(option));
+      Script script = Script.of(alter, " SET (" + assignment(option) + ')', reset).unless(exists);
       // It waits for the table's new shape, which may bring the index anew.
-      draft.add(
-          "option " + name(option),
-          Item.partOf(draft.id(), Kind.INDEX_OPTION, script).using(List.of(index.table())));
+      draft.add("option " + name(option), Kind.INDEX_OPTION, script, List.of(index.table()));
     }
   }
 
@@ -83,8 +76,7 @@ public final class IndexOptions {
   }
 
   private static String assignment(String option) {
-    return Quote.name(name(option))
-        + '='
-        + Quote.literal(option.substring(option.indexOf('=') + 1));
+    String name = name(option);
+    return Quote.name(name) + '=' + Quote.literal(option.substring(name.length() + 1));
   }
 }

@@ -69,13 +69,11 @@ public final class RowTypeItems {
     if (view.materialized() && whole != null && !node.hollow) {
       return;
     } else if (view.attributes() != null) {
-      shape =
-          TypeItems.shape(
-              draft,
-              view.attributes().stream().map(ColumnDetails::asAttribute).toList(),
-              view.uses());
+      List<ColumnDetails> attributes =
+          view.attributes().stream().map(ColumnDetails::asAttribute).toList();
+      shape = TypeItems.shape(draft, attributes, view.uses());
     } else if (node.wanted != null && isShell(node.wanted)) {
-      // Older event triggers tell no types. The next look at the catalog does.
+      // Older event triggers tell no types. The next catalog snapshot does.
       shape = node.wanted.members();
     } else {
       return;
@@ -83,7 +81,8 @@ public final class RowTypeItems {
     if (view.materialized()) {
       draft.items().clear();
     }
-    draft.main(Item.in(view.schema(), Kind.COMPOSITE, "VIEW", draft.name(view.name())).with(shape));
+    draft.main(
+        Item.in(view.schema(), Kind.COMPOSITE, "VIEW", draft.name(view.name())).with(shape), null);
     if (whole != null && !view.materialized()) {
       String name = Template.name(node.id);
       Script script =
@@ -91,9 +90,8 @@ public final class RowTypeItems {
                   whole.statements().create().replace(Template.name(SELF), name),
                   statement(name, shape.columns(), it -> Template.member(node.id, it.id())))
               .withDigest(whole.statements().digest());
-      draft.add(
-          "query",
-          Item.partOf(node.id, Kind.QUERY, script).using(whole.uses()).strictIf(whole.strict()));
+      Item query = Item.partOf(node.id, Kind.QUERY, script).using(whole.uses());
+      draft.items().put(node.id + " query", query.strictIf(whole.strict()));
     } else if (whole != null) {
       draft.leaveOut("a column needs its row type before it can be made");
     } else if (draft.options().mode() != DdlMode.ALL) {

@@ -11,8 +11,10 @@ import io.tailrace.postgres.description.Expression;
 import io.tailrace.postgres.description.SequenceDetails;
 import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.sink.postgres.config.DdlMode;
+import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Column;
 import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.ItemIds;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Members;
 import io.tailrace.sink.postgres.schema.model.Place;
@@ -29,7 +31,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The items of a table: its columns, and what hangs on each of them. */
+/** The items of a table: its columns, what hangs on each of them, and its links to its parents. */
 public final class TableItems {
   public static final String TRUST_REMEDY =
       "Set ddl.mode=all if the source is as trusted as the target, or put a generated column into"
@@ -53,55 +55,45 @@ public final class TableItems {
 
   /** A table that is no more than columns and a key. */
   static void plain(Draft draft, Table table) throws TableException {
+    String id = table.id();
     Members shape = plainShape(draft, table);
-    draft.main(Item.in(schemaId(table), Kind.TABLE, "TABLE", draft.name(table.name())).with(shape));
+    draft.main(
+        Item.in(schemaId(table), Kind.TABLE, "TABLE", draft.name(table.name())).with(shape), null);
     for (Table.Column column : table.columns()) {
       if (column.notNull()) {
         notNull(draft, column.id(), false);
       }
       if (column.defaultValue() != null) {
-        String alter =
-            "ALTER TABLE %s ALTER %s"
-                .formatted(Template.name(table.id()), Template.member(table.id(), column.id()));
-        String set = alter + " SET DEFAULT " + Quote.literal(column.defaultValue());
-        draft.add(
-            "default " + column.id(),
-            Item.partOf(table.id(), Kind.SETTING, Script.of(set, alter + " DROP DEFAULT")));
+        String set = " SET DEFAULT " + Quote.literal(column.defaultValue());
+        Script script = Script.of(alterColumn(id, column.id(), false), set, " DROP DEFAULT");
+        draft.add("default " + column.id(), Kind.SETTING, script, List.of());
       }
     }
     if (!shape.key().isEmpty()) {
-      String alter = "ALTER TABLE " + Template.name(table.id());
+      String drop = " DROP CONSTRAINT IF EXISTS " + Template.bare(SELF);
       Script script =
-          Script.of(
-              alter + " ADD " + keyDefinition(table.id(), shape.key()),
-              alter + " DROP CONSTRAINT IF EXISTS " + Template.bare(SELF));
-      draft.add(
-          "key",
-          Item.partOf(
-                  table.id(),
-                  Kind.KEY,
-                  script.unless(Probes.key(table.id())).withTrait(Trait.PLAIN_KEY, true))
-              .strictIf(true));
+          Script.of(Template.alterTable(id), " ADD " + keyDefinition(id, shape.key()), drop);
+      draft.addStrict(
+          "key", Kind.KEY, script.unless(Probes.key(id)).withTrait(Trait.PLAIN_KEY, true));
     }
+  }
+
+  static String alterColumn(String table, long column, boolean only) {
+    return "ALTER TABLE %s%s ALTER %s"
+        .formatted(only ? "ONLY " : "", Template.name(table), Template.member(table, column));
   }
 
   private static Members plainShape(Draft draft, Table table) throws TableException {
     List<Column> columns = new ArrayList<>();
     for (Table.Column column : table.columns()) {
-      columns.add(
-          new Column(
-              column.id(),
-              draft.name(column.name()),
-              column.type(),
-              "",
-              "",
-              column.defaultValue()));
+      String name = draft.name(column.name());
+      columns.add(new Column(column.id(), name, column.type(), "", "", column.defaultValue()));
     }
     return shape(draft, table.label(), columns, table.key(), "");
   }
 
-  /** The table in which a copy is loaded: columns, and nothing that its rows could break. */
-  static Item copy(Draft draft, Table table) throws SQLException {
+  /** The table that a snapshot is loaded into: columns, and nothing that its rows could break. */
+  static Item staging(Draft draft, Table table) throws SQLException {
     Members shape =
         Details.of(table).orElse(null) instanceof TableDetails details
             ? shape(draft, table, details)
@@ -115,7 +107,6 @@ public final class TableItems {
    * @param rows null if it is partitioned
    */
   static void of(Draft draft, @Nullable Table rows, TableDetails table) throws SQLException {
-    String id = draft.id();
     Members shape = shape(draft, rows, table);
     draft.main(
         Item.in(table.schema(), Kind.TABLE, "TABLE", draft.name(table.name())).with(shape),
@@ -128,12 +119,9 @@ public final class TableItems {
         notNull(draft, column.number(), rows != null);
       }
       setDefault(draft, column);
-      draft.comment(
-          "comment " + column.number(),
-          "COLUMN " + Template.name(id) + '.' + Template.member(id, column.number()),
-          column.comment());
+      draft.comment(column);
     }
-    LinkItems.of(draft, table);
+    links(draft, table);
     if (draft.options().mode() == DdlMode.ALL) {
       rowSecurity(draft, table);
     } else if (table.rowSecurity()) {
@@ -146,8 +134,11 @@ public final class TableItems {
 
   private static Members shape(Draft draft, @Nullable Table rows, TableDetails table)
       throws SQLException {
-    String label = rows == null ? draft.label(draft.id()) : rows.label();
-    Place name = rows == null ? draft.sourceName() : new Place(rows.schema(), rows.name());
+    Place name =
+        rows == null
+            ? draft.graph().names().sourceName(draft.id()).orElse(new Place("", draft.id()))
+            : new Place(rows.schema(), rows.name());
+    String label = rows == null ? name.label() : rows.label();
     boolean userKeepsSchema = draft.options().mode() == DdlMode.NONE;
     List<Column> columns = new ArrayList<>();
     for (ColumnDetails column : table.columns()) {
@@ -163,14 +154,9 @@ public final class TableItems {
         collation = "";
       }
       if (!userKeepsSchema || generation.isEmpty()) {
+        String own = draft.name(column.name());
         columns.add(
-            new Column(
-                column.number(),
-                draft.name(column.name()),
-                type,
-                collation,
-                generation,
-                column.missing()));
+            new Column(column.number(), own, type, collation, generation, column.missing()));
       }
     }
     Expression partitionKey = table.partitionKey();
@@ -192,13 +178,13 @@ public final class TableItems {
     Map<String, Long> ids = new HashMap<>();
     for (Column column : columns) {
       if (SYSTEM_COLUMNS.contains(column.name())) {
-        throw Draft.defect(
+        throw TableFailures.defect(
             "table " + label,
             "its column %s has the name of a system column on the target. Rename or exclude it, then run `tailrace resync` for the table."
                 .formatted(column.name()));
       }
       if (ids.put(column.name(), column.id()) != null) {
-        throw Draft.defect(
+        throw TableFailures.defect(
             "table " + label,
             "two of its columns collide on the target as %s. Use name.case=preserve, or rename or exclude one, then run `tailrace resync` for the table."
                 .formatted(column.name()));
@@ -235,15 +221,13 @@ public final class TableItems {
     return "GENERATED ALWAYS AS (%s) %s".formatted(own(draft, table, expression), storage);
   }
 
-  /** Binds an expression that is part of the table itself, and so of its copy too. */
+  /** Binds an expression that is part of the table itself, and so of its staging table too. */
   private static String own(Draft draft, TableDetails table, Expression expression) {
-    TemplateBinder binder = draft.binder(expression.uses());
-    table.columns().forEach(column -> binder.column(SELF, column.name(), column.number()));
-    return binder.bind(expression.sql());
+    return draft.binder(expression.uses()).bind(expression.sql(), SELF, table.columns());
   }
 
   private static TableException untrusted(String table, String what, Expression expression) {
-    return Draft.defect(
+    return TableFailures.defect(
         "table " + table,
         "%s runs code that ddl.mode=tables does not trust: %s. %s"
             .formatted(what, expression.sql(), TRUST_REMEDY));
@@ -251,21 +235,16 @@ public final class TableItems {
 
   /** A tombstone may be older than a column, so with soft deletes only the key is NOT NULL. */
   private static void notNull(Draft draft, long column, boolean only) {
-    if (draft.options().softDeletes()) {
-      return;
+    if (!draft.options().softDeletes()) {
+      String set = alterColumn(draft.id(), column, false) + " SET NOT NULL";
+      String drop = alterColumn(draft.id(), column, only) + " DROP NOT NULL";
+      draft.addStrict("not null " + column, Kind.NOT_NULL, Script.of(set, drop));
     }
-    String table = Template.name(draft.id());
-    String alter = " ALTER " + Template.member(draft.id(), column);
-    Script script =
-        Script.of(
-            "ALTER TABLE " + table + alter + " SET NOT NULL",
-            "ALTER TABLE " + (only ? "ONLY " : "") + table + alter + " DROP NOT NULL");
-    draft.add("not null " + column, Item.partOf(draft.id(), Kind.NOT_NULL, script).strictIf(true));
   }
 
   private static void setDefault(Draft draft, ColumnDetails column) {
     String id = draft.id();
-    String alter = " ALTER " + Template.member(id, column.number());
+    int number = column.number();
     ColumnDetails.Identity identity = column.identity();
     Expression expression = column.expression();
     if (identity != null) {
@@ -275,46 +254,73 @@ public final class TableItems {
           && !sequence.owner().table().equals(id)) {
         return;
       }
-      String generated = identity.always() ? "ALWAYS" : "BY DEFAULT";
+      String set = " SET GENERATED " + (identity.always() ? "ALWAYS" : "BY DEFAULT");
       Script script =
-          Script.setting(
-                  "ALTER TABLE " + Template.name(id) + alter + " SET GENERATED " + generated, "")
-              .unless(Probes.column(id, column.number(), "attidentity = ''"));
-      draft.add(
-          "identity " + column.number(),
-          Item.partOf(id, Kind.SETTING, script).using(List.of(identity.sequence())));
+          Script.setting(alterColumn(id, number, false) + set, "")
+              .unless(Probes.column(id, number, "attidentity = ''"));
+      draft.add("identity " + number, Kind.SETTING, script, List.of(identity.sequence()));
     } else if (expression != null && column.generated() == null) {
       if (!draft.trusts(expression)) {
         draft.leaveOut("default", '.' + column.name(), Draft.UNTRUSTED);
         return;
       }
-      String only = "ALTER TABLE ONLY " + Template.name(id) + alter;
-      Script script =
-          Script.of(
-                  only + " SET DEFAULT " + draft.bind(expression.sql(), expression.uses()),
-                  only + " DROP DEFAULT")
-              .unless(Probes.column(id, column.number(), "attidentity <> '' OR attgenerated <> ''"))
-              .withDigest(expression.digest());
-      draft.add(
-          "default " + column.number(),
-          Item.partOf(id, Kind.SETTING, script).using(draft.usesOf(expression)));
+      String computed = Probes.column(id, number, "attidentity <> '' OR attgenerated <> ''");
+      Script script = draft.setDefault(alterColumn(id, number, true), expression).unless(computed);
+      draft.add("default " + number, Kind.SETTING, script, draft.usesOf(expression));
     }
   }
 
   private static void rowSecurity(Draft draft, TableDetails table) {
-    String alter = "ALTER TABLE " + Template.name(draft.id()) + " %s ROW LEVEL SECURITY";
+    String alter = Template.alterTable(draft.id());
     if (table.rowSecurity()) {
-      Script script = Script.of(alter.replace("%s", "ENABLE"), alter.replace("%s", "DISABLE"));
-      draft.add("row security", Item.partOf(draft.id(), Kind.SETTING, script));
+      Script script = Script.of(alter, " ENABLE ROW LEVEL SECURITY", " DISABLE ROW LEVEL SECURITY");
+      draft.add("row security", Kind.SETTING, script, List.of());
     }
     if (table.forceRowSecurity()) {
       // Policies that bound the table's owner would bind the sink.
-      Script script =
-          Script.of(alter.replace("%s", "FORCE"), alter.replace("%s", "NO FORCE"))
-              .unless(
-                  "SELECT FROM pg_roles WHERE rolname = current_user"
-                      + " AND NOT (rolsuper OR rolbypassrls)");
-      draft.add("forced row security", Item.partOf(draft.id(), Kind.SETTING, script));
+      String bound =
+          "SELECT FROM pg_roles WHERE rolname = current_user AND NOT (rolsuper OR rolbypassrls)";
+      Script script = Script.of(alter, " FORCE ROW LEVEL SECURITY", " NO FORCE ROW LEVEL SECURITY");
+      draft.add("forced row security", Kind.SETTING, script.unless(bound), List.of());
     }
+  }
+
+  /** The items that make a table a partition or an inheritance child of its parents. */
+  static void links(Draft draft, TableDetails table) {
+    String id = draft.id();
+    for (String parent : table.parents()) {
+      String inherit = " INHERIT " + Template.name(parent);
+      Script script =
+          table.bound() == null
+              ? Script.of(Template.alterTable(id), inherit, " NO" + inherit)
+              : attach(draft, table, parent, table.bound());
+      Item link = Item.partOf(id, Kind.LINK, script.unless(Probes.link(id, parent)));
+      draft.items().put(ItemIds.link(id, parent), link.using(List.of(parent)));
+    }
+  }
+
+  private static Script attach(Draft draft, TableDetails table, String parent, String bound) {
+    // A bound's constants have no casts that would tell the names of relations from texts.
+    String cast =
+        isKeyedByRelation(draft, table, parent)
+            ? TemplateBinder.CONSTANT.matcher(bound).replaceAll("$0::regclass")
+            : bound;
+    boolean byNames = !cast.equals(bound);
+    String template = byNames ? draft.binder(draft.named(cast)).bind(cast) : bound;
+    String alter = Template.alterTable(parent);
+    String partition = " PARTITION " + Template.name(draft.id());
+    return Script.of(alter, " ATTACH" + partition + ' ' + template, " DETACH" + partition)
+        .withTrait(Trait.DEFAULT_PARTITION, bound.equals("DEFAULT"))
+        .withTrait(Trait.HASH_PARTITION, bound.startsWith("FOR VALUES WITH"))
+        .withTrait(Trait.BOUND_NAMES_RELATIONS, byNames);
+  }
+
+  private static boolean isKeyedByRelation(Draft draft, TableDetails partition, String parent) {
+    if (!(draft.details(parent) instanceof TableDetails above) || above.partitionKey() == null) {
+      return false;
+    }
+    String key = above.partitionKey().sql().replace("\"", "");
+    return partition.columns().stream()
+        .anyMatch(it -> it.type().sql().equals("regclass") && key.endsWith(" (" + it.name() + ')'));
   }
 }

@@ -1,7 +1,13 @@
 package io.tailrace.sink.postgres.schema.translate;
 
 import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.description.ColumnDetails;
+import io.tailrace.postgres.description.Details;
+import io.tailrace.postgres.description.ExtensionDetails;
+import io.tailrace.postgres.description.SequenceDetails;
+import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.sink.postgres.config.Naming;
+import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Template;
 import java.util.ArrayList;
@@ -10,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -18,6 +25,8 @@ import java.util.regex.Pattern;
  * keywords in upper case and qualifies every name outside pg_catalog, so words are enough to go by.
  */
 public final class TemplateBinder {
+  static final Pattern CONSTANT = Pattern.compile("'(?:[^']++|'')*+'");
+
   private static final Pattern TOKEN =
       Pattern.compile(
           String.join(
@@ -34,15 +43,36 @@ public final class TemplateBinder {
       Pattern.compile("(W)\\.(W)".replace("W", Place.WORD), Pattern.DOTALL);
   private static final Pattern NOT_A_COLUMN_AFTER = Pattern.compile("(?:::|COLLATE |USING |[.=])$");
 
+  private final SchemaGraph graph;
   private final Naming naming;
   private final Map<Place, String> objects = new HashMap<>();
+
+  /** A type or a function may have the name of a sequence. */
   private final Map<Place, String> sequences = new HashMap<>();
+
+  /**
+   * The names in these schemas that stand for nothing else are taken for an extension's members.
+   */
   private final Map<String, String> extensionSchemas = new HashMap<>();
-  private final Map<String, Map<String, Long>> labels = new HashMap<>();
+
   private final Map<String, String> columns = new HashMap<>();
 
-  TemplateBinder(Naming naming) {
+  /** Lets the names of the objects with these ids stand for them. */
+  TemplateBinder(SchemaGraph graph, Naming naming, List<String> uses) {
+    this.graph = graph;
     this.naming = naming;
+    // Today's names come first, for one object may have taken the former name of another.
+    uses.forEach(id -> graph.names().sourceName(id).ifPresent(name -> learn(name, id)));
+    uses.forEach(id -> graph.names().sourceNames(id).forEach(name -> learn(name, id)));
+  }
+
+  private void learn(Place name, String id) {
+    Details details = graph.details(id);
+    if (details instanceof ExtensionDetails) {
+      extensionSchemas.putIfAbsent(name.schema(), id);
+    } else {
+      (details instanceof SequenceDetails ? sequences : objects).putIfAbsent(name, id);
+    }
   }
 
   /** A qualified name in a text, and what sort of object it can stand for there. */
@@ -60,12 +90,12 @@ public final class TemplateBinder {
     Matcher token = TOKEN.matcher(sql);
     while (token.find()) {
       if (token.group("operator") != null) {
-        mentions.add(mention(Sort.OPERATOR, token.group("home"), token.group("operator")));
+        Place name = Place.unquote(token.group("home"), token.group("operator"));
+        mentions.add(new Mention(Sort.OPERATOR, name));
       } else if (token.group("second") != null) {
         boolean call = sql.startsWith("(", token.end()) && !sql.startsWith("::", token.start() - 2);
-        mentions.add(
-            mention(
-                call ? Sort.FUNCTION : Sort.OTHER, token.group("first"), token.group("second")));
+        Place name = Place.unquote(token.group("first"), token.group("second"));
+        mentions.add(new Mention(call ? Sort.FUNCTION : Sort.OTHER, name));
       } else if (token.group("type") != null && token.group("type").startsWith("reg")) {
         mentions.addAll(mentions(value(token.group("constant"))));
       }
@@ -74,31 +104,10 @@ public final class TemplateBinder {
     return mentions;
   }
 
-  private static Mention mention(Sort sort, String schema, String name) {
-    return new Mention(sort, new Place(Place.unquote(schema), Place.unquote(name)));
-  }
-
-  /** Lets a name stand for an object, unless it stands for another already. */
-  void object(Place name, String id) {
-    objects.putIfAbsent(name, id);
-  }
-
-  /** The same for a sequence, whose name a type or a function may have too. */
-  void sequence(Place name, String id) {
-    sequences.putIfAbsent(name, id);
-  }
-
-  /** Takes the names in this schema that stand for nothing else to be an extension's members. */
-  void extension(String schema, String id) {
-    extensionSchemas.putIfAbsent(schema, id);
-  }
-
-  void label(String type, String name, long id) {
-    labels.computeIfAbsent(type, absent -> new HashMap<>()).put(name, id);
-  }
-
-  void column(String table, String name, long id) {
-    columns.put(name, Template.member(table, id));
+  /** Binds a text over the columns of a table. */
+  String bind(String sql, String table, List<ColumnDetails> own) {
+    own.forEach(column -> columns.put(column.name(), Template.member(table, column.number())));
+    return bind(sql);
   }
 
   String bind(String sql) {
@@ -127,49 +136,54 @@ public final class TemplateBinder {
   private String constant(Matcher token) {
     String constant = token.group("constant");
     String type = token.group("type");
-    String value = value(constant);
-    RegType names = type == null ? null : RegType.named(type).orElse(null);
-    if (names != null) {
-      return (token.group("array") == null
-              ? find(sequences, value).or(() -> find(objects, value))
-              : Optional.<String>empty())
-          .map(Template::nameLiteral)
-          .orElseGet(() -> respelled(names, constant, token.group("array") != null));
-    }
-    if (type == null || token.group("array") != null) {
+    if (type == null) {
       return constant;
     }
-    return find(objects, type)
-        .flatMap(
-            id ->
-                Optional.ofNullable(labels.getOrDefault(id, Map.of()).get(value))
-                    .map(label -> Template.memberLiteral(id, label)))
-        .orElse(constant);
+    String value = value(constant);
+    RegType names = RegType.named(type).orElse(null);
+    if (token.group("array") != null) {
+      return names == null
+          ? constant
+          : respelled(new ValueForm.Array(new ValueForm.Name(names)), constant);
+    }
+    if (names != null) {
+      return find(sequences, value)
+          .or(() -> find(objects, value))
+          .map(Template::nameLiteral)
+          .orElseGet(() -> respelled(new ValueForm.Name(names), constant));
+    }
+    return find(objects, type).flatMap(id -> label(id, value)).orElse(constant);
+  }
+
+  private Optional<String> label(String type, String name) {
+    return graph.details(type) instanceof TypeDetails details && details.labels() != null
+        ? details.labels().stream()
+            .filter(label -> label.name().equals(name))
+            .map(label -> Template.memberLiteral(type, label.id()))
+            .findAny()
+        : Optional.empty();
   }
 
   /** A constant that names what the source does not tie to an id, in the target's spelling. */
-  private String respelled(RegType type, String constant, boolean array) {
-    ValueForm name = new ValueForm.Name(type);
-    ValueForm form = array ? new ValueForm.Array(name) : name;
+  private String respelled(ValueForm form, String constant) {
     return naming.equals(Naming.SAME)
         ? constant
-        : Quote.literal(form.rewrite(value(constant), (unused, text) -> respelled(type, text)));
+        : Quote.literal(form.rewrite(value(constant), this::respelledName));
   }
 
-  private String respelled(RegType type, String text) {
+  private String respelledName(RegType type, String text) {
     if (type == RegType.REGNAMESPACE) {
       return text.matches(Place.WORD) ? Quote.name(naming.schema(Place.unquote(text))) : text;
     }
     return NAME.matcher(text)
-        .replaceAll(
-            name ->
-                Matcher.quoteReplacement(
-                    Quote.name(
-                        naming.schema(Place.unquote(name.group(1))),
-                        naming.name(Place.unquote(name.group(2))))));
+        .replaceAll(name -> Matcher.quoteReplacement(place(name).mapped(naming).sql()));
   }
 
-  private static String value(String constant) {
+  private static Place place(MatchResult name) {
+    return Place.unquote(name.group(1), name.group(2));
+  }
+
+  static String value(String constant) {
     return constant.substring(1, constant.length() - 1).replace("''", "'");
   }
 
@@ -180,21 +194,18 @@ public final class TemplateBinder {
         : "OPERATOR(" + Template.schemaOf(extension) + '.' + token.group("operator") + ')';
   }
 
-  private Optional<String> find(Map<Place, String> among, String qualified) {
+  private static Optional<String> find(Map<Place, String> among, String qualified) {
     Matcher name = NAME.matcher(qualified);
-    return name.matches() ? find(among, name.group(1), name.group(2)) : Optional.empty();
-  }
-
-  private Optional<String> find(Map<Place, String> among, String schema, String name) {
-    return Optional.ofNullable(among.get(new Place(Place.unquote(schema), Place.unquote(name))));
+    return name.matches() ? Optional.ofNullable(among.get(place(name))) : Optional.empty();
   }
 
   private String qualified(String first, String second) {
-    Optional<String> object = find(objects, first, second).or(() -> find(sequences, first, second));
-    if (object.isPresent()) {
-      return Template.name(object.get());
+    Place name = Place.unquote(first, second);
+    String object = objects.getOrDefault(name, sequences.get(name));
+    if (object != null) {
+      return Template.name(object);
     }
-    String extension = extensionSchemas.get(Place.unquote(first));
+    String extension = extensionSchemas.get(name.schema());
     if (extension != null) {
       return Template.schemaOf(extension) + '.' + second;
     }

@@ -13,6 +13,7 @@ import io.tailrace.postgres.description.SchemaDetails;
 import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.config.Naming;
+import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Column;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.ItemIds;
@@ -59,7 +60,7 @@ public final class TypeItems {
 
   static Item schema(Naming naming, String name) throws TableException {
     if (Naming.isReserved(naming.schema(name))) {
-      throw Draft.defect(
+      throw TableFailures.defect(
           "schema " + name,
           "its name on the target is reserved. Give it another with schema.mapping, then run"
               + " `tailrace resync` for its tables.");
@@ -79,18 +80,15 @@ public final class TypeItems {
 
   static void extension(Draft draft, ExtensionDetails extension) {
     String self = Template.bare(SELF);
-    String create =
-        "CREATE EXTENSION "
-            + self
-            + (extension.schema() == null ? "" : " SCHEMA " + Template.schemaOf(SELF));
-    boolean allowed = EXTENSIONS.contains(extension.name());
-    draft.main(
-        Item.in(extension.schema(), Kind.EXTENSION, "", "")
-            .named(extension.name(), "EXTENSION " + self)
-            .using(extension.uses())
-            .with(
-                Script.of(
-                    allowed ? create : "", allowed ? "DROP EXTENSION IF EXISTS " + self : "")));
+    String address = "EXTENSION " + self;
+    String schema = extension.schema() == null ? "" : " SCHEMA " + Template.schemaOf(SELF);
+    Script script =
+        EXTENSIONS.contains(extension.name())
+            ? Script.of("CREATE " + address + schema, "DROP EXTENSION IF EXISTS " + self)
+            : Script.of("", "");
+    Item item =
+        Item.in(extension.schema(), Kind.EXTENSION, "", "").named(extension.name(), address);
+    draft.main(item.using(extension.uses()).with(script), null);
   }
 
   static void collation(Draft draft, CollationDetails collation) {
@@ -98,12 +96,10 @@ public final class TypeItems {
     new TreeMap<>(collation.options())
         .forEach((key, value) -> options.add(Quote.name(key) + " = " + Quote.literal(value)));
     Script script =
-        Script.of("CREATE COLLATION " + NAME + options, "DROP COLLATION IF EXISTS " + NAME)
-            .unless(Probes.COLLATION);
-    draft.main(
-        Item.in(collation.schema(), Kind.COLLATION, "COLLATION", draft.name(collation.name()))
-            .with(script),
-        collation.comment());
+        Script.of("CREATE COLLATION " + NAME + options, "DROP COLLATION IF EXISTS " + NAME);
+    Item item =
+        Item.in(collation.schema(), Kind.COLLATION, "COLLATION", draft.name(collation.name()));
+    draft.main(item.with(script.unless(Probes.COLLATION)), collation.comment());
   }
 
   static void type(Draft draft, TypeDetails type) {
@@ -114,17 +110,14 @@ public final class TypeItems {
           type.labels().stream().map(it -> Column.label(it.id(), it.name())).toList();
       item = Item.in(type.schema(), Kind.ENUM, "TYPE", name).with(Members.of(labels));
     } else if (type.attributes() != null) {
-      item =
-          Item.in(type.schema(), Kind.COMPOSITE, "TYPE", name)
-              .with(shape(draft, type.attributes(), type.uses()));
+      Members attributes = shape(draft, type.attributes(), type.uses());
+      item = Item.in(type.schema(), Kind.COMPOSITE, "TYPE", name).with(attributes);
     } else if (type.domain() != null) {
-      item =
-          Item.in(type.schema(), Kind.DOMAIN, "DOMAIN", name)
-              .with(domain(draft, type, type.domain()));
+      Script script = domain(draft, type, type.domain());
+      item = Item.in(type.schema(), Kind.DOMAIN, "DOMAIN", name).with(script);
     } else {
-      item =
-          Item.in(type.schema(), Kind.RANGE, "TYPE", name)
-              .with(range(draft, type, requireNonNull(type.range())));
+      Script script = range(draft, type, requireNonNull(type.range()));
+      item = Item.in(type.schema(), Kind.RANGE, "TYPE", name).with(script);
     }
     draft.main(item, type.comment());
   }
@@ -132,42 +125,26 @@ public final class TypeItems {
   static Members shape(Draft draft, List<ColumnDetails> attributes, List<String> uses) {
     List<Column> columns = new ArrayList<>();
     for (ColumnDetails attribute : attributes) {
+      String type = draft.type(attribute.type(), uses);
+      String collation = draft.collation(attribute.collation());
       columns.add(
-          new Column(
-              attribute.number(),
-              draft.name(attribute.name()),
-              draft.type(attribute.type(), uses),
-              draft.collation(attribute.collation()),
-              "",
-              null));
-      draft.comment(
-          "comment " + attribute.number(),
-          "COLUMN "
-              + Template.name(draft.id())
-              + '.'
-              + Template.member(draft.id(), attribute.number()),
-          attribute.comment());
+          new Column(attribute.number(), draft.name(attribute.name()), type, collation, "", null));
+      draft.comment(attribute);
     }
     return Members.of(columns);
   }
 
   private static Script domain(Draft draft, TypeDetails type, TypeDetails.Domain domain) {
-    String id = draft.id();
-    String alter = "ALTER DOMAIN " + Template.name(id);
+    String alter = "ALTER DOMAIN " + Template.name(draft.id());
     Expression expression = domain.expression();
     if (expression != null && !draft.trusts(expression)) {
       draft.leaveOut("default", "", Draft.UNTRUSTED);
     } else if (expression != null) {
-      Script script =
-          Script.of(
-                  alter + " SET DEFAULT " + draft.bind(expression.sql(), expression.uses()),
-                  alter + " DROP DEFAULT")
-              .withDigest(expression.digest());
-      draft.add("default", Item.partOf(id, Kind.SETTING, script).using(expression.uses()));
+      draft.add("default", Kind.SETTING, draft.setDefault(alter, expression), expression.uses());
     }
     if (domain.notNull() && !draft.options().softDeletes()) {
-      Script script = Script.of(alter + " SET NOT NULL", alter + " DROP NOT NULL");
-      draft.add("not null", Item.partOf(id, Kind.SETTING, script).strictIf(true));
+      draft.addStrict(
+          "not null", Kind.SETTING, Script.of(alter, " SET NOT NULL", " DROP NOT NULL"));
     }
     return definition(
         "DOMAIN",
@@ -199,10 +176,8 @@ public final class TypeItems {
   }
 
   private static Script definition(String keyword, String as) {
-    return Script.of(
-            "CREATE " + keyword + ' ' + NAME + " AS " + as,
-            "DROP " + keyword + " IF EXISTS " + NAME)
-        .unless(Probes.TYPE);
+    String create = "CREATE " + keyword + ' ' + NAME + " AS " + as;
+    return Script.of(create, "DROP " + keyword + " IF EXISTS " + NAME).unless(Probes.TYPE);
   }
 
   /**
@@ -212,11 +187,8 @@ public final class TypeItems {
   private static String multirange(Draft draft, TypeDetails type, TypeDetails.Range range) {
     String schema = Objects.requireNonNullElse(range.multirangeSchema(), type.schema());
     String name = draft.name(range.multirange());
-    draft.put(
-        ItemIds.multirange(draft.id()),
-        Item.in(schema, Kind.MULTIRANGE, "TYPE", name)
-            .using(List.of(draft.id()))
-            .with(Script.of("", "")));
+    Item item = Item.in(schema, Kind.MULTIRANGE, "TYPE", name).using(List.of(draft.id()));
+    draft.items().put(ItemIds.multirange(draft.id()), item.with(Script.of("", "")));
     String home =
         range.multirangeSchema() == null ? Template.schemaOf(SELF) : Template.bare(schema);
     return home + '.' + Quote.name(name);
