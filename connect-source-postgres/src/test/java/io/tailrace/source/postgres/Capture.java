@@ -178,10 +178,10 @@ public final class Capture implements AutoCloseable {
   }
 
   /**
-   * Waits for a look at the catalog as it is now, and for the copies that are owed by then. Only a
-   * look finds a table that has become logged.
+   * Waits for a catalog snapshot as of now, and for the table snapshots that are pending by then.
+   * Only a catalog snapshot finds a table that has become logged.
    */
-  public Capture awaitLook() {
+  public Capture awaitCatalogSnapshot() {
     String probe = "probe" + NAMES.incrementAndGet();
     database.execute(
         "CREATE UNLOGGED TABLE %s (id int PRIMARY KEY); ALTER TABLE %<s SET LOGGED, OWNER TO %s"

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What decides whether a table is carried. See standing.sql.
+ * What decides whether a table is carried. See publication-status.sql.
  *
  * @param lineage the table and then its ancestors
  * @param need the replica identity that it must be given first, if any

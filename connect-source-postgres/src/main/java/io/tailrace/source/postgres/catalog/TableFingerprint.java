@@ -77,7 +77,7 @@ public record TableFingerprint(
   /** A table's file, and the oid of its TOAST table or 0. */
   public record Storage(long file, long toast) {}
 
-  /** Text in another form gives a shape that equals no table's. */
+  /** Text in another form gives a fingerprint that equals no table's. */
   public static TableFingerprint parse(String text) {
     Matcher parts = TEXT.matcher(text);
     if (!parts.matches()) {
@@ -149,7 +149,7 @@ public record TableFingerprint(
     return traces == null || traces.entry.equals(digest);
   }
 
-  /** This shape, had the table been in other files. */
+  /** This fingerprint, had the table been in other files. */
   public TableFingerprint storedIn(Storage storage) {
     return new TableFingerprint(
         scope,
@@ -187,15 +187,17 @@ public record TableFingerprint(
   }
 
   /**
-   * Why rows that were written at some time between this shape and a later one might not fit this
-   * one. A column may have allowed NULL for a while, for instance.
+   * Why rows that were written at some time between this fingerprint and a later one might not fit
+   * this one. A column may have allowed NULL for a while, for instance.
    */
   public Optional<String> doubt(TableFingerprint now) {
     return drift(now, true)
         .or(() -> stamp.equals(now.stamp) ? Optional.empty() : Optional.of("a column was altered"));
   }
 
-  /** Why rows that had this shape cannot be trusted under a later one that nobody announced. */
+  /**
+   * Why rows that had this fingerprint cannot be trusted under a later one that nobody announced.
+   */
   public Optional<String> drift(TableFingerprint now, boolean byRules) {
     if (!hasScopeOf(now)) {
       return Optional.of("the publication, or the choice of its columns, has changed");

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A PostgreSQL source's configuration, read.
  *
- * @param snapshotsAtFirst whether a first start copies the tables, and so needs no earlier history
+ * @param snapshotsAtFirst whether a first start takes a snapshot, and so needs no earlier history
  */
 public record PostgresSettings(
     ConnectionUrl url, CatalogSettings catalog, boolean snapshotsAtFirst) {

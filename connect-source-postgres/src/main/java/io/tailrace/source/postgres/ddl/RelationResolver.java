@@ -40,7 +40,7 @@ final class RelationResolver {
   private final SchemaCache cache;
   private final Map<List<Long>, String> typeNames = new HashMap<>();
 
-  /** For each table, the columns that it was last copied again for. */
+  /** For each table, the columns that its last re-snapshot was for. */
   private final Map<String, UnknownColumns> lastUnknown = new HashMap<>();
 
   /**
@@ -124,7 +124,7 @@ final class RelationResolver {
   /**
    * A message has no column ids, and an excluded column may have had a name that no catalog showed.
    * So only a name that another column has now is safe. Any other column has changed since these
-   * rows, and so the copy that is asked for replaces them.
+   * rows, and so the re-snapshot that is asked for replaces them.
    */
   private List<String> doubtful(StreamRelation relation) throws SQLException {
     String id = Long.toString(relation.oid());

@@ -21,7 +21,7 @@ import java.util.Optional;
 /**
  * Without event triggers, checks the catalog before rows pass that the target might refuse: rows
  * with a new enum label, say, or a NULL in a column that has just come to allow it. The catalog may
- * be ahead of the stream, so any difference means a copy.
+ * be ahead of the stream, so any difference means a re-snapshot.
  */
 final class SchemaDriftCheck {
   private static final String TYPES_DIGEST =

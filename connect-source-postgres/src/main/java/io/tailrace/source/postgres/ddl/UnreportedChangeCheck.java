@@ -18,8 +18,8 @@ import java.util.regex.Pattern;
 
 /**
  * With event triggers, checks the catalog whenever the stream announces a table, for what no event
- * reports: a change to the publication, or a rewrite that skipped the triggers. A look would find
- * both, but only after rows have passed that the target might refuse.
+ * reports: a change to the publication, or a rewrite that skipped the triggers. A catalog snapshot
+ * would find both, but only after rows have passed that the target might refuse.
  */
 final class UnreportedChangeCheck {
   private static final String RECHECK = SqlFiles.read(UnreportedChangeCheck.class, "recheck");
@@ -69,7 +69,7 @@ final class UnreportedChangeCheck {
     }
   }
 
-  /** The catalog may be ahead of the stream. But any change to the publication costs a copy. */
+  /** The catalog may be ahead of the stream, but any change to the publication counts. */
   private Optional<String> drift(TableFingerprint was, Reading now) {
     if (now.status().entry(publication).filter(e -> !was.hasEntry(e.digest())).isPresent()) {
       return Optional.of("the publication has changed");

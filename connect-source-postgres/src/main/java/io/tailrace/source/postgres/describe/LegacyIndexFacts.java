@@ -6,8 +6,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Triggers before version 3 put an index's options and traits in front of its trees. Their events
- * may still be unread, and they serve on where the connector may not upgrade them.
+ * The triggers of release 0.1.0 put an index's options and traits in front of its trees. Their
+ * events may still be unread, and they serve on where the connector may not upgrade them.
  */
 final class LegacyIndexFacts {
   /** The access method, the options, the other traits with an exclusion's operators, the trees. */

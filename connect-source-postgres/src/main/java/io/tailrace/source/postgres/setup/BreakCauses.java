@@ -5,7 +5,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Why selected tables cannot be mirrored, as one look found it. A table's first cause counts. */
+/** Why selected tables cannot be mirrored, as of one catalog snapshot. The first cause counts. */
 public final class BreakCauses {
   private final Map<String, String> ofTables = new HashMap<>();
   private final Map<String, String> ofSnapshots = new HashMap<>();

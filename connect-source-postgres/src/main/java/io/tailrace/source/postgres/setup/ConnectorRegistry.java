@@ -14,7 +14,8 @@ import java.util.regex.Pattern;
 
 /**
  * A connector's row in tailrace.source_connectors: what the triggers publish for it, and its
- * ledger. That is a view (see install-register.sql), or until an upgrade the table of version 1.
+ * checkpoint. That is a view (see install-register.sql), or until an upgrade the table of version
+ * 1.
  */
 public final class ConnectorRegistry {
   private static final int ATTEMPTS = 5;
@@ -102,7 +103,7 @@ public final class ConnectorRegistry {
         : List.of();
   }
 
-  /** An offset only ever moves the ledger forward, since an abandoned task may bring an old one. */
+  /** An offset only moves the checkpoint forward, since an abandoned task may bring an old one. */
   public static void record(Connection connection, String slot, SlotCheckpoint checkpoint)
       throws SQLException {
     run(

@@ -5,7 +5,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Logs each warning once, however often a task looks at the catalog or reconnects. */
+/** Logs each warning once, however often a task reads the catalog or reconnects. */
 public final class WarningLog {
   private static final Logger LOG = LoggerFactory.getLogger(WarningLog.class);
 

@@ -42,7 +42,7 @@ record LockedTable(String name, Map<Integer, String> columns) {
             .orElseThrow(
                 () -> new SnapshotAbortedException(TableScan.CHANGED + ": the table is gone"));
     try {
-      // Unlike LOCK TABLE, this needs no more rights than the copy itself.
+      // Unlike LOCK TABLE, this needs no more rights than the scan itself.
       InlinedFunctions.plan(connection, name, true);
     } catch (SQLException e) {
       throw SqlStates.is(e, "42P01", "3F000") ? moved(table) : e;

@@ -44,7 +44,7 @@ public final class RestoreDetector {
   }
 
   /**
-   * For a stream whose units go on after {@code from}.
+   * For a stream whose transactions go on after {@code from}.
    *
    * @param released how far the slot has let go. The server was told so, and thus had got there
    */
@@ -69,7 +69,7 @@ public final class RestoreDetector {
     return start;
   }
 
-  /** The position after which units go on. */
+  /** The position after which transactions go on. */
   public Position end() {
     return end;
   }

@@ -19,9 +19,9 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the stream's transactions into units. */
+/** Passes the stream's transactions to the feed. */
 public final class TransactionReader {
-  /** How long a busy stream is read before its frame leaves and copies have their turn. */
+  /** How long a busy stream is read before its frame leaves and snapshots have their turn. */
   private static final long TURN = Duration.ofMillis(10).toNanos();
 
   /** A stream with fewer messages than one in this time has no backlog, so nothing should wait. */
@@ -147,7 +147,7 @@ public final class TransactionReader {
         }
       } catch (BrokenTableException e) {
         feed.unreadable(layout.table(), layout.label(), e.getMessage());
-        // In Debezium's format a copy removes no row, so a key that has gone must still be told.
+        // In Debezium's format a snapshot removes no row, so a key that has gone needs its delete.
         Optional.ofNullable(old)
             .flatMap(before -> table.key(rows, before))
             .filter(key -> row == null || !table.key(rows, row).equals(Optional.of(key)))

@@ -26,7 +26,7 @@ SELECT w.id, CASE c.relkind WHEN 'p' THEN 'partitioned' ELSE 'table' END, c.tabl
     'stamp', (SELECT string_agg(xmin::text, ' ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0
               AND (w.pieces IS NULL OR 'a' || attnum = ANY (w.pieces))),
     'standing', (
-      ${standing}))
+      ${publication-status}))
 FROM wanted w JOIN pg_class c ON w.prefix = '' AND c.oid = w.oid AND c.relkind IN ('r', 'p', 'f'),
   LATERAL (SELECT ARRAY(SELECT inhparent::text FROM pg_inherits WHERE inhrelid = c.oid ORDER BY inhseqno) AS parents,
     ARRAY(

@@ -1,4 +1,4 @@
--- The facts about the objects with the ids in the parameter, as the record Facts reads them, each
+-- The facts about the objects with the ids in the parameter, as ObjectFacts reads them, each
 -- with the ids to ask for next. The event trigger and the connector run this same query.
 -- An id may go on with pieces, as in 16400/a3/c16410: of its columns, labels and parts, only these
 -- are then described. See install-edits.sql.

@@ -13,7 +13,7 @@ objects(class, oid, namespace, name, kind, more) AS (
     END,
     CASE WHEN c.relkind IN ('r', 'f') THEN json_build_object(
       'status', (
-        ${standing}),
+        ${publication-status}),
       'owner', pg_get_userbyid(c.relowner), 'owned', pg_has_role(c.relowner, 'USAGE'),
       'readable', has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(c.relnamespace, 'USAGE'),
       'guarded', row_security_active(c.oid),

@@ -4,5 +4,5 @@ SELECT json_build_object(
   'storage', json_build_object('file', c.relfilenode, 'toast', c.reltoastrelid),
   'stamp', (SELECT coalesce(string_agg(xmin::text, ' ' ORDER BY attnum), '') FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0),
   'status', (
-    ${../catalog/standing}))
+    ${../catalog/publication-status}))
 FROM pg_class c WHERE c.oid = ?::oid

@@ -1,4 +1,4 @@
--- The functions and types with the names in the parameter, as the record Callees.Named reads them.
+-- The functions and types with the names in the parameter, as CalleeFinder.Named reads them.
 -- A member stands for its extension. It locks nothing.
 WITH wanted AS (SELECT ?::name[] AS names),
 objects(id, class, oid, namespace, name) AS (

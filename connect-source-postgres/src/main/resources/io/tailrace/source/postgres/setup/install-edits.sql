@@ -27,11 +27,11 @@ END $$;
 
 -- Describing a large object whole after each of many commands would be quadratic. So a session keeps
 -- the versions that it last described in a setting, which a rollback takes back with the messages,
--- and then describes only the pieces that differ. The result is read by the class Edits; null means
+-- and then describes only the pieces that differ. The result is read by FactsPatcher; null means
 -- that the object is described whole and need not be kept.
 --
 -- The caller can change the setting. That misleads no connector, which finds what it has kept by the
--- digest of the versions. One that has restarted has kept nothing, and must copy the table: so only
+-- digest of the versions. One that has restarted has kept nothing, and must snapshot the table: so only
 -- a long and quick run of commands is described in this way, and a new stream ends the run.
 CREATE OR REPLACE FUNCTION tailrace.source_edit(id text, ended boolean) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE

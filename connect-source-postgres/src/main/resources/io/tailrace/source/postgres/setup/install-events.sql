@@ -57,7 +57,7 @@ BEGIN
       JOIN pg_publication_rel r ON r.prpubid = s.pnpubid JOIN pg_class c ON c.oid = r.prrelid
     WHERE d.classid = 'pg_publication_namespace'::regclass AND r.prqual IS NOT NULL AND c.relnamespace = s.pnnspid);
   -- A REVOKE names no object, but has just written its functions' rows. The bound keeps a long run
-  -- of them linear, and the connector's next look finds the rest.
+  -- of them linear, and the connector's watcher finds the rest.
   IF tag = 'REVOKE' AND EXISTS (
       SELECT FROM pg_event_trigger_ddl_commands() WHERE object_type IN ('FUNCTION', 'PROCEDURE', 'ROUTINE')) THEN
     ids := ARRAY(
@@ -92,7 +92,7 @@ BEGIN
       AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisreplident));
 END $$;
 
--- Writes one event, as the record Event reads it. It never raises an error: it reports a doubt.
+-- Writes one event, as DdlEvent reads it. It never raises an error: it reports a doubt.
 -- The settings pin the text of definitions and values, and keep every lookup on an index.
 CREATE OR REPLACE FUNCTION tailrace.source_event() RETURNS event_trigger
 LANGUAGE plpgsql SECURITY DEFINER
@@ -171,7 +171,7 @@ BEGIN
             json_array_elements_text(edit -> 'pieces') piece
           WHERE piece ~ '^[cdgp]?[0-9]' EXCEPT SELECT unnest(changed));
         -- Rows may follow at once that need all that a table uses, or a type that is in use. For
-        -- other objects that would make a chain quadratic, and the connector's next look finds it.
+        -- other objects that would make a chain quadratic, and the connector's watcher finds it.
         deep := EXISTS (
           SELECT FROM unnest(changed) id, CAST(substring(id FROM '[0-9]+') AS oid) number
           WHERE id ~ '^[0-9]' AND EXISTS (SELECT FROM pg_class WHERE oid = number AND relkind IN ('r', 'p'))

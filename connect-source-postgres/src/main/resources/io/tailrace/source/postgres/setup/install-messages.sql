@@ -49,7 +49,7 @@ BEGIN
   RETURN substr(tailrace.source_unseal((SELECT secret FROM tailrace.source_secret)), 5);
 END $$;
 
--- Sends an event with its transaction, as the class Messages reads it. Other decoders of the WAL
+-- Sends an event with its transaction, as SignedMessageReader reads it. Other decoders of the WAL
 -- get it too, so it goes as ASCII, in pieces that fit a Kafka record.
 CREATE OR REPLACE FUNCTION tailrace.source_send(event json) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE

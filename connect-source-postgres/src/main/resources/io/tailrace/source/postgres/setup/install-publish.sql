@@ -18,7 +18,7 @@ BEGIN
 END $$;
 
 -- Keeps a publication from refusing a table's updates. If another transaction holds the list of its
--- tables, the last resort is to mute it, which needs no lock: the connector then copies every table.
+-- tables, the last resort is to mute it, which needs no lock: the connector then snapshots every table.
 CREATE OR REPLACE FUNCTION tailrace.source_withdraw(target regclass, publication name, instead text) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE

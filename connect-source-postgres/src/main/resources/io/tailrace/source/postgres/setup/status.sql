@@ -1,4 +1,4 @@
--- What the connector with a slot and a publication has of the triggers, as Installation.Status reads
+-- What the connector with a slot and a publication has of the triggers, as TriggerInstaller.Status reads
 -- it. It reads only the catalog: until the triggers exist, the schema's objects may be anyone's.
 WITH triggers AS (
   SELECT evtname, evtenabled, obj_description(oid, 'pg_event_trigger') AS note FROM pg_event_trigger

@@ -57,7 +57,7 @@ class DdlEventHandlerTest {
                 .formatted(i),
             commands.get(i).formatted("t" + i));
       }
-      capture.awaitLook();
+      capture.awaitCatalogSnapshot();
       assertThat(
               capture.copies().stream()
                   .map(name -> commands.get(Integer.parseInt(name.substring(1)))))
@@ -74,7 +74,7 @@ class DdlEventHandlerTest {
           "INSERT INTO t VALUES (1); ALTER TABLE t ADD a int DEFAULT 7; INSERT INTO t VALUES (2)",
           "INSERT INTO gone VALUES (1); DROP TABLE gone",
           "ALTER TABLE t RENAME TO u; ALTER TABLE u ALTER a TYPE bigint; INSERT INTO u VALUES (3)");
-      capture.start().awaitLook();
+      capture.start().awaitCatalogSnapshot();
       assertThat(capture.story())
           .containsSubsequence(
               "insert t 1",
@@ -93,11 +93,11 @@ class DdlEventHandlerTest {
     database.execute(
         "CREATE TABLE p (id serial) PARTITION BY LIST (id); CREATE TABLE t (id int PRIMARY KEY)");
     try (Capture capture = new Capture(database)) {
-      capture.start().awaitLook().close();
+      capture.start().awaitCatalogSnapshot().close();
       database.execute(
           "ALTER SEQUENCE p_id_seq RENAME TO counter", "ALTER INDEX t_pkey RENAME TO p_id_seq");
       int before = capture.text().length();
-      capture.start().awaitLook();
+      capture.start().awaitCatalogSnapshot();
       String log = capture.text().substring(before);
       assertThat(log.indexOf("counter")).isBetween(0, log.indexOf("p_id_seq"));
     }
@@ -130,7 +130,7 @@ class DdlEventHandlerTest {
       Queries.execute(first, "CREATE INDEX a ON t (a)");
       database.execute("CREATE INDEX b ON t (b)");
       first.commit();
-      capture.awaitLook();
+      capture.awaitCatalogSnapshot();
       assertThat(capture.table("t").parts()).hasSize(3);
       assertThat(capture.described(IndexDetails.class))
           .extracting(IndexDetails::name)

@@ -117,7 +117,12 @@ class DriftTest {
     try (Capture capture = capture(triggers)) {
       capture.start().await("copy t").close();
       database.execute("UPDATE t SET n = 1");
-      capture.editFinished(withoutTraces).start().await("update t 1|1").awaitLook().close();
+      capture
+          .editFinished(withoutTraces)
+          .start()
+          .await("update t 1|1")
+          .awaitCatalogSnapshot()
+          .close();
       assertThat(capture.copies()).isEmpty();
 
       database.execute(
@@ -171,7 +176,7 @@ class DriftTest {
             "CREATE TABLE t%d (id int PRIMARY KEY, n int); INSERT INTO t%<d VALUES (1, 1)"
                 .formatted(i));
       }
-      capture.awaitLook().close();
+      capture.awaitCatalogSnapshot().close();
       for (int i = 0; i < histories.size(); i++) {
         database.execute(
             histories
@@ -181,7 +186,7 @@ class DriftTest {
                 .replace("]", ";RESET event_triggers")
                 .split(";", -1));
       }
-      capture.start().awaitLook();
+      capture.start().awaitCatalogSnapshot();
       assertThat(
               capture.copies().stream()
                   .map(name -> histories.get(Integer.parseInt(name.substring(1)))))
@@ -198,13 +203,13 @@ class DriftTest {
         "CREATE TYPE told AS ENUM ('a', 'b'); CREATE TABLE replayed (v told PRIMARY KEY)",
         "CREATE TYPE untold AS ENUM ('a', 'b'); CREATE TABLE copied (v untold PRIMARY KEY)");
     try (Capture capture = capture(true)) {
-      capture.start().await("copy replayed", "copy copied").awaitLook().close();
+      capture.start().await("copy replayed", "copy copied").awaitCatalogSnapshot().close();
       database.execute(
           swap.formatted("told"),
           "SET event_triggers = off",
           swap.formatted("untold"),
           "INSERT INTO replayed VALUES ('a'); INSERT INTO copied VALUES ('a')");
-      capture.start().awaitLook();
+      capture.start().awaitCatalogSnapshot();
       assertThat(capture.copies()).containsExactly("copied");
     }
   }

@@ -31,7 +31,7 @@ class ExcludedDefinitionsTest {
       capture.start();
       database.execute(
           "CREATE TABLE v2 PARTITION OF vault FOR VALUES IN ('hush6') PARTITION BY LIST (id)");
-      capture.awaitLook();
+      capture.awaitCatalogSnapshot();
 
       assertThat(capture.text()).contains("4711").doesNotContain("hush", "vault");
     }

@@ -32,7 +32,7 @@ class ReplicaIdentitiesTest {
           "CREATE TABLE theirs (id int); ALTER TABLE theirs REPLICA IDENTITY FULL",
           "CREATE TABLE filtered (id int, n int); CREATE TABLE leaving (n int)",
           "CREATE TABLE p (id int) PARTITION BY LIST (id); CREATE TABLE leaf PARTITION OF p DEFAULT");
-      capture.awaitLook();
+      capture.awaitCatalogSnapshot();
       assertThat(full()).containsExactly("filtered", "keyed", "leaf", "leaving", "theirs");
       asRole(
           "CREATE PUBLICATION other FOR TABLE filtered WHERE (n > 0)",
@@ -40,7 +40,7 @@ class ReplicaIdentitiesTest {
           "ALTER TABLE filtered ADD PRIMARY KEY (id); ALTER TABLE p ADD PRIMARY KEY (id)",
           "UPDATE filtered SET n = 1");
       capture.until("taken back", () -> full().equals(List.of("filtered", "leaving", "theirs")));
-      capture.awaitLook();
+      capture.awaitCatalogSnapshot();
       asRole(
           "UPDATE keyed SET n = 2",
           "DROP PUBLICATION other",

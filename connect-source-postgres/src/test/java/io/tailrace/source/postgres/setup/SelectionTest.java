@@ -68,7 +68,7 @@ class SelectionTest {
       database.execute(
           "INSERT INTO t (id, name) VALUES (2, 'b')",
           "ALTER TABLE t ADD secret2 text DEFAULT 'hush', ADD n int DEFAULT 5");
-      capture.await("insert t 2|b").awaitLook();
+      capture.await("insert t 2|b").awaitCatalogSnapshot();
       database.execute("UPDATE t SET secret = 'hush!' WHERE id = 1");
       capture.await("update t 1|a|5");
       assertThat(capture.columns("t")).containsExactly("id", "name", "n");
@@ -167,7 +167,7 @@ class SelectionTest {
       capture.start();
       database.execute(
           "CREATE TABLE t (id int PRIMARY KEY); ALTER TABLE t ADD n int; INSERT INTO t VALUES (1, 2)");
-      capture.await("create t", "insert t 1|2").awaitLook();
+      capture.await("create t", "insert t 1|2").awaitCatalogSnapshot();
       assertThat(capture.copies()).isEmpty();
       assertThat(capture.text()).doesNotContain("source_connectors", "source_secret");
     }
@@ -188,7 +188,7 @@ class SelectionTest {
       database.query(
           "SELECT pg_terminate_backend(active_pid) FROM pg_replication_slots WHERE slot_name = ?",
           capture.slot());
-      capture.awaitLook();
+      capture.awaitCatalogSnapshot();
       assertThat(logged.lines("Not carried"))
           .singleElement()
           .asString()

@@ -52,11 +52,11 @@ class TriggerInstallerTest {
       capture.start().await("copy t");
       database.execute(
           "TRUNCATE t; CREATE INDEX ON t (n); INSERT INTO t VALUES (1, 1)", "VACUUM FULL t");
-      capture.await("insert t 1|1").awaitLook();
+      capture.await("insert t 1|1").awaitCatalogSnapshot();
       assertThat(capture.copies()).containsExactly("t");
 
       database.execute(loosen.formatted(2));
-      capture.await("row t 2|0").awaitLook().close();
+      capture.await("row t 2|0").awaitCatalogSnapshot().close();
       assertThat(capture.story()).noneMatch(line -> line.startsWith("insert t 2"));
       database.execute(loosen.formatted(3));
       capture.start().await("row t 3|0");
@@ -161,9 +161,9 @@ class TriggerInstallerTest {
       capture.start().await("copy t");
       database.execute(
           "ALTER EVENT TRIGGER tailrace_ddl_command_end DISABLE; ALTER TABLE t ADD a int DEFAULT 2");
-      capture.await("row t 1|2").awaitLook();
+      capture.await("row t 1|2").awaitCatalogSnapshot();
       database.execute(TriggerInstaller.removalScript() + "ALTER TABLE t ADD b int DEFAULT 3");
-      capture.await("row t 1|2|3").awaitLook();
+      capture.await("row t 1|2|3").awaitCatalogSnapshot();
       database.execute(CREATE.formatted("u"));
       capture.await("create u");
     }

@@ -10,8 +10,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The types that tables have had while they owed a copy. A copy goes through its table's shapes
- * later than the stream does, and cannot once the type of one of their columns has been dropped.
+ * The types that tables have had while their snapshots were pending. A backfill goes through its
+ * table's definitions later than the stream does, and cannot once the type of one of their columns
+ * has been dropped.
  */
 public final class FormerTypeIndex {
   private final Map<String, Set<String>> byTable = new HashMap<>();
@@ -24,7 +25,7 @@ public final class FormerTypeIndex {
     }
   }
 
-  /** The tables whose copies may need one of these objects. */
+  /** The tables whose backfills may need one of these objects. */
   public List<String> usersOf(List<String> dropped, Feed feed) {
     byTable.keySet().retainAll(feed.pendingTables());
     return byTable.entrySet().stream()

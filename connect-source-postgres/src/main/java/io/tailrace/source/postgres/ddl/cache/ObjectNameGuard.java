@@ -26,13 +26,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A value of {@code regclass} or its kin travels as a name, which the sink looks up among the
- * descriptions before it. So a table of such values is copied again wherever the two may be out of
- * step: when a name that its rows hold changes during their copy or their transaction, and when
- * only a look finds that any name has changed.
+ * descriptions before it. So a table of such values gets a re-snapshot wherever the two may be out
+ * of step: when a name that its rows hold changes during their snapshot or their transaction, and
+ * when only a catalog snapshot finds that any name has changed.
  */
 public final class ObjectNameGuard {
 
-  /** The note with the end of the last unit that changed a name. */
+  /** The note with the end of the last transaction that changed a name. */
   private static final String RENAMED = "renamed";
 
   private static final String REASON = "its values name objects, and names have changed";
@@ -42,19 +42,22 @@ public final class ObjectNameGuard {
   /** By id, as of the stream's position. */
   private final Map<String, ObjectName> names = new HashMap<>();
 
-  /** By table that owes a copy: the names in the rows that were read or held back for it. */
+  /** By pending table: the names in the rows that were read or buffered for it. */
   private final Map<String, NameFilter> mentioned = new ConcurrentHashMap<>();
 
-  /** By table that owes a copy: the hashes of the names that have changed meanwhile. */
+  /** By pending table: the hashes of the names that have changed meanwhile. */
   private final Map<String, BitSet> changed = new HashMap<>();
 
-  /** By the hash of a name: the end of the last unit that changed it. */
+  /** By the hash of a name: the end of the last transaction that changed it. */
   private final Map<Integer, Position> changedAt = new HashMap<>();
 
-  /** The hashes of the names that the open unit has changed. Its own rows are in step with them. */
+  /**
+   * The hashes of the names that the open transaction has changed. Its own rows are in step with
+   * them.
+   */
   private final BitSet changedByTransaction = new BitSet();
 
-  /** The tables that the open unit has voided by its rows. */
+  /** The tables that the open transaction has invalidated by its rows. */
   private final Set<String> overtaken = new HashSet<>();
 
   private final NameVersionCheck versions = new NameVersionCheck();
@@ -79,7 +82,7 @@ public final class ObjectNameGuard {
     }
   }
 
-  /** A copy can outlast a connection, but what is known of its rows does not. */
+  /** A snapshot can outlast a connection, but what is known of its rows does not. */
   public void start(Feed feed) {
     if (resumed) {
       resumed = false;
@@ -100,7 +103,7 @@ public final class ObjectNameGuard {
     changedByTransaction.clear();
   }
 
-  /** From any thread: takes note of whole lines that a copy has read. */
+  /** From any thread: takes note of whole lines that a snapshot has read. */
   public void observeSnapshotRows(Layout layout, String lines) {
     if (cache.mayName(Set.of(layout.table()))) {
       int[] fields = NameFilter.fieldsOf(layout);
@@ -146,7 +149,7 @@ public final class ObjectNameGuard {
   }
 
   /**
-   * In a unit: the names that a command has left, and the ids that it has dropped.
+   * In a transaction: the names that a command has left, and the ids that it has dropped.
    *
    * @param unknown it may have changed names that had already gone when the catalog was opened
    */
@@ -238,7 +241,7 @@ public final class ObjectNameGuard {
         .forEach(table -> changed.computeIfAbsent(table, absent -> new BitSet()).or(hashes));
   }
 
-  /** Between units, and so before a copy can end: voids those that hold a name that has changed. */
+  /** Between transactions, so before a snapshot can end: aborts those that hold a changed name. */
   public void settle(Feed feed) {
     mentioned.keySet().retainAll(feed.pendingTables());
     changed.keySet().retainAll(feed.pendingTables());

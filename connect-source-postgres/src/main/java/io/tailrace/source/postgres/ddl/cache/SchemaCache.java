@@ -91,7 +91,7 @@ public final class SchemaCache {
     }
   }
 
-  /** The shape that a table's rows are taken to have at the stream's position. */
+  /** The fingerprint that a table's rows are taken to have at the stream's position. */
   public Optional<TableFingerprint> fingerprint(Feed feed, String id) {
     return feed.fingerprint(id)
         .map(TableFingerprint::parse)

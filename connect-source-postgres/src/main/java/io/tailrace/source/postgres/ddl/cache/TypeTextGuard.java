@@ -16,8 +16,8 @@ import java.util.TreeMap;
 /**
  * Renaming an enum's label, or adding or dropping an attribute, waits for no writer. The rows of a
  * transaction that such a command overtook come after it in the stream, but in the text that they
- * had before it. The target would refuse or misread them, so their tables are copied. So are those
- * of a type that changed without an event, at a place in the stream that nobody knows.
+ * had before it. The target would refuse or misread them, so their tables get a re-snapshot. So do
+ * those of a type that changed without an event, at a place in the stream that nobody knows.
  */
 public final class TypeTextGuard {
   /** The offset's note that holds {@link #changedAt}, since such a writer may outlast the task. */
@@ -28,13 +28,13 @@ public final class TypeTextGuard {
 
   private final SchemaCache cache;
 
-  /** For each type that no event has changed since a look, its digest in that look. */
+  /** For each type that no event has changed since a catalog snapshot, its digest in that one. */
   private final Map<String, String> digests = new TreeMap<>();
 
-  /** For each type, the end of the last unit that changed the text of its values. */
+  /** For each type, the end of the last transaction that changed the text of its values. */
   private final Map<String, Position> changedAt = new TreeMap<>();
 
-  /** The tables whose rows in the open unit would have such a text. */
+  /** The tables whose rows in the open transaction would have such a text. */
   private final Set<String> overtaken = new HashSet<>();
 
   private Position end = Position.address(0);
@@ -87,7 +87,7 @@ public final class TypeTextGuard {
         && cache.mayBeUsed(id);
   }
 
-  /** With event triggers, before a look is applied. */
+  /** With event triggers, before a catalog snapshot is applied. */
   public void compare(CatalogSnapshot snapshot, Feed feed) {
     Map<String, String> now = new TreeMap<>(snapshot.descriptions().index().textDigests());
     now.keySet().removeIf(type -> cache.isNewerThan(snapshot, type));
@@ -104,7 +104,7 @@ public final class TypeTextGuard {
     }
   }
 
-  /** Before the open unit's first change to a table. */
+  /** Before the open transaction's first change to a table. */
   public void relation(String table, Feed feed) {
     if (overtaken.remove(table)) {
       cache.invalidate(feed, table, "a type that it uses was altered while a transaction wrote it");

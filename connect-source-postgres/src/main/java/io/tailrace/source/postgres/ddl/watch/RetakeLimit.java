@@ -6,8 +6,8 @@ import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Has a look taken again if its texts may have names from after its snapshot: see {@code
- * ConcurrentRenameCheck}. That is only needed without event triggers, which tell the target of
+ * Has a catalog snapshot taken again if its texts may have later names: see {@link
+ * DescriptionReader#aheadOf}. That is only needed without event triggers, which tell the target of
  * those names first. A part cannot be left out instead, since it may give up a name or restrict a
  * table's rows.
  */
@@ -17,7 +17,7 @@ public final class RetakeLimit {
 
   private final AtomicInteger inARow = new AtomicInteger();
 
-  /** Throws a transient failure to ask for another look. */
+  /** Throws a transient failure to ask for another one. */
   public void check(CatalogSnapshot snapshot, Connection inSnapshot) throws SQLException {
     if (!DescriptionReader.aheadOf(snapshot.descriptions(), inSnapshot).isEmpty()
         && inARow.incrementAndGet() <= MOST_IN_A_ROW) {

@@ -1,4 +1,4 @@
--- The objects of kinds that are never carried, as the record Remainder.Found reads them. The tables
+-- The objects of kinds that are never carried, as UncarriedFinder.Found reads them. The tables
 -- that the inventory has are not among them. It locks nothing.
 WITH objects(class, oid, kind, namespace, name, relation) AS (
   SELECT tableoid, oid, 'aggregate', pronamespace, proname::text, NULL::oid FROM pg_proc WHERE oid >= 16384 AND prokind = 'a'

@@ -111,11 +111,14 @@ class FactsPatcherTest {
         Connection session = database.connect()) {
       capture.start().await("copy t");
       run(session, "ALTER TABLE t ADD a int");
-      capture.until("a arrives", () -> capture.columns("t").contains("a")).awaitLook().close();
+      capture
+          .until("a arrives", () -> capture.columns("t").contains("a"))
+          .awaitCatalogSnapshot()
+          .close();
       awaitIdleSlot(capture);
       Queries.execute(session, "ALTER TABLE t ADD b int; ALTER TABLE t ALTER b TYPE bigint");
 
-      capture.start().awaitLook();
+      capture.start().awaitCatalogSnapshot();
 
       assertThat(capture.copies()).isEmpty();
       assertThat(capture.columns("t")).endsWith("a", "b");

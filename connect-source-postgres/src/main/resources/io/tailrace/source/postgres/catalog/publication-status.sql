@@ -1,4 +1,4 @@
--- What decides whether the table c is carried, as the record Standing reads it. It locks nothing.
+-- What decides whether the table c is carried, as PublicationStatus reads it. It locks nothing.
 WITH lineage AS (
   ${lineage})
 SELECT json_build_object(
