@@ -8,7 +8,6 @@ import io.tailrace.postgres.description.Uncarried;
 import io.tailrace.source.postgres.catalog.CatalogObject;
 import io.tailrace.source.postgres.catalog.TableFingerprint;
 import io.tailrace.source.postgres.config.CatalogSettings;
-import io.tailrace.source.postgres.ddl.cache.SchemaCache;
 import io.tailrace.source.postgres.ddl.watch.CatalogSnapshot;
 import io.tailrace.source.postgres.describe.TableOutline;
 import io.tailrace.source.postgres.setup.DatabaseSetup;

@@ -8,8 +8,6 @@ import io.tailrace.core.selection.Selection;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.postgres.catalog.StreamRelation;
 import io.tailrace.source.postgres.catalog.TableFingerprint;
-import io.tailrace.source.postgres.ddl.cache.ObjectNameGuard;
-import io.tailrace.source.postgres.ddl.cache.SchemaCache;
 import io.tailrace.source.postgres.describe.TableOutline;
 import io.tailrace.source.postgres.encoding.StrayBytes;
 import io.tailrace.source.postgres.jdbc.DecodingQueries;

@@ -5,7 +5,6 @@ import io.tailrace.core.source.api.Feed;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.catalog.XidSnapshot;
-import io.tailrace.source.postgres.ddl.cache.SchemaCache;
 import io.tailrace.source.postgres.ddl.watch.CatalogSnapshotQueue;
 import io.tailrace.source.postgres.ddl.watch.CatalogWatcher;
 import io.tailrace.source.postgres.describe.DescriptionReader;

@@ -3,8 +3,6 @@ package io.tailrace.source.postgres.ddl;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
 import io.tailrace.postgres.Queries;
-import io.tailrace.source.postgres.ddl.cache.ObjectNameGuard;
-import io.tailrace.source.postgres.ddl.cache.SchemaCache;
 import io.tailrace.source.postgres.ddl.watch.CatalogSnapshot;
 import io.tailrace.source.postgres.ddl.watch.CatalogSnapshotQueue;
 import io.tailrace.source.postgres.ddl.watch.CatalogWatcher;

@@ -5,7 +5,6 @@ import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.postgres.catalog.PublicationStatus;
 import io.tailrace.source.postgres.catalog.TableFingerprint;
 import io.tailrace.source.postgres.catalog.XidSnapshot;
-import io.tailrace.source.postgres.ddl.cache.SchemaCache;
 import io.tailrace.source.postgres.jdbc.DecodingQueries;
 import io.tailrace.source.postgres.jdbc.SqlFiles;
 import java.sql.Connection;

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.tailrace.core.model.Table;
 import io.tailrace.source.postgres.catalog.PublicationStatus;
 import io.tailrace.source.postgres.catalog.TableFingerprint;
-import io.tailrace.source.postgres.ddl.cache.ObjectNameGuard;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -14,8 +13,7 @@ import java.util.Set;
  *
  * @param table without its details
  * @param types the ids of the types that shape the text of its values, however indirectly
- * @param namesObjects its values may hold the names of described objects: see {@link
- *     ObjectNameGuard}
+ * @param namesObjects its values may hold the names of described objects
  */
 public record TableOutline(
     Table table, PublicationStatus status, Set<String> types, boolean namesObjects) {

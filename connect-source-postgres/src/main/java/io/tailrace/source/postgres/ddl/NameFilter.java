@@ -1,4 +1,4 @@
-package io.tailrace.source.postgres.ddl.cache;
+package io.tailrace.source.postgres.ddl;
 
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;

@@ -1,4 +1,4 @@
-package io.tailrace.source.postgres.ddl.cache;
+package io.tailrace.source.postgres.ddl;
 
 import static java.util.Objects.requireNonNull;
 
@@ -67,12 +67,12 @@ public final class ObjectNameGuard {
   private Position end = lastChange;
 
   /** Begins with the names in the first catalog snapshot. */
-  public ObjectNameGuard(SchemaCache cache, CatalogSnapshot first) {
+  ObjectNameGuard(SchemaCache cache, CatalogSnapshot first) {
     this.cache = cache;
     names.putAll(first.descriptions().index().names());
   }
 
-  public void resume(SourceOffset offset) {
+  void resume(SourceOffset offset) {
     resumed = true;
     versions.resume(offset);
     String renamed = offset.notes().get(RENAMED);
@@ -83,7 +83,7 @@ public final class ObjectNameGuard {
   }
 
   /** A snapshot can outlast a connection, but what is known of its rows does not. */
-  public void start(Feed feed) {
+  void start(Feed feed) {
     if (resumed) {
       resumed = false;
       namingTables(feed.pendingTables()).forEach(table -> invalidate(feed, table));
@@ -91,7 +91,7 @@ public final class ObjectNameGuard {
   }
 
   /** The stream gives no first change, but 0, for a transaction that a subscription applied. */
-  public void begin(Position firstChange, Position transactionEnd) {
+  void begin(Position firstChange, Position transactionEnd) {
     endTransaction();
     firstRow = firstChange.major() == 0 ? transactionEnd : firstChange;
     end = transactionEnd;
@@ -119,7 +119,7 @@ public final class ObjectNameGuard {
    * What must see the stream's rows of this layout before the feed does. A rename waits for no
    * transaction that has written the name, and that one's rows then follow it with the old name.
    */
-  public Consumer<Row> rowObserver(Layout layout, Feed feed) {
+  Consumer<Row> rowObserver(Layout layout, Feed feed) {
     String table = layout.table();
     if (!cache.mayName(Set.of(table))) {
       return row -> {};
@@ -153,7 +153,7 @@ public final class ObjectNameGuard {
    *
    * @param unknown it may have changed names that had already gone when the catalog was opened
    */
-  public void follow(
+  void follow(
       Map<String, ObjectName> described, Collection<String> dropped, boolean unknown, Feed feed) {
     BitSet hashes = new BitSet();
     hashes.set(NameFilter.ANY, unknown);
@@ -191,8 +191,7 @@ public final class ObjectNameGuard {
   }
 
   /** Before a catalog snapshot is applied. */
-  public void compare(
-      CatalogSnapshot snapshot, Feed feed, boolean triggers, Pool<Connection> connections)
+  void compare(CatalogSnapshot snapshot, Feed feed, boolean triggers, Pool<Connection> connections)
       throws SQLException {
     Map<String, ObjectName> now = snapshot.descriptions().index().names();
     boolean inUse = !cache.tablesThatName().isEmpty();
@@ -242,7 +241,7 @@ public final class ObjectNameGuard {
   }
 
   /** Between transactions, so before a snapshot can end: aborts those that hold a changed name. */
-  public void settle(Feed feed) {
+  void settle(Feed feed) {
     mentioned.keySet().retainAll(feed.pendingTables());
     changed.keySet().retainAll(feed.pendingTables());
     changed.keySet().stream()

@@ -1,4 +1,4 @@
-package io.tailrace.source.postgres.ddl.cache;
+package io.tailrace.source.postgres.ddl;
 
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Fingerprint;

@@ -1,4 +1,4 @@
-package io.tailrace.source.postgres.ddl.cache;
+package io.tailrace.source.postgres.ddl;
 
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Fingerprint;
@@ -21,7 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What the stream's thread knows of the catalog, and has told the feed, since it connected. */
-public final class SchemaCache {
+final class SchemaCache {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaCache.class);
 
   private final Map<String, TableOutline> tables = new HashMap<>();
@@ -42,25 +42,25 @@ public final class SchemaCache {
 
   private long version;
 
-  public static boolean has(Feed feed, String table) {
+  static boolean has(Feed feed, String table) {
     return feed.streamingTables().contains(table) || feed.pendingTables().contains(table);
   }
 
-  public long version() {
+  long version() {
     return version;
   }
 
   /** Has every route asked for again. */
-  public void reroute() {
+  void reroute() {
     version++;
   }
 
-  public Optional<TableOutline> table(String id) {
+  Optional<TableOutline> table(String id) {
     return Optional.ofNullable(tables.get(id));
   }
 
   /** The tables whose values may name objects. */
-  public List<String> tablesThatName() {
+  List<String> tablesThatName() {
     naming.removeIf(id -> table(id).filter(this::namesObjects).isEmpty());
     return List.copyOf(naming);
   }
@@ -71,15 +71,15 @@ public final class SchemaCache {
   }
 
   /** From any thread: whether the values of any of these tables may name objects. */
-  public boolean mayName(Set<String> ids) {
+  boolean mayName(Set<String> ids) {
     return ids.stream().anyMatch(naming::contains);
   }
 
-  public boolean mayBeUsed(String type) {
+  boolean mayBeUsed(String type) {
     return usedTypes.contains(type);
   }
 
-  public void remember(TableOutline outline) {
+  void remember(TableOutline outline) {
     String id = outline.table().id();
     usedTypes.addAll(outline.types());
     if (!outline.equals(tables.put(id, outline))) {
@@ -92,26 +92,26 @@ public final class SchemaCache {
   }
 
   /** The fingerprint that a table's rows are taken to have at the stream's position. */
-  public Optional<TableFingerprint> fingerprint(Feed feed, String id) {
+  Optional<TableFingerprint> fingerprint(Feed feed, String id) {
     return feed.fingerprint(id)
         .map(TableFingerprint::parse)
         .or(() -> table(id).map(TableOutline::fingerprint));
   }
 
   /** The tables that use one of these types. */
-  public List<String> tablesUsing(Predicate<String> types) {
+  List<String> tablesUsing(Predicate<String> types) {
     return tables.values().stream()
         .filter(outline -> outline.types().stream().anyMatch(types))
         .map(outline -> outline.table().id())
         .toList();
   }
 
-  public void changed(String id, long xid) {
+  void changed(String id, long xid) {
     changes.put(id, xid);
   }
 
   /** Whether the stream has told of a change to the object that a snapshot does not see. */
-  public boolean isNewerThan(XidSnapshot snapshot, String id) {
+  boolean isNewerThan(XidSnapshot snapshot, String id) {
     Long xid = changes.get(id);
     return xid != null && !snapshot.sees(xid);
   }
@@ -119,40 +119,40 @@ public final class SchemaCache {
   /**
    * The same for an object in a catalog snapshot, or for the table or view that it is a part of.
    */
-  public boolean isNewerThan(CatalogSnapshot snapshot, String id) {
+  boolean isNewerThan(CatalogSnapshot snapshot, String id) {
     return isNewerThan(snapshot.xids(), id)
         || isNewerThan(snapshot.xids(), snapshot.descriptions().index().subject(id));
   }
 
   /** The same, but a transaction sees its own changes. */
-  public boolean isNewerThan(XidSnapshot snapshot, long ownXid, String id) {
+  boolean isNewerThan(XidSnapshot snapshot, long ownXid, String id) {
     return isNewerThan(snapshot, id) && !Objects.equals(changes.get(id), ownXid);
   }
 
   /** Lets go of changes to objects that are gone, once a snapshot shows that. */
-  public void prune(XidSnapshot snapshot, Set<String> existing) {
+  void prune(XidSnapshot snapshot, Set<String> existing) {
     changes.entrySet().removeIf(e -> snapshot.sees(e.getValue()) && !existing.contains(e.getKey()));
   }
 
-  public boolean hasDeparted(String table) {
+  boolean hasDeparted(String table) {
     return departed.contains(table);
   }
 
-  public boolean wasSent(String id) {
+  boolean wasSent(String id) {
     return sent.containsKey(id);
   }
 
   /** Has these descriptions given to the feed again, changed or not. */
-  public void resend(Predicate<String> ids) {
+  void resend(Predicate<String> ids) {
     sent.replaceAll((id, digest) -> ids.test(id) ? "" : digest);
   }
 
-  public void resend(String id) {
+  void resend(String id) {
     sent.replace(id, "");
   }
 
   /** Gives the feed those descriptions that are news, as one step. */
-  public void describe(Feed feed, List<Description> descriptions) {
+  void describe(Feed feed, List<Description> descriptions) {
     List<Description> news = descriptions.stream().filter(this::isNews).toList();
     if (!news.isEmpty()) {
       feed.describe(news);
@@ -173,7 +173,7 @@ public final class SchemaCache {
     return !digest.equals(sent.put(description.id(), digest));
   }
 
-  public void invalidate(Feed feed, String id, String reason) {
+  void invalidate(Feed feed, String id, String reason) {
     invalidate(
         feed,
         table(id)
@@ -182,13 +182,13 @@ public final class SchemaCache {
         reason);
   }
 
-  public void invalidate(Feed feed, Table table, String reason) {
+  void invalidate(Feed feed, Table table, String reason) {
     feed.invalidate(table, reason);
     version++;
   }
 
   /** Invalidates those of the chosen tables that use one of these types. */
-  public void invalidateUsers(Feed feed, Set<String> types, Predicate<String> tables) {
+  void invalidateUsers(Feed feed, Set<String> types, Predicate<String> tables) {
     if (types.stream().anyMatch(usedTypes::contains)) {
       tablesUsing(types::contains).stream()
           .filter(tables)
@@ -197,7 +197,7 @@ public final class SchemaCache {
   }
 
   /** The feed has forgotten a table that left the selection. */
-  public void depart(String id) {
+  void depart(String id) {
     LOG.warn(
         "The table {} is no longer selected or published. The target keeps it as it is",
         table(id).map(outline -> outline.table().label()).orElse("with the oid " + id));

@@ -1,4 +1,4 @@
-package io.tailrace.source.postgres.ddl.cache;
+package io.tailrace.source.postgres.ddl;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.tailrace.core.log.SourceOffset;
@@ -19,7 +19,7 @@ import java.util.TreeMap;
  * had before it. The target would refuse or misread them, so their tables get a re-snapshot. So do
  * those of a type that changed without an event, at a place in the stream that nobody knows.
  */
-public final class TypeTextGuard {
+final class TypeTextGuard {
   /** The offset's note that holds {@link #changedAt}, since such a writer may outlast the task. */
   private static final String CHANGES_NOTE = "respelled";
 
@@ -39,11 +39,11 @@ public final class TypeTextGuard {
 
   private Position end = Position.address(0);
 
-  public TypeTextGuard(SchemaCache cache) {
+  TypeTextGuard(SchemaCache cache) {
     this.cache = cache;
   }
 
-  public void resume(SourceOffset offset) {
+  void resume(SourceOffset offset) {
     Json.read(offset.notes().getOrDefault(CHANGES_NOTE, "{}"), JsonNode.class)
         .properties()
         .forEach(type -> changedAt.put(type.getKey(), Position.parse(type.getValue().asText())));
@@ -53,7 +53,7 @@ public final class TypeTextGuard {
   }
 
   /** The stream gives no first change, but 0, for a transaction that a subscription applied. */
-  public void begin(Position firstChange, Position transactionEnd) {
+  void begin(Position firstChange, Position transactionEnd) {
     end = transactionEnd;
     overtaken.clear();
     changedAt.forEach(
@@ -65,7 +65,7 @@ public final class TypeTextGuard {
         });
   }
 
-  public void follow(DdlEvent event, Feed feed) {
+  void follow(DdlEvent event, Feed feed) {
     event.dropped().forEach(changedAt::remove);
     List<String> respelled =
         event.changed().stream()
@@ -88,7 +88,7 @@ public final class TypeTextGuard {
   }
 
   /** With event triggers, before a catalog snapshot is applied. */
-  public void compare(CatalogSnapshot snapshot, Feed feed) {
+  void compare(CatalogSnapshot snapshot, Feed feed) {
     Map<String, String> now = new TreeMap<>(snapshot.descriptions().index().textDigests());
     now.keySet().removeIf(type -> cache.isNewerThan(snapshot, type));
     now.forEach(
@@ -105,7 +105,7 @@ public final class TypeTextGuard {
   }
 
   /** Before the open transaction's first change to a table. */
-  public void relation(String table, Feed feed) {
+  void relation(String table, Feed feed) {
     if (overtaken.remove(table)) {
       cache.invalidate(feed, table, "a type that it uses was altered while a transaction wrote it");
     }

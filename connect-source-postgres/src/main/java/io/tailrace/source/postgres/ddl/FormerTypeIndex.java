@@ -1,4 +1,4 @@
-package io.tailrace.source.postgres.ddl.cache;
+package io.tailrace.source.postgres.ddl;
 
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.postgres.describe.TableOutline;
@@ -14,11 +14,11 @@ import java.util.Set;
  * table's definitions later than the stream does, and cannot once the type of one of their columns
  * has been dropped.
  */
-public final class FormerTypeIndex {
+final class FormerTypeIndex {
   private final Map<String, Set<String>> byTable = new HashMap<>();
 
   /** Before a table's outline gives way to another. */
-  public void note(TableOutline outline, Feed feed) {
+  void note(TableOutline outline, Feed feed) {
     String table = outline.table().id();
     if (feed.pendingTables().contains(table) && !outline.types().isEmpty()) {
       byTable.computeIfAbsent(table, id -> new HashSet<>()).addAll(outline.types());
@@ -26,7 +26,7 @@ public final class FormerTypeIndex {
   }
 
   /** The tables whose backfills may need one of these objects. */
-  public List<String> usersOf(List<String> dropped, Feed feed) {
+  List<String> usersOf(List<String> dropped, Feed feed) {
     byTable.keySet().retainAll(feed.pendingTables());
     return byTable.entrySet().stream()
         .filter(table -> !Collections.disjoint(table.getValue(), dropped))
