@@ -4,20 +4,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.URLEncoder;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Where a database is and how to log in to it. {@link #toString} is safe to log. */
-public final class ConnectionUrl {
-  private final List<String> servers;
-  private final @Nullable String database;
-  private final Map<String, String> properties;
-
-  ConnectionUrl(List<String> servers, @Nullable String database, Map<String, String> properties) {
-    this.servers = List.copyOf(servers);
-    this.database = database;
-    this.properties = Map.copyOf(properties);
+/**
+ * Where a database is and how to log in to it. {@link #toString} is safe to log.
+ *
+ * @param servers each as host:port, with commas between them
+ * @param path the database's name as the URL gives it, which may be empty
+ * @param properties the driver's, credentials included. Not for logs
+ */
+public record ConnectionUrl(String servers, String path, Map<String, String> properties) {
+  public ConnectionUrl {
+    properties = Map.copyOf(properties);
   }
 
   /**
@@ -38,7 +37,7 @@ public final class ConnectionUrl {
     if (password != null && !password.isEmpty()) {
       changed.put("password", password);
     }
-    return new ConnectionUrl(servers, database, changed);
+    return new ConnectionUrl(servers, path, changed);
   }
 
   /** Another database of the same server. */
@@ -48,7 +47,7 @@ public final class ConnectionUrl {
 
   /** The database's name, which is the user's if the URL gives none. */
   public String database() {
-    return database != null ? database : user();
+    return path.isEmpty() ? user() : path;
   }
 
   /** The role to log in as, which is the account's name if none is given. */
@@ -56,21 +55,13 @@ public final class ConnectionUrl {
     return properties.getOrDefault("user", System.getProperty("user.name"));
   }
 
-  /** The driver's properties that the URL gives, credentials included. Not for logs. */
-  public Map<String, String> properties() {
-    return properties;
-  }
-
   /** Servers and database only: the driver logs its URL, so all else goes as properties. */
   public String jdbcUrl() {
-    return "jdbc:postgresql://"
-        + String.join(",", servers)
-        + "/"
-        + URLEncoder.encode(database(), UTF_8);
+    return "jdbc:postgresql://" + servers + "/" + URLEncoder.encode(database(), UTF_8);
   }
 
   @Override
   public String toString() {
-    return String.join(",", servers) + "/" + database();
+    return servers + "/" + database();
   }
 }

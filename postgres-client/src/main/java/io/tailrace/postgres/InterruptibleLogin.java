@@ -4,9 +4,9 @@ import java.io.IOException;
 import java.net.Socket;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
@@ -16,8 +16,8 @@ import java.util.concurrent.FutureTask;
  * the driver works on a thread of its own, which collects the sockets that it opens.
  */
 final class InterruptibleLogin extends Thread {
-  private final List<Socket> sockets = new ArrayList<>();
-  private boolean abandoned;
+  private final List<Socket> sockets = new CopyOnWriteArrayList<>();
+  private volatile boolean abandoned;
 
   private InterruptibleLogin(Runnable work) {
     super(work, Thread.currentThread().getName() + "-login");
@@ -46,28 +46,20 @@ final class InterruptibleLogin extends Thread {
   /** Makes a new socket part of the current thread's login, if it has one. */
   static void adopt(Socket socket) throws IOException {
     if (Thread.currentThread() instanceof InterruptibleLogin login) {
-      login.add(socket);
-    }
-  }
-
-  private void add(Socket socket) throws IOException {
-    synchronized (sockets) {
-      sockets.add(socket);
-      if (abandoned) {
+      login.sockets.add(socket);
+      if (login.abandoned) {
         socket.close();
       }
     }
   }
 
   private void abandon(SQLException reason) {
-    synchronized (sockets) {
-      abandoned = true;
-      for (Socket socket : sockets) {
-        try {
-          socket.close();
-        } catch (IOException e) {
-          reason.addSuppressed(e);
-        }
+    abandoned = true;
+    for (Socket socket : sockets) {
+      try {
+        socket.close();
+      } catch (IOException e) {
+        reason.addSuppressed(e);
       }
     }
   }

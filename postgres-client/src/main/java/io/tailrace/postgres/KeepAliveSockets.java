@@ -2,11 +2,9 @@ package io.tailrace.postgres;
 
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import javax.net.SocketFactory;
 import jdk.net.ExtendedSocketOptions;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Sockets that notice a vanished host within a minute, where the system's default takes two hours.
@@ -26,32 +24,26 @@ public final class KeepAliveSockets extends SocketFactory {
   }
 
   @Override
-  public Socket createSocket(String host, int port) throws IOException {
-    return connect(new InetSocketAddress(host, port), null);
+  public Socket createSocket(String host, int port) {
+    throw unused();
   }
 
   @Override
-  public Socket createSocket(InetAddress host, int port) throws IOException {
-    return connect(new InetSocketAddress(host, port), null);
+  public Socket createSocket(InetAddress host, int port) {
+    throw unused();
   }
 
   @Override
-  public Socket createSocket(String host, int port, InetAddress local, int localPort)
-      throws IOException {
-    return connect(new InetSocketAddress(host, port), new InetSocketAddress(local, localPort));
+  public Socket createSocket(String host, int port, InetAddress local, int localPort) {
+    throw unused();
   }
 
   @Override
-  public Socket createSocket(InetAddress host, int port, InetAddress local, int localPort)
-      throws IOException {
-    return connect(new InetSocketAddress(host, port), new InetSocketAddress(local, localPort));
+  public Socket createSocket(InetAddress host, int port, InetAddress local, int localPort) {
+    throw unused();
   }
 
-  private Socket connect(InetSocketAddress remote, @Nullable InetSocketAddress local)
-      throws IOException {
-    Socket socket = createSocket();
-    socket.bind(local);
-    socket.connect(remote);
-    return socket;
+  private static UnsupportedOperationException unused() {
+    return new UnsupportedOperationException("The driver connects its sockets itself");
   }
 }

@@ -15,19 +15,18 @@ final class Poolers {
 
   private static final String REJECTED = "08004";
 
-  /** Opens a second connection to the same place. */
-  @FunctionalInterface
-  interface Second {
-    Connection open() throws SQLException;
-  }
-
   private Poolers() {}
 
-  /** Fails unless the connection has a backend to itself. It sets nothing. */
-  static void requireOwnBackend(Connection first, Second second) throws SQLException {
+  /**
+   * Fails unless the connection has a backend to itself. It sets nothing.
+   *
+   * @param second opens another connection to the same place
+   */
+  static void requireOwnBackend(Connection first, Queries.Work<Connection> second)
+      throws SQLException {
     int own = backend(first);
     boolean pooled;
-    try (Connection other = second.open()) {
+    try (Connection other = second.run()) {
       pooled = changesOrShares(first, own, other);
     } catch (SQLException e) {
       // A role at its limit, or a full pool of sessions, has no second backend to give.

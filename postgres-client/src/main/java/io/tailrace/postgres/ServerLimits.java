@@ -21,22 +21,13 @@ public final class ServerLimits {
   private static final ServerLimit MEMORY =
       new ServerLimit(
           "Give that server more memory, or lower its work_mem and maintenance_work_mem", USUAL);
-  private static final ServerLimit DISK = new ServerLimit("Make room on that server's disk", LONG);
-  private static final ServerLimit ROLE_CONNECTIONS =
-      new ServerLimit("Raise the role's limit with ALTER ROLE ... CONNECTION LIMIT", USUAL);
-  private static final ServerLimit DATABASE_CONNECTIONS =
-      new ServerLimit("Raise the database's limit with ALTER DATABASE ... CONNECTION LIMIT", USUAL);
-  private static final ServerLimit SENDERS =
-      new ServerLimit("Raise max_wal_senders on that server and restart it", USUAL);
-  private static final ServerLimit CONNECTIONS =
-      new ServerLimit("Raise max_connections on that server and restart it", LONG);
+
   private static final ServerLimit READ_ONLY =
       new ServerLimit(
           "Connect to a primary, with default_transaction_read_only off for the role and the database",
           LONG);
   private static final ServerLimit CANCELLED =
       new ServerLimit("Exempt the role from whatever cancels its statements", USUAL);
-  private static final ServerLimit OTHER = new ServerLimit("Remove the cause", LONG);
 
   private ServerLimits() {}
 
@@ -46,22 +37,25 @@ public final class ServerLimits {
     return Optional.ofNullable(
         switch (Objects.toString(error.getSQLState(), "")) {
           case "53200" -> details.contains("max_locks_per_transaction") ? LOCKS : MEMORY;
-          case "53100" -> DISK;
+          case "53100" -> new ServerLimit("Make room on that server's disk", LONG);
           case "53300" -> connections(details);
           case "25006" -> READ_ONLY;
           case "57014" -> CANCELLED;
-          case "53000", "58030" -> OTHER;
+          case "53000", "58030" -> new ServerLimit("Remove the cause", LONG);
           default -> null;
         });
   }
 
   private static ServerLimit connections(String details) {
     if (details.contains("InitializeSessionUserId")) {
-      return ROLE_CONNECTIONS;
+      return new ServerLimit("Raise the role's limit with ALTER ROLE ... CONNECTION LIMIT", USUAL);
     } else if (details.contains("CheckMyDatabase")) {
-      return DATABASE_CONNECTIONS;
+      return new ServerLimit(
+          "Raise the database's limit with ALTER DATABASE ... CONNECTION LIMIT", USUAL);
     }
-    return details.contains("max_wal_senders") ? SENDERS : CONNECTIONS;
+    return details.contains("max_wal_senders")
+        ? new ServerLimit("Raise max_wal_senders on that server and restart it", USUAL)
+        : new ServerLimit("Raise max_connections on that server and restart it", LONG);
   }
 
   private static String details(SQLException error) {

@@ -2,6 +2,7 @@ package io.tailrace.postgres;
 
 import java.sql.SQLException;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -40,12 +41,7 @@ public final class SqlStates {
   /** Whether the error has one of these SQLSTATEs, or is in one of these two-character classes. */
   public static boolean is(SQLException error, String... statesOrClasses) {
     String state = error.getSQLState();
-    for (String wanted : statesOrClasses) {
-      if (state != null && state.startsWith(wanted)) {
-        return true;
-      }
-    }
-    return false;
+    return state != null && Stream.of(statesOrClasses).anyMatch(state::startsWith);
   }
 
   /** The server's message and its detail on one line, without the statement's context. */

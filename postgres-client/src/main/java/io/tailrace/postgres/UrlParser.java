@@ -3,14 +3,17 @@ package io.tailrace.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.URLDecoder;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGProperty;
+import org.postgresql.ssl.DefaultJavaSSLFactory;
 
 /**
  * Reads the two spellings of a connection URL. A password with a raw delimiter in it can land in
@@ -62,10 +65,9 @@ final class UrlParser {
     String host = properties.remove("host");
     String port = properties.remove("port");
     String named = properties.remove("dbname");
-    String database = named != null ? named : decode(path, jdbc);
     return new ConnectionUrl(
         servers(host != null ? bracketed(host) : url.group("servers"), port),
-        database.isEmpty() ? null : database,
+        named != null ? named : decode(path, jdbc),
         properties);
   }
 
@@ -95,13 +97,67 @@ final class UrlParser {
       String[] parts = parameter.split("=", 2);
       String name = parts[0].strip();
       String value = parts.length == 2 ? decode(parts[1].strip(), jdbc) : "";
-      if (!UrlParameters.translate(name, value, properties)) {
+      if (!translate(name, value)) {
         throw new IllegalArgumentException(
             mayHoldPassword
                 ? "the URL has a parameter that the PostgreSQL driver does not know." + ENCODE
                 : "the PostgreSQL driver has no parameter \"" + name + "\". Correct or remove it.");
       }
     }
+  }
+
+  /**
+   * Takes a parameter in the driver's spelling or in libpq's, as hosted services hand them out. The
+   * driver would ignore the latter without a word. Returns false if it is unknown.
+   */
+  private boolean translate(String name, String value) {
+    String key = fold(name);
+    String lower = value.toLowerCase(Locale.ROOT);
+    switch (key) {
+      case "host", "port", "dbname" -> properties.put(key, value);
+      case "sslmode" -> properties.put(key, lower);
+      case "keepalives" -> properties.put("tcpKeepAlive", String.valueOf(!value.equals("0")));
+      case "targetsessionattrs" -> properties.put("targetServerType", serverType(lower));
+      case "sslrootcert" -> {
+        if (lower.equals("system")) {
+          properties.put("sslfactory", DefaultJavaSSLFactory.class.getName());
+          properties.putIfAbsent("sslmode", "verify-full");
+        } else {
+          properties.put(key, value);
+        }
+      }
+      case "clientencoding",
+          "keepalivesidle",
+          "keepalivesinterval",
+          "keepalivescount",
+          "schema" -> {
+        // Every session pins its encoding, its keepalives and its search path.
+      }
+      default -> {
+        Optional<String> known =
+            Stream.of(PGProperty.values())
+                .map(PGProperty::getName)
+                .filter(it -> fold(it).equals(key))
+                .findAny();
+        known.ifPresent(property -> properties.put(property, value));
+        return known.isPresent();
+      }
+    }
+    return true;
+  }
+
+  private static String serverType(String sessionAttributes) {
+    return switch (sessionAttributes) {
+      case "read-write" -> "primary";
+      case "read-only", "standby" -> "secondary";
+      case "prefer-standby" -> "preferSecondary";
+      default -> sessionAttributes;
+    };
+  }
+
+  /** Most names differ between libpq and the driver only by case and underscores. */
+  private static String fold(String name) {
+    return name.replace("_", "").toLowerCase(Locale.ROOT);
   }
 
   private static String bracketed(String host) {
@@ -111,8 +167,8 @@ final class UrlParser {
     return host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host;
   }
 
-  private static List<String> servers(@Nullable String list, @Nullable String defaultPort) {
-    List<String> servers = new ArrayList<>();
+  private static String servers(@Nullable String list, @Nullable String defaultPort) {
+    StringJoiner servers = new StringJoiner(",");
     for (String entry : (list == null ? "" : list).split(",", -1)) {
       Matcher server = SERVER.matcher(entry.strip().replace("%25", "%"));
       if (!server.matches()) {
@@ -130,7 +186,7 @@ final class UrlParser {
       }
       servers.add(host + ":" + number);
     }
-    return servers;
+    return servers.toString();
   }
 
   @SuppressWarnings("UnusedException") // The decoder's message quotes its input.

@@ -12,9 +12,4 @@ import java.util.List;
 public record Census(List<String> ids) implements Details {
   /** The id under which it is described. */
   public static final String ID = "census";
-
-  @Override
-  public List<String> uses() {
-    return List.of();
-  }
 }

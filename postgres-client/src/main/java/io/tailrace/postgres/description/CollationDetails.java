@@ -1,6 +1,5 @@
 package io.tailrace.postgres.description;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +9,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param options the options of {@code CREATE COLLATION} by name, with unquoted values
  */
-@JsonInclude(JsonInclude.Include.NON_NULL)
 public record CollationDetails(
     String schema,
     String name,

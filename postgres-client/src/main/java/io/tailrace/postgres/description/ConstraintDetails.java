@@ -1,6 +1,5 @@
 package io.tailrace.postgres.description;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +10,6 @@ import org.jspecify.annotations.Nullable;
  * @param definition what follows {@code ADD CONSTRAINT name}, without {@code NOT VALID}
  * @param references of a foreign key, the id of the table that it points to
  */
-@JsonInclude(JsonInclude.Include.NON_NULL)
 public record ConstraintDetails(
     String owner,
     String name,

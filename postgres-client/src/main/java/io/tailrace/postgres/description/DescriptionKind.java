@@ -24,7 +24,7 @@ public enum DescriptionKind {
   SEARCH_PATHS(SearchPaths.class),
   UNCARRIED(Uncarried.class);
 
-  private final Class<? extends Details> type;
+  final Class<? extends Details> type;
 
   DescriptionKind(Class<? extends Details> type) {
     this.type = type;
@@ -44,9 +44,5 @@ public enum DescriptionKind {
   /** The spelling in {@link Description.Other#kind}. */
   public String label() {
     return name().toLowerCase(Locale.ROOT);
-  }
-
-  Class<? extends Details> type() {
-    return type;
   }
 }

@@ -1,6 +1,5 @@
 package io.tailrace.postgres.description;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -9,6 +8,5 @@ import org.jspecify.annotations.Nullable;
  *
  * @param schema the schema's id; null for pg_catalog
  */
-@JsonInclude(JsonInclude.Include.NON_NULL)
 public record ExtensionDetails(
     @Nullable String schema, String name, String version, List<String> uses) implements Details {}

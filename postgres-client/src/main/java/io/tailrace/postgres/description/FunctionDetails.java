@@ -1,6 +1,5 @@
 package io.tailrace.postgres.description;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  * @param open everyone may call it, and would gain no right if a superuser owned it. Null from
  *     releases and event triggers that did not tell
  */
-@JsonInclude(JsonInclude.Include.NON_NULL)
 public record FunctionDetails(
     String schema,
     String name,

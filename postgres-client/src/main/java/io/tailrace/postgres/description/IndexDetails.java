@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
  * @param comment the constraint's, if it stands for one
  * @param indexComment its own in that case
  */
-@JsonInclude(JsonInclude.Include.NON_NULL)
 public record IndexDetails(
     String table,
     String name,

@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
  * @param roles their names, unquoted; empty for PUBLIC
  * @param withheld it reads an excluded column, and is described as one that no row passes
  */
-@JsonInclude(JsonInclude.Include.NON_NULL)
 public record PolicyDetails(
     String table,
     String name,

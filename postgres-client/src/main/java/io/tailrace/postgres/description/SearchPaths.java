@@ -54,9 +54,4 @@ public record SearchPaths(List<List<String>> paths) implements Details {
             .distinct()
             .toList());
   }
-
-  @Override
-  public List<String> uses() {
-    return List.of();
-  }
 }

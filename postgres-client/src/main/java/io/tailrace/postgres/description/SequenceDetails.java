@@ -1,6 +1,5 @@
 package io.tailrace.postgres.description;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -9,7 +8,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param type smallint, integer or bigint
  */
-@JsonInclude(JsonInclude.Include.NON_NULL)
 public record SequenceDetails(
     String schema,
     String name,

@@ -1,6 +1,5 @@
 package io.tailrace.postgres.description;
 
-import java.util.List;
 
 /**
  * The arguments of {@code setval} that a sequence was seen with. Values are read from the live
@@ -14,10 +13,5 @@ public record SequenceValue(String sequence, long value, boolean called, boolean
   /** The id under which a sequence's value is described. */
   public static String idOf(String sequence) {
     return 'v' + sequence;
-  }
-
-  @Override
-  public List<String> uses() {
-    return List.of(sequence);
   }
 }

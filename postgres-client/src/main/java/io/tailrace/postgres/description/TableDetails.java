@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  * @param parts the ids of all of its indexes, constraints, triggers and policies: any other is
  *     gone. Changing a column's type, and REINDEX CONCURRENTLY, give a part a new id unannounced
  */
-@JsonInclude(JsonInclude.Include.NON_NULL)
 public record TableDetails(
     String schema,
     String name,

@@ -1,6 +1,5 @@
 package io.tailrace.postgres.description;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +10,6 @@ import org.jspecify.annotations.Nullable;
  * @param definition the whole {@code CREATE TRIGGER} statement
  * @param enabled as in {@code pg_trigger.tgenabled}: O, D, R or A
  */
-@JsonInclude(JsonInclude.Include.NON_NULL)
 public record TriggerDetails(
     String table,
     String name,

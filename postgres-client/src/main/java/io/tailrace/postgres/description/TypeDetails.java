@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  * @param labels of an enum, in order
  * @param attributes of a composite type
  */
-@JsonInclude(JsonInclude.Include.NON_NULL)
 public record TypeDetails(
     String schema,
     String name,

@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
  * @param carried the ids of the selected tables, so that no other is waited for. Null unless a
  *     table's values may name objects
  */
-@JsonInclude(JsonInclude.Include.NON_NULL)
 public record Uncarried(List<Entry> entries, @Nullable List<String> carried) implements Details {
 
   /** The id under which it is described. */
@@ -19,15 +18,10 @@ public record Uncarried(List<Entry> entries, @Nullable List<String> carried) imp
   /**
    * One object.
    *
-   * @param id what other descriptions may call it in their {@link Details#uses}
+   * @param id what other descriptions may call it in their {@code uses}
    * @param kind in words, such as {@code foreign table}
    * @param name with its schema, unquoted
    */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   public record Entry(@Nullable String id, String kind, String name, String reason) {}
-
-  @Override
-  public List<String> uses() {
-    return List.of();
-  }
 }

@@ -1,6 +1,5 @@
 package io.tailrace.postgres.description;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  *     security. Null from releases and event triggers that did not tell
  * @param parts the ids of all of its triggers and indexes
  */
-@JsonInclude(JsonInclude.Include.NON_NULL)
 public record ViewDetails(
     String schema,
     String name,

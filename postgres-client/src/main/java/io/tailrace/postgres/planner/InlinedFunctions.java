@@ -5,7 +5,6 @@ import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.SearchPaths;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -62,8 +61,6 @@ public final class InlinedFunctions {
               + query
               + "; SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true)";
     }
-    try (Statement statement = Queries.verbatim(connection)) {
-      statement.execute(query);
-    }
+    Queries.executeVerbatim(connection, query);
   }
 }

@@ -12,4 +12,8 @@ public record StreamRelation(
 
   /** A column of the table's tuples, with the oid of its type. */
   public record Column(String name, long type, int modifier, boolean key) {}
+
+  public String id() {
+    return Long.toString(oid);
+  }
 }

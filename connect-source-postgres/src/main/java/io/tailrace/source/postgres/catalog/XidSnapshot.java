@@ -30,4 +30,9 @@ public record XidSnapshot(long next, Set<Long> running) {
   public boolean seesRecent(long lowBits) {
     return sees(next + (int) (lowBits - next));
   }
+
+  /** Compares the text of a row's {@code xmin}, which has 32 bits, with a transaction's id. */
+  public static boolean isOlder(String xmin, long xid) {
+    return (int) (Long.parseLong(xmin) - xid) < 0;
+  }
 }

@@ -7,6 +7,7 @@ import io.tailrace.core.model.Description;
 import io.tailrace.source.postgres.catalog.ObjectFacts;
 import io.tailrace.source.postgres.catalog.PublicationStatus;
 import io.tailrace.source.postgres.catalog.TableFingerprint;
+import io.tailrace.source.postgres.catalog.XidSnapshot;
 import io.tailrace.source.postgres.ddl.event.DdlEvent;
 import io.tailrace.source.postgres.describe.RoutingRootFinder;
 import java.util.ArrayList;
@@ -71,7 +72,7 @@ final class DdlCommand {
     List<JsonNode> columns = new ArrayList<>(table.columns());
     while (!columns.isEmpty() && !TableFingerprint.families(columns).equals(before.families())) {
       int last = columns.remove(columns.size() - 1).get("number").asInt();
-      if ((int) (Long.parseLong(writers[last - 1]) - xid) < 0) {
+      if (XidSnapshot.isOlder(writers[last - 1], xid)) {
         return true;
       }
     }

@@ -19,6 +19,7 @@ import io.tailrace.source.postgres.describe.DescriptionSet;
 import io.tailrace.source.postgres.describe.ObjectName;
 import io.tailrace.source.postgres.describe.TableOutline;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -45,7 +46,12 @@ final class DdlEventHandler {
   private final SchemaCache cache;
   private final ObjectNameGuard names;
   private final FactsPatcher patcher = new FactsPatcher();
-  private final FormerTypeIndex formerTypes = new FormerTypeIndex();
+
+  /**
+   * The types that tables have had while pending. A backfill goes through its table's definitions
+   * later than the stream does, and cannot once the type of one of their columns has been dropped.
+   */
+  private final Map<String, Set<String>> formerTypes = new HashMap<>();
 
   /** The commands that this sees ran before the connector first read the catalog. */
   private final XidSnapshot opened;
@@ -139,11 +145,14 @@ final class DdlEventHandler {
   }
 
   private void finish(Feed feed, List<Description> descriptions) {
-    if (!command.dropped.isEmpty()) {
-      formerTypes
-          .usersOf(command.droppedIds(), feed)
-          .forEach(id -> cache.invalidate(feed, id, "a type that it had has been dropped"));
-    }
+    formerTypes.keySet().retainAll(feed.pendingTables());
+    List<String> dropped = command.droppedIds();
+    formerTypes.forEach(
+        (id, types) -> {
+          if (!Collections.disjoint(types, dropped)) {
+            cache.invalidate(feed, id, "a type that it had has been dropped");
+          }
+        });
     for (String id : command.rewritten.keySet()) {
       if (SchemaCache.has(feed, id)) {
         cache.invalidate(feed, id, "a command rewrote its rows");
@@ -209,7 +218,9 @@ final class DdlEventHandler {
     TableFingerprint before = cache.fingerprint(feed, id).orElse(now);
     TableOutline former = cache.table(id).orElse(null);
     if (former != null) {
-      formerTypes.note(former, feed);
+      if (feed.pendingTables().contains(id)) {
+        formerTypes.computeIfAbsent(id, none -> new HashSet<>()).addAll(former.types());
+      }
       if (former.status().lineage().size() > outline.status().lineage().size()) {
         // A constraint that it has only inherited for a while comes back unchanged, under its old
         // id.

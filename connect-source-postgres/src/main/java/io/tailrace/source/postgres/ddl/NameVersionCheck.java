@@ -1,6 +1,5 @@
 package io.tailrace.source.postgres.ddl;
 
-import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Fingerprint;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.postgres.Queries;
@@ -32,11 +31,11 @@ final class NameVersionCheck {
       """;
 
   private Map<String, String> versions = Map.of();
-  private String digest = "";
-  private String noted = "";
+  private String digest;
+  private String noted;
 
-  void resume(SourceOffset offset) {
-    digest = offset.notes().getOrDefault(NOTE, "");
+  NameVersionCheck(Map<String, String> notes) {
+    digest = notes.getOrDefault(NOTE, "");
     noted = digest;
   }
 

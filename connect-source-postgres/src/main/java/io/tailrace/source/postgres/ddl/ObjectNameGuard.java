@@ -2,7 +2,6 @@ package io.tailrace.source.postgres.ddl;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
@@ -30,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * of step: when a name that its rows hold changes during their snapshot or their transaction, and
  * when only a catalog snapshot finds that any name has changed.
  */
-public final class ObjectNameGuard {
+final class ObjectNameGuard {
 
   /** The note with the end of the last transaction that changed a name. */
   private static final String RENAMED = "renamed";
@@ -60,34 +59,26 @@ public final class ObjectNameGuard {
   /** The tables that the open transaction has invalidated by its rows. */
   private final Set<String> overtaken = new HashSet<>();
 
-  private final NameVersionCheck versions = new NameVersionCheck();
-  private boolean resumed;
+  private final NameVersionCheck versions;
   private Position lastChange = Position.address(0);
   private Position firstRow = lastChange;
   private Position end = lastChange;
 
-  /** Begins with the names in the first catalog snapshot. */
-  ObjectNameGuard(SchemaCache cache, CatalogSnapshot first) {
+  /** Begins with the names in the first catalog snapshot, and the offset's notes. */
+  ObjectNameGuard(SchemaCache cache, CatalogSnapshot first, Map<String, String> notes) {
     this.cache = cache;
     names.putAll(first.descriptions().index().names());
-  }
-
-  void resume(SourceOffset offset) {
-    resumed = true;
-    versions.resume(offset);
-    String renamed = offset.notes().get(RENAMED);
+    versions = new NameVersionCheck(notes);
+    String renamed = notes.get(RENAMED);
     if (renamed != null) {
       lastChange = Position.parse(renamed);
       changedAt.put(NameFilter.ANY, lastChange);
     }
   }
 
-  /** A snapshot can outlast a connection, but what is known of its rows does not. */
-  void start(Feed feed) {
-    if (resumed) {
-      resumed = false;
-      namingTables(feed.pendingTables()).forEach(table -> invalidate(feed, table));
-    }
+  /** Invalidates those of these tables whose values may name objects. */
+  void invalidateAmong(Set<String> tables, Feed feed) {
+    namingTables(tables).forEach(table -> invalidate(feed, table));
   }
 
   /** The stream gives no first change, but 0, for a transaction that a subscription applied. */
@@ -104,7 +95,7 @@ public final class ObjectNameGuard {
   }
 
   /** From any thread: takes note of whole lines that a snapshot has read. */
-  public void observeSnapshotRows(Layout layout, String lines) {
+  void observeSnapshotRows(Layout layout, String lines) {
     if (cache.mayName(Set.of(layout.table()))) {
       int[] fields = NameFilter.fieldsOf(layout);
       NameFilter mentions = mentionsOf(layout.table());
@@ -218,7 +209,7 @@ public final class ObjectNameGuard {
       noteForWriters(hashes, feed.position());
       feed.note(RENAMED, lastChange.toString());
       noteForSnapshots(hashes, feed);
-      namingTables(feed.streamingTables()).forEach(table -> invalidate(feed, table));
+      invalidateAmong(feed.streamingTables(), feed);
     }
     // Last, so that no offset has the new digest and lacks the re-snapshots that it calls for.
     versions.note(feed);

@@ -36,7 +36,7 @@ final class RelationResolver {
   private final Pool<Connection> connections;
   private final ObjectNameGuard names;
   private final SchemaCache cache;
-  private final Map<List<Long>, String> typeNames = new HashMap<>();
+  private final Map<List<Number>, String> typeNames = new HashMap<>();
 
   /** For each table, the columns that its last re-snapshot was for. */
   private final Map<String, UnknownColumns> lastUnknown = new HashMap<>();
@@ -57,7 +57,7 @@ final class RelationResolver {
   }
 
   Route route(StreamRelation relation, Feed feed) throws SQLException {
-    String id = Long.toString(relation.oid());
+    String id = relation.id();
     List<StreamRelation.Column> columns = relation.columns();
     String wire = TableFingerprint.wire(columns);
     TableFingerprint fingerprint =
@@ -107,13 +107,14 @@ final class RelationResolver {
     Layout layout = new Layout(id, relation.schema(), relation.name(), fields, key, full);
     return StrayBytes.areIn(Json.write(layout))
         ? refuse(relation, "a name that they go by has " + StrayBytes.WORDS + ". Change that name")
-        : new Route.Rows(layout, positions.build().toArray(), names.rowObserver(layout, feed));
+        : new Route.Rows(
+            layout, columns.size(), positions.build().toArray(), names.rowObserver(layout, feed));
   }
 
   private static Route refuse(StreamRelation relation, String causeAndRemedy) {
     String name = StrayBytes.show(relation.schema() + '.' + relation.name());
     return new Route.Refused(
-        Long.toString(relation.oid()),
+        relation.id(),
         name,
         "The changes of %s cannot be mirrored: %s; then run `tailrace resync` for the table."
             .formatted(name, StrayBytes.show(causeAndRemedy)));
@@ -125,7 +126,7 @@ final class RelationResolver {
    * rows, and so the re-snapshot that is asked for replaces them.
    */
   private List<String> doubtful(StreamRelation relation) throws SQLException {
-    String id = Long.toString(relation.oid());
+    String id = relation.id();
     List<String> excluded =
         selection.matches().excludedColumns(id).stream().map(String::valueOf).toList();
     if (excluded.isEmpty()) {
@@ -153,14 +154,11 @@ final class RelationResolver {
         return candidate.type();
       }
     }
-    List<Long> type = List.of(column.type(), (long) column.modifier());
+    List<Number> type = List.of(column.type(), column.modifier());
     String name = typeNames.get(type);
     if (name == null) {
       String sql = "SELECT format_type(?::oid, ?)";
-      name =
-          connections
-              .use(now -> DecodingQueries.texts(now, sql, column.type(), column.modifier()))
-              .get(0);
+      name = connections.use(now -> DecodingQueries.texts(now, sql, type.toArray())).get(0);
       typeNames.put(type, name);
     }
     return name;

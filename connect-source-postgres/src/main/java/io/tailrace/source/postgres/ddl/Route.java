@@ -11,11 +11,12 @@ public sealed interface Route {
   /**
    * To the feed.
    *
+   * @param width the number of columns in a tuple
    * @param positions for each of the layout's fields, its place in a tuple, from 0
    * @param observer must see each row before the feed does
    */
   @SuppressWarnings("ArrayRecordComponent") // Read for every row, and never compared.
-  record Rows(Layout layout, int[] positions, Consumer<Row> observer) implements Route {}
+  record Rows(Layout layout, int width, int[] positions, Consumer<Row> observer) implements Route {}
 
   /** The table of version 1 of the triggers: inserted rows go to {@link SchemaTracker#eventRow}. */
   record Events() implements Route {}

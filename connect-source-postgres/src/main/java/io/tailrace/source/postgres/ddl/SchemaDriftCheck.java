@@ -5,7 +5,6 @@ import io.tailrace.core.source.api.Feed;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.catalog.XidSnapshot;
-import io.tailrace.source.postgres.ddl.watch.CatalogSnapshotQueue;
 import io.tailrace.source.postgres.ddl.watch.CatalogWatcher;
 import io.tailrace.source.postgres.describe.DescriptionReader;
 import io.tailrace.source.postgres.describe.DescriptionSet;
@@ -35,9 +34,9 @@ final class SchemaDriftCheck {
   private static final int MOST_WAITS = 100;
 
   private final Pool<Connection> connections;
-  private final DescriptionReader reader;
+  private final CatalogWatcher watcher;
   private final SchemaCache cache;
-  private final CatalogSnapshotQueue queue;
+
   private final XidSnapshot opened;
 
   /** For each table, the snapshot in which it was last checked. */
@@ -47,21 +46,19 @@ final class SchemaDriftCheck {
   private String typesDigest = "";
   private List<String> types = List.of();
   private long typesVersion = -1;
-  private long xid;
 
   SchemaDriftCheck(
       Pool<Connection> connections, CatalogWatcher watcher, SchemaCache cache, XidSnapshot opened) {
     this.connections = connections;
-    this.reader = watcher.reader();
+    this.watcher = watcher;
     this.cache = cache;
-    this.queue = watcher.queue();
+
     this.opened = opened;
     this.typesChecked = opened;
   }
 
   /** No message announces a change of type. One check covers all that has committed so far. */
-  void begin(long transaction, Feed feed) throws SQLException {
-    xid = transaction;
+  void begin(long xid, Feed feed) throws SQLException {
     if (typesVersion != cache.version()) {
       typesVersion = cache.version();
       types =
@@ -75,7 +72,7 @@ final class SchemaDriftCheck {
     if (types.isEmpty() || typesChecked.seesRecent(xid)) {
       return;
     }
-    typesChecked = connections.use(this::awaitCommit);
+    typesChecked = connections.use(now -> awaitCommit(now, xid));
     String digest = connections.use(now -> Queries.text(now, TYPES_DIGEST, types));
     if (!digest.equals(typesDigest)) {
       typesDigest = digest;
@@ -84,9 +81,9 @@ final class SchemaDriftCheck {
   }
 
   /** A Relation message follows every change to a table. */
-  void relation(String table, Feed feed) throws SQLException {
+  void relation(String table, long xid, Feed feed) throws SQLException {
     if (!checked.getOrDefault(table, opened).seesRecent(xid)) {
-      checked.put(table, connections.use(this::awaitCommit));
+      checked.put(table, connections.use(now -> awaitCommit(now, xid)));
       connections.run(now -> check(now, List.of(table), feed));
     }
   }
@@ -94,7 +91,9 @@ final class SchemaDriftCheck {
   private void check(Connection connection, List<String> tables, Feed feed) throws SQLException {
     DescriptionSet now;
     try {
-      now = DescriptionReader.consistently(connection, () -> reader.read(connection, tables));
+      now =
+          DescriptionReader.consistently(
+              connection, () -> watcher.reader().read(connection, tables));
     } catch (SQLException e) {
       if (!SqlStates.is(e, "55P03", "40001")) {
         throw e;
@@ -124,13 +123,12 @@ final class SchemaDriftCheck {
   private void invalidate(Feed feed, String table, String reason) {
     if (SchemaCache.has(feed, table)) {
       cache.invalidate(feed, table, reason);
-      queue.outdate();
-      queue.requestEverything();
+      watcher.queue().startOver();
     }
   }
 
   /** A transaction can be in the stream an instant before other sessions see it. */
-  private XidSnapshot awaitCommit(Connection connection) throws SQLException {
+  private static XidSnapshot awaitCommit(Connection connection, long xid) throws SQLException {
     XidSnapshot snapshot = XidSnapshot.of(connection);
     for (int waits = 0; waits < MOST_WAITS && !snapshot.seesRecent(xid); waits++) {
       Queries.executeVerbatim(connection, "SELECT pg_sleep(0.002)");

@@ -23,6 +23,7 @@ import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +39,7 @@ public final class SchemaTracker {
   private final CatalogWatcher watcher;
   private final CatalogSnapshotQueue queue;
   private final SchemaCache cache = new SchemaCache();
-  private final TypeTextGuard typeTexts = new TypeTextGuard(cache);
+  private final TypeTextGuard typeTexts;
   private final ObjectNameGuard names;
   private final SignedMessageReader messages;
   private final DdlEventHandler events;
@@ -50,7 +51,8 @@ public final class SchemaTracker {
   /** Stands in for event triggers; null if those report. */
   private final @Nullable SchemaDriftCheck driftCheck;
 
-  private boolean mayHaveMissedCommands;
+  private boolean resuming;
+  private long xid;
   private boolean snapshotsPending;
   private long matchesVersion;
 
@@ -74,7 +76,9 @@ public final class SchemaTracker {
     matchesVersion = matches.version();
     queue = watcher.queue();
     first.descriptions().outlines().values().forEach(cache::remember);
-    names = new ObjectNameGuard(cache, first);
+    Map<String, String> notes = resumed == null ? Map.of() : resumed.notes();
+    typeTexts = new TypeTextGuard(cache, notes);
+    names = new ObjectNameGuard(cache, first, notes);
     messages =
         new SignedMessageReader(
             () -> triggers ? connections.use(TriggerInstaller::key) : Optional.empty(),
@@ -88,11 +92,7 @@ public final class SchemaTracker {
     snapshotDescriber = new SnapshotDescriber(watcher, cache, names, triggers);
     unreported = new UnreportedChangeCheck(connections, cache, setup.settings().publication());
     driftCheck = triggers ? null : new SchemaDriftCheck(connections, watcher, cache, first.xids());
-    if (resumed != null) {
-      typeTexts.resume(resumed);
-      names.resume(resumed);
-      mayHaveMissedCommands = !setup.triggersWereReporting();
-    }
+    resuming = resumed != null;
   }
 
   public DatabaseSetup setup() {
@@ -113,7 +113,7 @@ public final class SchemaTracker {
     start(feed);
     typeTexts.begin(firstChange, end);
     names.begin(firstChange, end);
-    unreported.begin(xid);
+    this.xid = xid;
     messages.begin(xid);
     if (driftCheck != null) {
       driftCheck.begin(xid, feed);
@@ -123,13 +123,13 @@ public final class SchemaTracker {
   /** In a transaction: the stream has sent a table's Relation message. */
   public void announced(StreamRelation relation, Feed feed) throws SQLException {
     if (driftCheck == null) {
-      unreported.announced(Long.toString(relation.oid()), feed);
+      unreported.announced(relation.id(), xid, feed);
     }
   }
 
   /** In a transaction: where a table's changes go, until its next message or {@link #version}. */
   public Route route(StreamRelation relation, Feed feed) throws SQLException {
-    String id = Long.toString(relation.oid());
+    String id = relation.id();
     if (driftCheck == null && setup.triggers().isEvents(relation)) {
       return new Route.Events();
     }
@@ -137,7 +137,7 @@ public final class SchemaTracker {
       return new Route.Ignored();
     }
     if (driftCheck != null) {
-      driftCheck.relation(id, feed);
+      driftCheck.relation(id, xid, feed);
     }
     typeTexts.relation(id, feed);
     return resolver.route(relation, feed);
@@ -180,8 +180,7 @@ public final class SchemaTracker {
     if (matchesVersion != matches.version()) {
       // An earlier catalog snapshot may show an excluded object under its new name.
       matchesVersion = matches.version();
-      queue.outdate();
-      queue.requestEverything();
+      queue.startOver();
     }
     CatalogSnapshot snapshot = queue.take(feed.position());
     if (snapshot != null) {
@@ -204,15 +203,17 @@ public final class SchemaTracker {
     }
   }
 
-  /** Without triggers, nobody knows what became of a pending table while the stream was away. */
+  /** A table snapshot can outlast a connection, but what is known of it does not. */
   private void start(Feed feed) {
-    if (mayHaveMissedCommands) {
-      mayHaveMissedCommands = false;
-      for (String table : List.copyOf(feed.pendingTables())) {
-        cache.invalidate(feed, table, "it may have changed while the stream was away");
+    if (resuming) {
+      resuming = false;
+      if (!setup.triggersWereReporting()) {
+        for (String table : List.copyOf(feed.pendingTables())) {
+          cache.invalidate(feed, table, "it may have changed while the stream was away");
+        }
       }
+      names.invalidateAmong(feed.pendingTables(), feed);
     }
-    names.start(feed);
   }
 
   /** From any thread. */

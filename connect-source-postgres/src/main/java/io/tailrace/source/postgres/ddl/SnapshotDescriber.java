@@ -1,6 +1,7 @@
 package io.tailrace.source.postgres.ddl;
 
 import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.postgres.Queries;
 import io.tailrace.source.postgres.ddl.watch.CatalogSnapshot;
@@ -76,8 +77,8 @@ public final class SnapshotDescriber {
         .findAny();
   }
 
-  /** It must see the rows that a snapshot reads before the feed does. */
-  public ObjectNameGuard names() {
-    return names;
+  /** Must see the lines that a snapshot reads before the feed does. */
+  public void observe(Layout layout, String lines) {
+    names.observeSnapshotRows(layout, lines);
   }
 }

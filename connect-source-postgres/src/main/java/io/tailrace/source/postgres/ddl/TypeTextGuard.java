@@ -1,7 +1,6 @@
 package io.tailrace.source.postgres.ddl;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.source.api.Feed;
@@ -39,15 +38,12 @@ final class TypeTextGuard {
 
   private Position end = Position.address(0);
 
-  TypeTextGuard(SchemaCache cache) {
+  TypeTextGuard(SchemaCache cache, Map<String, String> notes) {
     this.cache = cache;
-  }
-
-  void resume(SourceOffset offset) {
-    Json.read(offset.notes().getOrDefault(CHANGES_NOTE, "{}"), JsonNode.class)
+    Json.read(notes.getOrDefault(CHANGES_NOTE, "{}"), JsonNode.class)
         .properties()
         .forEach(type -> changedAt.put(type.getKey(), Position.parse(type.getValue().asText())));
-    Json.read(offset.notes().getOrDefault(DIGESTS_NOTE, "{}"), JsonNode.class)
+    Json.read(notes.getOrDefault(DIGESTS_NOTE, "{}"), JsonNode.class)
         .properties()
         .forEach(type -> digests.put(type.getKey(), type.getValue().asText()));
   }

@@ -31,8 +31,6 @@ final class UnreportedChangeCheck {
   /** One reading of a table serves every transaction that it sees, so a backlog costs no more. */
   private final Map<String, Reading> readings = new HashMap<>();
 
-  private long xid;
-
   /** See recheck.sql. */
   record Reading(
       XidSnapshot snapshot,
@@ -46,12 +44,8 @@ final class UnreportedChangeCheck {
     this.publication = publication;
   }
 
-  void begin(long transaction) {
-    xid = transaction;
-  }
-
   /** A Relation message follows every change to a table or to the publication. */
-  void announced(String table, Feed feed) throws SQLException {
+  void announced(String table, long xid, Feed feed) throws SQLException {
     TableFingerprint was = feed.fingerprint(table).map(TableFingerprint::parse).orElse(null);
     if (was == null) {
       return;
@@ -64,25 +58,21 @@ final class UnreportedChangeCheck {
     }
     if (now != null) {
       readings.put(table, now);
-      drift(was, now).ifPresent(reason -> cache.invalidate(feed, table, reason));
+      drift(was, now, xid).ifPresent(reason -> cache.invalidate(feed, table, reason));
     }
   }
 
   /** The catalog may be ahead of the stream, but any change to the publication counts. */
-  private Optional<String> drift(TableFingerprint was, Reading now) {
+  private Optional<String> drift(TableFingerprint was, Reading now, long xid) {
     if (now.status().entry(publication).filter(e -> !was.hasEntry(e.digest())).isPresent()) {
       return Optional.of("the publication has changed");
     }
+    // The event of a younger transaction than the stream's may be still to come.
     if (was.hasMoved(was.storedIn(now.storage()))
         && !was.stamp().equals(TableFingerprint.digest(now.stamp()))
-        && SPACE.splitAsStream(now.stamp()).allMatch(this::isOlder)) {
+        && SPACE.splitAsStream(now.stamp()).allMatch(writer -> XidSnapshot.isOlder(writer, xid))) {
       return Optional.of("a command that fired no event trigger may have rewritten its rows");
     }
     return Optional.empty();
-  }
-
-  /** The event of a younger transaction may be still to come. */
-  private boolean isOlder(String other) {
-    return (int) (Long.parseLong(other) - xid) < 0;
   }
 }

@@ -24,36 +24,30 @@ final class DependencyGraph {
   /** For each object, those that are read and described along with it. */
   private final Map<String, List<String>> includes = new HashMap<>();
 
-  private final Set<String> callers = new HashSet<>();
-  private final Set<String> callees = new HashSet<>();
-
   void add(ObjectFacts facts) {
     uses.put(facts.id(), facts.uses(on -> true));
-    includes.put(facts.id(), facts.next());
+    includes.putIfAbsent(facts.id(), facts.next());
   }
 
-  void addCaller(String function) {
-    callers.add(function);
-  }
-
-  void addCallees(Collection<String> ids) {
-    callees.addAll(ids);
+  /** For the edges to and from {@link #CALLEES}. */
+  void include(String id, List<String> more) {
+    includes.put(id, Stream.concat(included(id), more.stream()).distinct().toList());
   }
 
   /** The objects whose descriptions may differ after a change to these, which are among them. */
   Set<String> affectedBy(Set<String> changed) {
     List<String> direct = new ArrayList<>(changed);
-    uses.keySet().stream()
-        .filter(id -> uses.getOrDefault(id, List.of()).stream().anyMatch(changed::contains))
-        .forEach(direct::add);
+    uses.forEach(
+        (id, used) -> {
+          if (used.stream().anyMatch(changed::contains)) {
+            direct.add(id);
+          }
+        });
     Map<String, List<String>> includers = new HashMap<>();
-    Stream.concat(includes.keySet().stream(), Stream.of(CALLEES))
-        .forEach(
-            id ->
-                included(id)
-                    .forEach(
-                        part ->
-                            includers.computeIfAbsent(part, first -> new ArrayList<>()).add(id)));
+    includes.forEach(
+        (id, parts) ->
+            parts.forEach(
+                part -> includers.computeIfAbsent(part, first -> new ArrayList<>()).add(id)));
     return closure(direct, id -> includers.getOrDefault(id, List.of()).stream());
   }
 
@@ -64,18 +58,15 @@ final class DependencyGraph {
   Set<String> inherit(DependencyGraph earlier, Collection<String> roots) {
     earlier.uses.forEach(uses::putIfAbsent);
     earlier.includes.forEach(includes::putIfAbsent);
-    callers.addAll(earlier.callers);
-    callees.addAll(earlier.callees);
+    include(CALLEES, earlier.included(CALLEES).toList());
     Set<String> needed = closure(roots, this::included);
-    Stream.of(uses.keySet(), includes.keySet(), callers, callees)
-        .forEach(ids -> ids.retainAll(needed));
+    uses.keySet().retainAll(needed);
+    includes.keySet().retainAll(needed);
     return needed;
   }
 
   private Stream<String> included(String id) {
-    return Stream.concat(
-        (id.equals(CALLEES) ? callees : includes.getOrDefault(id, List.of())).stream(),
-        callers.contains(id) ? Stream.of(CALLEES) : Stream.empty());
+    return includes.getOrDefault(id, List.of()).stream();
   }
 
   /** The given ids, and all that can be reached from them. */

@@ -48,7 +48,7 @@ public record DescriptionReader(CatalogSettings settings, ExpressionAllowlist al
   public DescriptionSet read(Connection connection, Collection<String> roots) throws SQLException {
     DescriptionSet descriptions = new DescriptionSet(settings, allowlist);
     SearchPaths paths = SearchPaths.read(connection);
-    descriptions.add(paths);
+    descriptions.keep(SearchPaths.ID, paths);
     Collection<String> next = roots;
     while (!next.isEmpty()) {
       read(connection, next, descriptions);

@@ -14,7 +14,6 @@ import io.tailrace.postgres.description.DescriptionKind;
 import io.tailrace.postgres.description.Details;
 import io.tailrace.postgres.description.FunctionDetails;
 import io.tailrace.postgres.description.PolicyDetails;
-import io.tailrace.postgres.description.SearchPaths;
 import io.tailrace.postgres.description.SequenceDetails;
 import io.tailrace.postgres.description.TableDetails;
 import io.tailrace.source.postgres.catalog.ObjectFacts;
@@ -65,10 +64,6 @@ public final class DescriptionSet {
     return this;
   }
 
-  void add(SearchPaths paths) {
-    keep(SearchPaths.ID, paths);
-  }
-
   /** The functions that have been added since the last call, but for those of triggers. */
   List<FunctionDetails> takeCallers() {
     List<FunctionDetails> taken = List.copyOf(callers);
@@ -77,9 +72,9 @@ public final class DescriptionSet {
   }
 
   /** Notes what their bodies name, and returns the ids among it that are still to be added. */
-  List<String> called(Collection<String> callees) {
-    index.graph.addCallees(callees);
-    return callees.stream().filter(id -> !has(id)).toList();
+  List<String> called(List<String> callees) {
+    index.graph.include(DependencyGraph.CALLEES, callees);
+    return callees.stream().filter(id -> !described.containsKey(id)).toList();
   }
 
   /** After the last {@link #add}: takes out what the log cannot hold, and completes the index. */
@@ -123,10 +118,6 @@ public final class DescriptionSet {
         .collect(Collectors.toSet());
   }
 
-  private boolean has(String id) {
-    return described.containsKey(id);
-  }
-
   /** The tables among them, by id. */
   public Map<String, TableOutline> outlines() {
     return outlines;
@@ -153,7 +144,7 @@ public final class DescriptionSet {
               });
       return;
     }
-    if (has(id) && !UNNAMED.contains(facts.kind())) {
+    if (described.containsKey(id) && !UNNAMED.contains(facts.kind())) {
       // A column's sequence changes its schema with the table, and is not described for that.
       String schema = facts.owner().isPresent() ? "" : facts.details().path("schema").asText();
       index.names().put(id, new ObjectName(schema, facts.details().path("name").asText()));
@@ -200,7 +191,7 @@ public final class DescriptionSet {
     keep(facts.id(), details);
     if (details instanceof FunctionDetails function && !"trigger".equals(function.result())) {
       callers.add(function);
-      index.graph.addCaller(facts.id());
+      index.graph.include(facts.id(), List.of(DependencyGraph.CALLEES));
     }
     if (details instanceof SequenceDetails sequence) {
       index.increments().put(facts.id(), sequence.increment());
@@ -217,7 +208,7 @@ public final class DescriptionSet {
     json.findPath("parts").forEach(part -> visitPart(facts.id(), part.asText(), all));
   }
 
-  private void keep(String id, Details details) {
+  void keep(String id, Details details) {
     described.put(
         id, new Description.Other(id, DescriptionKind.of(details).label(), packed(details)));
   }

@@ -8,7 +8,6 @@ import java.util.stream.Collectors;
 
 /** Lines of COPY text have {@link StrayBytes}. */
 public final class StrayBytesException extends RuntimeException {
-  private static final long serialVersionUID = 1L;
 
   private final String lines;
 

@@ -9,7 +9,7 @@ import java.util.Optional;
 import org.apache.kafka.connect.errors.ConnectException;
 
 /** The connector's replication slot. Every command here is safe to repeat after a crash. */
-public final class ReplicationSlot {
+public record ReplicationSlot(String name, Connection control) {
   private static final int FIRST_WITH_FAILOVER = 17;
 
   private static final String STATE =
@@ -24,9 +24,6 @@ public final class ReplicationSlot {
              coalesce(restart_lsn, '0/0') AS restart
         FROM pg_replication_slots s WHERE slot_name = ?
       """;
-
-  private final String name;
-  private final Connection control;
 
   /**
    * The slot as the server shows it.
@@ -43,15 +40,6 @@ public final class ReplicationSlot {
       Position confirmed,
       Position head,
       Position restart) {}
-
-  public ReplicationSlot(String name, Connection control) {
-    this.name = name;
-    this.control = control;
-  }
-
-  public String name() {
-    return name;
-  }
 
   public Optional<State> state() throws SQLException {
     return Queries.list(

@@ -142,7 +142,7 @@ final class TableScan {
   private String decode(byte[] bytes, ServerEncoding encoding, Layout layout) {
     try {
       String lines = encoding.decodeExactly(bytes);
-      describer.names().observeSnapshotRows(layout, lines);
+      describer.observe(layout, lines);
       return lines;
     } catch (StrayBytesException e) {
       throw e.in(layout);

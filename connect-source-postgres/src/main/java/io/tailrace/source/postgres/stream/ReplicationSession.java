@@ -65,9 +65,8 @@ public final class ReplicationSession {
   private volatile Position recorded = NOWHERE;
   private Position noted = NOWHERE;
 
-  /** The stream's probe, snapshot threads and acknowledgements share {@code control}. */
-  private record Connected(
-      Connection control, Connection replication, ReplicationSlot slot, ServerLineage lineage) {}
+  /** The stream's probe, snapshot threads and acknowledgements share the slot's connection. */
+  private record Connected(ReplicationSlot slot, Connection replication, ServerLineage lineage) {}
 
   private record Streaming(
       String epoch,
@@ -96,14 +95,15 @@ public final class ReplicationSession {
     ReplicationSlot slot = new ReplicationSlot(settings.catalog().slot(), control);
     slot.requireFree();
     Connection replication = connections.open(server::replication);
-    connected = new Connected(control, replication, slot, ServerLineage.read(replication));
+    connected = new Connected(slot, replication, ServerLineage.read(replication));
   }
 
   /** Opens without an offset. An existing slot is kept if the history in it may be wanted. */
   public Origin openFirst() throws SQLException {
     Connected to = requireNonNull(connected);
     Optional<ReplicationSlot.State> state = to.slot.state().filter(ReplicationSlot.State::usable);
-    Optional<SlotCheckpoint> checkpoint = ConnectorRegistry.checkpoint(to.control, to.slot.name());
+    Optional<SlotCheckpoint> checkpoint =
+        ConnectorRegistry.checkpoint(to.slot.control(), to.slot.name());
     if (state.isEmpty() || (checkpoint.isPresent() && settings.snapshotsAtFirst())) {
       return openAfresh();
     }
@@ -128,7 +128,8 @@ public final class ReplicationSession {
 
   public Origin resume(SourceOffset given) throws SQLException {
     Connected to = requireNonNull(connected);
-    Optional<SlotCheckpoint> checkpoint = ConnectorRegistry.checkpoint(to.control, to.slot.name());
+    Optional<SlotCheckpoint> checkpoint =
+        ConnectorRegistry.checkpoint(to.slot.control(), to.slot.name());
     SourceOffset later = checkpoint.flatMap(entry -> entry.successorOf(given)).orElse(null);
     SourceOffset offset = later == null ? given : later;
     Optional<ReplicationSlot.State> slot = to.slot.state();
@@ -140,7 +141,7 @@ public final class ReplicationSession {
     recorded = checkpoint.map(SlotCheckpoint::acknowledged).orElse(NOWHERE);
     String missing =
         "SELECT id FROM unnest(?::oid[]) id WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = id)";
-    dropped = Set.copyOf(Queries.texts(to.control, missing, offset.streaming().keySet()));
+    dropped = Set.copyOf(Queries.texts(to.slot.control(), missing, offset.streaming().keySet()));
     RestoreDetector restores =
         RestoreDetector.of(publication(), offset, slot.orElseThrow().confirmed(), position);
     return stream(offset.epoch(), restores, later, trackSchema(offset));
@@ -168,7 +169,7 @@ public final class ReplicationSession {
       throws SQLException {
     Connected to = requireNonNull(connected);
     ReplicationStream stream =
-        ReplicationStream.start(
+        new ReplicationStream(
             to.replication,
             to.slot,
             tracker().setup(),
@@ -198,7 +199,7 @@ public final class ReplicationSession {
   /** From any thread. */
   public Position head() throws SQLException {
     requireStreaming();
-    return WalHead.mark(requireNonNull(connected).control);
+    return WalHead.mark(requireNonNull(connected).slot.control());
   }
 
   /** From any thread: lends a new replication connection, which a disconnect ends too. */
@@ -239,7 +240,7 @@ public final class ReplicationSession {
   private boolean record(SlotCheckpoint checkpoint) throws SQLException {
     Connected to = requireNonNull(connected);
     if (tracker().setup().registered()) {
-      ConnectorRegistry.record(to.control, to.slot.name(), checkpoint);
+      ConnectorRegistry.record(to.slot.control(), to.slot.name(), checkpoint);
     }
     return tracker().setup().registered();
   }

@@ -49,29 +49,12 @@ public final class ReplicationStream {
   private Position released;
   private volatile @Nullable SQLException failure;
 
-  private ReplicationStream(
-      PGReplicationStream stream,
-      ServerEncoding encoding,
-      ReplicationSlot slot,
-      ReplicationSlot.State state,
-      SourceMetrics metrics,
-      Runnable disconnect) {
-    this.stream = stream;
-    this.encoding = encoding;
-    this.slot = slot;
-    this.metrics = metrics;
-    this.disconnect = disconnect;
-    this.sender = state.holder();
-    this.released = state.confirmed();
-    this.timers = Executors.newScheduledThreadPool(2, DaemonThreads.named(slot.name() + "-link"));
-  }
-
   /**
    * Streams the transactions that commit from a position on.
    *
    * @param disconnect ends the stream's connection and the slot's, from any thread
    */
-  public static ReplicationStream start(
+  ReplicationStream(
       Connection replication,
       ReplicationSlot slot,
       DatabaseSetup setup,
@@ -80,7 +63,9 @@ public final class ReplicationStream {
       Runnable disconnect)
       throws SQLException {
     String publication = setup.settings().publication();
-    ServerEncoding encoding = ServerEncoding.UTF8;
+    this.slot = slot;
+    this.metrics = metrics;
+    this.disconnect = disconnect;
     Queries.execute(replication, SENDER_TIMEOUT);
     // With SQL_ASCII the server converts nothing that the driver sends either, so it would misread
     // a publication's name that is not ASCII.
@@ -88,8 +73,10 @@ public final class ReplicationStream {
         && US_ASCII.newEncoder().canEncode(publication)) {
       encoding = ServerEncoding.of(replication);
       Queries.execute(replication, "SET client_encoding = SQL_ASCII");
+    } else {
+      encoding = ServerEncoding.UTF8;
     }
-    PGReplicationStream stream =
+    stream =
         replication
             .unwrap(PGConnection.class)
             .getReplicationAPI()
@@ -111,11 +98,11 @@ public final class ReplicationStream {
                 () ->
                     new SQLException(
                         "The slot " + slot.name() + " moved as it was taken", "55006"));
-    ReplicationStream started =
-        new ReplicationStream(stream, encoding, slot, state, metrics, disconnect);
-    started.repeat(started::probe);
-    started.repeat(started::sendStatus);
-    return started;
+    sender = state.holder();
+    released = state.confirmed();
+    timers = Executors.newScheduledThreadPool(2, DaemonThreads.named(slot.name() + "-link"));
+    repeat(this::probe);
+    repeat(this::sendStatus);
   }
 
   /** Of the text in the messages. */

@@ -1,22 +1,18 @@
 package io.tailrace.source.postgres.stream;
 
-import static java.util.Objects.requireNonNull;
-
-import io.tailrace.core.model.BrokenTableException;
-import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
-import io.tailrace.core.model.Row;
-import io.tailrace.core.model.Table;
 import io.tailrace.core.source.api.Feed;
+import io.tailrace.source.postgres.catalog.StreamRelation;
 import io.tailrace.source.postgres.ddl.Route;
 import io.tailrace.source.postgres.ddl.SchemaTracker;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Passes the stream's transactions to the feed. */
@@ -37,7 +33,10 @@ public final class TransactionReader {
   private final ReplicationStream stream;
   private final SchemaTracker tracker;
   private final RestoreDetector restores;
-  private final RelationCache relations;
+  private final ChangeDecoder changes;
+  private final Map<Long, StreamRelation> relations = new HashMap<>();
+  private final Map<Long, Route> routes = new HashMap<>();
+  private long routesVersion;
   private boolean inTransaction;
   private long lastReceived = System.nanoTime();
 
@@ -46,7 +45,7 @@ public final class TransactionReader {
     this.restores = restores;
     this.stream = stream;
     this.tracker = tracker;
-    this.relations = new RelationCache(tracker, stream.encoding());
+    this.changes = new ChangeDecoder(stream.encoding());
   }
 
   public boolean isInTransaction() {
@@ -61,10 +60,12 @@ public final class TransactionReader {
     for (ByteBuffer message = stream.poll(); message != null; message = stream.poll()) {
       received++;
       PgOutputMessage decoded = PgOutputDecoder.decode(message, stream.encoding());
+      if (decoded instanceof PgOutputMessage.Described described) {
+        relations.put(described.relation().oid(), described.relation());
+        routes.remove(described.relation().oid());
+      }
       if (restores.admits(decoded, feed)) {
         dispatch(decoded, feed);
-      } else if (decoded instanceof PgOutputMessage.Described described) {
-        relations.learn(described.relation());
       }
       if (!inTransaction && System.nanoTime() - start > Math.min(TURN, received * TRICKLE)) {
         break;
@@ -99,7 +100,7 @@ public final class TransactionReader {
       feed.commit();
       inTransaction = false;
     } else if (message instanceof PgOutputMessage.Described described) {
-      relations.learn(described.relation());
+
       tracker.announced(described.relation(), feed);
     } else if (message instanceof PgOutputMessage.Truncate truncate) {
       truncate(truncate, feed);
@@ -109,71 +110,50 @@ public final class TransactionReader {
   }
 
   private void insert(PgOutputMessage.Insert insert, Feed feed) throws SQLException {
-    RoutedRelation table = relations.of(insert.relation(), feed);
-    if (table.route() instanceof Route.Events) {
+    Route route = route(insert.relation(), feed);
+    if (route instanceof Route.Rows rows) {
+      changes.insert(rows, insert.row(), feed);
+    } else if (route instanceof Route.Events) {
       tracker.eventRow(insert.row().values(stream.encoding()), feed);
-    } else if (table.route() instanceof Route.Rows rows) {
-      Layout layout = rows.layout();
-      try {
-        insert(layout, table.row(rows, insert.row()), feed);
-      } catch (BrokenTableException e) {
-        feed.unreadable(layout.table(), layout.label(), e.getMessage());
-      }
     }
   }
 
-  private static void insert(Layout layout, Row row, Feed feed) {
-    if (row.complete()) {
-      feed.change(Change.of(Change.Operation.INSERT, layout, row));
-    } else if (!feed.brokenTables().contains(layout.table())) {
-      feed.invalidate(
-          Table.plain(layout.table(), layout.schema(), layout.name(), List.of(), List.of(), ""),
-          "a row entered the publication's filter without its out-of-line values");
-    }
-  }
-
-  /** A delete has no new row. */
   private void updateOrDelete(long relation, @Nullable Tuple old, @Nullable Tuple row, Feed feed)
       throws SQLException {
-    RoutedRelation table = relations.of(relation, feed);
-    if (table.route() instanceof Route.Rows rows) {
-      Layout layout = rows.layout();
-      try {
-        if (row == null) {
-          feed.change(
-              Change.of(Change.Operation.DELETE, layout, table.row(rows, requireNonNull(old))));
-        } else {
-          feed.change(update(table, rows, old, row));
-        }
-      } catch (BrokenTableException e) {
-        feed.unreadable(layout.table(), layout.label(), e.getMessage());
-        // In Debezium's format a snapshot removes no row, so a key that has gone needs its delete.
-        Optional.ofNullable(old)
-            .flatMap(before -> table.key(rows, before))
-            .filter(key -> row == null || !table.key(rows, row).equals(Optional.of(key)))
-            .ifPresent(key -> feed.change(Change.of(Change.Operation.DELETE, layout, key)));
-      }
+    if (route(relation, feed) instanceof Route.Rows rows) {
+      changes.updateOrDelete(rows, old, row, feed);
     }
-  }
-
-  private static Change update(
-      RoutedRelation table, Route.Rows rows, @Nullable Tuple old, Tuple tuple) {
-    Row row = table.row(rows, tuple);
-    Row before = old == null ? null : table.row(rows, old);
-    if (old != null && before != null && old.kind() == 'K') {
-      // An unchanged key that is stored out of line is only in the old one.
-      row = row.over(before);
-    }
-    return new Change(Change.Operation.UPDATE, rows.layout(), row, before);
   }
 
   private void truncate(PgOutputMessage.Truncate truncate, Feed feed) throws SQLException {
     List<Layout> tables = new ArrayList<>();
     for (long relation : truncate.relations()) {
-      if (relations.of(relation, feed).route() instanceof Route.Rows rows) {
+      if (route(relation, feed) instanceof Route.Rows rows) {
         tables.add(rows.layout());
       }
     }
     feed.truncate(tables);
+  }
+
+  /** Routes at a change, as only then is the relation's last message known to be current. */
+  private Route route(long oid, Feed feed) throws SQLException {
+    if (routesVersion != tracker.version()) {
+      routesVersion = tracker.version();
+      routes.clear();
+    }
+    Route route = routes.get(oid);
+    if (route == null) {
+      StreamRelation relation = relations.get(oid);
+      if (relation == null) {
+        throw PgOutputDecoder.malformed(
+            "it changes the table " + oid + ", which was not announced");
+      }
+      route = tracker.route(relation, feed);
+      routes.put(oid, route);
+    }
+    if (route instanceof Route.Refused refused) {
+      feed.unreadable(refused.table(), refused.name(), refused.cause());
+    }
+    return route;
   }
 }

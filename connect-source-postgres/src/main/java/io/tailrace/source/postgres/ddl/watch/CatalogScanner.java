@@ -92,7 +92,7 @@ final class CatalogScanner {
     if (moved.contains(EVERYTHING) || (!moved.isEmpty() && !reread(inSnapshot, moved))) {
       matches.observeAll(inSnapshot);
       objects = CatalogObject.all(inSnapshot);
-      changed.add(EVERYTHING);
+      index = new DescriptionIndex();
     }
 
     changed.addAll(moved);
@@ -122,9 +122,7 @@ final class CatalogScanner {
 
   /** Follows a {@link #refresh} in the same transaction. */
   CatalogSnapshot take(Connection inSnapshot) throws SQLException {
-    if (changed.contains(EVERYTHING)) {
-      return CatalogSnapshot.ofAll(inSnapshot, reader, objects);
-    }
+
     Set<String> roots = idsOf(objects.stream().filter(it -> it.isRoot(reader.settings())));
     // A body may name a function or a type that is not selected, and the catalog does not say so.
     boolean newCallees =

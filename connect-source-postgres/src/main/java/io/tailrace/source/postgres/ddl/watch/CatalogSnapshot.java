@@ -31,12 +31,7 @@ public record CatalogSnapshot(
   /** Describes all that is selected, in a transaction that sees one state of the catalog. */
   public static CatalogSnapshot take(Connection inSnapshot, DescriptionReader reader)
       throws SQLException {
-    return ofAll(inSnapshot, reader, CatalogObject.all(inSnapshot));
-  }
-
-  static CatalogSnapshot ofAll(
-      Connection inSnapshot, DescriptionReader reader, List<CatalogObject> objects)
-      throws SQLException {
+    List<CatalogObject> objects = CatalogObject.all(inSnapshot);
     List<String> roots =
         objects.stream().filter(it -> it.isRoot(reader.settings())).map(CatalogObject::id).toList();
     return of(inSnapshot, reader.settings(), objects, reader.read(inSnapshot, roots));

@@ -55,6 +55,12 @@ public final class CatalogSnapshotQueue {
     return ++generation;
   }
 
+  /** Discards the catalog snapshots taken so far, and asks for a whole one. */
+  public synchronized void startOver() {
+    outdate();
+    requestEverything();
+  }
+
   synchronized void fromWatcher(CatalogSnapshot snapshot, Position position, Request request) {
     ofWatcher = new Pending(snapshot, position, request.generation());
   }
