@@ -1,6 +1,5 @@
 package io.tailrace.postgres.description;
 
-
 /**
  * The arguments of {@code setval} that a sequence was seen with. Values are read from the live
  * source, so they may be ahead of the sequence's description, and outside its bounds.

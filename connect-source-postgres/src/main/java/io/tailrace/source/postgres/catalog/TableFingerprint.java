@@ -3,7 +3,6 @@ package io.tailrace.source.postgres.catalog;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.tailrace.core.model.Fingerprint;
 import io.tailrace.core.model.Table;
-import io.tailrace.source.postgres.describe.RoutingRootFinder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -27,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param stamp changes whenever a column is altered, even to what it was
  * @param traces null in the first release's fingerprints, and then taken to be unchanged
  * @param skipped the positions in a tuple that are not carried
- * @param routingRoot see {@link RoutingRootFinder}
+ * @param routingRoot the id of the table through which its rows must be routed, if there is one
  */
 public record TableFingerprint(
     String scope,

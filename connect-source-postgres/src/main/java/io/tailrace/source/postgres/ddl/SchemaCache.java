@@ -116,9 +116,7 @@ final class SchemaCache {
     return xid != null && !snapshot.sees(xid);
   }
 
-  /**
-   * The same for an object in a catalog snapshot, or for the table or view that it is a part of.
-   */
+  /** The same for an object in a catalog snapshot, or for what it is a part of. */
   boolean isNewerThan(CatalogSnapshot snapshot, String id) {
     return isNewerThan(snapshot.xids(), id)
         || isNewerThan(snapshot.xids(), snapshot.descriptions().index().subject(id));

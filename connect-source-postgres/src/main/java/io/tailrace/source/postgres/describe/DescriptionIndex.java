@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /**
  * What is worth keeping of a set of descriptions, by id. With it, a later reading of the catalog
@@ -71,16 +70,13 @@ public final class DescriptionIndex {
   /** Takes over what an earlier index has, but for what is outdated or no root needs any more. */
   void inherit(DescriptionIndex earlier, Collection<String> roots, Predicate<String> outdated) {
     Set<String> needed = graph.inherit(earlier.graph, roots);
-    Predicate<String> kept = outdated.negate();
+    Predicate<String> kept = outdated.negate().and(needed::contains);
     earlier.ids.stream().filter(kept).forEach(ids::add);
     copy(earlier.owners, owners, kept);
     copy(earlier.leftOut, leftOut, kept);
     copy(earlier.increments, increments, kept);
     copy(earlier.textDigests, textDigests, kept);
     copy(earlier.names, names, kept);
-    ids.retainAll(needed);
-    Stream.of(owners, leftOut, increments, textDigests, names)
-        .forEach(map -> map.keySet().retainAll(needed));
   }
 
   private static <V> void copy(Map<String, V> from, Map<String, V> to, Predicate<String> kept) {

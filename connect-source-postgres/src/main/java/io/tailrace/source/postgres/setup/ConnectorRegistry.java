@@ -83,19 +83,14 @@ public final class ConnectorRegistry {
         slot);
   }
 
-  static List<RegisteredConnector> all(Connection connection) throws SQLException {
-    String query =
-        "SELECT json_build_object('slot', slot, 'epoch', epoch, 'settings', settings) FROM tailrace.source_connectors";
-    return select(connection, RegisteredConnector.class, query);
-  }
-
   /** Empty before the first {@link #record}, and without the event triggers. */
   public static Optional<SlotCheckpoint> checkpoint(Connection connection, String slot)
       throws SQLException {
     return select(connection, SlotCheckpoint.class, CHECKPOINT, slot).stream().findAny();
   }
 
-  private static <T> List<T> select(
+  /** Reads one JSON object a row. Without the event triggers there are none. */
+  static <T> List<T> select(
       Connection connection, Class<T> type, String query, Object... parameters)
       throws SQLException {
     return TriggerInstaller.status(connection).installed()

@@ -72,7 +72,8 @@ public final class PublicationKeeper {
   /**
    * Returns whether nothing was left to do. One change can make way for another.
    *
-   * @param inventory gives every object of the catalog as it is when called
+   * @param inventory gives every object of the catalog as it is when called. It is always called,
+   *     since it also shows the selection what has been renamed
    */
   public boolean synchronise(Connection connection, Queries.Work<List<CatalogObject>> inventory)
       throws SQLException {

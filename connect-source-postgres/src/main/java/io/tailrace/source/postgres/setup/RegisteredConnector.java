@@ -27,7 +27,9 @@ public record RegisteredConnector(
 
   /** There are none without the event triggers. */
   public static List<RegisteredConnector> readAll(Connection connection) throws SQLException {
-    return ConnectorRegistry.all(connection);
+    String query =
+        "SELECT json_build_object('slot', slot, 'epoch', epoch, 'settings', settings) FROM tailrace.source_connectors";
+    return ConnectorRegistry.select(connection, RegisteredConnector.class, query);
   }
 
   /** Tells a selection what the connector's rules have matched, and what that is called now. */

@@ -33,7 +33,7 @@ public final class TriggerInstaller {
    */
   public record Status(
       int version, boolean present, long carrier, boolean enabled, long events, boolean heard) {
-    public boolean installed() {
+    boolean installed() {
       return carrier != 0;
     }
 
@@ -47,7 +47,7 @@ public final class TriggerInstaller {
     }
 
     /** Whether the connector's stream reports schema changes. */
-    public boolean reports() {
+    boolean reports() {
       return installed() && enabled && heard;
     }
 
@@ -124,7 +124,7 @@ public final class TriggerInstaller {
   }
 
   /** As far as it is the same for all connectors. */
-  public static Status status(Connection connection) throws SQLException {
+  static Status status(Connection connection) throws SQLException {
     return DecodingQueries.json(connection, Status.class, STATUS, "", "").get(0);
   }
 
@@ -148,7 +148,7 @@ public final class TriggerInstaller {
    *
    * @return the server's reason, if that cannot be done
    */
-  public static Optional<String> ensure(Connection connection, Status status) throws SQLException {
+  static Optional<String> ensure(Connection connection, Status status) throws SQLException {
     if (status.version() > VERSION
         || (status.version() == VERSION && status.installed() && status.enabled())) {
       return Optional.empty();
@@ -172,7 +172,7 @@ public final class TriggerInstaller {
   }
 
   /** For a role that cannot install the triggers: what the user should know of them. */
-  public static Optional<String> warning(Status status, boolean followed, String cause) {
+  static Optional<String> warning(Status status, boolean followed, String cause) {
     if (status.outdated()) {
       return Optional.of(
           "The event triggers are those of an earlier release, "

@@ -30,7 +30,7 @@ import org.postgresql.util.PSQLException;
  * A running replication stream. Threads of its own keep it alive while nobody reads, and end it
  * when the server is gone or going: an idle server and a dead link look alike from the stream.
  */
-public final class ReplicationStream {
+final class ReplicationStream {
   private static final Duration TICK = Duration.ofSeconds(1);
 
   /** How long a frozen worker keeps its successor from the slot. */
@@ -144,7 +144,7 @@ public final class ReplicationStream {
   }
 
   /** Lets the slot advance. */
-  public synchronized void release(Position position) throws SQLException {
+  synchronized void release(Position position) throws SQLException {
     released = Position.max(released, position);
     sendStatus();
   }
@@ -199,7 +199,7 @@ public final class ReplicationStream {
   }
 
   /** The connection is aborted by its owner: closing the stream would drain it into memory. */
-  public void close() {
+  void close() {
     timers.shutdownNow();
   }
 }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * other WAL in the same places. The offset notes the last transaction that changed rows. A stream
  * resumes before that one, and up to the offset it must bring that one again, and no other.
  */
-public final class RestoreDetector {
+final class RestoreDetector {
   private static final String NOTE = "last.commit";
 
   /** In place of a transaction's digest: none has changed rows since the noted position. */
@@ -39,7 +39,7 @@ public final class RestoreDetector {
   }
 
   /** For a stream that has no past. */
-  public static RestoreDetector none(String publication, Position from) {
+  static RestoreDetector none(String publication, Position from) {
     return new RestoreDetector(publication, from, from);
   }
 
@@ -48,7 +48,7 @@ public final class RestoreDetector {
    *
    * @param released how far the slot has let go. The server was told so, and thus had got there
    */
-  public static RestoreDetector of(
+  static RestoreDetector of(
       String publication, SourceOffset offset, Position released, Position from) {
     String[] note = offset.notes().getOrDefault(NOTE, "").split(" ", -1);
     if (!note[0].equals(Fingerprint.of(publication))) {
@@ -65,19 +65,19 @@ public final class RestoreDetector {
   }
 
   /** Where the server is asked to start. */
-  public Position start() {
+  Position start() {
     return start;
   }
 
   /** The position after which transactions go on. */
-  public Position end() {
+  Position end() {
     return end;
   }
 
   /**
    * From any thread. Until then the slot must stay, or a restart would not find the cause again.
    */
-  public boolean isVerified() {
+  boolean isVerified() {
     return verified;
   }
 

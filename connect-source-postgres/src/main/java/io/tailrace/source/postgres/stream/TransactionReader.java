@@ -16,7 +16,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Passes the stream's transactions to the feed. */
-public final class TransactionReader {
+final class TransactionReader {
   /** How long a busy stream is read before its frame leaves and snapshots have their turn. */
   private static final long TURN = Duration.ofMillis(10).toNanos();
 
@@ -40,20 +40,19 @@ public final class TransactionReader {
   private boolean inTransaction;
   private long lastReceived = System.nanoTime();
 
-  public TransactionReader(
-      ReplicationStream stream, SchemaTracker tracker, RestoreDetector restores) {
+  TransactionReader(ReplicationStream stream, SchemaTracker tracker, RestoreDetector restores) {
     this.restores = restores;
     this.stream = stream;
     this.tracker = tracker;
     this.changes = new ChangeDecoder(stream.encoding());
   }
 
-  public boolean isInTransaction() {
+  boolean isInTransaction() {
     return inTransaction;
   }
 
   /** Passes on what has arrived, and returns how long to rest. */
-  public Duration read(Feed feed) throws SQLException {
+  Duration read(Feed feed) throws SQLException {
     stream.check();
     long start = System.nanoTime();
     long received = 0;

@@ -22,9 +22,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/**
- * Reads the values of the carried sequences on the watcher's thread, for the stream's to pass on.
- */
+/** Reads the carried sequences' values on the watcher's thread, for the stream's to pass on. */
 public final class SequencePoller {
   /** Each one read is locked until the statement ends. */
   private static final int BATCH = 250;
@@ -59,9 +57,7 @@ public final class SequencePoller {
     this.warnings = warnings;
   }
 
-  /**
-   * From now on reads the sequences that a catalog snapshot has, and passes on every value once.
-   */
+  /** From now on reads a catalog snapshot's sequences, and passes on every value once. */
   void follow(Connection connection, CatalogSnapshot snapshot) throws SQLException {
     Map<String, Long> increments = snapshot.descriptions().index().increments();
     Set<String> unreadable = Set.copyOf(Queries.texts(connection, UNREADABLE, increments.keySet()));
