@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Polling;
+import io.tailrace.postgres.Queries;
 import java.io.IOException;
 import java.io.InputStream;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -45,9 +45,7 @@ final class Shop {
   }
 
   void execute(String sql) throws SQLException {
-    try (Statement statement = connection.createStatement()) {
-      statement.execute(sql);
-    }
+    Queries.executeVerbatim(connection, sql);
   }
 
   private static String script(String name) throws IOException {

@@ -98,8 +98,7 @@ record QuarantineRetry(Connection target, Deadline deadline, PrintWriter out) {
   /** Resyncs the tables that lack rows, and waits until their dead letters are cleared. */
   void copyTables(Resync resync) throws SQLException {
     for (Map.Entry<String, List<String>> log : tablesToCopy().entrySet()) {
-      String last =
-          Queries.texts(target, "SELECT coalesce(max(id), 0) FROM tailrace.dead_letters").get(0);
+      String last = Queries.text(target, "SELECT coalesce(max(id), 0) FROM tailrace.dead_letters");
       String older = "log = ? AND id <= ?::bigint AND NOT " + FOR_SINKS;
       if (resync.run(log.getKey(), TableNames.parse(log.getValue())) == ResyncOutcome.TAKEN_UP
           && Polling.until(deadline, () -> !hasLetters(older, log.getKey(), last))) {

@@ -56,7 +56,7 @@ final class CatchUpBarrier {
       return;
     }
     nextPoll = Deadline.after(POLL_INTERVAL);
-    Position now = Position.parse(Queries.texts(sides.source, HEAD).get(0));
+    Position now = Position.parse(Queries.text(sides.source, HEAD));
     head = now;
     for (FollowedLog log : FollowedLog.readAll(sides.target)) {
       if (log.connected()) {

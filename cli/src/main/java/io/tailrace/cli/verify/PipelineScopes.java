@@ -142,8 +142,7 @@ record PipelineScopes(
       return known;
     }
     String server =
-        Queries.texts(sides.source, "SELECT system_identifier || ':' FROM pg_control_system()")
-            .get(0);
+        Queries.text(sides.source, "SELECT system_identifier || ':' FROM pg_control_system()");
     return logs.stream()
         .filter(log -> log.lineage() == null || log.lineage().startsWith(server))
         .toList();

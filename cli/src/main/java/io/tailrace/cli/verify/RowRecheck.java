@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Polling;
 import io.tailrace.cli.verify.TableRows.Version;
+import io.tailrace.postgres.Queries;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -104,7 +105,7 @@ final class RowRecheck {
       throws SQLException {
     for (List<String> key : List.copyOf(group.byKey().keySet())) {
       SuspectRow suspect = requireNonNull(group.byKey().get(key));
-      SessionPair.Query<RowDifference> row = () -> suspect.describe(group.pair(), key);
+      Queries.Work<RowDifference> row = () -> suspect.describe(group.pair(), key);
       if (obstacle.isEmpty() && suspect.stoodStill()) {
         group.report().differs(key, row);
         group.byKey().remove(key);

@@ -2,6 +2,7 @@ package io.tailrace.cli.verify;
 
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Queries.Work;
 import io.tailrace.postgres.Sessions;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,12 +26,6 @@ final class SessionPair implements AutoCloseable {
   /** One thing of each side. */
   record Both<T>(T source, T target) {}
 
-  /** A question to one side. */
-  @FunctionalInterface
-  interface Query<T> {
-    T run() throws SQLException;
-  }
-
   /**
    * @param patience how long a query waits for a lock; zero is for ever
    */
@@ -50,7 +45,7 @@ final class SessionPair implements AutoCloseable {
   }
 
   /** Has both servers work at once. Neither is still working when this returns or throws. */
-  <T> Both<T> ask(Query<T> ofSource, Query<T> ofTarget) throws SQLException {
+  <T> Both<T> ask(Work<T> ofSource, Work<T> ofTarget) throws SQLException {
     Future<T> pending = beside.submit(ofTarget::run);
     T first;
     T second;
@@ -63,7 +58,7 @@ final class SessionPair implements AutoCloseable {
   }
 
   /** Does some work with both sessions in a transaction: the caller's, where one is open. */
-  <T> T inTransactions(Query<T> work) throws SQLException {
+  <T> T inTransactions(Work<T> work) throws SQLException {
     List<Connection> begun = new ArrayList<>();
     try {
       for (Connection connection : List.of(source, target)) {

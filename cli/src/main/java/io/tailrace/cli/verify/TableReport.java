@@ -1,5 +1,6 @@
 package io.tailrace.cli.verify;
 
+import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -58,7 +59,7 @@ final class TableReport {
     doubts.add(reason);
   }
 
-  void differs(List<String> key, SessionPair.Query<RowDifference> row) throws SQLException {
+  void differs(List<String> key, Queries.Work<RowDifference> row) throws SQLException {
     remedies.add(Remedy.RESYNC);
     if (differing.size() < limit) {
       differing.put(key, row.run());
@@ -67,7 +68,7 @@ final class TableReport {
     }
   }
 
-  void undecided(SessionPair.Query<RowDifference> row, String reason) throws SQLException {
+  void undecided(Queries.Work<RowDifference> row, String reason) throws SQLException {
     doubt(reason);
     if (undecided.size() < limit) {
       undecided.add(row.run());

@@ -71,8 +71,7 @@ public record CockroachServer(
 
   /** The cluster's present time, or that of the open transaction. */
   public static Position clock(Connection connection) throws SQLException {
-    return Position.parse(
-        Queries.texts(connection, "SELECT cluster_logical_timestamp()::STRING").get(0));
+    return Position.parse(Queries.text(connection, "SELECT cluster_logical_timestamp()::STRING"));
   }
 
   /** The message for tables that the user may not read or follow, given by quoted name. */
@@ -96,7 +95,7 @@ public record CockroachServer(
         connection -> {
           Queries.execute(connection, "BEGIN");
           Queries.execute(connection, "SET LOCAL allow_unsafe_internals = true");
-          String answer = Queries.texts(connection, CLUSTER_ID).get(0);
+          String answer = Queries.text(connection, CLUSTER_ID);
           Queries.execute(connection, "COMMIT");
           return answer;
         };
@@ -135,7 +134,7 @@ public record CockroachServer(
 
   private static Optional<String> ifAllowed(Pool<Connection> connections, String query)
       throws SQLException {
-    return ifAllowed(connections, connection -> Queries.texts(connection, query).get(0));
+    return ifAllowed(connections, connection -> Queries.text(connection, query));
   }
 
   private static Optional<String> ifAllowed(
