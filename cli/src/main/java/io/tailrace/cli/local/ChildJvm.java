@@ -158,7 +158,7 @@ public final class ChildJvm {
   }
 
   /** Asks the process to stop, and kills it if it takes too long. */
-  public void stop() {
+  void stop() {
     Process current = process;
     if (current == null) {
       return;

@@ -43,7 +43,7 @@ public record ConnectorStatus(Part connector, List<Part> tasks) {
         .filter(state -> state.equals("paused") || state.equals("stopped"));
   }
 
-  public boolean isStopped() {
+  boolean isStopped() {
     return tasks.isEmpty() && connector.state().equals("STOPPED");
   }
 

@@ -2,7 +2,10 @@ package io.tailrace.cli.verify;
 
 import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Polling;
-import io.tailrace.cli.verify.ComparisonPlan.Mismatch;
+import io.tailrace.cli.verify.plan.ComparisonPlan;
+import io.tailrace.cli.verify.plan.ComparisonPlan.Mismatch;
+import io.tailrace.cli.verify.plan.PipelineScopes;
+import io.tailrace.cli.verify.plan.SessionPair;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;

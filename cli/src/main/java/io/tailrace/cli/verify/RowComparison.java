@@ -1,8 +1,11 @@
 package io.tailrace.cli.verify;
 
-import io.tailrace.cli.verify.SessionPair.Both;
-import io.tailrace.cli.verify.TableRows.Digest;
-import io.tailrace.cli.verify.TableRows.Range;
+import io.tailrace.cli.verify.plan.SessionPair;
+import io.tailrace.cli.verify.plan.SessionPair.Both;
+import io.tailrace.cli.verify.plan.TablePair;
+import io.tailrace.cli.verify.plan.TableRows;
+import io.tailrace.cli.verify.plan.TableRows.Digest;
+import io.tailrace.cli.verify.plan.TableRows.Range;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashSet;

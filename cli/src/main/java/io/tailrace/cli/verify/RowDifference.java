@@ -1,7 +1,7 @@
 package io.tailrace.cli.verify;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import io.tailrace.cli.verify.SessionPair.Both;
+import io.tailrace.cli.verify.plan.SessionPair.Both;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.StringJoiner;

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.control.Polling;
-import io.tailrace.cli.verify.TableRows.Version;
+import io.tailrace.cli.verify.plan.SessionPair;
+import io.tailrace.cli.verify.plan.TablePair;
+import io.tailrace.cli.verify.plan.TableRows.Version;
 import io.tailrace.postgres.Queries;
 import java.sql.SQLException;
 import java.time.Duration;

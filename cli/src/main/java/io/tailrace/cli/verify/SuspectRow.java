@@ -1,7 +1,8 @@
 package io.tailrace.cli.verify;
 
-import io.tailrace.cli.verify.TableRows.Digest;
-import io.tailrace.cli.verify.TableRows.Version;
+import io.tailrace.cli.verify.plan.TablePair;
+import io.tailrace.cli.verify.plan.TableRows.Digest;
+import io.tailrace.cli.verify.plan.TableRows.Version;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;

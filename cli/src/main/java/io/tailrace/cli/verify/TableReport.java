@@ -1,5 +1,6 @@
 package io.tailrace.cli.verify;
 
+import io.tailrace.cli.verify.plan.Remedy;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import java.sql.SQLException;

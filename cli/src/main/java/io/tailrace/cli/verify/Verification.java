@@ -1,7 +1,12 @@
 package io.tailrace.cli.verify;
 
-import io.tailrace.cli.verify.ComparisonPlan.Mismatch;
 import io.tailrace.cli.verify.DefinitionRecheck.Settled;
+import io.tailrace.cli.verify.plan.ComparisonPlan;
+import io.tailrace.cli.verify.plan.ComparisonPlan.Mismatch;
+import io.tailrace.cli.verify.plan.PipelineScopes;
+import io.tailrace.cli.verify.plan.Remedy;
+import io.tailrace.cli.verify.plan.SessionPair;
+import io.tailrace.cli.verify.plan.TablePair;
 import io.tailrace.core.config.NameList;
 import java.sql.Connection;
 import java.sql.SQLException;

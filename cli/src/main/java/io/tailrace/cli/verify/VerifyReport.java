@@ -2,6 +2,7 @@ package io.tailrace.cli.verify;
 
 import io.tailrace.cli.control.TerminalText;
 import io.tailrace.cli.verify.TableReport.Result;
+import io.tailrace.cli.verify.plan.Remedy;
 import io.tailrace.core.config.NameList;
 import java.io.PrintWriter;
 import java.util.ArrayList;

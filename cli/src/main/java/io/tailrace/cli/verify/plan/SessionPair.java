@@ -1,4 +1,4 @@
-package io.tailrace.cli.verify;
+package io.tailrace.cli.verify.plan;
 
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.postgres.Queries;
@@ -15,21 +15,21 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 
 /** Two pinned sessions, which stay the caller's, and a thread to keep both busy. */
-final class SessionPair implements AutoCloseable {
+public final class SessionPair implements AutoCloseable {
   private static final String IDENTITY =
       "SELECT concat_ws(' ', system_identifier, pg_postmaster_start_time(), current_database()) FROM pg_control_system()";
 
-  final Connection source;
-  final Connection target;
+  public final Connection source;
+  public final Connection target;
   private final ExecutorService beside = Executors.newSingleThreadExecutor();
 
   /** One thing of each side. */
-  record Both<T>(T source, T target) {}
+  public record Both<T>(T source, T target) {}
 
   /**
    * @param patience how long a query waits for a lock; zero is for ever
    */
-  SessionPair(Connection source, Connection target, Duration patience) throws SQLException {
+  public SessionPair(Connection source, Connection target, Duration patience) throws SQLException {
     this.source = source;
     this.target = target;
     for (Connection connection : List.of(source, target)) {
@@ -40,12 +40,12 @@ final class SessionPair implements AutoCloseable {
     }
   }
 
-  boolean areOneDatabase() throws SQLException {
+  public boolean areOneDatabase() throws SQLException {
     return Queries.texts(source, IDENTITY).equals(Queries.texts(target, IDENTITY));
   }
 
   /** Has both servers work at once. Neither is still working when this returns or throws. */
-  <T> Both<T> ask(Work<T> ofSource, Work<T> ofTarget) throws SQLException {
+  public <T> Both<T> ask(Work<T> ofSource, Work<T> ofTarget) throws SQLException {
     Future<T> pending = beside.submit(ofTarget::run);
     T first;
     T second;
@@ -58,7 +58,7 @@ final class SessionPair implements AutoCloseable {
   }
 
   /** Does some work with both sessions in a transaction: the caller's, where one is open. */
-  <T> T inTransactions(Work<T> work) throws SQLException {
+  public <T> T inTransactions(Work<T> work) throws SQLException {
     List<Connection> begun = new ArrayList<>();
     try {
       for (Connection connection : List.of(source, target)) {

@@ -1,7 +1,7 @@
-package io.tailrace.cli.verify;
+package io.tailrace.cli.verify.plan;
 
-import io.tailrace.cli.verify.SessionPair.Both;
-import io.tailrace.cli.verify.TableRows.Cell;
+import io.tailrace.cli.verify.plan.SessionPair.Both;
+import io.tailrace.cli.verify.plan.TableRows.Cell;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,22 +17,22 @@ import org.jspecify.annotations.Nullable;
  * @param ranged whether both sides have an index that should order the key alike. This decides only
  *     how the table is read: a row that the sides put in different ranges is looked up by its key
  */
-record TablePair(
+public record TablePair(
     @Nullable String topic,
     TableDefinition.Name carried,
     TableRows source,
     TableRows target,
     boolean ranged) {
-  String name() {
+  public String name() {
     return source.table().name().toString();
   }
 
-  long estimatedRows() {
+  public long estimatedRows() {
     return source.table().estimatedRows();
   }
 
   /** The columns in which the rows with this key differ now; none unless both sides have one. */
-  Map<String, Both<String>> differingColumns(List<String> key) throws SQLException {
+  public Map<String, Both<String>> differingColumns(List<String> key) throws SQLException {
     List<Cell> atSource = source.cells(key);
     List<Cell> atTarget = target.cells(key);
     Map<String, Both<String>> columns = new LinkedHashMap<>();

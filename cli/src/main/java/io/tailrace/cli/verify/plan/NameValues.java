@@ -1,6 +1,6 @@
-package io.tailrace.cli.verify;
+package io.tailrace.cli.verify.plan;
 
-import io.tailrace.cli.verify.TableDefinition.Column;
+import io.tailrace.cli.verify.plan.TableDefinition.Column;
 import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.config.Naming;
 import java.util.List;

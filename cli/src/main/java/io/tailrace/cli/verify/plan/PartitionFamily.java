@@ -1,8 +1,8 @@
-package io.tailrace.cli.verify;
+package io.tailrace.cli.verify.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tailrace.cli.verify.TableDefinition.Name;
+import io.tailrace.cli.verify.plan.TableDefinition.Name;
 import io.tailrace.postgres.Quote;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -1,9 +1,9 @@
-package io.tailrace.cli.verify;
+package io.tailrace.cli.verify.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tailrace.cli.verify.TableDefinition.Column;
-import io.tailrace.cli.verify.TableDefinition.Name;
+import io.tailrace.cli.verify.plan.TableDefinition.Column;
+import io.tailrace.cli.verify.plan.TableDefinition.Name;
 import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.table.Tombstones;
 import java.sql.SQLException;
@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Matches the two catalogs: which tables to compare, and how their definitions differ. */
-final class ComparisonPlan {
+public final class ComparisonPlan {
   private static final Set<String> TOMBSTONE_COLUMNS =
       Set.of(Tombstones.DELETED, Tombstones.POSITION, Tombstones.SYNCED_AT);
 
@@ -44,13 +44,14 @@ final class ComparisonPlan {
   private final Set<Mismatch> mismatches = new LinkedHashSet<>();
 
   /** A difference that the catalogs show. */
-  record Mismatch(@Nullable String topic, String table, String text, List<Remedy> remedies) {}
+  public record Mismatch(
+      @Nullable String topic, String table, String text, List<Remedy> remedies) {}
 
   private ComparisonPlan(SessionPair sides) {
     this.sides = sides;
   }
 
-  static ComparisonPlan read(SessionPair sides, PipelineScopes scopes) throws SQLException {
+  public static ComparisonPlan read(SessionPair sides, PipelineScopes scopes) throws SQLException {
     ComparisonPlan plan = new ComparisonPlan(sides);
     TableDefinition.readAll(sides.target).forEach(table -> plan.targets.put(table.name(), table));
     List<TableDefinition> sources = TableDefinition.readAll(sides.source);
@@ -138,20 +139,20 @@ final class ComparisonPlan {
   }
 
   /** The source's tables that no pipeline carries. */
-  List<String> leftOut() {
+  public List<String> leftOut() {
     return leftOut;
   }
 
   /** Every table that is compared, or is on one side only. */
-  Set<String> tables() {
+  public Set<String> tables() {
     return tables;
   }
 
-  List<TablePair> pairs() {
+  public List<TablePair> pairs() {
     return pairs;
   }
 
-  Set<Mismatch> mismatches() {
+  public Set<Mismatch> mismatches() {
     return mismatches;
   }
 

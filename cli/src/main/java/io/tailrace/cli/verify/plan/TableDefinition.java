@@ -1,4 +1,4 @@
-package io.tailrace.cli.verify;
+package io.tailrace.cli.verify.plan;
 
 import io.tailrace.core.model.Json;
 import io.tailrace.core.selection.NamePattern;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param ancestors the tables that it is a partition of, or inherits from, at any remove
  * @param identified whether it has a replica identity
  */
-record TableDefinition(
+public record TableDefinition(
     Name name,
     boolean partitioned,
     boolean placesByOids,
@@ -91,7 +91,7 @@ record TableDefinition(
       """;
 
   /** A table's name with its schema. */
-  record Name(String schema, String table) implements TableName {
+  public record Name(String schema, String table) implements TableName {
     Name on(Naming naming) {
       return new Name(naming.schema(schema), naming.name(table));
     }
@@ -111,7 +111,7 @@ record TableDefinition(
    * @param collation equal on two sides that probably order its values alike
    * @param expression null if it is read as it is
    */
-  record Column(
+  public record Column(
       String name,
       String typeName,
       String typeSuffix,
@@ -135,7 +135,7 @@ record TableDefinition(
   }
 
   /** The user's logged tables. */
-  static List<TableDefinition> readAll(Connection connection) throws SQLException {
+  public static List<TableDefinition> readAll(Connection connection) throws SQLException {
     return Queries.list(
         connection, TABLES, row -> Json.read(row.getString(1), TableDefinition.class));
   }
@@ -159,7 +159,7 @@ record TableDefinition(
     return Stream.concat(Stream.of(name), partition ? ancestors.stream() : Stream.empty()).toList();
   }
 
-  boolean isNamedBy(List<NamePattern> patterns) {
+  public boolean isNamedBy(List<NamePattern> patterns) {
     return patterns.stream()
         .anyMatch(
             pattern -> names().stream().anyMatch(it -> pattern.matches(it.schema(), it.table())));

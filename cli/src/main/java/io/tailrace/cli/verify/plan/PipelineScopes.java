@@ -1,10 +1,10 @@
-package io.tailrace.cli.verify;
+package io.tailrace.cli.verify.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.cli.database.FollowedLog;
 import io.tailrace.cli.database.FollowedLog.TableProgress;
-import io.tailrace.cli.verify.TableDefinition.Name;
+import io.tailrace.cli.verify.plan.TableDefinition.Name;
 import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.selection.NamePattern;
 import io.tailrace.core.source.api.SourceConfig;
@@ -34,13 +34,13 @@ import org.jspecify.annotations.Nullable;
  * @param logs what the target records of these pipelines
  * @param notes what a reader of the report should know about the pipelines
  */
-record PipelineScopes(
+public record PipelineScopes(
     List<PipelineScope> all,
     Set<Name> foreignTables,
     List<NamePattern> only,
     List<FollowedLog> logs,
     List<String> notes) {
-  static final PipelineScopes EVERYTHING =
+  public static final PipelineScopes EVERYTHING =
       new PipelineScopes(
           List.of(PipelineScope.EVERYTHING), Set.of(), List.of(), List.of(), List.of());
 
@@ -48,7 +48,7 @@ record PipelineScopes(
   private static final Map<String, String> REQUIRED =
       Map.of(ConfigKeys.URL, "postgresql:///", SourceConfig.TOPIC_PREFIX, "verify");
 
-  static PipelineScopes read(
+  public static PipelineScopes read(
       SessionPair sides,
       Map<String, String> ofSource,
       Map<String, String> ofSink,
@@ -91,7 +91,7 @@ record PipelineScopes(
   }
 
   /** How many objects the target lists as left out. */
-  long leftOut() {
+  public long leftOut() {
     return logs.stream().mapToLong(FollowedLog::leftOut).sum();
   }
 
@@ -104,7 +104,7 @@ record PipelineScopes(
   }
 
   /** The tables that take no changes, by their names at the source, each with why. */
-  Map<String, String> broken() {
+  public Map<String, String> broken() {
     Map<String, String> broken = new HashMap<>();
     for (FollowedLog log : logs) {
       for (Map.Entry<String, TableProgress> table : log.tables().entrySet()) {
@@ -118,7 +118,7 @@ record PipelineScopes(
   }
 
   /** Whether a change may be on its way by a log. */
-  boolean hasLog() {
+  public boolean hasLog() {
     return all.stream().anyMatch(scope -> scope.topic() != null);
   }
 

@@ -1,8 +1,8 @@
-package io.tailrace.cli.verify;
+package io.tailrace.cli.verify.plan;
 
 import io.tailrace.cli.control.CommandException;
-import io.tailrace.cli.verify.TableDefinition.Column;
-import io.tailrace.cli.verify.TableDefinition.Name;
+import io.tailrace.cli.verify.plan.TableDefinition.Column;
+import io.tailrace.cli.verify.plan.TableDefinition.Name;
 import io.tailrace.core.selection.Selection;
 import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.config.Naming;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param topic its log, if the target knows of one
  * @param publication an administrator's, whose tables, columns and row filters then count too
  */
-record PipelineScope(
+public record PipelineScope(
     @Nullable String topic,
     Selection selection,
     boolean skipsKeyless,

@@ -1,4 +1,4 @@
-package io.tailrace.cli.verify;
+package io.tailrace.cli.verify.plan;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 
@@ -6,7 +6,7 @@ import com.fasterxml.jackson.annotation.JsonValue;
  * A step that mends a difference, in the order to take them. A snapshot brings rows and what the
  * target lacks, and leaves alone whatever somebody else has made there.
  */
-enum Remedy {
+public enum Remedy {
   DETACH("On the target, detach from the parents that only the target gives"),
   DROP_TABLE("Drop on the target, or leave out with --tables"),
   DROP_COLUMN("Drop the columns that only the target has"),
@@ -22,7 +22,7 @@ enum Remedy {
   }
 
   @JsonValue
-  String words() {
+  public String words() {
     return words;
   }
 }

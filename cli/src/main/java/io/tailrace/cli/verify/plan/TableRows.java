@@ -1,9 +1,9 @@
-package io.tailrace.cli.verify;
+package io.tailrace.cli.verify.plan;
 
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
-import io.tailrace.cli.verify.TableDefinition.Column;
+import io.tailrace.cli.verify.plan.TableDefinition.Column;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Queries.RowReader;
 import io.tailrace.postgres.Quote;
@@ -30,7 +30,7 @@ import java.util.stream.IntStream;
  * @param columns those that are compared, in the same order on both sides
  * @param filter a condition that the rows must meet
  */
-record TableRows(
+public record TableRows(
     Connection connection,
     TableDefinition table,
     List<Column> columns,
@@ -41,10 +41,10 @@ record TableRows(
   private static final int CHARACTERS_PER_CELL = 60;
 
   /** The keys above {@code after} and up to {@code last}. An empty list leaves that end open. */
-  record Range(List<String> after, List<String> last) {}
+  public record Range(List<String> after, List<String> last) {}
 
   /** Stands for a multiset of rows: a sum does not depend on their order, and counts repeats. */
-  record Digest(long rows, BigDecimal sum) {
+  public record Digest(long rows, BigDecimal sum) {
     static final Digest EMPTY = new Digest(0, BigDecimal.ZERO);
   }
 
@@ -54,21 +54,21 @@ record TableRows(
    * @param writers changes with every write, even one that leaves the values as they were
    * @param text how the row begins, if the table has no key
    */
-  record Version(Digest digest, long writers, String text) {
-    static final Version ABSENT = new Version(Digest.EMPTY, 0, "");
+  public record Version(Digest digest, long writers, String text) {
+    public static final Version ABSENT = new Version(Digest.EMPTY, 0, "");
   }
 
   /** One value of a row: how it begins, as a constant of SQL, and the hash of all of it. */
   record Cell(String text, long hash) {}
 
   /** Precedes the first query. */
-  void prepare() throws SQLException {
+  public void prepare() throws SQLException {
     InlinedFunctions.plan(
         connection, Quote.name(table.name().schema(), table.name().table()), !table.partitioned());
   }
 
   /** The key that lies so many rows after another, or an empty list if the table ends before. */
-  List<String> keyAfter(List<String> after, int rows) throws SQLException {
+  public List<String> keyAfter(List<String> after, int rows) throws SQLException {
     String query =
         "SELECT %s FROM (SELECT %s FROM %s t WHERE %s ORDER BY %2$s OFFSET %d LIMIT 1) t"
             .formatted(
@@ -81,7 +81,7 @@ record TableRows(
   }
 
   /** Sorts the rows into buckets by the low bits of their hashes. */
-  Map<Integer, Digest> digests(Range range, int mask) throws SQLException {
+  public Map<Integer, Digest> digests(Range range, int mask) throws SQLException {
     // OFFSET keeps the planner from computing the hash once for each mention.
     String query =
         "SELECT h & %d, count(*), sum(h) FROM (SELECT %s AS h %s OFFSET 0) r GROUP BY 1"
@@ -93,7 +93,8 @@ record TableRows(
    * The distinct rows of some buckets from a hash upwards, as key, count and hash, in the order of
    * their hashes. They arrive in portions, so the session must be in a transaction.
    */
-  ResultSet list(Range range, int mask, Set<Integer> buckets, long lowest) throws SQLException {
+  public ResultSet list(Range range, int mask, Set<Integer> buckets, long lowest)
+      throws SQLException {
     String wanted =
         "%s AND %s & %d = ANY ('{%s}'::bigint[])"
             .formatted(
@@ -110,7 +111,7 @@ record TableRows(
   }
 
   /** What stands under these keys now. Those that have no row are left out. */
-  Map<List<String>, Version> find(Collection<List<String>> keys) throws SQLException {
+  public Map<List<String>, Version> find(Collection<List<String>> keys) throws SQLException {
     String query =
         "SELECT k, count(*), sum(h), sum(x), min(s) FROM (SELECT %s AS k, %s AS h, t.xmin::text::bigint AS x, %s AS s %s OFFSET 0) r GROUP BY k"
             .formatted(
@@ -149,7 +150,7 @@ record TableRows(
         .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
-  static List<String> key(ResultSet row) throws SQLException {
+  public static List<String> key(ResultSet row) throws SQLException {
     return List.of((String[]) row.getArray(1).getArray());
   }
 
