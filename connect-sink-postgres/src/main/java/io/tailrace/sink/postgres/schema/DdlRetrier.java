@@ -98,7 +98,8 @@ public final class DdlRetrier {
         if (refused.contains(node)) {
           tables.create(node.id);
         } else {
-          letters.requireCopy(table, "The target lacks the table. Run `tailrace resync` for it.");
+          letters.requireSnapshot(
+              table, "The target lacks the table. Run `tailrace resync` for it.");
         }
       }
     }

@@ -90,7 +90,7 @@ record LateColumnReview(SchemaGraph graph, DdlExecutor ddl, DdlDeadLetters lette
           && member.live
           && !copied.contains(member)
           && member.source instanceof Table source) {
-        letters.requireCopy(
+        letters.requireSnapshot(
             source,
             "Its column %s did not change when the source's did, so its values may differ. Run `tailrace resync` for the table."
                 .formatted(column.name()));

@@ -101,7 +101,7 @@ public record DdlDeadLetters(Connection connection, String log, SchemaGraph grap
   }
 
   /** Adds a letter that only the end of a new snapshot of the table clears. */
-  public void requireCopy(Table table, String cause) throws SQLException {
+  public void requireSnapshot(Table table, String cause) throws SQLException {
     Queries.execute(
         connection,
         """
