@@ -22,6 +22,7 @@ public final class DecodingQueries {
   }
 
   /** The values of the first column that are not null. */
+  @SuppressWarnings("NullAway") // It cannot see across modules that Queries takes null parameters.
   public static List<String> texts(
       Connection connection, String query, @Nullable Object... parameters) throws SQLException {
     ServerEncoding encoding = ServerEncoding.of(connection);
