@@ -11,7 +11,7 @@ import io.tailrace.sink.postgres.debezium.decode.DecodedEvent;
 import io.tailrace.sink.postgres.debezium.decode.EventDecoder;
 import io.tailrace.sink.postgres.debezium.decode.EventMapping;
 import io.tailrace.sink.postgres.debezium.decode.EventTableResolver;
-import io.tailrace.sink.postgres.debezium.value.FieldAccess;
+import io.tailrace.sink.postgres.debezium.decode.FieldAccess;
 import io.tailrace.sink.postgres.schema.EventSchema;
 import io.tailrace.sink.postgres.schema.ownership.EventOrigin;
 import io.tailrace.sink.postgres.schema.ownership.EventTableClaims;

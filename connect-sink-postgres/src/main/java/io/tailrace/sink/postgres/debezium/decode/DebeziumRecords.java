@@ -1,7 +1,6 @@
 package io.tailrace.sink.postgres.debezium.decode;
 
 import io.tailrace.core.debezium.DebeziumNames;
-import io.tailrace.sink.postgres.debezium.value.FieldAccess;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.ownership.EventOrigin;
 import java.nio.ByteBuffer;

@@ -4,7 +4,6 @@ import io.tailrace.core.debezium.DebeziumNames;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Row;
-import io.tailrace.sink.postgres.debezium.value.FieldAccess;
 import io.tailrace.sink.postgres.schema.ownership.EventOrigin;
 import java.sql.SQLException;
 import java.util.HashMap;

@@ -6,7 +6,6 @@ import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.config.SinkConfig;
-import io.tailrace.sink.postgres.debezium.value.FieldAccess;
 import io.tailrace.sink.postgres.schema.EventSchema;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.ownership.EventOrigin;

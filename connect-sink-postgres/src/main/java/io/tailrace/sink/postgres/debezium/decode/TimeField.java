@@ -1,4 +1,4 @@
-package io.tailrace.sink.postgres.debezium.value;
+package io.tailrace.sink.postgres.debezium.decode;
 
 import static java.util.Map.entry;
 
