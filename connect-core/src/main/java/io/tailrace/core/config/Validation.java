@@ -61,9 +61,8 @@ public final class Validation {
     } catch (TimeoutException e) {
       findings.error(
           ConfigKeys.URL,
-          "The database did not answer the checks within "
-              + LIMIT.toSeconds()
-              + " seconds. Check that the worker can reach it, and try again.");
+          "The database did not answer the checks within %s seconds. Check that the worker can reach it, and try again."
+              .formatted(LIMIT.toSeconds()));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       findings.error(ConfigKeys.URL, "The checks were interrupted. Try again.");

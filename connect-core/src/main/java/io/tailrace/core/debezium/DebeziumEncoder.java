@@ -14,6 +14,7 @@ import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -184,8 +185,7 @@ public final class DebeziumEncoder implements Encoder {
   }
 
   private long now() {
-    Instant now = clock.instant();
-    return now.getEpochSecond() * 1_000_000 + now.getNano() / 1000;
+    return ChronoUnit.MICROS.between(Instant.EPOCH, clock.instant());
   }
 
   private static Headers header(String name, @Nullable Struct key) {

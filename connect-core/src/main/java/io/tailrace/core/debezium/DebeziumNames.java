@@ -43,8 +43,8 @@ public final class DebeziumNames {
   // Debezium's numbers for the infinities. Those of timestamps are the same in every unit.
   public static final int LAST_DAY = 2_146_033_979;
   public static final int FIRST_DAY = -2_147_472_691;
-  public static final long LAST_TIME = 9_223_372_036_825_200_000L;
-  public static final long FIRST_TIME = -9_223_372_036_832_400_000L;
+  static final long LAST_TIME = 9_223_372_036_825_200_000L;
+  static final long FIRST_TIME = -9_223_372_036_832_400_000L;
 
   private DebeziumNames() {}
 

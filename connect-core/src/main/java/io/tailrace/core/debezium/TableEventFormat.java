@@ -45,7 +45,7 @@ final class TableEventFormat {
     this.layout = layout;
     this.topic = topic;
     this.types =
-        layout.fields().stream().map(field -> FieldTypes.of(TypeName.parse(field.type()))).toList();
+        layout.fields().stream().map(field -> FieldType.of(TypeName.parse(field.type()))).toList();
     List<String> names = layout.names();
     // In the table's order, which is the only one that a snapshot and the stream both know.
     this.key = layout.key().stream().mapToInt(names::indexOf).sorted().toArray();

@@ -15,8 +15,8 @@ public interface Encoder {
   default void declareTables(List<Table> tables) {}
 
   /**
-   * What must be written at once of a change or a truncate of a table that owes a copy. Nothing, in
-   * a format in which a copy replaces the table.
+   * What must be written at once of a change or a truncate of a table whose snapshot is pending.
+   * Nothing, in a format in which a snapshot replaces the table.
    */
   default Optional<Entry> duringSnapshot(Entry entry, Position at) {
     return Optional.empty();

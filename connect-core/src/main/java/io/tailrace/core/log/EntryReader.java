@@ -16,19 +16,6 @@ import org.jspecify.annotations.Nullable;
  * IllegalArgumentException}, and no length in it is trusted with an allocation.
  */
 public final class EntryReader {
-  /** The entries that are rare enough to be plain JSON. */
-  static final Map<Class<? extends Entry>, Character> JSON_TAGS =
-      Map.of(
-          Entry.Start.class, Tag.START,
-          Entry.Describe.class, Tag.DESCRIBE,
-          Entry.Create.class, Tag.CREATE,
-          Entry.Keep.class, Tag.KEEP,
-          Entry.Stale.class, Tag.STALE,
-          Entry.SchemaConfirmed.class, Tag.VOUCH,
-          Entry.Broken.class, Tag.BROKEN,
-          Entry.SnapshotBegin.class, Tag.COPY_BEGIN,
-          Entry.BackfillReshape.class, Tag.COPY_RESHAPE,
-          Entry.SnapshotEnd.class, Tag.COPY_END);
 
   private static final int MOST_REMEMBERED = 4096;
   private static final Entry COMMIT = new Entry.Commit();
@@ -51,7 +38,7 @@ public final class EntryReader {
   private long needed;
 
   private @Nullable Row before;
-  private Entry.@Nullable Begin heldFrom;
+  private Entry.@Nullable Begin backfillOf;
 
   /** Continues with more text, once {@link #next} has returned null. */
   public void add(String more) {
@@ -83,7 +70,7 @@ public final class EntryReader {
       }
       at = start + 2;
       char tag = text.charAt(start);
-      if (tag == Tag.COPY_ROWS) {
+      if (tag == Tag.SNAPSHOT_ROWS) {
         return released(rows(start));
       }
       Entry entry = line(tag);
@@ -98,7 +85,7 @@ public final class EntryReader {
 
   /** Whether the text so far ends between two entries. */
   public boolean isAtBoundary() {
-    return unfinished.isEmpty() && before == null && heldFrom == null;
+    return unfinished.isEmpty() && before == null && backfillOf == null;
   }
 
   /** Forgets the declarations and anything unfinished. */
@@ -108,7 +95,7 @@ public final class EntryReader {
     text = "";
     at = 0;
     before = null;
-    heldFrom = null;
+    backfillOf = null;
   }
 
   /** Lets go of the text of an entry that spanned frames, so that it is not held twice. */
@@ -129,7 +116,7 @@ public final class EntryReader {
     switch (tag) {
       case Tag.LAYOUT -> declare();
       case Tag.OLD_ROW -> before = row(layout());
-      case Tag.HELD -> heldFrom = unit();
+      case Tag.BACKFILL -> backfillOf = begin();
       default -> {
         return entry(tag);
       }
@@ -139,7 +126,7 @@ public final class EntryReader {
 
   private Entry entry(char tag) {
     return switch (tag) {
-      case Tag.BEGIN -> unit();
+      case Tag.BEGIN -> begin();
       case Tag.COMMIT -> COMMIT;
       case Tag.INSERT -> change(Change.Operation.INSERT);
       case Tag.UPDATE -> change(Change.Operation.UPDATE);
@@ -152,7 +139,7 @@ public final class EntryReader {
   }
 
   private static Class<? extends Entry> typeOf(char tag) {
-    return JSON_TAGS.entrySet().stream()
+    return Tag.OF_JSON.entrySet().stream()
         .filter(known -> known.getValue() == tag)
         .findAny()
         .orElseThrow(() -> new IllegalArgumentException("a line has an unknown tag"))
@@ -167,7 +154,7 @@ public final class EntryReader {
     layouts.put(number, parsed.computeIfAbsent(rest(), json -> json(json, Layout.class)));
   }
 
-  private Entry.Begin unit() {
+  private Entry.Begin begin() {
     return new Entry.Begin(
         Position.parse(field()), Long.parseLong(field()), Long.parseLong(field()));
   }
@@ -176,9 +163,9 @@ public final class EntryReader {
     Layout layout = layout();
     Change change = new Change(operation, layout, row(layout), before);
     Entry entry =
-        heldFrom == null ? new Entry.Write(change) : new Entry.BackfillWrite(change, heldFrom);
+        backfillOf == null ? new Entry.Write(change) : new Entry.BackfillWrite(change, backfillOf);
     before = null;
-    heldFrom = null;
+    backfillOf = null;
     return entry;
   }
 

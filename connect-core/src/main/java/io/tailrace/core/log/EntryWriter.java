@@ -20,12 +20,12 @@ public final class EntryWriter {
   private final Consumer<String> out;
   private final IdentityHashMap<Layout, Declared> layouts = new IdentityHashMap<>();
   private int nextNumber;
-  private long stretch;
+  private long boundary;
 
   private static final class Declared {
     final int number;
     final String line;
-    long lastStretch;
+    long lastBoundary;
 
     Declared(int number, Layout layout) {
       this.number = number;
@@ -33,7 +33,7 @@ public final class EntryWriter {
     }
   }
 
-  /** The text goes to {@code out} in pieces, so that a large row is not copied on the way. */
+  /** The text goes to {@code out} in parts, so that a large row is not copied on the way. */
   public EntryWriter(Consumer<String> out) {
     this.out = out;
   }
@@ -42,31 +42,33 @@ public final class EntryWriter {
     if (entry instanceof Entry.Write write) {
       change(write.change(), null);
     } else if (entry instanceof Entry.Begin begin) {
-      unit(Tag.BEGIN, begin);
+      begin(Tag.BEGIN, begin);
     } else if (entry instanceof Entry.Commit) {
       out.accept(Tag.COMMIT + "\n");
     } else if (entry instanceof Entry.SnapshotRows rows) {
-      out.accept(Tag.COPY_ROWS + "\t" + number(rows.layout()) + '\t' + rows.text().length() + '\n');
+      out.accept(
+          Tag.SNAPSHOT_ROWS + "\t" + number(rows.layout()) + '\t' + rows.text().length() + '\n');
       out.accept(rows.text());
-    } else if (entry instanceof Entry.BackfillWrite held) {
-      change(held.change(), held.transaction());
+    } else if (entry instanceof Entry.BackfillWrite write) {
+      change(write.change(), write.transaction());
     } else if (entry instanceof Entry.Truncate truncate) {
       StringBuilder line = new StringBuilder().append(Tag.TRUNCATE);
       truncate.tables().forEach(layout -> line.append('\t').append(number(layout)));
       out.accept(line.append('\n').toString());
     } else {
-      out.accept(tagOfJson(entry) + "\t" + Json.write(entry) + '\n');
+      char tag = requireNonNull(Tag.OF_JSON.get(entry.getClass()));
+      out.accept(tag + "\t" + Json.write(entry) + '\n');
     }
   }
 
   /** A reader may start at this point of the text. */
   void markBoundary() {
-    stretch++;
+    boundary++;
   }
 
   /** The text is cut at the last boundary. Returns what must precede the part after it. */
   String restartAtBoundary() {
-    layouts.values().removeIf(declared -> declared.lastStretch != stretch);
+    layouts.values().removeIf(declared -> declared.lastBoundary != boundary);
     if (layouts.isEmpty()) {
       nextNumber = 0;
     }
@@ -76,10 +78,10 @@ public final class EntryWriter {
         .collect(Collectors.joining());
   }
 
-  private void change(Change change, Entry.@Nullable Begin heldFrom) {
+  private void change(Change change, Entry.@Nullable Begin backfillOf) {
     int layout = number(change.layout());
-    if (heldFrom != null) {
-      unit(Tag.HELD, heldFrom);
+    if (backfillOf != null) {
+      begin(Tag.BACKFILL, backfillOf);
     }
     if (change.before() != null) {
       row(Tag.OLD_ROW, layout, change.before());
@@ -93,9 +95,9 @@ public final class EntryWriter {
     out.accept("\n");
   }
 
-  private void unit(char tag, Entry.Begin unit) {
+  private void begin(char tag, Entry.Begin begin) {
     out.accept(
-        tag + "\t" + unit.position() + '\t' + unit.micros() + '\t' + unit.transaction() + '\n');
+        tag + "\t" + begin.position() + '\t' + begin.micros() + '\t' + begin.transaction() + '\n');
   }
 
   private int number(Layout layout) {
@@ -106,14 +108,10 @@ public final class EntryWriter {
       layouts.put(layout, declared);
     }
     // Before any text goes out, since that can cut the frame.
-    declared.lastStretch = stretch;
+    declared.lastBoundary = boundary;
     if (!known) {
       out.accept(declared.line);
     }
     return declared.number;
-  }
-
-  private static char tagOfJson(Entry entry) {
-    return requireNonNull(EntryReader.JSON_TAGS.get(entry.getClass()));
   }
 }

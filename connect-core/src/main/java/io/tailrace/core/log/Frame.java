@@ -12,7 +12,7 @@ import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One Kafka record of the log: a stretch of a run's text.
+ * One Kafka record of the log: a part of a run's text.
  *
  * @param sequence counts up from 0 within the run
  */
@@ -32,7 +32,7 @@ public record Frame(String run, long sequence, End end, String body) {
 
   /** How a frame ends. */
   public enum End {
-    /** Outside any unit or entry. */
+    /** Outside any transaction or entry. */
     WHOLE,
     /** Inside one that began with this frame or an earlier one of its kind. */
     MORE,
@@ -69,11 +69,8 @@ public record Frame(String run, long sequence, End end, String body) {
     long format = require(value, "tailrace", Number.class).longValue();
     if (format != FORMAT) {
       throw new IllegalArgumentException(
-          "it has format "
-              + format
-              + " and this release reads format "
-              + FORMAT
-              + ". Upgrade the sink");
+          "it has format %s and this release reads format %s. Upgrade the sink"
+              .formatted(format, FORMAT));
     }
     Frame frame =
         new Frame(

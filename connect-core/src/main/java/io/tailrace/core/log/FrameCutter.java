@@ -3,9 +3,9 @@ package io.tailrace.core.log;
 import java.util.function.Consumer;
 
 /**
- * Cuts a run's text into frames. A frame holds whole units and entries, unless one alone is too
- * large: that one gets frames of its own. So a sink can commit, and later resume, after any frame
- * that does not end with {@link Frame.End#MORE}.
+ * Cuts a run's text into frames. A frame holds whole transactions and entries, unless one alone is
+ * too large: that one gets frames of its own. So a sink can commit, and later resume, after any
+ * frame that does not end with {@link Frame.End#MORE}.
  */
 public final class FrameCutter {
   /**
@@ -73,15 +73,15 @@ public final class FrameCutter {
     }
   }
 
-  /** Sends what is whole even if that is nothing, unless a unit's frames are under way. */
-  public void flushEvenIfEmpty() {
+  /** Sends what is whole even if that is nothing, unless a transaction's frames are under way. */
+  void flushEvenIfEmpty() {
     if (!spanning) {
       cut();
     }
   }
 
   /** Takes back all that follows the last boundary. */
-  public void abort() {
+  void abort() {
     flush();
     body.setLength(0);
     bytes = 0;

@@ -6,8 +6,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How many tables a stretch of the log touches. A target holds locks on each until it commits, and
- * has room for some thousands in all, so frames and transactions end before they gather too many.
+ * How many tables a part of the log touches. A target holds locks on each until it commits, and has
+ * room for some thousands in all, so frames and transactions end before they gather too many.
  */
 public final class LockBudget {
   private static final int MOST = 1000;

@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * What Connect stores for a source. Every record carries one that is safe to resume from.
  *
- * @param position the end of the last whole unit
- * @param retain while tables owe a copy, where the oldest of their held-back changes begin
- * @param finished the fingerprints of the tables that need no copy, by id
+ * @param position the end of the last whole transaction
+ * @param retain while snapshots are pending, where the oldest buffered changes begin
+ * @param streaming the fingerprints of the streaming tables, by id
  * @param notes values of the source's own, and the last resync request that was taken up
  */
 public record SourceOffset(
@@ -59,9 +59,7 @@ public record SourceOffset(
     return retain == null ? position : Position.min(retain, position);
   }
 
-  /**
-   * The finished and the broken tables, and those that owed a copy if the source has listed them.
-   */
+  /** The streaming and the broken tables, and the pending ones if the source has listed them. */
   public Set<String> listed() {
     Set<String> ids = idsIn(LISTED);
     ids.addAll(streaming.keySet());
@@ -128,11 +126,11 @@ public record SourceOffset(
         throw new IllegalArgumentException(
             "it has format " + map.get("format") + " and this release reads format " + FORMAT);
       }
-      Map<String, String> finished = new TreeMap<>();
+      Map<String, String> streaming = new TreeMap<>();
       for (String table : text(map, "finished").strip().split("\\s+", -1)) {
         int equals = table.indexOf('=');
         if (equals > 0) {
-          finished.put(table.substring(0, equals), table.substring(equals + 1));
+          streaming.put(table.substring(0, equals), table.substring(equals + 1));
         } else if (!table.isEmpty()) {
           throw new IllegalArgumentException("'" + table + "' in finished is not id=fingerprint");
         }
@@ -148,14 +146,12 @@ public record SourceOffset(
           text(map, "lineage"),
           Position.parse(text(map, "position")),
           map.get("retain") == null ? null : Position.parse(text(map, "retain")),
-          finished,
+          streaming,
           notes);
     } catch (IllegalArgumentException e) {
       throw new ConnectException(
-          "The source offset cannot be read: "
-              + e.getMessage()
-              + ". Use the release that wrote it, or reset the connector's offsets to copy"
-              + " everything afresh.",
+          "The source offset cannot be read: %s. Use the release that wrote it, or reset the connector's offsets to copy everything afresh."
+              .formatted(e.getMessage()),
           e);
     }
   }

@@ -10,9 +10,9 @@ public record WriterIdentity(String connector, String address, Reason reason) {
   public enum Reason {
     /** It starts for the first time, or goes on from its offset. */
     START,
-    /** Its position was lost, and its settings allow a new copy. */
+    /** Its position was lost, and its settings allow a new snapshot. */
     POSITION_LOST,
-    /** An operator asked for a new copy of every table. */
+    /** An operator asked for a new snapshot of every table. */
     RESYNC
   }
 

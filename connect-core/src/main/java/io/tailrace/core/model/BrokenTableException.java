@@ -4,7 +4,6 @@ import org.apache.kafka.connect.errors.ConnectException;
 
 /** The rows of one table cannot be mirrored. The message names the table, cause and remedy. */
 public final class BrokenTableException extends ConnectException {
-  private static final long serialVersionUID = 1L;
 
   public BrokenTableException(String cause) {
     super(cause);

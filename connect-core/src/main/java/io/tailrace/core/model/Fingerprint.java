@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.Base64;
 import java.util.UUID;
 
-/** Digests of what must stay the same for a table's copy to stay valid. */
+/** Digests of what must stay the same for a table's snapshot to stay valid. */
 public final class Fingerprint {
   private Fingerprint() {}
 

@@ -37,11 +37,7 @@ public final class RowLimit {
   /** The refusal, as a sentence that begins with the given subject. */
   public static BrokenTableException exceeded(String subject) {
     return new BrokenTableException(
-        subject
-            + " is beyond this worker's limit of "
-            + BYTES / MEGABYTE
-            + " MB. Give the worker a heap (-Xmx) of over "
-            + SHARE
-            + " times its largest row, and restart the task; nothing is lost.");
+        "%s is beyond this worker's limit of %s MB. Give the worker a heap (-Xmx) of over %s times its largest row, and restart the task; nothing is lost."
+            .formatted(subject, BYTES / MEGABYTE, SHARE));
   }
 }

@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param columns the selected columns, in order
  * @param key the names of the primary key's columns; empty if there is none
- * @param fingerprint what the offset remembers of a finished table, in its source's own terms:
+ * @param fingerprint what the offset remembers of a streaming table, in its source's own terms:
  *     short, and free of white space. See {@link Fingerprint}
- * @param family tables of one family end their copies together, because they can only change shape
- *     together (the partitions of one root). A table that stands alone has its own id here
+ * @param family tables of one family end their snapshots together, because they can only change
+ *     shape together (the partitions of one root). A table that stands alone has its own id here
  * @param details whatever else the source has to tell the sink
  */
 public record Table(

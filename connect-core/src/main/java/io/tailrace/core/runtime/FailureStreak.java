@@ -8,11 +8,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells when work has run into a {@link ServerLimit} so often, without progress, that it always
- * will.
+ * Transient failures in a row: how long to wait before the next try, and when work has run into a
+ * {@link ServerLimit} so often, without progress, that it always will.
  */
 public final class FailureStreak {
   private static final int FEWEST_TRIES = 4;
+  private static final Duration FIRST_WAIT = Duration.ofMillis(100);
+  private static final Duration LONGEST_WAIT = Duration.ofSeconds(10);
 
   /** More than any backoff. Failures with hours of quiet between them do not add up to hours. */
   private static final Duration LONGEST_GAP = Duration.ofSeconds(15);
@@ -24,6 +26,7 @@ public final class FailureStreak {
   private Instant last = Instant.MIN;
   private Duration lasted = Duration.ZERO;
   private int tries;
+  private Duration nextWait = FIRST_WAIT;
 
   public FailureStreak(Duration faultTimeout, InstantSource clock) {
     this.faultTimeout = faultTimeout;
@@ -46,8 +49,21 @@ public final class FailureStreak {
         && lasted.toMillis() >= faultTimeout.toMillis() * met.patience().factor;
   }
 
-  /** The work has made progress. */
+  /** The backoff, which doubles up to a limit. */
+  public Duration nextWait() {
+    Duration wait = nextWait;
+    nextWait = Collections.min(List.of(wait.multipliedBy(2), LONGEST_WAIT));
+    return wait;
+  }
+
+  /** Part of the work has succeeded, so the failures so far were no limit that stays. */
+  public void progressed() {
+    limit = null;
+  }
+
+  /** The work has succeeded. */
   public void reset() {
     limit = null;
+    nextWait = FIRST_WAIT;
   }
 }

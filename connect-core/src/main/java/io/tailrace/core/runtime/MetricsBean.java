@@ -27,12 +27,8 @@ public final class MetricsBean implements AutoCloseable {
   public static MetricsBean register(String type, String connector, int task, Object metrics) {
     MetricsBean bean =
         new MetricsBean(
-            "io.tailrace:type="
-                + type
-                + ",connector="
-                + ObjectName.quote(connector)
-                + ",task="
-                + task);
+            "io.tailrace:type=%s,connector=%s,task=%s"
+                .formatted(type, ObjectName.quote(connector), task));
     synchronized (OWNERS) {
       try {
         ObjectName name = new ObjectName(bean.name);

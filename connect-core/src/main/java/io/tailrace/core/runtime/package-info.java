@@ -1,4 +1,4 @@
-/** What every task needs while it runs: backoff, metrics and the release's version. */
+/** What every task needs while it runs: threads, connections, retries, metrics and the version. */
 @NullMarked
 package io.tailrace.core.runtime;
 

@@ -10,9 +10,7 @@ import org.jspecify.annotations.Nullable;
 final class OffsetEditCheck {
   private OffsetEditCheck() {}
 
-  /**
-   * Allows a reset, an offset that a task once wrote, and any under which every table is copied.
-   */
+  /** Allows a reset, an offset that a task once wrote, and any under which no table streams. */
   static void check(
       String topicPrefix, @Nullable Map<String, ?> partition, @Nullable Map<String, ?> offset) {
     if (offset == null) {
@@ -25,15 +23,12 @@ final class OffsetEditCheck {
     SourceOffset edited = SourceOffset.fromMap(offset);
     if (!edited.streaming().isEmpty() && !edited.seal().equals(offset.get(SourceOffset.SEAL))) {
       throw new ConnectException(
-          "The position "
-              + edited.position()
-              + " is not one that this source reached, and changes before it could be skipped."
-              + " Give an offset exactly as it was read, or reset the offsets to copy everything"
-              + " afresh.");
+          "The position %s is not one that this source reached, and changes before it could be skipped. Give an offset exactly as it was read, or reset the offsets to copy everything afresh."
+              .formatted(edited.position()));
     }
   }
 
-  /** After a reset the source starts as a new one does, which only a copy makes safe. */
+  /** After a reset the source starts as a new one does, which only a snapshot makes safe. */
   static void checkReset(SourceConfig config) {
     if (config.snapshotMode() != SourceConfig.SnapshotMode.INITIAL) {
       throw new ConnectException(

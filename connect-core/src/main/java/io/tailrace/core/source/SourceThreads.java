@@ -6,6 +6,7 @@ import io.tailrace.core.log.FrameCutter;
 import io.tailrace.core.log.LogEncoder;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.runtime.DaemonThreads;
+import io.tailrace.core.runtime.MetricsBean;
 import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.core.source.api.SourceContext;
@@ -30,7 +31,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The threads of one source task: one steps the life cycle, one reads offsets back and acknowledges
- * them, and a pool reads for copies. Connect's own threads never wait for a database.
+ * them, and a pool reads for snapshots. Connect's own threads never wait for a database.
  */
 final class SourceThreads {
   private static final Logger LOG = LoggerFactory.getLogger(SourceThreads.class);
@@ -40,7 +41,7 @@ final class SourceThreads {
 
   private static final Duration LAST_READ_BACK = Duration.ofSeconds(1);
 
-  /** Bounds the delay of copies that wait for a pause to end. */
+  /** Bounds the delay of snapshots that wait for a pause to end. */
   private static final Duration LONGEST_WAIT = Duration.ofSeconds(1);
 
   private final Source source;
@@ -49,8 +50,9 @@ final class SourceThreads {
   private final @Nullable TransactionContext transactions;
   private final Outbox outbox;
   private final SendWatch sends;
-  private final OffsetAcknowledger readBacks;
+  private final OffsetAcknowledger acknowledger;
   private final ExecutorService threads;
+  private final MetricsBean bean;
   private volatile boolean stopping;
 
   /**
@@ -66,12 +68,13 @@ final class SourceThreads {
     this.source = source;
     this.context = context;
     this.store = store;
-    this.outbox = new Outbox(WorkerKeys.deliversEachPoll(context.config().originalsStrings()));
+    this.outbox = new Outbox(context.config().deliversEachPoll());
     this.sends = new SendWatch(outbox, new ProducerMetrics(context.config()));
-    this.readBacks = new OffsetAcknowledger(store);
+    this.acknowledger = new OffsetAcknowledger(store);
     this.threads =
         Executors.newCachedThreadPool(
             DaemonThreads.named("tailrace-" + context.config().name(), this::fail));
+    this.bean = MetricsBean.register("source", context.config().name(), 0, context.metrics());
   }
 
   void start() {
@@ -89,14 +92,14 @@ final class SourceThreads {
 
   /** Connect may have stored an offset. */
   void committed() {
-    readBacks.committed();
+    acknowledger.committed();
   }
 
   void stop() {
     stopping = true;
     try {
       try {
-        readBacks.finish(LAST_READ_BACK);
+        acknowledger.finish(LAST_READ_BACK);
       } finally {
         threads.shutdownNow();
         source.close();
@@ -107,6 +110,8 @@ final class SourceThreads {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+    context.spool().close();
+    bean.close();
   }
 
   private void run() {
@@ -115,7 +120,7 @@ final class SourceThreads {
       LifeCycle lifeCycle =
           new LifeCycle(
               source, context, store.get(), this::newEncoder, jobs, InstantSource.system());
-      threads.execute(() -> readBacks.passTo(lifeCycle));
+      threads.execute(() -> acknowledger.passTo(lifeCycle));
       try {
         while (!stopping) {
           Duration wait = lifeCycle.step();

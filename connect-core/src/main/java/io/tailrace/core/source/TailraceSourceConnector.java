@@ -50,8 +50,7 @@ public abstract class TailraceSourceConnector extends SourceConnector
         config(),
         settings,
         findings -> {
-          WorkerKeys.check(settings, findings);
-          ForeignFilterKeys.check(settings, config().names(), findings);
+          UnsafeSettings.check(settings, config().names(), findings);
           SourceConfig config = new SourceConfig(config(), settings);
           RuleMatchCache.recall(config);
           try {
@@ -82,9 +81,9 @@ public abstract class TailraceSourceConnector extends SourceConnector
 
   @Override
   public ExactlyOnceSupport exactlyOnceSupport(Map<String, String> settings) {
-    // A poll can end inside a unit, whose first rows a restart would then send again.
-    boolean wholeUnits = is(settings, SourceTask.TRANSACTION_BOUNDARY_CONFIG, "connector");
-    return wholeUnits || !is(settings, SourceConfig.OUTPUT_FORMAT, "debezium")
+    // A poll can end inside a transaction, whose first rows a restart would then send again.
+    boolean whole = is(settings, SourceTask.TRANSACTION_BOUNDARY_CONFIG, "connector");
+    return whole || !is(settings, SourceConfig.OUTPUT_FORMAT, "debezium")
         ? ExactlyOnceSupport.SUPPORTED
         : ExactlyOnceSupport.UNSUPPORTED;
   }

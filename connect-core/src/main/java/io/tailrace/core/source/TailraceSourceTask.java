@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.config.Findings;
 import io.tailrace.core.log.SourceOffset;
-import io.tailrace.core.runtime.MetricsBean;
 import io.tailrace.core.runtime.Release;
 import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceConfig;
@@ -26,9 +25,7 @@ public abstract class TailraceSourceTask extends SourceTask {
   private static final Duration POLL_PATIENCE = Duration.ofMillis(200);
 
   /** Connect's commit thread can call before start and during stop. */
-  private volatile @Nullable Started started;
-
-  private record Started(SourceThreads threads, Spool spool, MetricsBean bean) {}
+  private volatile @Nullable SourceThreads threads;
 
   /** The connector's keys. */
   protected abstract ConfigDef definition();
@@ -45,18 +42,15 @@ public abstract class TailraceSourceTask extends SourceTask {
   public void start(Map<String, String> settings) {
     // Connect validates a configuration when it is submitted, not when a task restarts.
     Findings findings = new Findings();
-    WorkerKeys.check(settings, findings);
-    ForeignFilterKeys.check(settings, definition().names(), findings);
+
+    UnsafeSettings.check(settings, definition().names(), findings);
     findings.throwErrors();
     SourceConfig config = new SourceConfig(definition(), settings);
     Spool spool = config.newSpool();
     SourceContext parts = new SourceContext(config, spool, new SourceMetrics(spool));
-    SourceThreads threads =
+    threads =
         new SourceThreads(
             newSource(parts), parts, () -> storedOffset(config), context.transactionContext());
-    started =
-        new Started(
-            threads, spool, MetricsBean.register("source", config.name(), 0, parts.metrics()));
     threads.start();
   }
 
@@ -68,29 +62,25 @@ public abstract class TailraceSourceTask extends SourceTask {
 
   @Override
   public List<SourceRecord> poll() throws InterruptedException {
-    return requireNonNull(started).threads().poll(POLL_PATIENCE);
+    return requireNonNull(threads).poll(POLL_PATIENCE);
   }
 
   @Override
   public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
-    requireNonNull(started).threads().delivered();
+    requireNonNull(threads).delivered();
   }
 
   @Override
   public void commit() {
-    Started task = started;
-    if (task != null) {
-      task.threads().committed();
+    if (threads != null) {
+      threads.committed();
     }
   }
 
   @Override
   public void stop() {
-    Started task = started;
-    if (task != null) {
-      task.threads().stop();
-      task.spool().close();
-      task.bean().close();
+    if (threads != null) {
+      threads.stop();
     }
   }
 }

@@ -1,6 +1,4 @@
-/**
- * Fits a source into Kafka Connect: the base classes of connectors and tasks, and a task's threads.
- */
+/** Fits a source into Kafka Connect: the base classes of connector and task, and its threads. */
 @NullMarked
 package io.tailrace.core.source;
 

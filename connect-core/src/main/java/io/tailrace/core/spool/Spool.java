@@ -11,8 +11,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.connect.errors.ConnectException;
 
 /**
- * One budget of memory and disk for all that a source task holds back. Its files are unlinked as
- * they are opened, so even a killed worker leaves none behind. Safe for use by several threads.
+ * One budget of memory and disk for all that a source task buffers. Its files are unlinked as they
+ * are opened, so even a killed worker leaves none behind. Safe for use by several threads.
  */
 public final class Spool implements AutoCloseable {
   private static final long MEMORY = 24 << 20;
@@ -44,12 +44,8 @@ public final class Spool implements AutoCloseable {
   void useDisk(long bytes) {
     if (onDisk.addAndGet(bytes) > diskLimit && bytes > 0) {
       throw new ConnectException(
-          "The spool in "
-              + directory
-              + " has reached its limit of "
-              + diskLimit
-              + " bytes: more changes wait for a copy or a window than it may hold. Raise"
-              + " spool.max.bytes and restart the task; nothing is lost.");
+          "The spool in %s has reached its limit of %s bytes: more changes wait for a copy or a window than it may hold. Raise spool.max.bytes and restart the task; nothing is lost."
+              .formatted(directory, diskLimit));
     }
   }
 
@@ -75,11 +71,8 @@ public final class Spool implements AutoCloseable {
 
   ConnectException failure(IOException cause) {
     return new ConnectException(
-        "The spool in "
-            + directory
-            + " cannot be used: "
-            + cause
-            + ". Set spool.directory to a writable folder with free space.",
+        "The spool in %s cannot be used: %s. Set spool.directory to a writable folder with free space."
+            .formatted(directory, cause),
         cause);
   }
 

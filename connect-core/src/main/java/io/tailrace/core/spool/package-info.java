@@ -1,4 +1,4 @@
-/** Bounded waiting room on disk for what does not fit in memory. */
+/** Bounded queues on disk for what does not fit in memory. */
 @NullMarked
 package io.tailrace.core.spool;
 

@@ -13,13 +13,13 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Where a source puts what it reads. A table is <em>finished</em>, <em>owes a copy</em>, is
- * <em>broken</em>, or is unknown. The source sends the changes of the first two alike: the feed
- * holds back those that a copy needs, and drops those of the other two.
+ * Where a source puts what it reads. A table is <em>streaming</em>, <em>pending</em> a snapshot,
+ * <em>broken</em>, or unknown. The source sends the changes of the first two alike: the feed
+ * buffers those that a snapshot needs, and drops those of the other two.
  */
 public interface Feed {
 
-  /** Opens a unit that ends at a position after {@link #position()}. */
+  /** Opens a transaction that ends at a position after {@link #position()}. */
   void begin(Position end, Instant time, long transaction);
 
   void change(Change change);
@@ -28,21 +28,25 @@ public interface Feed {
 
   void commit();
 
-  /** Between units: nothing else happened up to this position. Cheap; spaces its heartbeats. */
+  /**
+   * Between transactions: nothing else happened up to this position. Cheap; spaces its heartbeats.
+   */
   void advance(Position position);
 
   /**
-   * In a unit, the effect of one command; between units, what a look at the catalog found. A known
-   * table takes the description's fingerprint, and a dropped one is forgotten. Where the rows are
-   * affected, call {@link #invalidate} first.
+   * In a transaction, the effect of one command; between transactions, what a poll of the catalog
+   * found. A known table takes the description's fingerprint, and a dropped one is forgotten. Where
+   * the rows are affected, call {@link #invalidate} first.
    */
   void describe(List<? extends Description> descriptions);
 
-  /** In a unit: a table that was just described is new and empty, and all its changes follow. */
+  /**
+   * In a transaction: a table that was just described is new and empty, and all its changes follow.
+   */
   void created(Table table);
 
   /**
-   * The table, whatever it was, owes a copy from here on. One that has begun is void.
+   * The table, whatever it was, needs a snapshot from here on. One that has begun is void.
    *
    * @param reason completes "Copying the table because ..."
    */
@@ -64,42 +68,44 @@ public interface Feed {
   void markBroken(String table, String name, String cause);
 
   /**
-   * The cause that was given to {@link #markBroken} is gone, so the table owes a copy. It does
+   * The cause that was given to {@link #markBroken} is gone, so the table needs a snapshot. It does
    * nothing to any other table, nor to one that its rows have broken: the next run tries that one
    * again.
    */
   void readmit(Table table);
 
   /**
-   * In a unit, in place of a change that cannot be passed on. The table breaks, unless a copy that
-   * it owes can be taken after this unit, and so make the change needless.
+   * In a transaction, in place of a change that cannot be passed on. The table breaks, unless its
+   * pending snapshot can be taken after this transaction, and so make the change needless.
    */
   void unreadable(String table, String name, String cause);
 
   /** The table is no longer selected. The target keeps it as it is. */
   void forget(String table);
 
-  /** Stores a value of the source's own in the offset: at once, or with the open unit's end. */
+  /**
+   * Stores a value of the source's own in the offset: at once, or with the open transaction's end.
+   */
   void note(String key, String value);
 
   /**
-   * Between units: stores the ids of all tables that the target may have, for {@link
+   * Between transactions: stores the ids of all tables that the target may have, for {@link
    * SourceOffset#listed}. A source whose stream reports no drops needs them after a restart.
    */
   default void storeTableIds(Set<String> tables) {
     note(SourceOffset.LISTED, String.join(" ", new TreeSet<>(tables)));
   }
 
-  /** The end of the last whole unit, or of the last advance. */
+  /** The end of the last whole transaction, or of the last advance. */
   Position position();
 
-  /** The fingerprint of a finished table. */
+  /** The fingerprint of a streaming table. */
   Optional<String> fingerprint(String table);
 
-  /** The ids of the finished tables: a live view. */
+  /** The ids of the streaming tables: a live view. */
   Set<String> streamingTables();
 
-  /** The ids of the tables that owe a copy: a live view. */
+  /** The ids of the pending tables: a live view. */
   Set<String> pendingTables();
 
   /**

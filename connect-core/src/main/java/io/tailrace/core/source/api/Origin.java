@@ -26,10 +26,6 @@ public record Origin(
     @Nullable SourceOffset laterOffset,
     List<Description> catalog) {
 
-  public static Origin of(String lineage, Position position, List<? extends Description> catalog) {
-    return new Origin(lineage, Map.of(), null, position, null, List.copyOf(catalog));
-  }
-
   public List<Table> tables() {
     return catalog.stream().filter(Table.class::isInstance).map(Table.class::cast).toList();
   }

@@ -4,7 +4,6 @@ import org.apache.kafka.connect.errors.ConnectException;
 
 /** The source no longer has the history that follows the offset. The message names the cause. */
 public final class PositionLostException extends ConnectException {
-  private static final long serialVersionUID = 1L;
 
   private final boolean expired;
 

@@ -16,8 +16,9 @@ import org.jspecify.annotations.Nullable;
  * method says otherwise.
  *
  * <p>After a transient failure of {@link #open} or {@link #read} it calls {@link #disconnect},
- * aborts the unfinished unit, waits, and opens again after the last whole unit. Any other failure
- * stops the task: throw a {@link ConnectException} that names object, cause and remedy.
+ * aborts the unfinished transaction, waits, and opens again after the last whole transaction. Any
+ * other failure stops the task: throw a {@link ConnectException} that names object, cause and
+ * remedy.
  */
 public interface Source {
 
@@ -49,9 +50,9 @@ public interface Source {
 
   /**
    * Passes on what is ready, without waiting for more. What it passed on leaves for Kafka when it
-   * returns, and copies advance only between calls that end outside a unit, so it should return
-   * soon: after a window, or after some milliseconds of transactions. The feed blocks while Kafka
-   * is slow.
+   * returns, and snapshots advance only between calls that end outside a transaction, so it should
+   * return soon: after a window, or after some milliseconds of transactions. The feed blocks while
+   * Kafka is slow.
    *
    * @return how long nothing more is expected; it may be called again sooner
    * @throws PositionLostException if the history of all tables is gone
@@ -59,14 +60,15 @@ public interface Source {
   Duration read(Feed feed) throws SQLException;
 
   /**
-   * Fixes the position and the descriptions from which tables are copied; on a copy thread, and for
-   * one snapshot at a time. The stream must carry every change of these tables after that position,
-   * which must not lie before the stream's position at the time of this call.
+   * Fixes the position and the descriptions from which tables are read; on a snapshot thread, and
+   * for one snapshot at a time. The stream must carry every change of these tables after that
+   * position, which must not lie before the stream's position at the time of this call.
    */
   Snapshot snapshot(Set<String> tables) throws SQLException;
 
   /**
-   * A position after all that has been committed, which the stream will reach; on a copy thread.
+   * A position after all that has been committed, which the stream will reach; on a snapshot
+   * thread.
    */
   Position head() throws SQLException;
 
@@ -75,14 +77,15 @@ public interface Source {
     return true;
   }
 
-  /** Whether a table that was finished with the stored fingerprint needs no new copy. */
+  /** Whether a table that was streaming with the stored fingerprint needs no new snapshot. */
   default boolean canKeepStreaming(String stored, Table now) {
     return stored.equals(now.fingerprint());
   }
 
   /**
    * The id of the table through which a target must route the rows of the partition with this
-   * fingerprint, if they belong to other partitions there. All under one root are copied together.
+   * fingerprint, if they belong to other partitions there. All under one root get their snapshots
+   * together.
    */
   default Optional<String> routingRoot(String fingerprint) {
     return Optional.empty();
@@ -93,7 +96,7 @@ public interface Source {
     return pattern.matches(table.schema(), table.name());
   }
 
-  /** Whether a finished table that the catalog no longer has will be dropped by the stream. */
+  /** Whether a streaming table that the catalog no longer has will be dropped by the stream. */
   default boolean awaitsDrop(String table) {
     return false;
   }

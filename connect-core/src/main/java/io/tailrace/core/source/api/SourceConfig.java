@@ -15,23 +15,24 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigDef.Range;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.connect.source.SourceTask;
 import org.jspecify.annotations.Nullable;
 
 /** The settings that all sources share. A source adds its own to {@link #definition}. */
 public final class SourceConfig extends AbstractConfig {
   public static final String TOPIC_PREFIX = "topic.prefix";
   public static final String OUTPUT_FORMAT = "output.format";
-  public static final String TOMBSTONES = "tombstones.on.delete";
-  public static final String TRUNCATE_BEFORE_COPY = "truncate.before.copy";
-  public static final String SNAPSHOT_MODE = "snapshot.mode";
+  static final String TOMBSTONES = "tombstones.on.delete";
+  static final String TRUNCATE_BEFORE_COPY = "truncate.before.copy";
+  static final String SNAPSHOT_MODE = "snapshot.mode";
   public static final String ON_POSITION_LOST = "on.position.lost";
-  public static final String COPY_THREADS = "copy.threads";
+  static final String COPY_THREADS = "copy.threads";
   public static final String RESYNC_ID = "resync.id";
   public static final String RESYNC_TABLES = "resync.tables";
-  public static final String SPOOL_DIRECTORY = "spool.directory";
-  public static final String SPOOL_MAX_BYTES = "spool.max.bytes";
+  static final String SPOOL_DIRECTORY = "spool.directory";
+  static final String SPOOL_MAX_BYTES = "spool.max.bytes";
 
-  public static final String FAULT_TIMEOUT = "fault.timeout.ms";
+  static final String FAULT_TIMEOUT = "fault.timeout.ms";
 
   private static final Pattern TOPIC = Pattern.compile("(?!\\.{1,2}$)[\\w.-]{1,249}");
 
@@ -92,7 +93,7 @@ public final class SourceConfig extends AbstractConfig {
             ConfigKeys.oneOf(OutputFormat.class),
             Importance.MEDIUM,
             "`log` for Tailrace's sink; `debezium` for other consumers, with one record per row on"
-                + " the topics `<topic.prefix>.<schema>.<table>`. A new value copies every table again.")
+                + " the topics `<topic.prefix>.<schema>.<table>`. A new value takes a new snapshot of every table.")
         .define(
             TOMBSTONES,
             ConfigDef.Type.BOOLEAN,
@@ -106,7 +107,7 @@ public final class SourceConfig extends AbstractConfig {
             false,
             new ConfigDef.NonNullValidator(),
             Importance.LOW,
-            "In Debezium's format: whether a truncate precedes each copy of a table, so that the copy"
+            "In Debezium's format: whether a truncate precedes each snapshot of a table, so that it"
                 + " also removes rows. Only for topics with one partition.")
         .define(
             Selection.INCLUDE,
@@ -130,7 +131,7 @@ public final class SourceConfig extends AbstractConfig {
             "",
             names(Selection.COLUMN_FORM),
             Importance.MEDIUM,
-            "Columns to leave out, likewise. A key's columns cannot be left out.")
+            "Columns to leave out, likewise. The columns of a key or a partition key cannot be left out.")
         .define(
             Selection.OPTIONAL,
             ConfigDef.Type.STRING,
@@ -144,17 +145,17 @@ public final class SourceConfig extends AbstractConfig {
             "initial",
             ConfigKeys.oneOf(SnapshotMode.class),
             Importance.MEDIUM,
-            "The first start: `initial` copies the tables, `never` streams into tables that you have"
+            "The first start: `initial` takes a snapshot of the tables, `never` streams into tables that you have"
                 + " loaded, and `schema-only` creates missing ones empty. Tables that appear, are selected"
-                + " or are rewritten later are copied in every mode.")
+                + " or are rewritten later get a snapshot in every mode.")
         .define(
             ON_POSITION_LOST,
             ConfigDef.Type.STRING,
             ConfigKeys.spelling(onPositionLost),
             ConfigKeys.oneOf(OnPositionLost.class),
             Importance.MEDIUM,
-            "When the source no longer has the history after the offset: `snapshot` copies"
-                + " everything again, and `fail` stops the task. `snapshot-if-expired` copies after"
+            "When the source no longer has the history after the offset: `snapshot` takes a"
+                + " new snapshot of every table, and `fail` stops the task. `snapshot-if-expired` takes one after"
                 + " expired history or a truncate, and stops at another or a restored database. In"
                 + " Debezium's format the default is `fail`.")
         .define(
@@ -163,13 +164,13 @@ public final class SourceConfig extends AbstractConfig {
             2,
             Range.between(1, 32),
             Importance.LOW,
-            "How many pieces of tables are read at a time, each on a connection of its own.")
+            "How many chunks of tables are read at a time, each on a connection of its own.")
         .define(
             RESYNC_ID,
             ConfigDef.Type.STRING,
             "",
             Importance.LOW,
-            "Any new value has the tables of `resync.tables` copied again, once.")
+            "Any new value takes a new snapshot of the tables of `resync.tables`, once.")
         .define(
             RESYNC_TABLES,
             ConfigDef.Type.STRING,
@@ -240,7 +241,7 @@ public final class SourceConfig extends AbstractConfig {
 
   public OnPositionLost onPositionLost() {
     if (outputFormat() == OutputFormat.DEBEZIUM && !originals().containsKey(ON_POSITION_LOST)) {
-      // There, a new copy does not remove the rows that were deleted meanwhile.
+      // There, a new snapshot does not remove the rows that were deleted meanwhile.
       return OnPositionLost.FAIL;
     }
     return ConfigKeys.choice(this, ON_POSITION_LOST, OnPositionLost.class);
@@ -264,6 +265,12 @@ public final class SourceConfig extends AbstractConfig {
 
   public Selection resyncTables() {
     return Selection.parse(text(RESYNC_TABLES), "", "");
+  }
+
+  /** False if Kafka's transactions span polls, so that a record is delivered only at their end. */
+  public boolean deliversEachPoll() {
+    Object boundary = originals().get(SourceTask.TRANSACTION_BOUNDARY_CONFIG);
+    return Objects.toString(boundary, "poll").strip().equalsIgnoreCase("poll");
   }
 
   public Spool newSpool() {

@@ -1,20 +1,17 @@
 package io.tailrace.core.source.api;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.spool.Spool;
-import java.util.EnumMap;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 
 /** The figures of one source task, written by its threads and read by JMX. */
 public final class SourceMetrics implements SourceMetricsMXBean {
   private final Spool spool;
-  private final Map<Change.Operation, AtomicLong> changes = new EnumMap<>(Change.Operation.class);
+  private final AtomicLongArray changes = new AtomicLongArray(Change.Operation.values().length);
   private final AtomicLong copiedRows = new AtomicLong();
   private final AtomicLong retries = new AtomicLong();
   private volatile @Nullable Position head;
@@ -23,14 +20,11 @@ public final class SourceMetrics implements SourceMetricsMXBean {
   private volatile @Nullable Position durable;
   private volatile long readMicros;
   private volatile long retainedBytes = -1;
-  private volatile int finished;
-  private volatile int owing;
+  private volatile int streaming;
+  private volatile int pending;
 
   public SourceMetrics(Spool spool) {
     this.spool = spool;
-    for (Change.Operation operation : Change.Operation.values()) {
-      changes.put(operation, new AtomicLong());
-    }
   }
 
   /** For a source that can tell how far its database is ahead of the stream. */
@@ -61,13 +55,13 @@ public final class SourceMetrics implements SourceMetricsMXBean {
     durable = position;
   }
 
-  public void tables(int finished, int owing) {
-    this.finished = finished;
-    this.owing = owing;
+  public void tables(int streaming, int pending) {
+    this.streaming = streaming;
+    this.pending = pending;
   }
 
   public void count(Change.Operation operation) {
-    requireNonNull(changes.get(operation)).incrementAndGet();
+    changes.incrementAndGet(operation.ordinal());
   }
 
   public void copied(long rows) {
@@ -117,7 +111,7 @@ public final class SourceMetrics implements SourceMetricsMXBean {
   public boolean isCaughtUp() {
     Position last = changed;
     Position stored = durable;
-    return owing == 0 && readAll() && last != null && stored != null && !last.isAfter(stored);
+    return pending == 0 && readAll() && last != null && stored != null && !last.isAfter(stored);
   }
 
   @Override
@@ -146,7 +140,7 @@ public final class SourceMetrics implements SourceMetricsMXBean {
   }
 
   private long total(Change.Operation operation) {
-    return requireNonNull(changes.get(operation)).get();
+    return changes.get(operation.ordinal());
   }
 
   @Override
@@ -156,12 +150,12 @@ public final class SourceMetrics implements SourceMetricsMXBean {
 
   @Override
   public int getFinishedTables() {
-    return finished;
+    return streaming;
   }
 
   @Override
   public int getTablesOwingCopy() {
-    return owing;
+    return pending;
   }
 
   @Override

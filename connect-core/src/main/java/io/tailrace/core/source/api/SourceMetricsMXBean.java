@@ -11,10 +11,12 @@ public interface SourceMetricsMXBean {
   /** From the durable position to the source's: bytes of WAL, versions, or nanoseconds. */
   long getLag();
 
-  /** The age of the last unit that was read, or 0 if nothing follows it. */
+  /** The age of the last transaction that was read, or 0 if nothing follows it. */
   double getLagSeconds();
 
-  /** Whether no table owes a copy and every change that the source is known to have is durable. */
+  /**
+   * Whether no snapshot is pending and every change that the source is known to have is durable.
+   */
   boolean isCaughtUp();
 
   /** The history that the database keeps for this connector. */

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Fails the task with a remedy when Kafka refuses a record, ahead of Connect, which would show the
  * bare exception. Connect tells a task nothing of a failed send, and between a send and its own
- * look at the outcome it calls only the iterator of the polled list. So that is where the task
- * looks.
+ * check of the outcome it calls only the iterator of the polled list. So that is where the task
+ * checks.
  *
  * <p>It waits for the broker's answer only after a <em>trial</em>: a record that is the first of
  * its kind, or larger than all before it. Nothing depends on this but the wording of the failure.
@@ -28,7 +28,7 @@ public final class SendWatch implements Encoder.Output {
   /** For each poll, as a task must stop within five seconds. */
   private static final Duration LONGEST_WAIT = Duration.ofSeconds(2);
 
-  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(1);
+  private static final Duration BETWEEN_CHECKS = Duration.ofMillis(1);
 
   private final Encoder.Output next;
   private final ProducerMetrics producer;
@@ -96,7 +96,7 @@ public final class SendWatch implements Encoder.Output {
       sent = null;
       if (trial != null) {
         while (producer.isSending() && !producer.hasFailed() && System.nanoTime() - deadline < 0) {
-          LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
+          LockSupport.parkNanos(BETWEEN_CHECKS.toNanos());
         }
         check(trial);
         answered = !producer.isSending();

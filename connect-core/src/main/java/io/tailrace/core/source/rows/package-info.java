@@ -1,4 +1,4 @@
-/** The way in for row data: every row passes here before it reaches the spool or the log. */
+/** Every row that a source hands over passes here, before it is buffered or encoded. */
 @NullMarked
 package io.tailrace.core.source.rows;
 

@@ -11,12 +11,13 @@ import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.core.source.api.SourceConfig.SnapshotMode;
 import io.tailrace.core.source.api.SourceContext;
 import io.tailrace.core.source.api.SourceMetrics;
+import io.tailrace.core.source.rows.ChangeRouter;
 import io.tailrace.core.source.snapshot.SnapshotCoordinator;
 import io.tailrace.core.source.snapshot.SnapshotJobs;
 import io.tailrace.core.source.state.Breakage;
 import io.tailrace.core.source.state.CapturedTables;
 import io.tailrace.core.source.state.Journal;
-import java.sql.SQLException;
+import io.tailrace.core.source.state.RoutedPartitions;
 import java.time.Duration;
 import java.time.InstantSource;
 import org.slf4j.Logger;
@@ -59,7 +60,9 @@ final class Run {
 
     metrics = context.metrics();
     snapshots = new SnapshotCoordinator(source, context, tables, journal, jobs, clock);
-    feed = new RunFeed(tables, journal, snapshots, metrics);
+    RoutedPartitions partitions = new RoutedPartitions(tables);
+    ChangeRouter changes = new ChangeRouter(tables, partitions, journal, metrics);
+    feed = new RunFeed(tables, tables.pending(), partitions, journal, changes, snapshots, metrics);
     countTables();
     metrics.opened(position);
     LOG.info(
@@ -87,7 +90,7 @@ final class Run {
    *
    * @return whether the next read should follow at once
    */
-  boolean afterRead(Duration heartbeatInterval) throws SQLException {
+  boolean afterRead(Duration heartbeatInterval) {
     boolean busy = false;
     if (!isInTransaction()) {
       boolean hadPending = !feed.pendingTables().isEmpty();

@@ -30,30 +30,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Turns what a source reads during one run into entries, and into the states of its tables. */
-final class RunFeed implements Feed {
+record RunFeed(
+    CapturedTables tables,
+    PendingTables pending,
+    RoutedPartitions partitions,
+    Journal journal,
+    ChangeRouter changes,
+    SnapshotCoordinator snapshots,
+    SourceMetrics metrics)
+    implements Feed {
   private static final Logger LOG = LoggerFactory.getLogger(RunFeed.class);
-
-  private final CapturedTables tables;
-  private final PendingTables pending;
-  private final RoutedPartitions partitions;
-  private final Journal journal;
-  private final ChangeRouter changes;
-  private final SnapshotCoordinator snapshots;
-  private final SourceMetrics metrics;
-
-  RunFeed(
-      CapturedTables tables,
-      Journal journal,
-      SnapshotCoordinator snapshots,
-      SourceMetrics metrics) {
-    this.tables = tables;
-    this.pending = tables.pending();
-    this.partitions = new RoutedPartitions(tables);
-    this.journal = journal;
-    this.changes = new ChangeRouter(tables, partitions, journal, metrics);
-    this.snapshots = snapshots;
-    this.metrics = metrics;
-  }
 
   @Override
   public void begin(Position end, Instant time, long transaction) {

@@ -1,6 +1,5 @@
 package io.tailrace.core.source.snapshot;
 
-import io.tailrace.core.runtime.Backoff;
 import io.tailrace.core.runtime.FailureStreak;
 import io.tailrace.core.runtime.ServerLimit;
 import io.tailrace.core.source.api.SnapshotAbortedException;
@@ -24,7 +23,7 @@ public final class RetryPause {
   private final SourceMetrics metrics;
   private final InstantSource clock;
   private final FailureStreak streak;
-  private final Backoff backoff = new Backoff();
+
   private Instant end = Instant.MIN;
 
   public RetryPause(Source source, SourceContext context, InstantSource clock) {
@@ -39,7 +38,7 @@ public final class RetryPause {
   }
 
   public Duration start() {
-    Duration wait = backoff.next();
+    Duration wait = streak.nextWait();
     end = clock.instant().plus(wait);
     return wait;
   }
@@ -65,20 +64,17 @@ public final class RetryPause {
       throw unchecked;
     }
     throw new ConnectException(
-        what
-            + ": "
-            + failure.getMessage()
-            + ". Remove the cause and restart the task; nothing is lost.",
+        "%s: %s. Remove the cause and restart the task; nothing is lost."
+            .formatted(what, failure.getMessage()),
         failure);
   }
 
-  /** Some work has succeeded, so the failures so far were no limit that stays. */
   void progressed() {
-    streak.reset();
+    streak.progressed();
   }
 
   public void reset() {
-    backoff.reset();
+
     streak.reset();
   }
 }

@@ -36,8 +36,14 @@ final class SnapshotBatch {
   private final Map<String, Optional<Position>> described = new HashMap<>();
 
   private final Deque<TableRead> unread = new ArrayDeque<>();
-  private @Nullable Snapshot snapshot;
-  private boolean announced;
+
+  /** The version of the selection's rule matches when the batch was requested. */
+  final long matchesVersion;
+
+  /** Null until the database has given it. */
+  @Nullable Snapshot snapshot;
+
+  boolean announced;
 
   /** The chunks of one table that wait or are being read. */
   static final class TableRead {
@@ -57,21 +63,10 @@ final class SnapshotBatch {
   /** A chunk to read. A table's first has none yet, and asks the snapshot for the chunks. */
   record ChunkRead(TableRead of, Snapshot.@Nullable Chunk chunk, int failures) {}
 
-  SnapshotBatch(PendingTables pending, Journal journal) {
+  SnapshotBatch(PendingTables pending, Journal journal, long matchesVersion) {
     this.pending = pending;
     this.journal = journal;
-  }
-
-  @Nullable Snapshot snapshot() {
-    return snapshot;
-  }
-
-  void opened(Snapshot snapshot) {
-    this.snapshot = snapshot;
-  }
-
-  boolean isAnnounced() {
-    return announced;
+    this.matchesVersion = matchesVersion;
   }
 
   void described(String id, @Nullable Position position) {

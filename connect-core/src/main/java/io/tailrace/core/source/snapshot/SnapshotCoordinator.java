@@ -47,9 +47,6 @@ public final class SnapshotCoordinator {
 
   private @Nullable SnapshotBatch batch;
 
-  /** The version of the selection's rule matches when the batch was requested. */
-  private long matchesVersion;
-
   private int running;
   private boolean reachedASnapshot;
   private boolean closed;
@@ -92,13 +89,13 @@ public final class SnapshotCoordinator {
   }
 
   /** Between transactions only. Returns whether there is more to do at once. */
-  public boolean advance() throws SQLException {
+  public boolean advance() {
     jobs.handleOutcomes();
     SnapshotBatch current = batch;
-    Snapshot snapshot = current == null ? null : current.snapshot();
+    Snapshot snapshot = current == null ? null : current.snapshot;
     if (current != null && snapshot != null && !snapshot.position().isAfter(journal.position())) {
       reachedASnapshot = true;
-      if (!current.isAnnounced()) {
+      if (!current.announced) {
         announce(current);
       }
       schedule(current);
@@ -114,16 +111,16 @@ public final class SnapshotCoordinator {
   }
 
   private void request() {
-    SnapshotBatch requested = new SnapshotBatch(pending, journal);
+    SnapshotBatch requested = new SnapshotBatch(pending, journal, matchesVersion());
     batch = requested;
-    matchesVersion = context.config().selection().matches().version();
+
     Set<String> ids = new TreeSet<>();
     pending.in(Stage.WAITING).forEach(waiting -> ids.add(waiting.id()));
     pending.moveAll(Stage.WAITING, Stage.REQUESTED);
     jobs.submit(
         () -> source.snapshot(ids),
         snapshot -> {
-          requested.opened(snapshot);
+          requested.snapshot = snapshot;
           if (closed) {
             snapshot.close();
           }
@@ -138,7 +135,7 @@ public final class SnapshotCoordinator {
   }
 
   private void announce(SnapshotBatch current) {
-    if (matchesVersion != context.config().selection().matches().version()) {
+    if (current.matchesVersion != matchesVersion()) {
       // Its descriptions may show what the stream has since found to be excluded.
       requeueRequested();
     }
@@ -147,6 +144,10 @@ public final class SnapshotCoordinator {
       requeueRequested();
       pause.start();
     }
+  }
+
+  private long matchesVersion() {
+    return context.config().selection().matches().version();
   }
 
   private void requeueRequested() {
@@ -160,7 +161,7 @@ public final class SnapshotCoordinator {
         return;
       }
       running++;
-      Snapshot snapshot = requireNonNull(current.snapshot());
+      Snapshot snapshot = requireNonNull(current.snapshot);
       jobs.submit(
           () -> read(snapshot, next.of().table, next.chunk()),
           rows -> arrived(current, next.of(), rows),
@@ -232,7 +233,7 @@ public final class SnapshotCoordinator {
 
   public void close() {
     closed = true;
-    Snapshot snapshot = batch == null ? null : batch.snapshot();
+    Snapshot snapshot = batch == null ? null : batch.snapshot;
     if (snapshot != null) {
       snapshot.close();
     }

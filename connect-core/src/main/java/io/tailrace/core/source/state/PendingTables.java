@@ -1,17 +1,19 @@
 package io.tailrace.core.source.state;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.source.state.PendingSnapshot.Stage;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +28,7 @@ public final class PendingTables {
 
   private static final class Family {
     final Set<PendingSnapshot> members = new LinkedHashSet<>();
-    int ready;
+    final Set<PendingSnapshot> unready = new HashSet<>();
   }
 
   public @Nullable PendingSnapshot get(String table) {
@@ -51,12 +53,9 @@ public final class PendingTables {
   }
 
   public void move(PendingSnapshot snapshot, Stage stage) {
-    members(snapshot.stage).remove(snapshot);
+    unindex(snapshot);
     snapshot.stage = stage;
-    members(stage).add(snapshot);
-    if (stage == Stage.READY) {
-      updateFamily(snapshot, family -> family.ready++);
-    }
+    index(snapshot);
   }
 
   public void moveAll(Stage from, Stage to) {
@@ -64,13 +63,9 @@ public final class PendingTables {
   }
 
   public void redescribe(PendingSnapshot snapshot, Table table) {
-    if (table.family().equals(snapshot.table.family())) {
-      snapshot.table = table;
-    } else {
-      leaveFamily(snapshot);
-      snapshot.table = table;
-      joinFamily(snapshot);
-    }
+    unindex(snapshot);
+    snapshot.table = table;
+    index(snapshot);
   }
 
   Stream<PendingSnapshot> all() {
@@ -85,8 +80,7 @@ public final class PendingTables {
   /** Adds an attempt, in place of the table's earlier one. */
   void put(PendingSnapshot snapshot) {
     discard(byId.put(snapshot.id(), snapshot));
-    members(snapshot.stage).add(snapshot);
-    joinFamily(snapshot);
+    index(snapshot);
   }
 
   /** Returns whether the table had a pending snapshot. */
@@ -98,8 +92,7 @@ public final class PendingTables {
     if (snapshot == null) {
       return false;
     }
-    leaveFamily(snapshot);
-    members(snapshot.stage).remove(snapshot);
+    unindex(snapshot);
     snapshot.stage = Stage.OVER;
     snapshot.buffer.close();
     return true;
@@ -109,32 +102,32 @@ public final class PendingTables {
     return byStage.computeIfAbsent(stage, first -> new LinkedHashSet<>());
   }
 
-  private void joinFamily(PendingSnapshot snapshot) {
-    updateFamily(
-        snapshot,
-        family -> {
-          family.members.add(snapshot);
-          family.ready += snapshot.stage == Stage.READY ? 1 : 0;
-        });
+  private void index(PendingSnapshot snapshot) {
+    members(snapshot.stage).add(snapshot);
+    Family family = families.computeIfAbsent(snapshot.table.family(), first -> new Family());
+    family.members.add(snapshot);
+    if (snapshot.stage != Stage.READY) {
+      family.unready.add(snapshot);
+    }
+    review(family);
   }
 
-  private void leaveFamily(PendingSnapshot snapshot) {
-    updateFamily(
-        snapshot,
-        family -> {
-          family.members.remove(snapshot);
-          family.ready -= snapshot.stage == Stage.READY ? 1 : 0;
-        });
-  }
-
-  private void updateFamily(PendingSnapshot member, Consumer<Family> update) {
-    Family family = families.computeIfAbsent(member.table.family(), first -> new Family());
-    update.accept(family);
-    readyFamilies.remove(family);
+  private void unindex(PendingSnapshot snapshot) {
+    members(snapshot.stage).remove(snapshot);
+    Family family = requireNonNull(families.get(snapshot.table.family()));
+    family.members.remove(snapshot);
+    family.unready.remove(snapshot);
     if (family.members.isEmpty()) {
-      families.remove(member.table.family());
-    } else if (family.ready == family.members.size()) {
+      families.remove(snapshot.table.family());
+    }
+    review(family);
+  }
+
+  private void review(Family family) {
+    if (family.unready.isEmpty() && !family.members.isEmpty()) {
       readyFamilies.add(family);
+    } else {
+      readyFamilies.remove(family);
     }
   }
 }

@@ -1,6 +1,4 @@
-/**
- * Which tables are streaming, pending or broken, and the journal that writes entries and offsets.
- */
+/** Which tables are streaming, pending or broken, and the journal of entries and offsets. */
 @NullMarked
 package io.tailrace.core.source.state;
 

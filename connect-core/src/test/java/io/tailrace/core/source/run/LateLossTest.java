@@ -57,7 +57,7 @@ class LateLossTest {
 
     @Override
     public Origin open(SourceOffset from) {
-      return Origin.of(from.lineage(), from.position(), tables);
+      return new Origin(from.lineage(), Map.of(), null, from.position(), null, List.copyOf(tables));
     }
 
     @Override

@@ -16,6 +16,7 @@ import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +43,8 @@ public class ScriptedSource implements Source {
 
   @Override
   public Origin open(@Nullable SourceOffset from) {
-    return Origin.of("lineage", Position.counter(position), tables);
+    return new Origin(
+        "lineage", Map.of(), null, Position.counter(position), null, List.copyOf(tables));
   }
 
   @Override

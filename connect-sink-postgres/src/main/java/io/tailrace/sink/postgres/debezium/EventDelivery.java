@@ -9,11 +9,11 @@ import org.apache.kafka.connect.sink.SinkRecord;
  * @param from the consumer has found no other record from this offset on
  * @param logStart Kafka has deleted the offsets below it; zero if that is not known
  */
-public record EventDelivery(TopicPartition partition, SinkRecord record, long from, long logStart) {
+record EventDelivery(TopicPartition partition, SinkRecord record, long from, long logStart) {
   /** How many offsets after a record may be no more than the end of its transaction. */
-  public static final int MARKERS = 1;
+  static final int MARKERS = 1;
 
-  public long offset() {
+  long offset() {
     return record.originalKafkaOffset();
   }
 }

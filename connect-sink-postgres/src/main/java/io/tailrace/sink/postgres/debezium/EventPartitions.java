@@ -29,7 +29,7 @@ public final class EventPartitions {
   private final SinkTaskContext context;
   private final SinkConfig config;
   private final SinkMetrics metrics;
-  private final EventQueue queue = new EventQueue();
+
   private final OffsetGapTracker gaps;
   private final Map<TopicPartition, Long> rewinds = new HashMap<>();
   private final Set<TopicPartition> partitions = new HashSet<>();
@@ -41,7 +41,7 @@ public final class EventPartitions {
     this.context = context;
     this.config = config;
     this.metrics = metrics;
-    this.gaps = new OffsetGapTracker(new ConsumerLead(config));
+    this.gaps = new OffsetGapTracker(config);
   }
 
   public void add(TopicPartition partition, SinkRecord record) {
@@ -82,12 +82,11 @@ public final class EventPartitions {
       if (arrived.isEmpty()) {
         return true;
       }
-      thread = new EventThread(config, queue, () -> assigned, metrics);
+      thread = new EventThread(config, () -> assigned, metrics);
       thread.start();
     }
-    queue.add(arrived);
-    boolean wanted = queue.awaitRoom(PATIENCE);
-    collect();
+    boolean wanted = thread.add(arrived, PATIENCE);
+    collect(thread.takeReceipts(Duration.ZERO));
     thread.check();
     rewinds.keySet().retainAll(partitions);
     rewinds.forEach(context::offset);
@@ -99,9 +98,10 @@ public final class EventPartitions {
   /** The offsets up to which the target has committed these partitions. */
   public Map<TopicPartition, OffsetAndMetadata> committed(
       Map<TopicPartition, OffsetAndMetadata> delivered) {
-    // This may be the last commit before a rebalance.
-    queue.awaitEmpty(PATIENCE);
-    collect();
+    if (thread != null) {
+      // This may be the last commit before a rebalance.
+      collect(thread.takeReceipts(PATIENCE));
+    }
     Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
     delivered.forEach(
         (partition, position) -> {
@@ -125,8 +125,8 @@ public final class EventPartitions {
     }
   }
 
-  private void collect() {
-    for (Receipt receipt : queue.takeReceipts()) {
+  private void collect(List<Receipt> receipts) {
+    for (Receipt receipt : receipts) {
       // Unless errors are tolerated, a report would fail the task.
       ErrantRecordReporter reporter =
           receipt.rejections().isEmpty() || !config.toleratesErrors()

@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * Applies batches of records on one session, each in one transaction. After an exception the
  * session must be rolled back, and the writer discarded.
  */
-public final class EventWriter {
+final class EventWriter {
   /** Tasks lock in this order, so that they do not deadlock. */
   private static final Comparator<TopicPartition> LOCK_ORDER =
       Comparator.comparing(TopicPartition::topic).thenComparingInt(TopicPartition::partition);
@@ -59,7 +59,7 @@ public final class EventWriter {
   private final List<Rejection> rejections = new ArrayList<>();
 
   /** A record that went into quarantine. */
-  public record Rejection(SinkRecord record, SQLException cause) {}
+  record Rejection(SinkRecord record, SQLException cause) {}
 
   /**
    * What the target has committed.
@@ -68,7 +68,7 @@ public final class EventWriter {
    * @param rewinds where partitions must be read from before more of their records are applied
    * @param operations one for each row that was handed to the writer
    */
-  public record Receipt(
+  record Receipt(
       Map<TopicPartition, Long> offsets,
       Map<TopicPartition, Long> rewinds,
       List<Operation> operations,
@@ -93,8 +93,7 @@ public final class EventWriter {
    *
    * @param assigned all partitions of the task
    */
-  public Receipt apply(List<EventDelivery> batch, Set<TopicPartition> assigned)
-      throws SQLException {
+  Receipt apply(List<EventDelivery> batch, Set<TopicPartition> assigned) throws SQLException {
     // All DDL comes first, so that no task waits for a table's lock while it holds rows.
     List<DecodedEvent> events = new ArrayList<>(batch.size());
     Map<TopicPartition, SinkRecord> firsts = new TreeMap<>(LOCK_ORDER);

@@ -1,6 +1,4 @@
-/**
- * Applies change events in Debezium's format: their thread, their transactions and their offsets.
- */
+/** Applies Debezium's change events to the target, and keeps their offsets there. */
 @NullMarked
 package io.tailrace.sink.postgres.debezium;
 

@@ -1,6 +1,5 @@
 package io.tailrace.sink.postgres.session;
 
-import io.tailrace.core.runtime.Backoff;
 import io.tailrace.core.runtime.DaemonThreads;
 import io.tailrace.core.runtime.FailureStreak;
 import io.tailrace.core.runtime.ServerLimit;
@@ -34,7 +33,7 @@ public final class SessionThread {
   private final SinkMetrics metrics;
   private final Job job;
   private final Runnable onLoss;
-  private final Backoff backoff = new Backoff();
+
   private final FailureStreak streak;
   private final Thread thread;
   private volatile boolean stopping;
@@ -81,7 +80,7 @@ public final class SessionThread {
 
   /** For the job to call when it has committed something. */
   public void progressed() {
-    backoff.reset();
+
     streak.reset();
     lastWarning = null;
   }
@@ -160,7 +159,7 @@ public final class SessionThread {
           warning);
       lastWarning = warning;
     }
-    Thread.sleep(backoff.next().toMillis());
+    Thread.sleep(streak.nextWait().toMillis());
   }
 
   private @Nullable ServerLimit limit(SQLException error) {

@@ -12,8 +12,9 @@ public sealed interface DecodedEvent {
   /**
    * Changes to one row.
    *
-   * @param doubtful the columns whose null may stand for an unchanged value
-   * @param startsCopy the row begins the snapshot of a table without a key, which replaces its rows
+   * @param ambiguous the columns whose null may stand for an unchanged value
+   * @param startsSnapshot the row begins the snapshot of a table without a key, which replaces its
+   *     rows
    */
   record Rows(
       EventMapping mapping,

@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
 public final class FieldAccess {
   private FieldAccess() {}
 
-  public static boolean hasFields(@Nullable Object holder) {
+  static boolean hasFields(@Nullable Object holder) {
     return holder instanceof Struct || holder instanceof Map;
   }
 
-  public static boolean has(@Nullable Object holder, String name) {
+  static boolean has(@Nullable Object holder, String name) {
     return holder instanceof Struct struct
         ? struct.schema().field(name) != null
         : holder instanceof Map<?, ?> map && map.containsKey(name);
@@ -40,7 +40,7 @@ public final class FieldAccess {
     return value;
   }
 
-  public static List<String> names(@Nullable Object holder) {
+  static List<String> names(@Nullable Object holder) {
     if (holder instanceof Struct struct) {
       return struct.schema().fields().stream().map(Field::name).toList();
     }
@@ -49,12 +49,12 @@ public final class FieldAccess {
         : List.of();
   }
 
-  public static @Nullable Schema schema(Object holder, String name) {
+  static @Nullable Schema schema(Object holder, String name) {
     return holder instanceof Struct struct ? struct.schema().field(name).schema() : null;
   }
 
   /** A cache key that is equal for two holders with the same fields. */
-  public static Object form(@Nullable Object holder) {
+  static Object form(@Nullable Object holder) {
     if (holder instanceof Struct struct) {
       return struct.schema();
     }

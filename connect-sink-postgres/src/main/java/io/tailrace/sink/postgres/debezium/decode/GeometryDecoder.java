@@ -5,7 +5,6 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Decodes geometric values, most of which Debezium sends as well-known binary (WKB). */
 final class GeometryDecoder {
@@ -22,11 +21,8 @@ final class GeometryDecoder {
   }
 
   static String circle(Object value) {
-    return '<'
-        + point(FieldAccess.require(value, "center"))
-        + ','
-        + FieldAccess.require(value, "radius")
-        + '>';
+    String center = point(FieldAccess.require(value, "center"));
+    return "<%s,%s>".formatted(center, FieldAccess.require(value, "radius"));
   }
 
   static String line(Object value) {
@@ -43,7 +39,8 @@ final class GeometryDecoder {
     Object type = FieldAccess.get(extensions, "type");
     boolean postgis = columnType.endsWith(".geometry") || columnType.endsWith(".geography");
     if (type == null || postgis) {
-      return extended(wkb, FieldAccess.get(value, "srid"));
+      Object system = FieldAccess.get(value, "srid");
+      return (system == null ? "" : "SRID=" + system + ';') + HexFormat.of().formatHex(wkb);
     }
     List<String> points = points(wkb);
     String open = '[' + String.join(",", points) + ']';
@@ -55,10 +52,6 @@ final class GeometryDecoder {
       case "polygon" -> closed(points.subList(0, Math.max(1, points.size() - 1)));
       default -> throw StructDecoder.unknown("geometry of the kind " + type);
     };
-  }
-
-  private static String extended(byte[] wkb, @Nullable Object system) {
-    return (system == null ? "" : "SRID=" + system + ';') + HexFormat.of().formatHex(wkb);
   }
 
   private static String closed(List<String> points) {

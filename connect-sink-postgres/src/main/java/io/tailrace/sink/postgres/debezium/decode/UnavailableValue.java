@@ -19,7 +19,7 @@ import org.apache.kafka.connect.data.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** What Debezium's PostgreSQL source sends for a large value that an update has left alone. */
-public final class UnavailableValue {
+final class UnavailableValue {
   private static final String WORD = DebeziumNames.PLACEHOLDER;
   private static final byte[] BYTES = WORD.getBytes(UTF_8);
   private static final Map<String, String> HSTORE = Map.of(WORD, WORD);
@@ -56,7 +56,7 @@ public final class UnavailableValue {
   private UnavailableValue() {}
 
   /** Takes the field's value, not its text: decoded, the placeholder of a date[] is 28 dates. */
-  public static boolean isPlaceholder(@Nullable Object value) {
+  static boolean isPlaceholder(@Nullable Object value) {
     if (value instanceof String) {
       return STRINGS.contains(value);
     } else if (value instanceof byte[] bytes) {
@@ -72,7 +72,7 @@ public final class UnavailableValue {
   }
 
   /** Whether Debezium sends null instead, because the field cannot hold a placeholder. */
-  public static boolean isSentAsNull(@Nullable Schema schema, TypeName column) {
+  static boolean isSentAsNull(@Nullable Schema schema, TypeName column) {
     if (schema == null) {
       // An extension's type is spelled with its schema.
       String type = column.base().substring(column.base().lastIndexOf('.') + 1);

@@ -21,9 +21,8 @@ public final class ValueDecoder {
    *
    * @param schema null if the converter has none
    */
-  @SuppressWarnings("JavaUtilDate")
-  public // Connect's own dates and times come as that class.
-  static String text(Object value, @Nullable Schema schema, TypeName column) {
+  @SuppressWarnings("JavaUtilDate") // Connect's own dates and times come as that class.
+  public static String text(Object value, @Nullable Schema schema, TypeName column) {
     if (value instanceof String text) {
       if (column.array()) {
         return text;

@@ -1,6 +1,4 @@
-/**
- * Turns change events into row changes, for target tables that exist and that the events may fill.
- */
+/** Turns change events into row changes, and into descriptions of the tables that they need. */
 @NullMarked
 package io.tailrace.sink.postgres.debezium.decode;
 

@@ -9,7 +9,7 @@ import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ForeignFilterKeysTest {
+class UnsafeSettingsTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
@@ -44,7 +44,7 @@ class ForeignFilterKeysTest {
 
   private static List<Findings.Finding> check(String key) {
     Findings findings = new Findings();
-    ForeignFilterKeys.check(
+    UnsafeSettings.check(
         Map.of(key, "public.u.pw"),
         SourceConfig.definition("", SourceConfig.OnPositionLost.FAIL).names(),
         findings);
