@@ -51,7 +51,7 @@ public final class Pool<C> implements AutoCloseable {
       T result = work.on(connection);
       idle.add(connection);
       return result;
-    } catch (SQLException | RuntimeException e) {
+    } catch (SQLException | RuntimeException | Error e) {
       end(connection);
       throw e;
     }
