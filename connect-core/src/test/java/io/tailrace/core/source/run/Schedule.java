@@ -191,6 +191,10 @@ final class Schedule {
   }
 
   void resync(String tables) {
+    // A request that is replaced before it is stored has its table stream again with no snapshot,
+    // as when a table leaves the selection and comes back.
+    boolean stands = stored != null && Integer.toString(resyncs).equals(stored.get("note.resync"));
+    fireIf(resyncs > 0 && !stands && !tables.equals(resyncTables), Hazard.SELECTION);
     resyncs++;
     resyncTables = tables;
     restartTask();
