@@ -27,13 +27,6 @@ public final class DaemonThreads {
     };
   }
 
-  /** Starts a thread that reports whatever ends it, an {@link Error} too. */
-  public static Thread start(String name, Runnable task, Consumer<Throwable> onFailure) {
-    Thread thread = named(name, onFailure).newThread(task);
-    thread.start();
-    return thread;
-  }
-
   public static Thread start(String name, Runnable task) {
     Thread thread = named(name).newThread(task);
     thread.start();

@@ -114,10 +114,8 @@ public record Selection(
       } else {
         findings.error(
             INCLUDE,
-            problem
-                + ", so nothing would be mirrored. Correct it, or list it in %s too if the table is"
-                    .formatted(OPTIONAL)
-                + " yet to come.");
+            "%s, so nothing would be mirrored. Correct it, or list it in %s too if the table is yet to come."
+                .formatted(problem, OPTIONAL));
       }
     }
   }
