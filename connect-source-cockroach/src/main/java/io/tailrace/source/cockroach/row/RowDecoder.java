@@ -75,7 +75,11 @@ public final class RowDecoder {
     } catch (IOException e) {
       throw unreadable("a row", e);
     }
-    return found == values.length ? Row.of(values) : null;
+    Row.Builder row = new Row.Builder();
+    for (String value : values) {
+      row.add(value);
+    }
+    return found == values.length ? row.build() : null;
   }
 
   /**
