@@ -103,6 +103,8 @@ public record TableDefinition(
   }
 
   /**
+   * A column.
+   *
    * @param typeName without its schema, which the sink may have mapped. The server makes up the
    *     names of arrays and multiranges, so those go by their element's or their range's
    * @param typeSuffix what follows a name that is not built in
