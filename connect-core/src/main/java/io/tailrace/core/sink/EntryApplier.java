@@ -24,7 +24,11 @@ import org.slf4j.LoggerFactory;
  * table's, descriptions by the highest that any run reached.
  */
 record EntryApplier(
-    Target target, TableStateCache states, SourceCursor cursor, TableLifecycle tables)
+    Target target,
+    TableStateCache states,
+    SourceCursor cursor,
+    TableLifecycle tables,
+    SnapshotEnds ends)
     implements EntryVisitor<SQLException> {
   private static final Logger LOG = LoggerFactory.getLogger(EntryApplier.class);
 
@@ -74,6 +78,9 @@ record EntryApplier(
     if (tables.needsTransaction(id)) {
       cursor.touch(id);
       target.changes().write(write.change());
+    } else if (ends.needsTransaction(id)) {
+      cursor.touch(id);
+      target.snapshots().backfill(new Entry.BackfillWrite(write.change(), cursor.transaction()));
     }
   }
 
@@ -178,10 +185,8 @@ record EntryApplier(
     cursor.requireNoTransaction();
     List<Table> loaded = end.tables().stream().filter(it -> tables.isLoading(it.id())).toList();
     if (!loaded.isEmpty()) {
-      target.setPosition(end.position());
-      target.snapshots().end(loaded);
+      ends.end(loaded, end.position());
     }
-    loaded.forEach(table -> states.set(table.id(), new TableState(Phase.LIVE, end.position())));
     cursor.moveTo(cursor.history().afterSnapshot(end.position()));
   }
 }

@@ -40,6 +40,7 @@ public final class LogFollower {
   private final TableStateCache states;
   private final SourceCursor cursor;
   private final TableLifecycle tables;
+  private final SnapshotEnds ends;
   private final EntryApplier applier;
   private final LockBudget locks = new LockBudget();
   private final EntryReader reader = new EntryReader();
@@ -70,7 +71,8 @@ public final class LogFollower {
     states = new TableStateCache(new HashMap<>(tableStates));
     cursor = new SourceCursor(stored.history());
     tables = new TableLifecycle(target, states, cursor, table -> skipPlan.cause(table, point()));
-    applier = new EntryApplier(target, states, cursor, tables);
+    ends = new SnapshotEnds(target, states, cursor);
+    applier = new EntryApplier(target, states, cursor, tables, ends);
     committed = stored;
     nextOffset = from.nextOffset();
     frameOffset = nextOffset - 1;
@@ -122,10 +124,25 @@ public final class LogFollower {
     }
   }
 
-  /** Commits what has been accepted, unless a source transaction is unfinished. */
+  /** Whether {@link #flush} has work to do even if no record arrives. */
+  public boolean isEndingSnapshots() {
+    return !spanning && ends.anyDeferred();
+  }
+
+  /**
+   * Advances a deferred snapshot end, and commits what has been accepted. Does nothing while a
+   * source transaction is unfinished.
+   */
   public void flush() throws SQLException {
+    if (spanning) {
+      return;
+    }
+    // Where the next attempt would begin, so that a plan to get past a failure here applies to it.
+    frameOffset = nextOffset - 1;
+    entries = Integer.MAX_VALUE;
+    boolean advanced = ends.advance();
     Progress progress = runs.progress(nextOffset, cursor.historyIfStarted());
-    if (!spanning && (!states.changes().isEmpty() || !progress.equals(committed))) {
+    if (advanced || !states.changes().isEmpty() || !progress.equals(committed)) {
       target.commit(progress, states.changes());
       states.commit();
       committed = progress;
@@ -202,6 +219,8 @@ public final class LogFollower {
     for (Entry entry = reader.next(); entry != null; entry = reader.next()) {
       if (!isRowWork(entry)) {
         target.changes().flush();
+        // Before the point moves, so that this entry can supersede a table whose end fails.
+        ends.finishBefore(entry);
         ranDdl = true;
       }
       entries = frameOffset == offset ? entries + 1 : 1;

@@ -2,6 +2,7 @@ package io.tailrace.core.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.EntryWriter;
@@ -16,10 +17,13 @@ import io.tailrace.core.sink.api.ChangeWriter;
 import io.tailrace.core.sink.api.Progress;
 import io.tailrace.core.sink.api.SchemaApplier;
 import io.tailrace.core.sink.api.SnapshotLoader;
+import io.tailrace.core.sink.api.TableException;
+import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.Target;
 import java.lang.reflect.Proxy;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,17 +34,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The cases that the simulation's schedules do not reach. */
 class LogFollowerTest {
-  private static final Table TABLE =
-      Table.plain(
-          "1",
-          "public",
-          "t",
-          List.of(new Table.Column(1, "id", "integer", true)),
-          List.of("id"),
-          "f");
+  private static final Table TABLE = table("1");
   private static final Entry BEGIN_COPY = new Entry.SnapshotBegin(TABLE, Position.counter(1));
   private static final Entry END_COPY = new Entry.SnapshotEnd(List.of(TABLE), Position.counter(1));
   private static final Entry DESCRIBE = new Entry.Describe(List.of(TABLE));
@@ -52,7 +50,11 @@ class LogFollowerTest {
   private final List<String> calls = new ArrayList<>();
   private final LogFollower follower =
       new LogFollower("shop", recorder(), Progress.NONE, Map.of(), new SkipPlan());
+  private final Map<String, TableState> states = new HashMap<>();
   private long offset;
+  private int statesSaved;
+  private boolean defers;
+  private SnapshotLoader.Step step = SnapshotLoader.Step.WAITING;
 
   static Stream<Arguments> badRecords() {
     Struct sound = new Frame("run", 0, Frame.End.WHOLE, "").toStruct();
@@ -138,6 +140,44 @@ class LogFollowerTest {
     assertThat(follower.committed().nextOffset()).isEqualTo(3);
   }
 
+  @Test
+  void aDeferredEndThatFailsBetweenFramesBreaksItsTableAtTheNextAttempt() throws SQLException {
+    defers = true;
+    run("copies", List.of(), BEGIN_COPY, END_COPY);
+    step = SnapshotLoader.Step.READY;
+    TableException failure = catchThrowableOfType(TableException.class, follower::flush);
+
+    SkipPlan plan = new SkipPlan();
+    assertThat(plan.planAround(failure, follower.point())).isTrue();
+    LogFollower next = new LogFollower("shop", recorder(), follower.committed(), states, plan);
+    next.breakTables(Map.of());
+
+    assertThat(next.brokenTables()).containsExactly("1");
+    assertThat(next.isEndingSnapshots()).isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2000, 20_000})
+  void aFirstSnapshotSavesEachTablesStateOnce(int tables) throws SQLException {
+    run("first", List.of());
+    for (int id = 1; id <= tables; id++) {
+      Table table = table("" + id);
+      Position at = Position.counter(1);
+      frame(
+          "first",
+          id,
+          List.of(new Entry.SnapshotBegin(table, at), new Entry.SnapshotEnd(List.of(table), at)));
+    }
+
+    assertThat(states).hasSize(tables);
+    assertThat(statesSaved).isEqualTo(tables);
+  }
+
+  private static Table table(String id) {
+    return Table.plain(
+        id, "public", "t", List.of(new Table.Column(1, "id", "integer", true)), List.of("id"), "f");
+  }
+
   /** The table is live at 1. These entries make the unit that ends at 2, and a new copy begins. */
   private void interruptCopy(Entry... inUnit) throws SQLException {
     List<Entry> entries = new ArrayList<>(List.of(BEGIN_COPY, END_COPY, unit(2)));
@@ -151,13 +191,21 @@ class LogFollowerTest {
   }
 
   private void run(String name, List<String> finished, Entry... entries) throws SQLException {
+    Entry start =
+        new Entry.Start("epoch", "lineage", Map.of(), Position.counter(1), finished, null);
+    frame(name, 0, Stream.concat(Stream.of(start), Stream.of(entries)).toList());
+  }
+
+  private void frame(String run, long sequence, List<Entry> entries) throws SQLException {
     StringBuilder body = new StringBuilder();
-    EntryWriter writer = new EntryWriter(body::append);
-    writer.write(
-        new Entry.Start("epoch", "lineage", Map.of(), Position.counter(1), finished, null));
-    Stream.of(entries).forEach(writer::write);
+    entries.forEach(new EntryWriter(body::append)::write);
     follower.accept(
-        offset++, new Frame(name, 0, Frame.End.WHOLE, body.toString()).toStruct(), true);
+        offset++, new Frame(run, sequence, Frame.End.WHOLE, body.toString()).toStruct(), true);
+  }
+
+  private int commit(Object changed) {
+    ((Map<?, ?>) changed).forEach((id, state) -> states.put((String) id, (TableState) state));
+    return statesSaved += ((Map<?, ?>) changed).size();
   }
 
   private Target recorder() {
@@ -172,6 +220,10 @@ class LogFollowerTest {
               return switch (method.getName()) {
                 case "changes", "schema", "snapshots" -> proxy;
                 case "obstacle" -> Optional.empty();
+                case "deferEnd" -> defers;
+                case "prepareEnd" -> step;
+                case "finishEnd" -> throw TableException.broken(List.of("1"), "It is unfit.", null);
+                case "commit" -> commit(arguments[1]);
                 default -> true;
               };
             });

@@ -113,6 +113,14 @@ final class TestLog {
     }
   }
 
+  /** Sends these writes as the backfill of their tables' snapshots. */
+  void backfill(Entry... writes) {
+    for (Entry write : writes) {
+      Entry.Begin transaction = new Entry.Begin(position(), 0, 0);
+      whole(new Entry.BackfillWrite(((Entry.Write) write).change(), transaction));
+    }
+  }
+
   void endCopy(Table table) {
     finished.add(table.id());
     whole(new Entry.SnapshotEnd(List.of(table), position()));
@@ -133,6 +141,12 @@ final class TestLog {
   void endUnit(Entry... last) {
     Stream.of(last).forEach(cutter::write);
     whole(new Entry.Commit());
+  }
+
+  /** Begins a new run before the transaction that is open. */
+  void restartInTransaction() {
+    position--;
+    restart();
   }
 
   Position position() {

@@ -1,5 +1,6 @@
 package io.tailrace.core.sink.api;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.tailrace.core.log.Entry;
@@ -40,6 +41,7 @@ public record Progress(
    * @param highest the latest transaction of any run; descriptions up to here have been applied
    * @param described the latest position at which a description changed anything
    * @param writer of the followed run, if that has named itself
+   * @param deferred the tables of each snapshot end that the target has deferred, oldest first
    */
   public record History(
       String epoch,
@@ -48,11 +50,13 @@ public record Progress(
       long micros,
       Position highest,
       Position described,
-      @Nullable WriterIdentity writer) {
+      @Nullable WriterIdentity writer,
+      @JsonSetter(nulls = Nulls.AS_EMPTY) @JsonInclude(JsonInclude.Include.NON_EMPTY)
+          List<List<String>> deferred) {
 
     public static History startedBy(Entry.Start start) {
       Position at = start.resume();
-      return new History(start.epoch(), start.lineage(), at, 0, at, at, start.writer());
+      return new History(start.epoch(), start.lineage(), at, 0, at, at, start.writer(), List.of());
     }
 
     /** Whether all that the target has is part of the history that a run reads. */
@@ -84,22 +88,40 @@ public record Progress(
 
     public History resumedBy(Entry.Start start) {
       return new History(
-          epoch, start.lineage(), start.resume(), micros, highest, described, start.writer());
+          epoch,
+          start.lineage(),
+          start.resume(),
+          micros,
+          highest,
+          described,
+          start.writer(),
+          deferred);
     }
 
     public History after(Entry.Begin transaction) {
       Position at = transaction.position();
       return new History(
-          epoch, lineage, at, transaction.micros(), Position.max(highest, at), described, writer);
+          epoch,
+          lineage,
+          at,
+          transaction.micros(),
+          Position.max(highest, at),
+          described,
+          writer,
+          deferred);
     }
 
     public History describedAt(Position at) {
-      return new History(epoch, lineage, position, micros, highest, at, writer);
+      return new History(epoch, lineage, position, micros, highest, at, writer, deferred);
     }
 
     /** A snapshot ends at the source's head, so no description can have been applied beyond it. */
     public History afterSnapshot(Position end) {
-      return new History(epoch, lineage, position, micros, end, described, writer);
+      return new History(epoch, lineage, position, micros, end, described, writer, deferred);
+    }
+
+    public History deferring(List<List<String>> ends) {
+      return new History(epoch, lineage, position, micros, highest, described, writer, ends);
     }
   }
 }

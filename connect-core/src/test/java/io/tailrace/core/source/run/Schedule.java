@@ -48,7 +48,7 @@ final class Schedule {
 
   private final Random random;
   private final SimulatedDatabase database;
-  private final SimulatedTarget target;
+  final SimulatedTarget target;
   private final List<Object> topic = new ArrayList<>();
   private final Set<String> deselected = new HashSet<>();
   private final List<SimulatedTask> zombies = new ArrayList<>();
@@ -73,6 +73,7 @@ final class Schedule {
     database = new SimulatedDatabase(random, random.nextInt(4) == 0);
     target = new SimulatedTarget(database, () -> fails(150));
     Stream.of(Hazard.values()).filter(hazard -> random.nextInt(5) == 0).forEach(enabled::add);
+    target.delays.setSeed(new SplittableRandom(~seed).nextLong());
     restartTask();
     restartSink();
   }

@@ -22,6 +22,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
@@ -40,6 +41,12 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
 
   /** Tables that cannot be mirrored: they refuse their copies too. */
   final Set<String> unfit = new HashSet<>();
+
+  /** Decides which ends of snapshots are deferred, and for how long. */
+  final Random delays = new Random(0);
+
+  /** The changes that have arrived for a table while its end was deferred. */
+  int deferredChanges;
 
   private final SimulatedDatabase source;
   private final BooleanSupplier fails;
@@ -166,6 +173,7 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
   @Override
   public void backfill(Entry.BackfillWrite write) throws SQLException {
     Change change = write.change();
+    deferredChanges += isDeferred(change.layout().table()) ? 1 : 0;
     Content copy = data.copies().get(change.layout().table());
     assertThat(shape(change.layout())).as("shape of the copy").isEqualTo(copy.shape());
     data.copies()
@@ -181,12 +189,51 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
   @Override
   public void end(List<Table> tables) throws SQLException {
     for (Table table : tables) {
-      requireFit(table.id());
-      replaced.add(table.id());
-      Content copy = data.copies().remove(table.id());
-      assertThat(copy.shape()).isEqualTo(shape(table.layout()));
-      data.shapes().put(table.id(), copy.shape());
-      data.rows().put(table.id(), copy.rows());
+      publish(table.id(), shape(table.layout()));
+    }
+  }
+
+  private void publish(String table, int shape) throws SQLException {
+    requireFit(table);
+    replaced.add(table);
+    Content copy = data.copies().remove(table);
+    assertThat(copy.shape()).isEqualTo(shape);
+    data.shapes().put(table, shape);
+    data.rows().put(table, copy.rows());
+  }
+
+  @Override
+  public boolean deferEnd(List<Table> tables) {
+    if (delays.nextBoolean()) {
+      return false;
+    }
+    tables.forEach(table -> data.shapes().put(table.id(), shape(table.layout())));
+    return true;
+  }
+
+  @Override
+  public Step prepareEnd(List<String> tables) {
+    Step step = Step.values()[delays.nextInt(12) == 0 ? 2 : delays.nextInt(2)];
+    for (String table : tables) {
+      // As another session would, once the deferral is committed: no rollback takes this back.
+      if (step == Step.ADVANCED && isDeferred(table) && committed.rows().containsKey(table)) {
+        List<String> staged = committed.copies().get(table).rows();
+        committed.rows().put(table, staged);
+        data.rows().put(table, staged);
+      }
+    }
+    return step;
+  }
+
+  private boolean isDeferred(String table) {
+    return progress.history() != null
+        && progress.history().deferred().stream().anyMatch(end -> end.contains(table));
+  }
+
+  @Override
+  public void finishEnd(List<String> tables) throws SQLException {
+    for (String table : tables) {
+      publish(table, data.shapes().get(table));
     }
   }
 

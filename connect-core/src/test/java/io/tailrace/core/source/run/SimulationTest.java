@@ -16,10 +16,13 @@ class SimulationTest {
     Long only = Long.getLong("seed");
     int schedules = only == null ? Integer.getInteger("schedules", 3000) : 1;
     int stops = 0;
+    int deferring = 0;
     for (int i = 0; i < schedules; i++) {
       long seed = only == null ? i : only;
       try {
-        stops += endsInAStop(new Schedule(seed)) ? 1 : 0;
+        Schedule schedule = new Schedule(seed);
+        stops += endsInAStop(schedule) ? 1 : 0;
+        deferring += schedule.target.deferredChanges > 0 ? 1 : 0;
       } catch (AssertionError | RuntimeException | SQLException e) {
         throw new AssertionError(
             "The schedule failed; repeat it with -Dseed=" + seed + ": " + e, e);
@@ -28,6 +31,9 @@ class SimulationTest {
     System.out.println(stops + " of " + schedules + " schedules stopped loudly and were mended");
     if (only == null) {
       assertThat(stops).as("schedules that reach a stop").isBetween(1, schedules / 2);
+      assertThat(deferring)
+          .as("schedules that change a table during its deferred end")
+          .isGreaterThan(schedules / 10);
     }
   }
 

@@ -45,6 +45,9 @@ final class LogSession implements AutoCloseable {
 
   private static final Duration IDLE_WAIT = Duration.ofMillis(500);
 
+  /** The wait while the end of a snapshot is deferred, which advances between waits. */
+  private static final Duration SNAPSHOT_WAIT = Duration.ofMillis(20);
+
   /** A second source does not go away by itself: this only lets a backlog be read to its end. */
   private static final Duration RIVAL_PATIENCE = Duration.ofSeconds(3);
 
@@ -89,7 +92,7 @@ final class LogSession implements AutoCloseable {
     Queries.execute(connection, "SET synchronous_commit = off");
     this.progress = new ProgressStore(connection, fence);
     this.skipped = progress.skipped();
-    this.target = new PostgresTarget(session, fence.log(), config, progress, metrics);
+    this.target = new PostgresTarget(session, fence, config, progress, metrics);
     this.follower = target.follower(skipPlan);
     this.watch = new ConnectionWatchdog(session, config.url(), fence.log());
   }
@@ -160,7 +163,7 @@ final class LogSession implements AutoCloseable {
   boolean applyNext() throws SQLException, InterruptedException {
     Optional<String> fault = fault();
     long waitingSince = System.nanoTime();
-    QueuedFrame first = queue.poll(IDLE_WAIT);
+    QueuedFrame first = queue.poll(follower.isEndingSnapshots() ? SNAPSHOT_WAIT : IDLE_WAIT);
     // Only waiting counts, so that a backlog which holds the cure is read first.
     faultyFor =
         fault.isEmpty() ? Duration.ZERO : faultyFor.plusNanos(System.nanoTime() - waitingSince);
@@ -170,6 +173,7 @@ final class LogSession implements AutoCloseable {
     if (!inTransaction && System.nanoTime() - requireNonNull(sweptAt) > SWEEP_INTERVAL.toNanos()) {
       watch.during(this::sweep);
     } else if (!inTransaction && first == null) {
+      watch.during(follower::flush);
       watch.during(() -> target.retryQuarantine(follower.committed()));
     }
     if (fault().isPresent()) {
@@ -252,6 +256,7 @@ final class LogSession implements AutoCloseable {
 
   @Override
   public void close() {
+    target.close();
     watch.close();
   }
 }

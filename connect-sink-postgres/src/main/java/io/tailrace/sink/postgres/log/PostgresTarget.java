@@ -13,6 +13,7 @@ import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.state.ProgressStore;
+import io.tailrace.sink.postgres.state.WriterFence;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -22,13 +23,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One log's session as a {@link Target}: holds the three parts, and commits their work. */
-final class PostgresTarget implements Target {
+final class PostgresTarget implements Target, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresTarget.class);
 
   /** How often it looks for an operator's request to retry, while anything is in quarantine. */
   private static final Duration POLL_INTERVAL = Duration.ofMillis(400);
 
   private final TargetSession session;
+  private final WriterFence fence;
   private final String log;
   private final SinkConfig config;
   private final ProgressStore progress;
@@ -44,13 +46,14 @@ final class PostgresTarget implements Target {
 
   PostgresTarget(
       TargetSession session,
-      String log,
+      WriterFence fence,
       SinkConfig config,
       ProgressStore progress,
       LogMetrics metrics)
       throws SQLException {
     this.session = session;
-    this.log = log;
+    this.fence = fence;
+    this.log = fence.log();
     this.config = config;
     this.progress = progress;
     this.metrics = metrics;
@@ -60,7 +63,7 @@ final class PostgresTarget implements Target {
   private void loadState() throws SQLException {
     work = new SessionState(session, log, config, metrics);
     changes = new PostgresChangeWriter(work);
-    snapshots = new PostgresSnapshotLoader(work, log);
+    snapshots = new PostgresSnapshotLoader(work, fence, config.url());
   }
 
   /** A follower that goes on from the last commit, once {@link #resume} has run. */
@@ -136,6 +139,7 @@ final class PostgresTarget implements Target {
     tables.forEach(this::warnIfBroken);
     work.committed();
     retryQuarantine(reached);
+    snapshots.committed();
     metrics.setTables(work.tables.phaseCounts());
     metrics.reached(reached);
   }
@@ -149,7 +153,13 @@ final class PostgresTarget implements Target {
   @Override
   public void rollback() throws SQLException {
     session.connection().rollback();
+    snapshots.dropJob();
     loadState();
     session.connection().commit();
+  }
+
+  @Override
+  public void close() {
+    snapshots.close();
   }
 }

@@ -11,6 +11,7 @@ import io.tailrace.sink.postgres.schema.model.SchemaOptions;
 import io.tailrace.sink.postgres.schema.oid.OidTranslator;
 import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.snapshot.StagingTables;
+import io.tailrace.sink.postgres.state.ChangeQueue;
 import io.tailrace.sink.postgres.state.DeadLetters;
 import io.tailrace.sink.postgres.state.StateSchema;
 import io.tailrace.sink.postgres.state.TableStateStore;
@@ -30,10 +31,12 @@ final class SessionState {
   /** An operator may delete dead letters at any time. */
   private static final Duration RECOUNT_INTERVAL = Duration.ofSeconds(5);
 
+  final Connection connection;
   final RowCounts counts = new RowCounts();
   final boolean quarantines;
   final TargetSchema schema;
   final StagingTables staging;
+  final ChangeQueue queue;
   final DeadLetters deadLetters;
   final TableStateStore tables;
   final RowWriter writer;
@@ -43,7 +46,6 @@ final class SessionState {
   /** The source's position of the work at hand. */
   @Nullable String position;
 
-  private final Connection connection;
   private final LogMetrics metrics;
   private long countedAt = System.nanoTime();
   private long reviewedVersion;
@@ -55,6 +57,7 @@ final class SessionState {
     this.quarantines = config.quarantines();
     this.metrics = metrics;
     Naming naming = config.naming();
+    queue = new ChangeQueue(connection, log);
     deadLetters = new DeadLetters(connection, log);
     tables = TableStateStore.load(connection, log);
     schema =
@@ -97,6 +100,7 @@ final class SessionState {
   /** Writes all that is held back. */
   void save(Map<String, TableState> states) throws SQLException {
     writer.flush();
+    queue.flush();
     saveSchema();
     oids.requireAll();
     tables.save(states);

@@ -7,6 +7,7 @@ import io.tailrace.sink.postgres.snapshot.StagingTables;
 import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.write.RowWriter;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -72,6 +73,19 @@ final class TableRouter {
     } catch (SQLException e) {
       throw TableFailures.of(tables, e);
     }
+  }
+
+  /** Work on the target's schema that has a result. */
+  @FunctionalInterface
+  interface Call<T> {
+    T run() throws SQLException;
+  }
+
+  /** Like {@link #alter(List, Ddl)}, with a result. */
+  <T> T call(List<String> tables, Call<T> call) throws SQLException {
+    List<T> result = new ArrayList<>();
+    alter(tables, unused -> result.add(call.run()));
+    return result.get(0);
   }
 
   Optional<String> obstacle(String table) throws SQLException {

@@ -122,7 +122,7 @@ final class RowSwap {
     }
   }
 
-  private String insertion() {
+  String insertion() {
     String names = written.isEmpty() ? "" : " (" + String.join(", ", written.keySet()) + ")";
     return "INSERT INTO %s%s OVERRIDING SYSTEM VALUE SELECT %s FROM %s c"
         .formatted(destination().sql(), names, String.join(", ", written.values()), staging);

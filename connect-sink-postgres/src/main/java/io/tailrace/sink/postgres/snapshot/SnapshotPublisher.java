@@ -46,18 +46,18 @@ public final class SnapshotPublisher {
    * Gives the tables these descriptions and their staged rows, and makes them live.
    *
    * @param position with soft deletes, marks the rows that the snapshots lack
+   * @param filled the ids of the tables that have those rows already
    */
-  public void publish(List<Table> descriptions, String position) throws SQLException {
+  public void publish(List<Table> descriptions, String position, Set<String> filled)
+      throws SQLException {
     parts.translator.take(descriptions, false);
     List<Node> tables = new ArrayList<>();
     for (Table table : descriptions) {
       staging.giveShape(table);
       tables.add(schema.described(table.id()));
     }
-    if (schema.options().mode() != DdlMode.NONE) {
-      parts.missing.forgetAround(tables);
-    }
-    replaceRows(tables, position);
+    forgetDropped(tables.stream().filter(table -> !filled.contains(table.id)).toList());
+    replaceRows(tables, position, filled);
     // The indexes and constraints that waited for the rows.
     parts.lifter.retryAfterSnapshot(tables);
     parts.reconciler.run();
@@ -68,15 +68,30 @@ public final class SnapshotPublisher {
     parts.retries.review(Set.copyOf(tables));
   }
 
+  /** A snapshot brings back the indexes and the like that somebody has dropped on the target. */
+  void forgetDropped(List<Node> tables) throws SQLException {
+    if (schema.options().mode() != DdlMode.NONE) {
+      parts.missing.forgetAround(tables);
+    }
+  }
+
+  /** Makes all that a table needs, and fails if it could not hold the source's values. */
+  void provideFor(Node table) throws SQLException {
+    parts.reconciler.provideFor(table, graph.names().label(table));
+    parts.ddl.functions().requireSameValues(table);
+  }
+
   /** The old rows go before the tables get their new shape, and the new ones come after. */
-  private void replaceRows(List<Node> tables, String position) throws SQLException {
+  private void replaceRows(List<Node> tables, String position, Set<String> filled)
+      throws SQLException {
     List<Node> swapped = new ArrayList<>();
     Set<Node> family = new HashSet<>();
     parts.routing.requireWholeFamilies(tables);
     for (Node table : tables) {
-      parts.reconciler.provideFor(table, graph.names().label(table));
-      parts.ddl.functions().requireSameValues(table);
-      if (parts.tables.takeOver(table)) {
+      provideFor(table);
+      if (filled.contains(table.id)) {
+        staging.drop(table.id);
+      } else if (parts.tables.takeOver(table)) {
         clear(table);
         swapped.add(table);
       } else if (isRouted(table)) {
@@ -148,7 +163,7 @@ public final class SnapshotPublisher {
     staging.indexes.adopt(table, name);
   }
 
-  private static boolean isRouted(Node table) {
+  static boolean isRouted(Node table) {
     return PartitionRouting.rootId(table).isPresent();
   }
 

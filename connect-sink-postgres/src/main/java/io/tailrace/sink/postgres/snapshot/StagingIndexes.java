@@ -1,5 +1,7 @@
 package io.tailrace.sink.postgres.snapshot;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.description.IndexDetails;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
@@ -8,23 +10,31 @@ import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
-import io.tailrace.sink.postgres.schema.translate.TableItems;
+import io.tailrace.sink.postgres.schema.model.Template;
+import io.tailrace.sink.postgres.schema.model.Trait;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The indexes of a staging table, and what becomes of them when that becomes the table. */
 record StagingIndexes(SchemaGraph graph, DdlExecutor ddl) {
+  private static final String KEY = "_key";
 
   /** The statements that index the key; none if there is no key, or it has its index. */
   List<String> forKey(Node table, Node staging) throws SQLException {
     List<String> key = staging.want().members().keyNames();
     Place index = keyIndex(staging);
-    if (key.isEmpty() || uniqueness(index).isPresent()) {
+    if (key.isEmpty() || existing(staging).containsKey(index.name())) {
       return List.of();
     }
     // Rows may share a deferrable key for a moment.
-    String unique = hasDeferrableKey(table) ? "" : "UNIQUE ";
+    String unique = keys(table, Trait.DEFERRABLE).findAny().isPresent() ? "" : "UNIQUE ";
     String columns = staging.where().sql() + " (" + Quote.names(key) + ")";
     return List.of(
         "CREATE %sINDEX %s ON %s".formatted(unique, Quote.name(index.name()), columns),
@@ -35,52 +45,113 @@ record StagingIndexes(SchemaGraph graph, DdlExecutor ddl) {
     ddl.run(staging, "DROP INDEX IF EXISTS " + keyIndex(staging).sql());
   }
 
-  /** Gives a table the indexes that it had under a staging table's name, or drops them. */
-  void adopt(Node table, String stagingName) throws SQLException {
-    Place index = new Place(table.where().schema(), stagingName + "_key");
-    Optional<Boolean> unique = uniqueness(index);
-    if (unique.isPresent() && !(unique.get() && becomesKey(table, index))) {
-      ddl.run(table, "DROP INDEX " + index.sql());
+  /**
+   * The statements that give a staging table the indexes which its table will want, under names of
+   * their own. Those that need more than the table, such as a function, are built at the end.
+   */
+  List<String> forNewTable(Node table, Node staging) throws SQLException {
+    List<String> statements = new ArrayList<>();
+    if (keys(table, Trait.PLAIN_KEY).findAny().isPresent()) {
+      statements.addAll(forKey(table, staging));
     }
+    Map<String, Node> missing = prebuildable(table, staging.where().name());
+    missing.keySet().removeAll(existing(staging).keySet());
+    missing.forEach((name, index) -> statements.add(onStaging(index, name, table, staging)));
+    return statements;
   }
 
-  /** The index serves as the primary key if that is no more than a list of columns. */
-  private boolean becomesKey(Node table, Place index) throws SQLException {
-    String plain = TableItems.keyDefinition(table.id, table.want().members().key());
-    for (Node key : graph.wanters(table)) {
-      if (key.is(Kind.KEY) && key.want().statements().create().endsWith(plain)) {
-        String name =
-            key.want().name().isEmpty() ? table.where().name() + "_pkey" : key.want().name();
-        String add =
-            "ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY USING INDEX %s"
-                .formatted(table.where().sql(), Quote.name(name), Quote.name(index.name()));
-        if (ddl.attempt(() -> ddl.run(table, add)).isPresent()) {
-          return false;
-        }
-        graph.place(key, new Place("", name));
-        graph.apply(key, key.want());
-        return true;
+  /** Gives a table the indexes that it had as a staging table of this name, or drops them. */
+  void adopt(Node table, String stagingName) throws SQLException {
+    Map<String, Node> wanted = prebuildable(table, stagingName);
+    for (Map.Entry<String, Boolean> found : existing(table).entrySet()) {
+      Place index = new Place(table.where().schema(), found.getKey());
+      Node part = wanted.get(index.name());
+      boolean uniqueKey = index.name().equals(stagingName + KEY) && found.getValue();
+      if (!(part != null ? becomesPart(part, index) : uniqueKey && becomesKey(table, index))) {
+        drop(table, index);
       }
     }
-    return false;
   }
 
-  private boolean hasDeferrableKey(Node table) {
-    return graph.wanters(table).stream()
-        .anyMatch(
-            part ->
-                part.is(Kind.KEY)
-                    && part.details() instanceof IndexDetails key
-                    && key.definition().sql().contains(" DEFERRABLE"));
+  private boolean becomesPart(Node part, Place index) throws SQLException {
+    String name = part.want().name();
+    return becomes(part, name, "ALTER INDEX " + index.sql() + " RENAME TO " + Quote.name(name));
   }
 
-  /** Empty if there is no such index. */
-  private Optional<Boolean> uniqueness(Place index) throws SQLException {
-    String query = "SELECT indisunique FROM pg_index WHERE indexrelid = " + Probes.oid(index);
-    return ddl.catalog().rows(query).stream().map(row -> row.get(0).equals("t")).findAny();
+  private boolean becomesKey(Node table, Place index) throws SQLException {
+    Node key = keys(table, Trait.PLAIN_KEY).findAny().orElse(null);
+    if (key == null) {
+      return false;
+    }
+    String name = key.want().name().isEmpty() ? table.where().name() + "_pkey" : key.want().name();
+    return becomes(
+        key,
+        name,
+        "ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY USING INDEX %s"
+            .formatted(table.where().sql(), Quote.name(name), Quote.name(index.name())));
+  }
+
+  /** False if the statement fails, as when the name is taken. The reconciler deals with that. */
+  private boolean becomes(Node part, String name, String statement) throws SQLException {
+    if (ddl.attempt(() -> ddl.run(graph.owner(part), statement)).isPresent()) {
+      return false;
+    }
+    graph.place(part, new Place("", name));
+    graph.apply(part, part.want());
+    return true;
+  }
+
+  private void drop(Node table, Place index) throws SQLException {
+    ddl.run(
+        table,
+        "ALTER TABLE %s DROP CONSTRAINT IF EXISTS %s; DROP INDEX IF EXISTS %s"
+            .formatted(table.where().sql(), Quote.name(index.name()), index.sql()));
+  }
+
+  /** By its name on the staging table, which changes with its definition. */
+  private Map<String, Node> prebuildable(Node table, String stagingName) {
+    Map<String, Node> indexes = new LinkedHashMap<>();
+    for (Node part : graph.wanters(table)) {
+      if (part.details() instanceof IndexDetails
+          && !part.is(Kind.KEY)
+          && part.applied == null
+          && part.want().needs().equals(Set.of(table.id))
+          && part.want().references().stream().noneMatch(Template.Reference::literal)) {
+        String definition = part.id + ' ' + part.want().statements().create();
+        UUID digest = UUID.nameUUIDFromBytes(definition.getBytes(UTF_8));
+        indexes.put(stagingName + '_' + Long.toHexString(digest.getMostSignificantBits()), part);
+      }
+    }
+    return indexes;
+  }
+
+  private static String onStaging(Node index, String name, Node table, Node staging) {
+    return Template.render(
+        index.want().statements().create(),
+        (reference, following) ->
+            switch (reference.form()) {
+              case MEMBER ->
+                  Quote.name(
+                      table.want().members().column(reference.member()).orElseThrow().name());
+              case QUALIFIED -> staging.where().sql();
+              default ->
+                  Quote.name(reference.id().equals(Template.SELF) ? name : staging.where().name());
+            });
+  }
+
+  private Stream<Node> keys(Node table, Trait trait) {
+    return graph.wanters(table).stream().filter(key -> key.is(Kind.KEY) && key.want().has(trait));
+  }
+
+  /** The names of a table's indexes, and whether each is unique. */
+  private Map<String, Boolean> existing(Node table) throws SQLException {
+    String query =
+        "SELECT relname, indisunique FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE indrelid = ";
+    return ddl.catalog().rows(query + Probes.oid(table.where())).stream()
+        .collect(Collectors.toMap(row -> row.get(0), row -> row.get(1).equals("t")));
   }
 
   private static Place keyIndex(Node staging) {
-    return new Place(Place.SINK_SCHEMA, staging.where().name() + "_key");
+    return new Place(Place.SINK_SCHEMA, staging.where().name() + KEY);
   }
 }

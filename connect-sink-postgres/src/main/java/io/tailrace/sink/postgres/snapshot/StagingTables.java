@@ -8,9 +8,12 @@ import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.ItemIds;
+import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.table.TargetTable;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.StringJoiner;
 
 /** The tables in the schema {@code tailrace} that snapshots are loaded into. */
 public final class StagingTables {
@@ -55,6 +58,19 @@ public final class StagingTables {
     for (String statement : indexes.forKey(graph.node(table), staging)) {
       parts.ddl.run(staging, statement);
     }
+    // Another session may have built indexes.
+    schema.changed(staging);
+  }
+
+  /** The bytes that the loaded rows take. */
+  public long size(List<String> tables) throws SQLException {
+    StringJoiner sum =
+        new StringJoiner(
+            ", ", "SELECT coalesce(sum(pg_table_size(t)), 0) FROM unnest(ARRAY[", "]) t");
+    for (String table : tables) {
+      sum.add(Probes.oid(of(table).where()));
+    }
+    return Long.parseLong(parts.ddl.catalog().rows(sum.toString()).get(0).get(0));
   }
 
   public void reshape(Table table) throws SQLException {

@@ -14,6 +14,9 @@ import java.util.UUID;
  * One writer's right to apply one log, through all its reconnects. The right is a lock of the
  * session that writes, so two cannot hold it. A new writer ends the holder's session, since a
  * frozen one would keep its row locks for ever. A writer that was replaced ends nobody's session.
+ *
+ * <p>The writer may have one helper session, which holds a second lock. Whoever takes the log over
+ * ends that session too.
  */
 public final class WriterFence {
   private static final String END_HOLDER =
@@ -43,12 +46,14 @@ public final class WriterFence {
    * successor has it.
    */
   public boolean acquire(Connection connection) throws SQLException {
-    boolean locked = tryLock(connection);
+    boolean locked = tryLock(connection, lock);
     if (!locked && (!heldBefore || isStored(connection))) {
-      displaceHolder(connection);
+      // Queues for the lock at once, or a holder that reconnects quickly would get it back.
+      endHolder(connection, lock, "SET LOCAL lock_timeout = '5s'; SELECT pg_advisory_lock(?)");
       locked = true;
     }
     if (locked) {
+      endHelper(connection);
       Queries.execute(
           connection,
           "INSERT INTO tailrace.progress (log, writer, lock, settings) VALUES (?, ?, ?, ?::jsonb)"
@@ -63,6 +68,19 @@ public final class WriterFence {
     return locked;
   }
 
+  /**
+   * Makes a session the helper, unless there is one. It may write only once the writer's session
+   * has answered after this: a successor then comes later, and finds the lock.
+   */
+  public boolean enlistHelper(Connection helper) throws SQLException {
+    return tryLock(helper, lock + 1);
+  }
+
+  /** On the writer's session: returns when the helper, if any, can commit nothing more. */
+  public void endHelper(Connection connection) throws SQLException {
+    endHolder(connection, lock + 1, "SELECT pg_advisory_xact_lock(?)");
+  }
+
   public String log() {
     return log;
   }
@@ -71,18 +89,14 @@ public final class WriterFence {
     return writer;
   }
 
-  private boolean tryLock(Connection connection) throws SQLException {
-    return Queries.holds(connection, "SELECT pg_try_advisory_lock(?)", lock);
+  private boolean tryLock(Connection connection, long key) throws SQLException {
+    return Queries.holds(connection, "SELECT pg_try_advisory_lock(?)", key);
   }
 
-  /** Queues for the lock at once, or a holder that reconnects quickly would get it back. */
-  private void displaceHolder(Connection connection) throws SQLException {
+  private static void endHolder(Connection connection, long key, String takeLock)
+      throws SQLException {
     try {
-      Queries.execute(
-          connection,
-          "SET LOCAL lock_timeout = '5s';" + END_HOLDER + "; SELECT pg_advisory_lock(?)",
-          lock,
-          lock);
+      Queries.execute(connection, END_HOLDER + ';' + takeLock, key, key);
     } catch (SQLException e) {
       if (!SqlStates.is(e, "42501")) {
         throw e;

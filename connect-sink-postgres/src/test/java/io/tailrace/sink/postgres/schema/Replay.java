@@ -21,6 +21,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /** Drives one log's {@link TargetSchema} as the sink does, and loads it anew after each commit. */
 public final class Replay implements AutoCloseable {
@@ -123,7 +124,7 @@ public final class Replay implements AutoCloseable {
     transaction(
         schema ->
             new SnapshotPublisher(schema, new StagingTables(schema), writer::transfer)
-                .publish(List.of(table), "0/42"));
+                .publish(List.of(table), "0/42", Set.of()));
   }
 
   void execute(String sql) throws SQLException {

@@ -103,7 +103,7 @@ public final class FunctionResolver {
    * A statement between others that give the functions that it may run a path of their own, and
    * take it back. Nothing else reaches into an index build, from PostgreSQL 17 on.
    */
-  String around(Node node, String sql) throws SQLException {
+  public String around(Node node, String sql) throws SQLException {
     if (options.mode() != DdlMode.ALL || RUN_CODE.stream().noneMatch(node::is)) {
       return sql;
     }

@@ -103,6 +103,11 @@ public final class OidTranslator {
     return result.toString();
   }
 
+  /** Whether a table has columns whose values are translated, and may be rewritten later. */
+  public boolean translates(Node table) throws SQLException {
+    return !forms.columns(table).isEmpty();
+  }
+
   /** Breaks a table whose stored values have lost their object; to follow each save. */
   public void requireAll() throws SQLException {
     objects.requireAll();

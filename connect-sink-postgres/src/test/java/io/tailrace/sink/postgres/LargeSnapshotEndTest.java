@@ -1,0 +1,263 @@
+package io.tailrace.sink.postgres;
+
+import static io.tailrace.sink.postgres.LocalSink.apply;
+import static io.tailrace.sink.postgres.LocalSink.failure;
+import static io.tailrace.sink.postgres.LocalSink.settings;
+import static io.tailrace.sink.postgres.TestLog.delete;
+import static io.tailrace.sink.postgres.TestLog.describe;
+import static io.tailrace.sink.postgres.TestLog.insert;
+import static io.tailrace.sink.postgres.TestLog.table;
+import static io.tailrace.sink.postgres.TestLog.update;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Table;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.postgres.testing.TestServer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The slow end of a large snapshot is held on a lock here, for as long as each test needs. */
+class LargeSnapshotEndTest {
+  private static final Table BIG = table("1", "public.big", "id integer*", "note text");
+  private static final Table KEYLESS = table("1", "public.big", "id integer", "note text");
+  private static final Table VISITS = table("2", "public.visits", "page text");
+
+  /** With the rows from 3 to 2400, which are wide, and make it a large table. */
+  private static final String[] ROWS = {
+    "1|one",
+    "2|two",
+    IntStream.rangeClosed(3, 2400)
+        .mapToObj(id -> id + "|" + "x".repeat(1900))
+        .collect(Collectors.joining("\n"))
+  };
+
+  private static final String NARROW_ROWS =
+      "SELECT id, note FROM big WHERE length(note) < 100 ORDER BY 1";
+  private static final String STATE =
+      "SELECT state FROM tailrace.table_status WHERE name = 'public.big'";
+  private static final String WAITING =
+      "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'";
+
+  @AutoClose private final TestDatabase target = TestServer.shared().createDatabase();
+  @AutoClose private final Connection blocker = target.connect();
+  private final TestLog log = new TestLog("shop");
+
+  LargeSnapshotEndTest() throws SQLException {}
+
+  @BeforeEach
+  void mirrorAnotherTable() throws SQLException {
+    blocker.setAutoCommit(false);
+    log.copy(VISITS);
+  }
+
+  @Test
+  void otherTablesFlowWhileAFirstSnapshotIsIndexed() throws SQLException {
+    log.beginCopy(BIG, ROWS);
+    try (LocalSink sink = new LocalSink(settings(target), log)) {
+      sink.catchUp();
+      String staging =
+          target.queryOne("SELECT 'tailrace.' || name FROM tailrace.objects WHERE kind = 'copy'");
+      Queries.execute(blocker, "LOCK " + staging + " IN ROW EXCLUSIVE MODE");
+      log.backfill(update(BIG, "1|uno"), insert(BIG, "0|zero"));
+      log.endCopy(BIG);
+      log.unit(delete(BIG, "2|\\U"), update(BIG, "0|nil"), insert(VISITS, "home"));
+
+      awaitBlockedEnd(sink);
+      assertThat(target.query("TABLE visits")).containsExactly("home");
+
+      finish(sink);
+      log.unit(update(BIG, "1|eins"));
+      sink.catchUp();
+    }
+    assertThat(target.query(NARROW_ROWS)).containsExactly("0|nil", "1|eins");
+    assertThat(target.query("SELECT indexname FROM pg_indexes WHERE tablename = 'big'"))
+        .containsExactly("big_pkey");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"hard", "soft"})
+  void otherTablesFlowWhileASecondSnapshotReplacesTheRows(String deletes) throws SQLException {
+    try (LocalSink sink = new LocalSink(settings(target, "delete.mode=" + deletes), log)) {
+      snapshotAgain(sink, BIG);
+      log.backfill(update(BIG, "1|uno"));
+      log.endCopy(BIG);
+      String filler = awaitBlockedEnd(sink);
+      log.unit(delete(BIG, "2|\\U"), insert(BIG, "0|zero"), insert(VISITS, "home"));
+      log.unit(update(BIG, "0|nil"), describe(BIG), insert(VISITS, "cart"));
+
+      assertThat(awaitBlockedEnd(sink)).isEqualTo(filler);
+      assertThat(target.query("SELECT page FROM visits")).containsExactly("home", "cart");
+
+      finish(sink);
+    }
+    if (deletes.equals("soft")) {
+      assertThat(target.query("DELETE FROM big WHERE _cdc_deleted RETURNING id"))
+          .containsExactlyInAnyOrder("-1", "2");
+    }
+    assertThat(target.query(NARROW_ROWS)).containsExactly("0|nil", "1|uno");
+    assertThat(target.queryOne("SELECT count(*) FROM big")).isEqualTo("2400");
+  }
+
+  /** Without a key, nothing would refuse rows that both writers insert. */
+  @Test
+  void aNewWriterEndsTheOldOnesFillAndLosesNoChange() throws SQLException {
+    try (LocalSink frozen = new LocalSink(settings(target, "fault.timeout.ms=0"), log)) {
+      snapshotAgain(frozen, KEYLESS);
+      log.endCopy(KEYLESS);
+      log.unit(insert(KEYLESS, "0|zero"));
+      String old = awaitBlockedEnd(frozen);
+      log.unit(insert(KEYLESS, "0|zero"), delete(KEYLESS, "2|two"));
+
+      try (LocalSink successor = new LocalSink(settings(target), log)) {
+        successor.catchUp();
+        assertThat(awaitBlockedEnd(successor)).isNotEqualTo(old);
+        finish(successor);
+      }
+    }
+    assertThat(target.query(NARROW_ROWS)).containsExactly("0|zero", "0|zero", "1|one");
+    assertThat(target.queryOne("SELECT count(*) FROM big")).isEqualTo("2401");
+  }
+
+  @Test
+  void ddlOnTheTableTakesTheEndOverInItsPlace() throws SQLException {
+    Table wider = table("1", "public.big", "id integer*", "note text", "total integer");
+    try (LocalSink sink = new LocalSink(settings(target), log)) {
+      snapshotAgain(sink, BIG);
+      log.endCopy(BIG);
+      String filler = awaitBlockedEnd(sink);
+      log.unit(update(BIG, "1|uno"), describe(wider), update(wider, "2|due|5"));
+
+      sink.runUntil(() -> target.query(WAITING).stream().anyMatch(pid -> !pid.equals(filler)));
+      finish(sink);
+    }
+    assertThat(target.query("TABLE big ORDER BY 1 LIMIT 2"))
+        .containsExactly("1|uno|null", "2|due|5");
+  }
+
+  @Test
+  void aFillThatIsTerminatedIsDoneByTheLogsSession() throws SQLException {
+    try (LocalSink sink = new LocalSink(settings(target), log)) {
+      snapshotAgain(sink, KEYLESS);
+      log.endCopy(KEYLESS);
+      String filler = awaitBlockedEnd(sink);
+      log.unit(delete(KEYLESS, "2|two"));
+      sink.catchUp();
+
+      target.query("SELECT pg_terminate_backend(" + filler + ")");
+      finish(sink);
+    }
+    assertThat(target.query(NARROW_ROWS)).containsExactly("1|one");
+    assertThat(target.queryOne("SELECT count(*) FROM big")).isEqualTo("2399");
+  }
+
+  /** The first fill has committed, and its session's successor knows nothing of it. */
+  @ParameterizedTest
+  @ValueSource(strings = {"hard", "soft"})
+  void aRestartAfterTheFillFillsAgain(String deletes) throws SQLException {
+    try (LocalSink sink = new LocalSink(settings(target, "delete.mode=" + deletes), log);
+        Connection progress = target.connect()) {
+      snapshotAgain(sink, KEYLESS);
+      log.endCopy(KEYLESS);
+      awaitBlockedEnd(sink);
+      log.unit(insert(KEYLESS, "1|one"), delete(KEYLESS, "2|two"));
+      sink.catchUp();
+      progress.setAutoCommit(false);
+      Queries.execute(progress, "LOCK tailrace.queued_changes IN SHARE MODE");
+      blocker.rollback();
+      sink.runUntil(() -> target.query("SELECT FROM big WHERE id = 2400").size() == 1);
+      assertThat(target.queryOne(STATE)).isEqualTo("copying");
+      sink.rebalance();
+      progress.rollback();
+      finish(sink);
+    }
+    if (deletes.equals("soft")) {
+      assertThat(target.query("DELETE FROM big WHERE _cdc_deleted RETURNING id"))
+          .containsExactlyInAnyOrder("-1", "2");
+    }
+    assertThat(target.query(NARROW_ROWS)).containsExactly("1|one", "1|one");
+    assertThat(target.queryOne("SELECT count(*) FROM big")).isEqualTo("2400");
+  }
+
+  @Test
+  void aQueueOfManyBatchesIsAppliedInOrder() throws SQLException {
+    try (LocalSink sink = new LocalSink(settings(target), log)) {
+      log.beginCopy(BIG, ROWS);
+      for (int version = 1; version <= 3000; version++) {
+        log.backfill(delete(BIG, "1|\\U"), insert(BIG, "1|" + "x".repeat(1900) + version));
+      }
+      log.endCopy(BIG);
+      finish(sink);
+    }
+    assertThat(target.query("SELECT ltrim(note, 'x') FROM big WHERE id = 1"))
+        .containsExactly("3000");
+  }
+
+  @Test
+  void aTransactionThatIsRolledBackMeanwhileLeavesNoTrace() throws SQLException {
+    try (LocalSink sink = new LocalSink(settings(target), log)) {
+      snapshotAgain(sink, BIG);
+      log.endCopy(BIG);
+      log.unit(update(BIG, "1|uno"));
+      awaitBlockedEnd(sink);
+      log.beginUnit(IntStream.range(1, 1000).mapToObj(id -> update(BIG, id + "|void")).toList());
+      log.restartInTransaction();
+
+      finish(sink);
+    }
+    assertThat(target.query(NARROW_ROWS)).containsExactly("1|uno", "2|two");
+  }
+
+  @Test
+  void aRefusedFillNamesItsRowAndADropGetsPastIt() {
+    log.copy(BIG, "-1|stale");
+    apply(settings(target), log);
+    target.execute("ALTER TABLE big ADD CONSTRAINT mine CHECK (id <> 1)");
+    log.resync(BIG);
+    log.copy(BIG, ROWS);
+    log.unit(insert(VISITS, "home"));
+
+    assertThat(failure(settings(target), log)).contains("(id)=(1)", "mine");
+    assertThat(target.query("TABLE big")).containsExactly("-1|stale");
+
+    log.unit(update(BIG, "2|due"), new Entry.Describe(List.of(new Description.Dropped(BIG.id()))));
+    apply(settings(target), log);
+    assertThat(target.queryOne("SELECT page, to_regclass('big') FROM visits"))
+        .isEqualTo("home|null");
+    assertThat(target.query("TABLE tailrace.queued_changes")).isEmpty();
+  }
+
+  /** Loads a second snapshot of the table, and keeps it from replacing the first one's row. */
+  private void snapshotAgain(LocalSink sink, Table table) throws SQLException {
+    log.copy(table, "-1|stale");
+    log.resync(table);
+    log.beginCopy(table, ROWS);
+    sink.catchUp();
+    Queries.execute(blocker, "LOCK big IN SHARE MODE");
+  }
+
+  /** Waits until the whole log is committed while one session is blocked, and returns its pid. */
+  private String awaitBlockedEnd(LocalSink sink) {
+    sink.catchUp();
+    sink.runUntil(() -> target.query(WAITING).size() == 1);
+    assertThat(target.queryOne(STATE)).isEqualTo("copying");
+    return target.queryOne(WAITING);
+  }
+
+  private void finish(LocalSink sink) throws SQLException {
+    blocker.rollback();
+    sink.catchUp();
+    sink.runUntil(() -> target.queryOne(STATE).equals("live"));
+    assertThat(target.query("TABLE tailrace.queued_changes")).isEmpty();
+  }
+}
