@@ -30,6 +30,12 @@ public final class Queries {
     T run() throws SQLException;
   }
 
+  /** Work on a database that has no result. */
+  @FunctionalInterface
+  public interface Action {
+    void run() throws SQLException;
+  }
+
   public static <T> List<T> list(
       Connection connection, String sql, RowReader<T> reader, @Nullable Object... parameters)
       throws SQLException {

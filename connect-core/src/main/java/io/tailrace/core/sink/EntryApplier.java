@@ -157,7 +157,6 @@ record EntryApplier(
 
   @Override
   public void onSnapshotRows(Entry.SnapshotRows rows) throws SQLException {
-    cursor.requireNoTransaction();
     if (tables.isLoading(rows.layout().table())) {
       target.snapshots().load(rows.layout(), rows.text());
     }
@@ -165,7 +164,6 @@ record EntryApplier(
 
   @Override
   public void onBackfillWrite(Entry.BackfillWrite write) throws SQLException {
-    cursor.requireNoTransaction();
     if (tables.isLoading(write.change().layout().table())) {
       target.setPosition(write.transaction().position());
       target.snapshots().backfill(write);
@@ -174,7 +172,6 @@ record EntryApplier(
 
   @Override
   public void onBackfillReshape(Entry.BackfillReshape reshape) throws SQLException {
-    cursor.requireNoTransaction();
     if (tables.isLoading(reshape.table().id())) {
       target.snapshots().reshape(reshape.table());
     }
@@ -182,7 +179,6 @@ record EntryApplier(
 
   @Override
   public void onSnapshotEnd(Entry.SnapshotEnd end) throws SQLException {
-    cursor.requireNoTransaction();
     List<Table> loaded = end.tables().stream().filter(it -> tables.isLoading(it.id())).toList();
     if (!loaded.isEmpty()) {
       ends.end(loaded, end.position());

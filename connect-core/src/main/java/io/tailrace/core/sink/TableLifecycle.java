@@ -32,8 +32,9 @@ record TableLifecycle(
         && (state.position() == null || at.isAfter(state.position()));
   }
 
-  /** False if the table has broken since the source began its snapshot. */
+  /** Between transactions. False if the table has broken since the source began its snapshot. */
   boolean isLoading(String id) {
+    cursor.requireNoTransaction();
     Phase phase = states.of(id).phase();
     SourceCursor.check(
         phase == Phase.COPYING || phase == Phase.BROKEN, "it continues a copy that has not begun");

@@ -42,7 +42,7 @@ class LogFollowerTest {
   private static final Entry BEGIN_COPY = new Entry.SnapshotBegin(TABLE, Position.counter(1));
   private static final Entry END_COPY = new Entry.SnapshotEnd(List.of(TABLE), Position.counter(1));
   private static final Entry DESCRIBE = new Entry.Describe(List.of(TABLE));
-  private static final Entry VOUCH = new Entry.SchemaConfirmed("1");
+  private static final Entry CONFIRM = new Entry.SchemaConfirmed("1");
   private static final Entry ROW =
       new Entry.Write(Change.of(Change.Operation.INSERT, TABLE.layout(), Row.of("1")));
   private static final Entry COMMIT = new Entry.Commit();
@@ -81,37 +81,37 @@ class LogFollowerTest {
   void aTableThatMissedADescriptionWhileUnlistedIsBrokenRatherThanWrittenInTheWrongShape()
       throws SQLException {
     run("copies", List.of(), BEGIN_COPY, END_COPY);
-    run("without the table", List.of(), unit(2), COMMIT);
-    run("with it again", List.of("1"), unit(2), DESCRIBE, ROW, COMMIT);
+    run("without the table", List.of(), begin(2), COMMIT);
+    run("with it again", List.of("1"), begin(2), DESCRIBE, ROW, COMMIT);
 
     assertThat(follower.brokenTables()).containsExactly("1");
     assertThat(calls).doesNotContain("write");
   }
 
   @Test
-  void aVouchMendsATableWhoseCopyAnEarlierRunLeftUnfinished() throws SQLException {
+  void aConfirmedSchemaMendsATableWhoseCopyAnEarlierRunLeftUnfinished() throws SQLException {
     interruptCopy(new Entry.Stale("1"));
     run("resumed", List.of("1"), DESCRIBE);
     assertThat(follower.brokenTables()).containsExactly("1");
 
-    run("vouching", List.of("1"), DESCRIBE, VOUCH, unit(3), ROW, COMMIT);
+    run("confirming", List.of("1"), DESCRIBE, CONFIRM, begin(3), ROW, COMMIT);
 
     assertThat(follower.brokenTables()).isEmpty();
     assertThat(calls).containsOnlyOnce("write");
   }
 
   @Test
-  void aVouchDoesNotMendRowsThatHoldPartOfAUnit() throws SQLException {
+  void aConfirmedSchemaDoesNotMendRowsThatHoldPartOfATransaction() throws SQLException {
     interruptCopy(ROW, new Entry.Stale("1"));
-    run("vouching", List.of("1"), DESCRIBE, VOUCH);
+    run("confirming", List.of("1"), DESCRIBE, CONFIRM);
 
     assertThat(follower.brokenTables()).containsExactly("1");
   }
 
   @Test
-  void aVouchDoesNotMendATableThatHasMissedAUnit() throws SQLException {
+  void aConfirmedSchemaDoesNotMendATableThatHasMissedATransaction() throws SQLException {
     interruptCopy(new Entry.Stale("1"));
-    run("vouching late", List.of("1"), unit(3), ROW, COMMIT, DESCRIBE, VOUCH);
+    run("confirming late", List.of("1"), begin(3), ROW, COMMIT, DESCRIBE, CONFIRM);
 
     assertThat(follower.brokenTables()).containsExactly("1");
   }
@@ -126,7 +126,7 @@ class LogFollowerTest {
     cutter.flush();
     for (int id = 0; id < 2500; id++) {
       Layout layout = new Layout("" + id, "s", "t", TABLE.layout().fields(), List.of("id"), false);
-      cutter.write(unit(2 + id));
+      cutter.write(begin(2 + id));
       cutter.write(new Entry.Write(Change.of(Change.Operation.INSERT, layout, Row.of("1"))));
       cutter.write(COMMIT);
       cutter.markBoundary();
@@ -178,15 +178,18 @@ class LogFollowerTest {
         id, "public", "t", List.of(new Table.Column(1, "id", "integer", true)), List.of("id"), "f");
   }
 
-  /** The table is live at 1. These entries make the unit that ends at 2, and a new copy begins. */
-  private void interruptCopy(Entry... inUnit) throws SQLException {
-    List<Entry> entries = new ArrayList<>(List.of(BEGIN_COPY, END_COPY, unit(2)));
-    entries.addAll(List.of(inUnit));
+  /**
+   * The table is live at 1. These entries make the transaction that ends at 2, and a new copy
+   * begins.
+   */
+  private void interruptCopy(Entry... inTransaction) throws SQLException {
+    List<Entry> entries = new ArrayList<>(List.of(BEGIN_COPY, END_COPY, begin(2)));
+    entries.addAll(List.of(inTransaction));
     entries.addAll(List.of(COMMIT, DESCRIBE, new Entry.SnapshotBegin(TABLE, Position.counter(2))));
     run("interrupted", List.of(), entries.toArray(Entry[]::new));
   }
 
-  private static Entry unit(long end) {
+  private static Entry begin(long end) {
     return new Entry.Begin(Position.counter(end), 0, 0);
   }
 

@@ -14,19 +14,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Checks what the target database has and lacks. */
-final class ContentChecks {
+record ContentChecks(Connection connection, SinkConfig config, Findings findings) {
   private static final List<String> COMMON_EXTENSIONS =
       List.of("btree_gist", "citext", "hstore", "ltree", "pg_trgm");
-
-  private final Connection connection;
-  private final SinkConfig config;
-  private final Findings findings;
-
-  ContentChecks(Connection connection, SinkConfig config, Findings findings) {
-    this.connection = connection;
-    this.config = config;
-    this.findings = findings;
-  }
 
   void run() throws SQLException {
     checkEncoding();
@@ -41,7 +31,7 @@ final class ContentChecks {
   }
 
   private void checkEncoding() throws SQLException {
-    String encoding = Queries.texts(connection, "SHOW server_encoding").get(0);
+    String encoding = Queries.text(connection, "SHOW server_encoding");
     if (!encoding.equals("UTF8")) {
       findings.warning(
           ConfigKeys.URL,

@@ -20,14 +20,24 @@ record FailureRecovery(
     Connection connection,
     String topic,
     ProgressStore progress,
-    FrameQueue inbox,
+    FrameQueue queue,
     LogMetrics metrics,
     Duration faultTimeout) {
   private static final Logger LOG = LoggerFactory.getLogger(FailureRecovery.class);
 
+  /** Longer than a fetch, and than a source takes to begin a run that was just asked for. */
+  private static final long PATIENCE_MILLIS = 2000;
+
+  /** A backlog has pauses too, however impatient the task is told to be. */
+  private static final long FETCH_MILLIS = 300;
+
+  /** Connect seeks between two polls, and a fetch that was under way comes first. */
+  private static final Duration SEEK = Duration.ofMillis(1500);
+
   /**
    * Reads the log as far as it takes, and returns whether the next session can get past the
-   * failure.
+   * failure. Connect does not tell a task where the log ends, so the end is a silence, or a short
+   * while of records that were written since.
    */
   boolean plan(SkipPlan skipPlan, Exception failure, LogPoint at)
       throws SQLException, InterruptedException {
@@ -43,13 +53,22 @@ record FailureRecovery(
         topic,
         failure.getMessage());
     metrics.setActivity(Activity.FAULTY);
-    inbox.rewind(stored.nextOffset());
-    BacklogReader end = new BacklogReader(inbox, faultTimeout);
-    for (QueuedFrame next = end.next(); next != null; next = end.next()) {
+    queue.rewind(stored.nextOffset());
+    long began = System.currentTimeMillis();
+    Duration patience =
+        Duration.ofMillis(
+            Math.max(FETCH_MILLIS, Math.min(faultTimeout.toMillis(), PATIENCE_MILLIS)));
+    Long deadline = null;
+    QueuedFrame next = queue.poll(patience.plus(SEEK));
+    while (next != null) {
+      if (deadline == null && next.written() >= began) {
+        deadline = System.nanoTime() + patience.toNanos();
+      }
       lookahead.accept(next.offset(), next.value());
       if (skipPlan.planAround(failure, at)) {
         return true;
       }
+      next = deadline != null && System.nanoTime() - deadline > 0 ? null : queue.poll(patience);
     }
     return false;
   }

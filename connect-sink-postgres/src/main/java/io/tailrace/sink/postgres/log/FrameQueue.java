@@ -40,11 +40,11 @@ public final class FrameQueue {
     }
   }
 
-  /** Never blocks: a caller keeps the inbox bounded by {@link #awaitRoom}. */
-  public synchronized void add(QueuedFrame delivery) {
+  /** Never blocks: a caller keeps the queue bounded by {@link #awaitRoom}. */
+  public synchronized void add(QueuedFrame frame) {
     if (accepting) {
-      queue.add(delivery);
-      characters += delivery.size();
+      queue.add(frame);
+      characters += frame.size();
       notifyAll();
     }
   }

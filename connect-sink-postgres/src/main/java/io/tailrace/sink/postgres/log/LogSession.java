@@ -27,7 +27,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -75,7 +74,8 @@ final class LogSession implements AutoCloseable {
   /** All that an audit's outcome depends on, but for the target's catalog. */
   private record AuditKey(long offset, Map<String, TableState> tables) {}
 
-  private LogSession(
+  /** The session holds the fence. */
+  LogSession(
       TargetSession session,
       WriterFence fence,
       SinkConfig config,
@@ -92,22 +92,9 @@ final class LogSession implements AutoCloseable {
     Queries.execute(connection, "SET synchronous_commit = off");
     this.progress = new ProgressStore(connection, fence);
     this.skipped = progress.skipped();
-    this.target = new PostgresTarget(session, fence, config, progress, metrics);
+    this.target = new PostgresTarget(connection, fence, config, progress, metrics);
     this.follower = target.follower(skipPlan);
     this.watch = new ConnectionWatchdog(session, config.url(), fence.log());
-  }
-
-  /** Takes the log over from any other writer. */
-  static LogSession open(
-      TargetSession session,
-      WriterFence fence,
-      SinkConfig config,
-      FrameQueue queue,
-      LogMetrics metrics,
-      SkipPlan skipPlan)
-      throws SQLException, InterruptedException {
-    awaitFence(session.connection(), fence, config, metrics);
-    return new LogSession(session, fence, config, queue, metrics, skipPlan);
   }
 
   /**
@@ -118,7 +105,7 @@ final class LogSession implements AutoCloseable {
   void resume(boolean audit) throws SQLException {
     audited = audit ? auditKey() : null;
     // That work may have been cut off by a crash, and may take hours.
-    watch.during(this::sweep);
+    sweep(audit);
     long offset = follower.committed().nextOffset();
     LOG.info("Applying topic {} to {} from offset {}", topic, config.url(), offset);
     if (metrics.deadLetters() > 0) {
@@ -131,47 +118,25 @@ final class LogSession implements AutoCloseable {
     queue.rewind(offset);
   }
 
-  private void sweep() throws SQLException {
-    Map<String, String> lost = target.forgetMissing();
-    if (sweptAt == null && audited != null) {
-      target.audit();
-    }
-    follower.breakTables(lost);
-    target.resume(follower.committed());
+  private void sweep(boolean audit) throws SQLException {
+    watch.during(() -> target.sweep(follower, audit));
     sweptAt = System.nanoTime();
-  }
-
-  private static void awaitFence(
-      Connection connection, WriterFence fence, SinkConfig config, LogMetrics metrics)
-      throws SQLException, InterruptedException {
-    for (Duration waited = Duration.ZERO;
-        !fence.acquire(connection);
-        waited = waited.plus(IDLE_WAIT)) {
-      metrics.setActivity(Activity.FENCED);
-      if (waited.compareTo(config.faultTimeout()) > 0) {
-        throw new ConnectException(
-            "Another task has taken over writing topic %s to %s. Check that only one sink connector does, then restart this task."
-                .formatted(fence.log(), config.url()));
-      }
-      Thread.sleep(IDLE_WAIT.toMillis());
-    }
   }
 
   /**
    * Waits briefly for records, applies those that have arrived, and returns whether it committed.
    */
   boolean applyNext() throws SQLException, InterruptedException {
-    Optional<String> fault = fault();
+    boolean faulty = fault().isPresent();
     long waitingSince = System.nanoTime();
     QueuedFrame first = queue.poll(follower.isEndingSnapshots() ? SNAPSHOT_WAIT : IDLE_WAIT);
     // Only waiting counts, so that a backlog which holds the cure is read first.
-    faultyFor =
-        fault.isEmpty() ? Duration.ZERO : faultyFor.plusNanos(System.nanoTime() - waitingSince);
+    faultyFor = faulty ? faultyFor.plusNanos(System.nanoTime() - waitingSince) : Duration.ZERO;
     Progress before = follower.committed();
     boolean backlog = first != null && applyBatch(first);
     boolean inTransaction = lastAccepted >= follower.committed().nextOffset();
     if (!inTransaction && System.nanoTime() - requireNonNull(sweptAt) > SWEEP_INTERVAL.toNanos()) {
-      watch.during(this::sweep);
+      sweep(false);
     } else if (!inTransaction && first == null) {
       watch.during(follower::flush);
       watch.during(() -> target.retryQuarantine(follower.committed()));
@@ -239,16 +204,16 @@ final class LogSession implements AutoCloseable {
     return System.nanoTime() - deadline >= 0;
   }
 
-  private void accept(QueuedFrame delivery) throws SQLException {
-    if (skipped.remove(delivery.offset())) {
+  private void accept(QueuedFrame frame) throws SQLException {
+    if (skipped.remove(frame.offset())) {
       return;
     }
-    lastAccepted = delivery.offset();
+    lastAccepted = frame.offset();
     try {
-      watch.during(() -> follower.accept(delivery.offset(), delivery.value(), delivery.recent()));
+      watch.during(() -> follower.accept(frame.offset(), frame.value(), frame.recent()));
     } catch (DataException unreadable) {
       connection.rollback();
-      progress.markUnreadable(delivery.offset());
+      progress.markUnreadable(frame.offset());
       connection.commit();
       throw unreadable;
     }

@@ -11,6 +11,7 @@ import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.session.SessionThread;
 import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.state.WriterFence;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
@@ -22,6 +23,8 @@ import org.apache.kafka.connect.errors.ConnectException;
  * through a long statement, and can always stop.
  */
 public final class LogThread {
+  private static final Duration FENCE_WAIT = Duration.ofMillis(500);
+
   private final String topic;
   private final SinkConfig config;
   private final SinkMetrics taskMetrics;
@@ -71,7 +74,8 @@ public final class LogThread {
 
   /** Returning ends the session, and another follows unless the thread is stopping. */
   private void follow(TargetSession session) throws SQLException, InterruptedException {
-    try (LogSession log = LogSession.open(session, fence, config, queue, metrics, skipPlan)) {
+    awaitFence(session.connection());
+    try (LogSession log = new LogSession(session, fence, config, queue, metrics, skipPlan)) {
       try {
         log.resume(auditDue);
         auditDue = false;
@@ -93,6 +97,21 @@ public final class LogThread {
       if (fault.isPresent()) {
         throw new ConnectException(fault.get());
       }
+    }
+  }
+
+  /** Takes the log over from any other writer. */
+  private void awaitFence(Connection connection) throws SQLException, InterruptedException {
+    for (Duration waited = Duration.ZERO;
+        !fence.acquire(connection);
+        waited = waited.plus(FENCE_WAIT)) {
+      metrics.setActivity(Activity.FENCED);
+      if (waited.compareTo(config.faultTimeout()) > 0) {
+        throw new ConnectException(
+            "Another task has taken over writing topic %s to %s. Check that only one sink connector does, then restart this task."
+                .formatted(topic, config.url()));
+      }
+      Thread.sleep(FENCE_WAIT.toMillis());
     }
   }
 

@@ -19,17 +19,17 @@ record PostgresSchemaApplier(SessionState work) implements SchemaApplier {
 
   @Override
   public Optional<String> obstacle(String table) throws SQLException {
-    return work.router.obstacle(table);
+    return work.router.call(() -> work.schema.obstacle(table));
   }
 
   @Override
   public boolean describe(List<Description> descriptions) throws SQLException {
     for (Description description : descriptions) {
       if (description instanceof Table table) {
-        work.tables.named(table.id(), table.label());
+        work.tables.setName(table.id(), table.label());
       }
     }
-    return work.router.describe(descriptions);
+    return work.router.call(() -> work.schema.describe(descriptions));
   }
 
   @Override

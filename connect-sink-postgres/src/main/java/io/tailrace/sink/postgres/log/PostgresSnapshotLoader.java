@@ -62,7 +62,7 @@ final class PostgresSnapshotLoader implements SnapshotLoader, AutoCloseable {
     this.work = work;
     this.fence = fence;
     this.url = url;
-    this.publisher = new SnapshotPublisher(work.schema, work.staging, work.writer::transfer);
+    this.publisher = new SnapshotPublisher(work.schema, work.staging, work.writer);
     this.planner = new EndPlanner(work.schema, work.staging, publisher);
   }
 
@@ -77,7 +77,7 @@ final class PostgresSnapshotLoader implements SnapshotLoader, AutoCloseable {
   public void load(Layout layout, String lines) throws SQLException {
     String table = layout.table();
     long rows =
-        work.writer.load(work.router.copy(table), layout, work.oids.inStaging(layout, lines));
+        work.writer.load(work.router.staging(table), layout, work.oids.inStaging(layout, lines));
     work.tables.setCopiedRows(table, work.tables.copiedRows(table) + rows);
     work.counts.addCopied(rows);
   }
@@ -201,7 +201,7 @@ final class PostgresSnapshotLoader implements SnapshotLoader, AutoCloseable {
   /** The tables that are filled have their staged rows already, and take their queues directly. */
   private void publish(List<Table> tables, Set<String> filled) throws SQLException {
     for (Table table : tables) {
-      work.tables.named(table.id(), table.label());
+      work.tables.setName(table.id(), table.label());
       if (!filled.contains(table.id())) {
         catchUp(table.id());
       }
@@ -252,7 +252,7 @@ final class PostgresSnapshotLoader implements SnapshotLoader, AutoCloseable {
     if (indexed.add(table)) {
       work.router.alter(List.of(table), unused -> work.staging.indexKey(table));
     }
-    work.writer.write(work.router.copy(table), work.oids.inStaging(change), work.position);
+    work.writer.write(work.router.staging(table), work.oids.inStaging(change), work.position);
     work.counts.add(change.operation());
   }
 

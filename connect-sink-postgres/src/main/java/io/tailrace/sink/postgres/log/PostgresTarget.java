@@ -11,9 +11,9 @@ import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.Target;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
-import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.state.ProgressStore;
 import io.tailrace.sink.postgres.state.WriterFence;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -29,9 +29,9 @@ final class PostgresTarget implements Target, AutoCloseable {
   /** How often it looks for an operator's request to retry, while anything is in quarantine. */
   private static final Duration POLL_INTERVAL = Duration.ofMillis(400);
 
-  private final TargetSession session;
+  private final Connection connection;
   private final WriterFence fence;
-  private final String log;
+
   private final SinkConfig config;
   private final ProgressStore progress;
   private final LogMetrics metrics;
@@ -45,15 +45,15 @@ final class PostgresTarget implements Target, AutoCloseable {
   private long polledAt = System.nanoTime();
 
   PostgresTarget(
-      TargetSession session,
+      Connection connection,
       WriterFence fence,
       SinkConfig config,
       ProgressStore progress,
       LogMetrics metrics)
       throws SQLException {
-    this.session = session;
+    this.connection = connection;
     this.fence = fence;
-    this.log = fence.log();
+
     this.config = config;
     this.progress = progress;
     this.metrics = metrics;
@@ -61,33 +61,38 @@ final class PostgresTarget implements Target, AutoCloseable {
   }
 
   private void loadState() throws SQLException {
-    work = new SessionState(session, log, config, metrics);
+    work = new SessionState(connection, fence.log(), config, metrics);
     changes = new PostgresChangeWriter(work);
     snapshots = new PostgresSnapshotLoader(work, fence, config.url());
   }
 
-  /** A follower that goes on from the last commit, once {@link #resume} has run. */
+  /** A follower that goes on from the last commit, once {@link #sweep} has run. */
   LogFollower follower(SkipPlan skipPlan) throws SQLException {
-    return new LogFollower(log, this, progress.load(), work.tables.states(), skipPlan);
+    return new LogFollower(fence.log(), this, progress.load(), work.tables.states(), skipPlan);
   }
 
-  /** Forgets the tables that others have dropped, and returns the live ones with their causes. */
-  Map<String, String> forgetMissing() throws SQLException {
-    return work.router.forgetMissing();
+  /**
+   * Between transactions: breaks the tables that others have dropped, and does what waited for the
+   * last commit.
+   *
+   * @param audit also forget whatever else they have dropped, so that it is made anew
+   */
+  void sweep(LogFollower follower, boolean audit) throws SQLException {
+    Map<String, String> lost = work.router.call(work.schema::forgetMissing);
+    if (audit) {
+      work.router.alter(schema -> schema.forgetOthers(work.tables::awaitsSnapshot));
+    }
+    follower.breakTables(lost);
+    Progress.History history = follower.committed().history();
+    work.position = history == null ? null : history.position().toString();
+    afterCommit(follower.committed());
   }
 
-  /** Forgets whatever else others have dropped, so that it is made anew. */
-  void audit() throws SQLException {
-    work.router.alter(schema -> schema.forgetOthers(work.tables::awaitsSnapshot));
-  }
-
-  /** Does what waited for the last commit. */
-  void resume(Progress stored) throws SQLException {
-    work.position = stored.history() == null ? null : stored.history().position().toString();
+  private void afterCommit(Progress committed) throws SQLException {
     work.committed();
-    retryQuarantine(stored);
-    metrics.setTables(work.tables.phaseCounts());
-    metrics.reached(stored);
+    retryQuarantine(committed);
+    snapshots.committed();
+    metrics.reached(committed, work.tables.phaseCounts());
   }
 
   /** Between transactions: retries once in each session and run, and whenever that is asked for. */
@@ -108,7 +113,7 @@ final class PostgresTarget implements Target, AutoCloseable {
 
   @Override
   public void setLabel(String table, String name) {
-    work.tables.named(table, name);
+    work.tables.setName(table, name);
   }
 
   @Override
@@ -135,27 +140,23 @@ final class PostgresTarget implements Target, AutoCloseable {
   public void commit(Progress reached, Map<String, TableState> tables) throws SQLException {
     work.save(tables);
     progress.save(reached);
-    session.connection().commit();
+    connection.commit();
     tables.forEach(this::warnIfBroken);
-    work.committed();
-    retryQuarantine(reached);
-    snapshots.committed();
-    metrics.setTables(work.tables.phaseCounts());
-    metrics.reached(reached);
+    afterCommit(reached);
   }
 
   private void warnIfBroken(String table, TableState state) {
     if (state.phase() == TableState.Phase.BROKEN && state.cause() != null) {
-      LOG.warn("The table {} of topic {} is broken. {}", label(table), log, state.cause());
+      LOG.warn("The table {} of topic {} is broken. {}", label(table), fence.log(), state.cause());
     }
   }
 
   @Override
   public void rollback() throws SQLException {
-    session.connection().rollback();
+    connection.rollback();
     snapshots.dropJob();
     loadState();
-    session.connection().commit();
+    connection.commit();
   }
 
   @Override

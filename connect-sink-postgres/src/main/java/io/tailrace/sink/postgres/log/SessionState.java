@@ -9,7 +9,6 @@ import io.tailrace.sink.postgres.metrics.RowCounts;
 import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
 import io.tailrace.sink.postgres.schema.oid.OidTranslator;
-import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.snapshot.StagingTables;
 import io.tailrace.sink.postgres.state.ChangeQueue;
 import io.tailrace.sink.postgres.state.DeadLetters;
@@ -51,9 +50,9 @@ final class SessionState {
   private long reviewedVersion;
 
   /** Reads the log's state as last committed. */
-  SessionState(TargetSession session, String log, SinkConfig config, LogMetrics metrics)
+  SessionState(Connection connection, String log, SinkConfig config, LogMetrics metrics)
       throws SQLException {
-    this.connection = session.connection();
+    this.connection = connection;
     this.quarantines = config.quarantines();
     this.metrics = metrics;
     Naming naming = config.naming();
@@ -97,7 +96,7 @@ final class SessionState {
     deadLetters.add(refusal, refusal.table().schema().equals(StateSchema.NAME));
   }
 
-  /** Writes all that is held back. */
+  /** Writes all that is buffered. */
   void save(Map<String, TableState> states) throws SQLException {
     writer.flush();
     queue.flush();

@@ -1,17 +1,15 @@
 package io.tailrace.sink.postgres.log;
 
-import io.tailrace.core.model.Description;
+import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.snapshot.StagingTables;
 import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.write.RowWriter;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +21,7 @@ final class TableRouter {
   private final StagingTables staging;
   private final RowWriter writer;
   private final Map<String, TargetTable> live = new HashMap<>();
-  private final Map<String, TargetTable> copies = new HashMap<>();
+  private final Map<String, TargetTable> staged = new HashMap<>();
   private long version;
 
   /** Work on the target's schema. */
@@ -49,11 +47,11 @@ final class TableRouter {
     return table;
   }
 
-  TargetTable copy(String id) throws SQLException {
-    TargetTable table = copies.get(id);
+  TargetTable staging(String id) throws SQLException {
+    TargetTable table = staged.get(id);
     if (table == null) {
       table = staging.target(id);
-      copies.put(id, table);
+      staged.put(id, table);
     }
     return table;
   }
@@ -65,7 +63,8 @@ final class TableRouter {
   }
 
   /**
-   * Like {@link #alter(Ddl)}, for work that a new copy or a drop of these tables makes needless.
+   * Like {@link #alter(Ddl)}, for work that a new snapshot or a drop of these tables makes
+   * needless.
    */
   void alter(List<String> tables, Ddl ddl) throws SQLException {
     try {
@@ -75,39 +74,20 @@ final class TableRouter {
     }
   }
 
-  /** Work on the target's schema that has a result. */
-  @FunctionalInterface
-  interface Call<T> {
-    T run() throws SQLException;
-  }
-
   /** Like {@link #alter(List, Ddl)}, with a result. */
-  <T> T call(List<String> tables, Call<T> call) throws SQLException {
-    List<T> result = new ArrayList<>();
-    alter(tables, unused -> result.add(call.run()));
-    return result.get(0);
+  <T> T call(List<String> tables, Queries.Work<T> work) throws SQLException {
+    try {
+      return call(work);
+    } catch (SQLException e) {
+      throw TableFailures.of(tables, e);
+    }
   }
 
-  Optional<String> obstacle(String table) throws SQLException {
+  <T> T call(Queries.Work<T> work) throws SQLException {
     writer.settle();
-    Optional<String> obstacle = schema.obstacle(table);
+    T result = work.run();
     refresh();
-    return obstacle;
-  }
-
-  /** Between transactions. */
-  Map<String, String> forgetMissing() throws SQLException {
-    Map<String, String> lost = schema.forgetMissing();
-    refresh();
-    return lost;
-  }
-
-  /** Returns whether any description was news. */
-  boolean describe(List<Description> descriptions) throws SQLException {
-    writer.settle();
-    boolean news = schema.describe(descriptions);
-    refresh();
-    return news;
+    return result;
   }
 
   /**
@@ -119,7 +99,7 @@ final class TableRouter {
     if (version != schema.version()) {
       version = schema.version();
       live.clear();
-      copies.clear();
+      staged.clear();
       schema.takeTouched().ifPresentOrElse(writer::forgetTables, writer::forgetTables);
     }
   }

@@ -60,12 +60,9 @@ public final class LogMetrics {
     deadLetters = letters;
   }
 
-  public void reached(Progress committed) {
-    progress = committed;
-  }
-
-  public void setTables(Map<Phase, Long> phaseCounts) {
+  public void reached(Progress committed, Map<Phase, Long> phaseCounts) {
     tables = phaseCounts;
+    progress = committed;
   }
 
   public void setActivity(Activity now) {

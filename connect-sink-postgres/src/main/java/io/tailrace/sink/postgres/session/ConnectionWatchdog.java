@@ -42,26 +42,19 @@ public final class ConnectionWatchdog implements AutoCloseable {
       throws SQLException {
     this.session = session;
     this.url = url;
-    this.pid =
-        Queries.list(session.connection(), "SELECT pg_backend_pid()", row -> row.getInt(1)).get(0);
+    this.pid = Integer.parseInt(Queries.text(session.connection(), "SELECT pg_backend_pid()"));
     Sessions.tolerateSilence(session.connection(), Duration.ZERO);
     this.thread = DaemonThreads.start("tailrace-sink-watch-" + topic, this::watch);
   }
 
-  /** Runs one piece of work on the session under watch. */
-  public void during(Step step) throws SQLException {
+  /** Runs one step on the session under watch. */
+  public void during(Queries.Action step) throws SQLException {
     edges.incrementAndGet();
     try {
       step.run();
     } finally {
       edges.incrementAndGet();
     }
-  }
-
-  /** Work that waits for the server. */
-  @FunctionalInterface
-  public interface Step {
-    void run() throws SQLException;
   }
 
   private void watch() {

@@ -13,6 +13,7 @@ import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.schema.model.TargetColumn;
 import io.tailrace.sink.postgres.table.TargetTable;
+import io.tailrace.sink.postgres.write.RowWriter;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -111,7 +112,7 @@ final class RowSwap {
   }
 
   /** Inserts all rows at once, or else without the source's own constraints, or else one by one. */
-  void insert(RowTransfer fallback) throws SQLException {
+  void insert(RowWriter fallback) throws SQLException {
     DdlExecutor.Work insert = () -> ddl.write(table, insertion());
     Optional<SchemaException> failure = ddl.attempt(insert);
     if (failure.isPresent() && schema.components().lifter.makeWayForRows(table, failure.get())) {
@@ -128,7 +129,7 @@ final class RowSwap {
         .formatted(destination().sql(), names, String.join(", ", written.values()), staging);
   }
 
-  private void transfer(RowTransfer fallback) throws SQLException {
+  private void transfer(RowWriter fallback) throws SQLException {
     Table described = (Table) requireNonNull(table.source);
     List<Layout.Field> fields =
         table.want().members().columns().stream()

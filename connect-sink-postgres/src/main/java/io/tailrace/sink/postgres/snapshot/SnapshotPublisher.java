@@ -12,6 +12,7 @@ import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.safety.PartitionRouting;
+import io.tailrace.sink.postgres.write.RowWriter;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -29,12 +30,12 @@ public final class SnapshotPublisher {
   private final SchemaComponents parts;
   private final SchemaGraph graph;
   private final StagingTables staging;
-  private final RowTransfer fallback;
+  private final RowWriter fallback;
 
   /**
    * @param fallback takes the staged rows if their table refuses them as a whole
    */
-  public SnapshotPublisher(TargetSchema schema, StagingTables staging, RowTransfer fallback) {
+  public SnapshotPublisher(TargetSchema schema, StagingTables staging, RowWriter fallback) {
     this.schema = schema;
     this.parts = schema.components();
     this.graph = parts.graph;

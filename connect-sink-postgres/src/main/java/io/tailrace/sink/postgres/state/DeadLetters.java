@@ -40,9 +40,9 @@ public final class DeadLetters {
   /**
    * Stores a refused change.
    *
-   * @param inCopy it was meant for a staging table, so it stands or falls with that snapshot
+   * @param staged it was meant for a staging table, so it stands or falls with that snapshot
    */
-  public void add(RefusedRow refusal, boolean inCopy) throws SQLException {
+  public void add(RefusedRow refusal, boolean staged) throws SQLException {
     Change change = refusal.change();
     Layout layout = change.layout();
     String object = objectOf(layout.label());
@@ -64,7 +64,7 @@ public final class DeadLetters {
         change.before() == null ? null : storable(change.before().text()),
         refusal.cause().getSQLState(),
         storable(refusal.reason()),
-        inCopy);
+        staged);
     count(object, refusal.reason());
   }
 
@@ -156,7 +156,7 @@ public final class DeadLetters {
         Queries.execute(
             connection,
             """
-            WITH standing AS (
+            WITH kept AS (
               UPDATE tailrace.dead_letters SET in_copy = false
               WHERE log = ? AND table_id = ? AND in_copy)
             DELETE FROM tailrace.dead_letters
@@ -202,12 +202,8 @@ public final class DeadLetters {
 
   /** How many letters the log has. */
   public long stored() throws SQLException {
-    return Queries.list(
-            connection,
-            "SELECT count(*) FROM tailrace.dead_letters WHERE log = ?",
-            row -> row.getLong(1),
-            log)
-        .get(0);
+    return Long.parseLong(
+        Queries.text(connection, "SELECT count(*) FROM tailrace.dead_letters WHERE log = ?", log));
   }
 
   /** Reports what the transaction has set aside, and returns by how much the letters have grown. */

@@ -25,14 +25,9 @@ public final class ProgressStore {
   }
 
   public Progress load() throws SQLException {
-    return Queries.list(
-            connection,
-            "SELECT progress FROM tailrace.progress WHERE log = ? AND progress IS NOT NULL",
-            row -> Json.read(row.getString(1), Progress.class),
-            fence.log())
-        .stream()
-        .findFirst()
-        .orElse(Progress.NONE);
+    String query = "SELECT progress FROM tailrace.progress WHERE log = ? AND progress IS NOT NULL";
+    List<String> stored = Queries.texts(connection, query, fence.log());
+    return stored.isEmpty() ? Progress.NONE : Json.read(stored.get(0), Progress.class);
   }
 
   /** To be committed next: a rollback does not make this class forget what it has saved. */
@@ -95,12 +90,8 @@ public final class ProgressStore {
    * same offset holds a sound frame.
    */
   public Set<Long> skipped() throws SQLException {
-    return new HashSet<>(
-        Queries.list(
-            connection,
-            "SELECT unnest(skipped) FROM tailrace.progress WHERE log = ?",
-            row -> row.getLong(1),
-            fence.log()));
+    String query = "SELECT unnest(skipped) FROM tailrace.progress WHERE log = ?";
+    return new HashSet<>(Queries.list(connection, query, row -> row.getLong(1), fence.log()));
   }
 
   /** Remembers the record that stops the task, so that {@link #move} may pass it. */

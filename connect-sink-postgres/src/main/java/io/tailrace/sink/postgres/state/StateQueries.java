@@ -64,6 +64,6 @@ public final class StateQueries {
             "logs",
             logs(target).stream().filter(log -> reads.test(log.path("topic").asText())).toList(),
             "newestEvents",
-            Json.read(Queries.texts(target, NEWEST_EVENTS, name).get(0), JsonNode.class)));
+            Json.read(Queries.text(target, NEWEST_EVENTS, name), JsonNode.class)));
   }
 }

@@ -31,14 +31,12 @@ public final class StateSchema {
     Queries.execute(connection, "SET LOCAL idle_in_transaction_session_timeout = '20s'");
     Queries.execute(connection, "SELECT pg_advisory_xact_lock(?)", INSTALL_LOCK);
     int installed = version(connection);
-    if (installed == 0) {
-      // IF NOT EXISTS would need the right to create schemas even where this one was prepared.
-      if (!Queries.holds(connection, "SELECT true FROM pg_namespace WHERE nspname = 'tailrace'")) {
-        Queries.execute(connection, "CREATE SCHEMA tailrace");
-      }
-      Queries.execute(connection, script(1));
+    // IF NOT EXISTS would need the right to create schemas even where this one was prepared.
+    if (installed == 0
+        && !Queries.holds(connection, "SELECT true FROM pg_namespace WHERE nspname = 'tailrace'")) {
+      Queries.execute(connection, "CREATE SCHEMA tailrace");
     }
-    for (int next = Math.max(installed, 1) + 1; next <= VERSION; next++) {
+    for (int next = installed + 1; next <= VERSION; next++) {
       Queries.execute(connection, script(next));
       // It has no key, so a target that publishes all its tables would refuse an update.
       Queries.execute(connection, "INSERT INTO tailrace.sink_version VALUES (?)", next);
@@ -64,7 +62,7 @@ public final class StateSchema {
     }
     int stored =
         Integer.parseInt(
-            Queries.texts(connection, "SELECT max(version) FROM tailrace.sink_version").get(0));
+            Queries.text(connection, "SELECT max(version) FROM tailrace.sink_version"));
     if (stored > VERSION) {
       throw new SQLException(
           "The target's schema tailrace has version %d, and this release knows version %d. Upgrade the sink."

@@ -22,6 +22,9 @@ import java.util.Set;
 
 /** A log's rows in {@code tailrace.table_states}. After a rollback, load them again. */
 public final class TableStateStore {
+  private static final String SELECT =
+      "SELECT id, name, phase, position, copied_rows, cause FROM tailrace.table_states WHERE log = ?";
+
   private static final String UPSERT =
       """
       INSERT INTO tailrace.table_states AS t (log, id, name, phase, position, copied_rows, cause)
@@ -48,28 +51,22 @@ public final class TableStateStore {
   }
 
   public static TableStateStore load(Connection connection, String log) throws SQLException {
-    record Stored(String id, String name, TableState state, long copiedRows) {}
     TableStateStore tables = new TableStateStore(connection, log);
-    for (Stored table :
-        Queries.list(
-            connection,
-            "SELECT id, name, upper(phase COLLATE \"C\"), position, copied_rows, cause"
-                + " FROM tailrace.table_states WHERE log = ?",
-            row -> new Stored(row.getString(1), row.getString(2), state(row), row.getLong(5)),
-            log)) {
-      tables.put(table.id(), table.state());
-      tables.names.put(table.id(), table.name());
-      tables.copiedRows.put(table.id(), table.copiedRows());
-    }
+    Queries.list(connection, SELECT, tables::read, log);
     return tables;
   }
 
-  private static TableState state(ResultSet row) throws SQLException {
+  private String read(ResultSet row) throws SQLException {
+    String id = row.getString(1);
     String position = row.getString(4);
-    return new TableState(
-        Phase.valueOf(row.getString(3)),
-        position == null ? null : Position.parse(position),
-        row.getString(6));
+    Phase phase = Phase.valueOf(row.getString(3).toUpperCase(Locale.ROOT));
+    put(
+        id,
+        new TableState(
+            phase, position == null ? null : Position.parse(position), row.getString(6)));
+    names.put(id, row.getString(2));
+    copiedRows.put(id, row.getLong(5));
+    return id;
   }
 
   public Map<String, TableState> states() {
@@ -102,7 +99,7 @@ public final class TableStateStore {
     return copiedRows.getOrDefault(id, 0L);
   }
 
-  public void named(String id, String name) {
+  public void setName(String id, String name) {
     if (!name.equals(names.put(id, name))) {
       changed.add(id);
     }

@@ -1,6 +1,7 @@
 package io.tailrace.sink.postgres.table;
 
 import io.tailrace.postgres.Quote;
+import org.jspecify.annotations.Nullable;
 
 /** The columns that soft deletes add to every table. */
 public final class Tombstones {
@@ -16,9 +17,12 @@ public final class Tombstones {
   private Tombstones() {}
 
   /** The assignments that turn a row into a tombstone. */
-  public static String mark(String position) {
-    return "%s = true, %s = %s, %s = now()"
-        .formatted(
-            DELETED, POSITION, position.isEmpty() ? "NULL" : Quote.literal(position), SYNCED_AT);
+  public static String mark(@Nullable String position) {
+    return markWith(Quote.literal("".equals(position) ? null : position));
+  }
+
+  /** The same, given the position as an expression. */
+  public static String markWith(String position) {
+    return "%s = true, %s = %s, %s = now()".formatted(DELETED, POSITION, position, SYNCED_AT);
   }
 }

@@ -33,12 +33,6 @@ public final class TriggerGuard {
   private final Connection connection;
   private @Nullable Boolean replica;
 
-  /** Statements that change rows. */
-  @FunctionalInterface
-  public interface Writes {
-    void run() throws SQLException;
-  }
-
   public TriggerGuard(Connection connection) {
     this.connection = connection;
   }
@@ -49,7 +43,7 @@ public final class TriggerGuard {
   }
 
   /** Runs writes to these tables, unless one is refused; the caller must then roll back. */
-  public void around(Collection<TargetTable> tables, Writes writes) throws SQLException {
+  public void around(Collection<TargetTable> tables, Queries.Action writes) throws SQLException {
     check(tables);
     writes.run();
     // Only the writes' locks keep a new trigger out, so one may have come in just before them.
@@ -87,7 +81,7 @@ public final class TriggerGuard {
         Queries.list(
             connection, ACTORS, row -> new Actor(row.getString(1), row.getString(2)), names);
     if (!actors.isEmpty()) {
-      String role = Queries.texts(connection, "SELECT current_user").get(0);
+      String role = Queries.text(connection, "SELECT current_user");
       throw SchemaException.stop(
           "table " + actors.get(0).table(),
           ("it has the %s, which the sink's role may not switch off, and which could make its rows"

@@ -2,6 +2,7 @@ package io.tailrace.sink.postgres.write;
 
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
+import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.table.SourceRules;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -15,25 +16,15 @@ import org.jspecify.annotations.Nullable;
  * at last in source order. So a collision that only merging caused goes away, and any other error
  * is narrowed down to its change.
  */
-final class BatchApplier {
+record BatchApplier(StatementPipeline pipeline, SourceRules rules, RefusedRow.Handler refusals) {
   /** Up to here, source order takes one round trip and beats further halving. */
   private static final int SHORT = 64;
-
-  private final StatementPipeline pipeline;
-  private final SourceRules rules;
-  private final RefusedRow.Handler refusals;
 
   /** A change that waits to be written. */
   record PendingChange(TableWriters.Slot slot, Change change, @Nullable String position) {
     TableWriter writer() {
       return slot.writer();
     }
-  }
-
-  BatchApplier(StatementPipeline pipeline, SourceRules rules, RefusedRow.Handler refusals) {
-    this.pipeline = pipeline;
-    this.rules = rules;
-    this.refusals = refusals;
   }
 
   void apply(List<PendingChange> batch) throws SQLException {
@@ -69,7 +60,7 @@ final class BatchApplier {
     if (failure == null) {
       return;
     }
-    for (StatementPipeline.Work fallback :
+    for (Queries.Action fallback :
         pending.writer().fallbacks(pending.change(), pending.position())) {
       if (attempt(alone, fallback) == null) {
         return;
@@ -99,7 +90,7 @@ final class BatchApplier {
     return passes;
   }
 
-  private @Nullable SQLException attempt(List<PendingChange> batch, StatementPipeline.Work work)
+  private @Nullable SQLException attempt(List<PendingChange> batch, Queries.Action work)
       throws SQLException {
     SQLException failure = pipeline.attempt(work);
     if (failure != null) {

@@ -56,35 +56,35 @@ final class DmlStatements {
     return "COPY " + table.name() + columnList(binding.names(fields)) + " FROM STDIN";
   }
 
-  DmlStatement get(Variant shape) {
+  DmlStatement get(Variant variant) {
     if (cache.size() > MOST_CACHED) {
       cache.clear();
     }
-    return cache.computeIfAbsent(shape, this::build);
+    return cache.computeIfAbsent(variant, this::build);
   }
 
-  private DmlStatement build(Variant shape) {
+  private DmlStatement build(Variant variant) {
     DmlStatementBuilder sql = new DmlStatementBuilder(binding);
-    return switch (shape.kind()) {
+    return switch (variant.kind()) {
       case INSERT -> sql.build(insert(sql), true);
       case UPSERT -> upsert(sql);
-      case UPDATE -> sql.build(update(sql, shape, match(sql, shape, 0), binding.key()), true);
+      case UPDATE -> sql.build(update(sql, variant, match(sql, variant, 0), binding.key()), true);
       case MOVE ->
-          sql.build(update(sql, shape, match(sql, shape, binding.width()), List.of()), true);
-      case DELETE -> sql.build(remove(sql, match(sql, shape, 0), binding.soft()), true);
+          sql.build(update(sql, variant, match(sql, variant, binding.width()), List.of()), true);
+      case DELETE -> sql.build(remove(sql, match(sql, variant, 0), binding.soft()), true);
       case DELETE_IF_PRESENT -> {
         Match match =
-            binding.key().isEmpty() ? match(sql, shape, 0) : sql.join(binding.key(), 0, false);
+            binding.key().isEmpty() ? match(sql, variant, 0) : sql.join(binding.key(), 0, false);
         yield sql.build(remove(sql, match, binding.soft()), false);
       }
       case PURGE -> sql.build(remove(sql, sql.join(binding.primaryKey(), 0, true), false), false);
-      case REPLACE, SUPERSEDE -> sql.build(replace(sql, shape), true);
+      case REPLACE, SUPERSEDE -> sql.build(replace(sql, variant), true);
     };
   }
 
-  private Match match(DmlStatementBuilder sql, Variant shape, int offset) {
+  private Match match(DmlStatementBuilder sql, Variant variant, int offset) {
     return binding.key().isEmpty()
-        ? sql.image(shape.filter(), offset)
+        ? sql.image(variant.filter(), offset)
         : sql.probe(binding.key(), offset);
   }
 
@@ -121,12 +121,12 @@ final class DmlStatements {
 
   /** A row whose locked identity column would change is not found, and is replaced instead. */
   private String update(
-      DmlStatementBuilder sql, Variant shape, Match match, List<Integer> unchanged) {
+      DmlStatementBuilder sql, Variant variant, Match match, List<Integer> unchanged) {
     List<String> assignments = new ArrayList<>();
     StringBuilder where = new StringBuilder(match.where());
     for (int field : binding.writable()) {
       Column column = binding.columns().get(field);
-      if (unchanged.contains(field) || shape.unsent().contains(field)) {
+      if (unchanged.contains(field) || variant.unsent().contains(field)) {
         continue;
       }
       if (column.locked()) {
@@ -151,19 +151,13 @@ final class DmlStatements {
 
   private String remove(DmlStatementBuilder sql, Match match, boolean leaveTombstone) {
     if (leaveTombstone) {
-      return update(tombstone(sql.value(binding.width() - 1)), match);
+      return update(List.of(Tombstones.markWith(sql.value(binding.width() - 1))), match);
     }
     return "DELETE FROM %s t USING %s WHERE %s"
         .formatted(table.only(), match.from(), match.where());
   }
 
-  /** The assignments that turn a row into a tombstone, given its position as an expression. */
-  static List<String> tombstone(String position) {
-    return List.of(
-        DELETED + " = true", Quote.name(Tombstones.POSITION) + " = " + position, SYNCED_NOW);
-  }
-
-  private String replace(DmlStatementBuilder sql, Variant shape) {
+  private String replace(DmlStatementBuilder sql, Variant variant) {
     List<String> names = new ArrayList<>();
     List<String> values = new ArrayList<>();
     for (Column column : table.columns().values()) {
@@ -173,13 +167,13 @@ final class DmlStatements {
         int field = binding.columns().indexOf(column);
         names.add(column.name());
         values.add(
-            field < 0 || shape.unsent().contains(field)
+            field < 0 || variant.unsent().contains(field)
                 ? "gone." + column.quoted()
                 : sql.value(field));
       }
     }
     String removal =
-        remove(sql, match(sql, shape, binding.width()), shape.kind() == Kind.SUPERSEDE);
+        remove(sql, match(sql, variant, binding.width()), variant.kind() == Kind.SUPERSEDE);
     return ", gone AS (" + removal + " RETURNING t.*) " + insert(names, values) + " FROM gone, v";
   }
 

@@ -94,7 +94,7 @@ public final class RowWriter {
     Slot slot = slot(table, layout);
     writers.bindAll();
     if (slot.misfit == null && slot.writer().takesLines()) {
-      loads.computeIfAbsent(slot, unused -> new ArrayList<>()).add(lines);
+      loads.computeIfAbsent(slot, first -> new ArrayList<>()).add(lines);
       buffer((long) LOAD_WEIGHT * lines.length());
     } else {
       for (Change insert : inserts(layout, lines)) {

@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.core.model.Row;
+import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.write.DmlStatement.Planning;
@@ -41,12 +42,6 @@ final class StatementPipeline {
 
   private boolean sent;
 
-  /** Work that queues statements. */
-  @FunctionalInterface
-  interface Work {
-    void run() throws SQLException;
-  }
-
   StatementPipeline(Connection connection) {
     this.connection = connection;
   }
@@ -56,7 +51,7 @@ final class StatementPipeline {
    *
    * @throws SQLException if the error is transient
    */
-  @Nullable SQLException attempt(Work work) throws SQLException {
+  @Nullable SQLException attempt(Queries.Action work) throws SQLException {
     // Names alternate, so that an undo can never reach the attempt before this one.
     String name = "rows_a".equals(savepoint) ? "rows_b" : "rows_a";
     if (savepoint != null) {
@@ -92,7 +87,7 @@ final class StatementPipeline {
   }
 
   /** Whether the work would succeed. It is undone either way. */
-  boolean rehearse(Work work) throws SQLException {
+  boolean rehearse(Queries.Action work) throws SQLException {
     SQLException success = new SQLException("rehearsed");
     return success.equals(
         attempt(
@@ -123,16 +118,16 @@ final class StatementPipeline {
     add(statement, UNCHECKED);
   }
 
-  void add(DmlStatement command, List<Row> rows) throws SQLException {
-    if (command.planning() != Planning.ANY) {
-      plan(command.planning());
+  void add(DmlStatement statement, List<Row> rows) throws SQLException {
+    if (statement.planning() != Planning.ANY) {
+      plan(statement.planning());
     }
-    if (command.fields().isEmpty()) {
+    if (statement.fields().isEmpty()) {
       parameters.add(Integer.toString(rows.size()));
     } else {
-      parameters.addAll(ColumnArrays.of(rows, command.fields()));
+      parameters.addAll(ColumnArrays.of(rows, statement.fields()));
     }
-    add(command.sql(), command.strict() ? rows.size() : UNCHECKED);
+    add(statement.sql(), statement.strict() ? rows.size() : UNCHECKED);
     if (counts.size() >= MOST_STATEMENTS) {
       send();
     }
@@ -158,20 +153,20 @@ final class StatementPipeline {
             });
   }
 
-  /** Runs a COPY of this many rows; each piece of text is followed by {@code ending}. */
-  void copy(String statement, List<String> pieces, String ending, long rows) throws SQLException {
+  /** Runs a COPY of this many rows; each text is followed by {@code ending}. */
+  void copy(String statement, List<String> texts, String ending, long rows) throws SQLException {
     send();
     CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn(statement);
     StringBuilder buffer = new StringBuilder(COPY_BUFFER);
-    for (String piece : pieces) {
-      if (buffer.length() + piece.length() >= COPY_BUFFER) {
+    for (String text : texts) {
+      if (buffer.length() + text.length() >= COPY_BUFFER) {
         write(copy, buffer.toString());
         buffer.setLength(0);
       }
-      if (piece.length() >= COPY_BUFFER) {
-        write(copy, piece);
+      if (text.length() >= COPY_BUFFER) {
+        write(copy, text);
       } else {
-        buffer.append(piece);
+        buffer.append(text);
       }
       buffer.append(ending);
     }

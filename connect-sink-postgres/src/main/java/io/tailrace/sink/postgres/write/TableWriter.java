@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres.write;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Row;
+import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.table.TableFacts.Column;
 import io.tailrace.sink.postgres.write.DmlStatements.Kind;
 import java.sql.SQLException;
@@ -111,14 +112,14 @@ final class TableWriter {
   }
 
   /** The other ways to apply a change that has failed by itself, in the order to try them. */
-  List<StatementPipeline.Work> fallbacks(Change change, @Nullable String position) {
+  List<Queries.Action> fallbacks(Change change, @Nullable String position) {
     Operation operation = change.operation();
     if (operation != Operation.UPDATE && operation != Operation.UPSERT) {
       return List.of();
     }
     Row row = extend(change.row(), position);
     Row before = change.before() == null ? row : extend(change.before(), position);
-    List<StatementPipeline.Work> detours = new ArrayList<>();
+    List<Queries.Action> detours = new ArrayList<>();
 
     if (binding.soft()) {
       // The new key is the old one in another spelling, so the two cannot both stay.

@@ -1,6 +1,5 @@
 package io.tailrace.sink.postgres.write;
 
-import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.table.TableFacts;
 import io.tailrace.sink.postgres.table.Tombstones;
 import java.sql.SQLException;
@@ -54,9 +53,6 @@ final class Truncation {
       return "DELETE FROM " + table.only();
     }
     return "UPDATE %s SET %s WHERE NOT %s"
-        .formatted(
-            table.only(),
-            String.join(", ", DmlStatements.tombstone(Quote.literal(position))),
-            Quote.name(Tombstones.DELETED));
+        .formatted(table.only(), Tombstones.mark(position), Tombstones.DELETED);
   }
 }

@@ -1,5 +1,4 @@
 CREATE TABLE tailrace.sink_version (version int NOT NULL);
-INSERT INTO tailrace.sink_version VALUES (1);
 
 -- One row per log, written in every transaction that writes its rows.
 CREATE TABLE tailrace.progress (

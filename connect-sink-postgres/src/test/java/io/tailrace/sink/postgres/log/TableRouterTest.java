@@ -49,7 +49,7 @@ class TableRouterTest {
     start(DdlMode.TABLES);
 
     // Its rows keep their layout, so nothing but the DDL tells its writer of the change.
-    router.describe(List.of(uniqueIndex()));
+    router.alter(schema -> schema.describe(List.of(uniqueIndex())));
 
     assertThat(catalogReadsToWrite(items)).isZero();
     assertThat(catalogReadsToWrite(orders)).isOne();
@@ -61,7 +61,7 @@ class TableRouterTest {
     start(DdlMode.TABLES);
     Queries.execute(connection, "CREATE UNIQUE INDEX once ON public.orders (id)");
 
-    router.describe(List.of(uniqueIndex()));
+    router.alter(schema -> schema.describe(List.of(uniqueIndex())));
 
     assertThat(catalogReadsToWrite(items)).isZero();
     assertThat(catalogReadsToWrite(orders)).isOne();
@@ -71,7 +71,7 @@ class TableRouterTest {
   void ddlOnASchemaMayConcernEveryTable() throws SQLException {
     start(DdlMode.TABLES);
 
-    router.describe(List.of(new SchemaDetails("s", null).describe("n1")));
+    router.alter(schema -> schema.describe(List.of(new SchemaDetails("s", null).describe("n1"))));
 
     assertThat(catalogReadsToWrite(items)).isOne();
   }
@@ -80,7 +80,7 @@ class TableRouterTest {
   void whereTheUserKeepsTheSchemaAnyChangeMayConcernEveryTable() throws SQLException {
     start(DdlMode.NONE);
 
-    router.describe(List.of(uniqueIndex()));
+    router.alter(schema -> schema.describe(List.of(uniqueIndex())));
 
     assertThat(catalogReadsToWrite(items)).isOne();
   }

@@ -123,7 +123,7 @@ public final class Replay implements AutoCloseable {
             });
     transaction(
         schema ->
-            new SnapshotPublisher(schema, new StagingTables(schema), writer::transfer)
+            new SnapshotPublisher(schema, new StagingTables(schema), writer)
                 .publish(List.of(table), "0/42", Set.of()));
   }
 
