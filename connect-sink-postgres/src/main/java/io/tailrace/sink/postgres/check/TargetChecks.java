@@ -9,7 +9,7 @@ import io.tailrace.postgres.Sessions;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.session.TargetSession;
-import io.tailrace.sink.postgres.table.TriggerGuard;
+import io.tailrace.sink.postgres.write.TriggerGuard;
 import java.sql.Connection;
 import java.sql.SQLException;
 

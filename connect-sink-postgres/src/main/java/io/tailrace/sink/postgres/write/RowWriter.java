@@ -8,7 +8,6 @@ import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.table.SourceRules;
 import io.tailrace.sink.postgres.table.TableFacts;
 import io.tailrace.sink.postgres.table.TargetTable;
-import io.tailrace.sink.postgres.table.TriggerGuard;
 import io.tailrace.sink.postgres.write.BatchApplier.PendingChange;
 import io.tailrace.sink.postgres.write.TableWriters.Slot;
 import java.sql.Connection;

@@ -15,7 +15,7 @@ import io.tailrace.sink.postgres.schema.model.SchemaOptions;
 import io.tailrace.sink.postgres.schema.plan.DdlStep;
 import io.tailrace.sink.postgres.schema.plan.TouchedTables;
 import io.tailrace.sink.postgres.table.TargetTable;
-import io.tailrace.sink.postgres.table.TriggerGuard;
+import io.tailrace.sink.postgres.write.TriggerGuard;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;

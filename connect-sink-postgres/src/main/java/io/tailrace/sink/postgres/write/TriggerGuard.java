@@ -1,8 +1,9 @@
-package io.tailrace.sink.postgres.table;
+package io.tailrace.sink.postgres.write;
 
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
+import io.tailrace.sink.postgres.table.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
