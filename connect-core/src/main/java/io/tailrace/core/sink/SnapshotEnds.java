@@ -22,11 +22,16 @@ import java.util.stream.Stream;
  */
 record SnapshotEnds(Target target, TableStateCache states, SourceCursor cursor) {
 
+  /** Each keeps a staging table, and one transaction may need the locks of all. */
+  private static final int MOST_DEFERRED = 50;
+
   void end(List<Table> tables, Position at) throws SQLException {
     List<String> ids = tables.stream().map(Table::id).toList();
     target.setPosition(at);
     // A deferred end takes its position from the run, which must therefore have got this far.
-    if (!at.isAfter(cursor.history().position()) && target.snapshots().deferEnd(tables)) {
+    if (!at.isAfter(cursor.history().position())
+        && deferred().size() < MOST_DEFERRED
+        && target.snapshots().deferEnd(tables)) {
       cursor.moveTo(
           cursor.history().deferring(Stream.concat(deferred().stream(), Stream.of(ids)).toList()));
       // The old rows may be replaced from here on, so no run can resume from them.

@@ -159,18 +159,30 @@ class LogFollowerTest {
   @ParameterizedTest
   @ValueSource(ints = {2000, 20_000})
   void aFirstSnapshotSavesEachTablesStateOnce(int tables) throws SQLException {
+    snapshot(tables);
+
+    assertThat(states).hasSize(tables);
+    assertThat(statesSaved).isEqualTo(tables);
+  }
+
+  @Test
+  void deferredEndsDoNotPileUp() throws SQLException {
+    defers = true;
+    snapshot(60);
+
+    assertThat(states.values()).filteredOn(TableState::phase, TableState.Phase.COPYING).hasSize(50);
+  }
+
+  private void snapshot(int tables) throws SQLException {
     run("first", List.of());
+    Position at = Position.counter(1);
     for (int id = 1; id <= tables; id++) {
       Table table = table("" + id);
-      Position at = Position.counter(1);
       frame(
           "first",
           id,
           List.of(new Entry.SnapshotBegin(table, at), new Entry.SnapshotEnd(List.of(table), at)));
     }
-
-    assertThat(states).hasSize(tables);
-    assertThat(statesSaved).isEqualTo(tables);
   }
 
   private static Table table(String id) {

@@ -139,7 +139,7 @@ final class PostgresSnapshotLoader implements SnapshotLoader, AutoCloseable {
         if (applied >= STEP_SIZE) {
           return Step.ADVANCED;
         }
-        applied += applyBatch(table, this::stage);
+        applied += applyBatch(table, false);
       }
     }
     Plan plan = work.router.call(tables, () -> planner.forPublishing(tables, position()));
@@ -207,7 +207,7 @@ final class PostgresSnapshotLoader implements SnapshotLoader, AutoCloseable {
       }
       work.deadLetters.endSnapshot(table);
       while (work.queue.has(table.id())) {
-        applyBatch(table.id(), new PostgresChangeWriter(work)::write);
+        applyBatch(table.id(), true);
       }
     }
     work.router.alter(
@@ -226,22 +226,21 @@ final class PostgresSnapshotLoader implements SnapshotLoader, AutoCloseable {
       cancelJob();
     }
     while (work.queue.has(table)) {
-      applyBatch(table, this::stage);
+      applyBatch(table, false);
     }
   }
 
-  @FunctionalInterface
-  private interface Destination {
-    void write(Change change) throws SQLException;
-  }
-
-  /** Returns the size of the batch. */
-  private long applyBatch(String table, Destination destination) throws SQLException {
+  /** Applies to the table if that is filled, and else to its staging table. Returns the size. */
+  private long applyBatch(String table, boolean filled) throws SQLException {
     String position = work.position;
     List<Entry.BackfillWrite> batch = work.queue.take(table);
     for (Entry.BackfillWrite write : batch) {
       work.position = write.transaction().position().toString();
-      destination.write(write.change());
+      if (filled) {
+        new PostgresChangeWriter(work).write(write.change());
+      } else {
+        stage(write.change());
+      }
     }
     work.position = position;
     return batch.stream().mapToLong(ChangeQueue::sizeOf).sum();
