@@ -67,7 +67,7 @@ public final class PostgresSinkConnector extends SinkConnector implements Checka
             ProgressInquiry.answer(new SinkConfig(settings), findings);
           } else {
             refuseSelection(settings, findings);
-            TargetChecks.run(new SinkConfig(settings), findings);
+            new TargetChecks(new SinkConfig(settings), findings).run();
           }
         });
   }

@@ -9,6 +9,7 @@ import static io.tailrace.sink.postgres.TestLog.insert;
 import static io.tailrace.sink.postgres.TestLog.table;
 import static io.tailrace.sink.postgres.TestLog.update;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.model.Description;
@@ -19,6 +20,7 @@ import io.tailrace.postgres.testing.TestServer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
@@ -235,6 +237,36 @@ class LargeSnapshotEndTest {
     assertThat(target.queryOne("SELECT page, to_regclass('big') FROM visits"))
         .isEqualTo("home|null");
     assertThat(target.query("TABLE tailrace.queued_changes")).isEmpty();
+  }
+
+  /** The other table commits during each try, which must not count as getting past the limit. */
+  @Test
+  void aLimitThatTheEndMeetsAtEachTryIsNamed() {
+    log.copy(BIG);
+    apply(settings(target), log);
+    target.execute(
+        """
+        CREATE FUNCTION cancel() RETURNS boolean LANGUAGE plpgsql AS $$
+        DECLARE seen bigint := count(*) FROM public.visits;
+        BEGIN
+          WHILE NOT EXISTS (
+            SELECT FROM pg_locks JOIN tailrace.progress ON (classid::bigint << 32 | objid::bigint) = lock
+            WHERE pid = pg_backend_pid()) AND (SELECT count(*) FROM public.visits) < seen + 3
+          LOOP PERFORM pg_sleep(0.01); END LOOP;
+          RAISE query_canceled;
+        END $$""",
+        "ALTER TABLE big ADD CHECK (cancel())");
+    log.resync(BIG);
+    log.copy(BIG, ROWS);
+
+    try (LocalSink sink = new LocalSink(settings(target, "fault.timeout.ms=0"), log)) {
+      BooleanSupplier triedOften =
+          () -> {
+            log.unit(insert(VISITS, "home"));
+            return sink.metrics().getRetries() > 6;
+          };
+      assertThatThrownBy(() -> sink.runUntil(triedOften)).hasMessageContaining("try after try");
+    }
   }
 
   /** Loads a second snapshot of the table, and keeps it from replacing the first one's row. */

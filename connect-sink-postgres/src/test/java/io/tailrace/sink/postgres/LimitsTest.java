@@ -159,7 +159,10 @@ class LimitsTest {
       assertThat(LocalSink.failure(settings, log)).contains("temp_file_limit");
 
       target.execute(role + " RESET temp_file_limit");
-      LocalSink.apply(settings, log);
+      try (LocalSink task = new LocalSink(settings, log)) {
+        task.catchUp();
+        task.runUntil(() -> task.metrics().getLiveTables() == 1);
+      }
       assertThat(target.query("SELECT count(*), to_regclass('t_pkey') FROM t"))
           .containsExactly("100000|t_pkey");
     }

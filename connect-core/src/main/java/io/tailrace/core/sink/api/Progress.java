@@ -29,6 +29,16 @@ public record Progress(
     @JsonSetter(nulls = Nulls.AS_EMPTY) List<Rival> rivals) {
   public static final Progress NONE = new Progress(0, List.of(), -1, null, null, List.of());
 
+  /** Whether the sink has got on. Commits that only overtake a deferred end do not count. */
+  public boolean isBeyond(Progress earlier) {
+    List<List<String>> waited = earlier.deferred();
+    return waited.isEmpty() ? !equals(earlier) : !deferred().contains(waited.get(0));
+  }
+
+  private List<List<String>> deferred() {
+    return history == null ? List.of() : history.deferred();
+  }
+
   /** A run that is not followed, because another source has the log. */
   public record Rival(String run, String source) {}
 

@@ -24,7 +24,7 @@ public final class TargetChecks {
   private final String role;
   private final String database;
 
-  private TargetChecks(SinkConfig config, Findings findings) {
+  public TargetChecks(SinkConfig config, Findings findings) {
     this.config = config;
     this.url = config.url();
     this.findings = findings;
@@ -32,12 +32,11 @@ public final class TargetChecks {
     this.database = Quote.name(url.database());
   }
 
-  public static void run(SinkConfig config, Findings findings) {
-    TargetChecks checks = new TargetChecks(config, findings);
+  public void run() {
     try {
-      checks.connectAndCheck();
+      connectAndCheck();
     } catch (SQLException e) {
-      checks.reportFailure(e);
+      reportFailure(e);
     }
   }
 

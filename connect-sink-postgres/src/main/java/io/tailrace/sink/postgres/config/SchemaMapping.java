@@ -21,9 +21,7 @@ final class SchemaMapping {
     while (pair.find()) {
       String source = unquote(pair.group(1));
       String target = unquote(pair.group(2));
-      if (target.equals("tailrace")
-          || target.startsWith("pg_")
-          || target.equals("information_schema")) {
+      if (Naming.isReserved(target) || target.equals("information_schema")) {
         throw new ConfigException(key, list, "the schema " + target + " is reserved");
       }
       if (schemas.put(source, target) != null) {

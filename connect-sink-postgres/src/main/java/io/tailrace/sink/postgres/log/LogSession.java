@@ -123,9 +123,7 @@ final class LogSession implements AutoCloseable {
     sweptAt = System.nanoTime();
   }
 
-  /**
-   * Waits briefly for records, applies those that have arrived, and returns whether it committed.
-   */
+  /** Waits briefly for records, applies those that have arrived, and returns whether it got on. */
   boolean applyNext() throws SQLException, InterruptedException {
     boolean faulty = fault().isPresent();
     long waitingSince = System.nanoTime();
@@ -146,7 +144,7 @@ final class LogSession implements AutoCloseable {
     } else {
       metrics.setActivity(backlog || inTransaction ? Activity.APPLYING : Activity.IDLE);
     }
-    return !follower.committed().equals(before);
+    return follower.committed().isBeyond(before);
   }
 
   /** The fault that has lasted long enough to fail the task. */
