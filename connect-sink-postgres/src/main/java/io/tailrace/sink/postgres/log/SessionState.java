@@ -77,7 +77,7 @@ final class SessionState {
             this::refuse);
     staging = new StagingTables(schema);
     router = new TableRouter(schema, staging, writer);
-    oids = schema.names();
+    oids = schema.oids();
     metrics.setDeadLetters(deadLetters.stored());
   }
 

@@ -76,9 +76,8 @@ record LateColumnReview(SchemaGraph graph, DdlExecutor ddl, DdlDeadLetters lette
     if (bounded.matches()) {
       // It cuts trailing spaces off without an error.
       String full = "SELECT FROM %s WHERE length(%s::text) = %s LIMIT 1";
-      return ddl.catalog()
-          .rows(full.formatted(table.where().sql(), Quote.name(wanted.name()), bounded.group(1)))
-          .isEmpty();
+      return !ddl.catalog()
+          .any(full.formatted(table.where().sql(), Quote.name(wanted.name()), bounded.group(1)));
     }
     return !oldType.matches("(character|bpchar).*(?<!varying)")
         && !Precision.rounds(wanted.type(), oldType);

@@ -157,11 +157,9 @@ public final class Reconciler {
     List<Node> outdated = teardown.order().sort(changed.stream().filter(ScriptPlanner::mustDrop));
     PartitionRouting.requireNoLiveRelatives(graph, outdated);
     for (Node node : outdated) {
-      Node owner = node.applied == null ? null : graph.find(node.applied.owner());
-      // A table that goes takes its parts along.
       if (node.applied != null
           && node.applied.kind().compareTo(Kind.TABLE) >= 0
-          && !(owner != null && owner.doomed())) {
+          && !goesWithOwner(node)) {
         try {
           teardown.undoUnlessHeld(node);
         } catch (SQLException e) {
@@ -173,10 +171,7 @@ public final class Reconciler {
       parts.columns.dropUnwanted(node);
     }
     for (Node node : outdated) {
-      if (node.applied == null
-          || (node.doomed()
-              && node.have().owner() != null
-              && graph.node(node.have().owner()).doomed())) {
+      if (node.applied == null || (node.doomed() && goesWithOwner(node))) {
         continue;
       }
       boolean dropped = !node.is(Kind.SCHEMA) && teardown.undoUnlessHeld(node);
@@ -185,6 +180,12 @@ public final class Reconciler {
         parts.renamer.park(node);
       }
     }
+  }
+
+  /** A table that goes takes its parts along. */
+  private boolean goesWithOwner(Node part) {
+    Node owner = graph.find(part.have().owner());
+    return owner != null && owner.doomed();
   }
 
   /** An index that has only got a new id on the source need not be built again. */
@@ -235,7 +236,7 @@ public final class Reconciler {
     for (Node schema : schemas) {
       moving.addAll(parts.renamer.schema(schema));
     }
-    moving.removeIf(node -> node.wanted == null || node.applied == null);
+    moving.removeIf(node -> node.wanted == null || node.applied == null || node.is(Kind.SCHEMA));
     parts.renamer.move(moving);
     for (Node node : relations(changed)) {
       parts.columns.rename(node);

@@ -230,7 +230,7 @@ public final class TargetSchema {
   }
 
   /** What rows must pass through on their way to the writer. */
-  public OidTranslator names() {
+  public OidTranslator oids() {
     return parts.oids;
   }
 

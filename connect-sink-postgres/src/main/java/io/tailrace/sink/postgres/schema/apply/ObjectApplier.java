@@ -145,7 +145,7 @@ public record ObjectApplier(
       String lacking =
           LACKING_CHECKS.formatted(Probes.oid(graph.parent(node).id), Probes.oid(child));
       for (String check : ddl.catalog().values(node, lacking)) {
-        ddl.change(node, "ALTER TABLE " + Template.name(child) + " ADD CONSTRAINT " + check);
+        ddl.change(node, Template.alterTable(child) + " ADD CONSTRAINT " + check);
       }
     } else if (node.is(Kind.KEY)) {
       ddl.execute(TablePlanner.makeRoomForKey(graph.owner(node)));

@@ -56,10 +56,8 @@ public record ObjectRenamer(
     }
     List<Node> members = graph.users(schema);
     ddl.reserve(target.name());
-    boolean free =
-        ddl.catalog()
-            .rows("SELECT FROM pg_namespace WHERE nspname = " + Quote.literal(target.name()))
-            .isEmpty();
+    String namesake = "SELECT FROM pg_namespace WHERE nspname = " + Quote.literal(target.name());
+    boolean free = !ddl.catalog().any(namesake);
     boolean renamed =
         free && old != null && isOnlyOurs(old.name()) && objects.holdsOnly(old.name(), members);
     if (renamed) {
@@ -82,16 +80,16 @@ public record ObjectRenamer(
     return !naming.schemas().containsValue(schema) && store.otherLog(schema, null).isEmpty();
   }
 
-  /** Moves those of the nodes that are not where they belong, even if they swap names. */
+  /**
+   * Moves those of these wanted and applied objects that are misplaced, even if they swap names.
+   */
   public void move(Collection<Node> nodes) throws SQLException {
     Map<Node, Place> moves = new LinkedHashMap<>();
     for (Node node : nodes.stream().sorted(Comparator.comparingInt(graph::depth)).toList()) {
-      if (node.wanted != null && node.applied != null && !node.is(Kind.SCHEMA)) {
-        Optional<Place> place = destination(node);
-        if (place.isPresent()) {
-          objects.requireOurs(node);
-          moves.put(node, spares.choose(node, place.get()));
-        }
+      Optional<Place> place = destination(node);
+      if (place.isPresent()) {
+        objects.requireOurs(node);
+        moves.put(node, spares.choose(node, place.get()));
       }
     }
     if (moves.size() > 1) {

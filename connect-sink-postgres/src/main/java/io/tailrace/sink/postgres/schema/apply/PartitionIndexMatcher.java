@@ -64,7 +64,7 @@ public record PartitionIndexMatcher(
   }
 
   /** If the parent's index has taken a twin of the one that it should have, the two swap names. */
-  public void align(Node link) throws SQLException {
+  void align(Node link) throws SQLException {
     Node index = graph.owner(link);
     Node table = graph.owner(index);
     String parent = link.want().uses().get(0);

@@ -59,7 +59,7 @@ public record RowTypeApplier(
   /** One from before the source started over may have other columns, and stale rows of them. */
   private void stepAside(Node view) throws SQLException {
     String oid = ddl.catalog().values(view, "SELECT " + Probes.oid(SELF) + "::oid").get(0);
-    ddl.change(view, "ALTER TABLE " + Template.name(SELF) + " RENAME TO tailrace_" + oid);
+    ddl.change(view, Template.alterTable(SELF) + " RENAME TO tailrace_" + oid);
   }
 
   /** Derives the items again of the relations whose row types have gained or lost a user. */

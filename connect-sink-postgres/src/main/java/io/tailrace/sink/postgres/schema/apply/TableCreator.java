@@ -34,7 +34,7 @@ public record TableCreator(
     PreexistingObjects objects) {
 
   /** Whether a table can have no index or constraint but those that the sink knows of. */
-  public boolean isBare(Node table) {
+  boolean isBare(Node table) {
     return ddl.created().contains(table) && !graph.hasHadLinks(table);
   }
 
@@ -191,12 +191,8 @@ public record TableCreator(
       if (part.is(Kind.TRIGGER)
           && table.id.equals(part.want().owner())
           && names.contains(part.want().name())) {
-        ddl.change(
-            table,
-            "ALTER "
-                + table.want().address()
-                + " ENABLE TRIGGER "
-                + Quote.name(part.want().name()));
+        String trigger = Quote.name(part.want().name());
+        ddl.change(table, Template.alterTable(SELF) + " ENABLE TRIGGER " + trigger);
       }
     }
   }

@@ -58,7 +58,7 @@ public record PartitionMismatches(SchemaGraph graph, DdlExecutor ddl) {
               + " one: %s. Create the missing partitions on the source, or select those that are"
               + " excluded; then run `tailrace resync` for the table.";
     } else if (SqlStates.is(failure, "23", "P0002")
-        && !ddl.catalog().rows(OWN_RULES.formatted(Probes.oid(place))).isEmpty()) {
+        && ddl.catalog().any(OWN_RULES.formatted(Probes.oid(place)))) {
       why =
           "rows lie in other partitions here than on the source, where they meet a key or a"
               + " constraint that a partition has of its own: %s. Replace it on the source by one"

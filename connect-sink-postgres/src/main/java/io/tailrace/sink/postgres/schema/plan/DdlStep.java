@@ -28,7 +28,7 @@ public record DdlStep(
   /** The prefix of every SQLSTATE. */
   static final String ANY_FAILURE = "";
 
-  public static DdlStep of(Node subject, String template) {
+  static DdlStep of(Node subject, String template) {
     return new DdlStep(subject, template, false, List.of(), "", null);
   }
 

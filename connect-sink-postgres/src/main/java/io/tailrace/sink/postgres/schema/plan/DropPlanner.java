@@ -65,8 +65,7 @@ public final class DropPlanner {
 
   public static DdlStep dropConstraint(Node constraint, Node table) {
     return DdlStep.of(
-        constraint,
-        "ALTER TABLE " + Template.name(table.id) + " DROP CONSTRAINT " + Template.bare(SELF));
+        constraint, Template.alterTable(table.id) + " DROP CONSTRAINT " + Template.bare(SELF));
   }
 
   private static DdlStep quarantined(Node node, String template) {

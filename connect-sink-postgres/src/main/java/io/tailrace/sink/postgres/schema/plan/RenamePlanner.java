@@ -21,15 +21,12 @@ public final class RenamePlanner {
 
   public static DdlStep rename(Node node, String name) {
     Item item = node.have();
-    boolean domain = item.kind() == Kind.DOMAIN_CONSTRAINT;
-    String rename =
-        domain || item.kind().tableConstraint()
-            ? "%s %s RENAME CONSTRAINT %s"
-                .formatted(
-                    domain ? "DOMAIN" : "TABLE",
-                    Template.name(requireNonNull(item.owner())),
-                    Template.bare(SELF))
-            : item.address() + " RENAME";
+    String rename = item.address() + " RENAME";
+    if (item.kind() == Kind.DOMAIN_CONSTRAINT || item.kind().tableConstraint()) {
+      String keyword = item.kind().tableConstraint() ? "TABLE " : "DOMAIN ";
+      String owner = keyword + Template.name(requireNonNull(item.owner()));
+      rename = owner + " RENAME CONSTRAINT " + Template.bare(SELF);
+    }
     return DdlStep.of(node, "ALTER " + rename + " TO " + Quote.name(name));
   }
 

@@ -71,16 +71,11 @@ public final class ScriptPlanner {
    * Renames the NOT NULL that has a check's name. PostgreSQL 18 names them as people name checks.
    */
   public static DdlStep freeNameOf(Node check) {
-    return DdlStep.of(
-        check,
-        alterTable(check)
-            + " RENAME CONSTRAINT "
-            + Template.bare(SELF)
-            + " TO "
-            + Quote.name("not_null_" + check.id));
+    String rename = alterTable(check) + " RENAME CONSTRAINT " + Template.bare(SELF);
+    return DdlStep.of(check, rename + " TO " + Quote.name("not_null_" + check.id));
   }
 
   private static String alterTable(Node part) {
-    return "ALTER TABLE " + Template.name(requireNonNull(part.want().owner()));
+    return Template.alterTable(requireNonNull(part.want().owner()));
   }
 }

@@ -43,7 +43,7 @@ public final class TablePlanner {
         rules.stream()
             .flatMap(rule -> rule.want().columnsOf(table.id).stream())
             .map(column -> " ALTER " + Template.member(table.id, column) + " SET NOT NULL")
-            .collect(Collectors.joining(",", "ALTER TABLE " + Template.name(table.id), "")));
+            .collect(Collectors.joining(",", Template.alterTable(table.id), "")));
   }
 
   /** Removes the tombstones that a new primary key has no place for: each value has one row. */
