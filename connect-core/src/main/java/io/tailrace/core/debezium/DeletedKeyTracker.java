@@ -1,6 +1,6 @@
 package io.tailrace.core.debezium;
 
-import io.tailrace.core.debezium.TableEventFormat.Key;
+import io.tailrace.core.debezium.TableEventFormat.RowKey;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Position;
@@ -22,15 +22,15 @@ final class DeletedKeyTracker {
   private static final long MOST_WEIGHT = 32 << 20;
   private static final int KEY_OVERHEAD = 120;
 
-  private final Map<String, Map<Key, Position>> byTable = new HashMap<>();
+  private final Map<String, Map<RowKey, Position>> byTable = new HashMap<>();
   private long weight;
   private boolean warned;
 
   /** Takes note of a change that is being buffered, and returns the delete to send at once. */
   Optional<Change> track(TableEventFormat table, Change change, Position at) {
-    Map<Key, Position> keys = byTable.get(table.layout().table());
+    Map<RowKey, Position> keys = byTable.get(table.layout().table());
     if (keys != null && !deletes(change)) {
-      Key written = table.keyOf(TableEventFormat.newRow(change));
+      RowKey written = table.keyOf(TableEventFormat.newRow(change));
       if (keys.remove(written) != null) {
         weight -= weightOf(written);
       }
@@ -48,7 +48,7 @@ final class DeletedKeyTracker {
   }
 
   boolean contains(TableEventFormat table, Row row) {
-    Map<Key, Position> keys = byTable.get(table.layout().table());
+    Map<RowKey, Position> keys = byTable.get(table.layout().table());
     return keys != null && keys.containsKey(table.keyOf(row));
   }
 
@@ -65,7 +65,7 @@ final class DeletedKeyTracker {
   }
 
   /** A key that finds no room is still deleted again by the backfill. */
-  private void add(TableEventFormat table, Key key, Position at) {
+  private void add(TableEventFormat table, RowKey key, Position at) {
     if (weight < MOST_WEIGHT) {
       if (byTable.computeIfAbsent(table.layout().table(), id -> new HashMap<>()).put(key, at)
           == null) {
@@ -95,11 +95,11 @@ final class DeletedKeyTracker {
         || change.operation() == Operation.DELETE_IF_PRESENT;
   }
 
-  private static long weightOf(Map<Key, Position> keys) {
+  private static long weightOf(Map<RowKey, Position> keys) {
     return keys.keySet().stream().mapToLong(DeletedKeyTracker::weightOf).sum();
   }
 
-  private static long weightOf(Key key) {
+  private static long weightOf(RowKey key) {
     return (long) key.values().length() + KEY_OVERHEAD;
   }
 }

@@ -39,7 +39,7 @@ final class TableEventFormat {
   private final Set<String> warned = new HashSet<>();
 
   /** A row's identity. It equals no key from before a change of the key's columns. */
-  record Key(String columns, String values) {}
+  record RowKey(String columns, String values) {}
 
   TableEventFormat(Layout layout, String topic, Schema sourceSchema) {
     this.layout = layout;
@@ -97,8 +97,8 @@ final class TableEventFormat {
     return topic;
   }
 
-  Key keyOf(Row row) {
-    return new Key(keyColumns, row.project(key).text());
+  RowKey keyOf(Row row) {
+    return new RowKey(keyColumns, row.project(key).text());
   }
 
   boolean changesKey(Row before, Row after) {
