@@ -83,10 +83,12 @@ public record DropOrder(SchemaGraph graph) {
   public List<Node> beforeInterimType(Node node, Column column) {
     List<Node> blockers = new ArrayList<>();
     for (Node table : graph.subtree(node)) {
-      usersOf(table).stream()
-          .filter(
-              it -> it.is(Kind.VIEW) || it.is(Kind.QUERY) ? !isHeld(it) : reads(it, table, column))
-          .forEach(blockers::add);
+      for (Node user : usersOf(table)) {
+        boolean view = user.is(Kind.VIEW) || user.is(Kind.QUERY);
+        if (view ? !isHeld(user) : reads(user, table, column)) {
+          blockers.add(user);
+        }
+      }
     }
     return blockers;
   }
