@@ -25,20 +25,28 @@ import java.util.function.Predicate;
  */
 public record MissingObjectFinder(
     Connection connection, String log, SchemaGraph graph, ColumnApplier columns) {
-  /** The log's tables that somebody has renamed, and may yet rename back. */
+  /**
+   * The log's tables that somebody has renamed, and may yet rename back. The collation and the
+   * fences make each check one probe of an index: as joins they compare every table with all
+   * others.
+   */
   private static final String RENAMED =
       """
       SELECT relation FROM tailrace.owned_tables t
         JOIN pg_class c ON c.oid = relation JOIN pg_namespace n ON n.oid = relnamespace
       WHERE t.log = ?
         AND NOT EXISTS (
-          SELECT FROM tailrace.objects o WHERE (o.log, schema_name, name) = (t.log, nspname::text, relname::text))
+          SELECT FROM tailrace.objects o WHERE o.log = t.log
+            AND schema_name = nspname::text COLLATE "default" AND name = relname::text COLLATE "default"
+          OFFSET 0)
         AND NOT EXISTS (
           SELECT FROM tailrace.objects o WHERE o.log = t.log
-            AND id = format('leftover "%s"."%s"', replace(nspname, '"', '""'), replace(relname, '"', '""')))""";
+            AND id = format('leftover "%s"."%s"', replace(nspname, '"', '""'), replace(relname, '"', '""'))
+              COLLATE "default"
+          OFFSET 0)""";
 
   /** While a live table may only have been renamed, it stops the task, and loses nothing. */
-  private static final String LOST =
+  static final String LOST =
       """
       SELECT id, m.cause FROM tailrace.missing_tables m
         LEFT JOIN tailrace.table_states t USING (log, id)
