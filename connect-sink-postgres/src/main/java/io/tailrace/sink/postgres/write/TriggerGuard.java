@@ -52,12 +52,12 @@ public final class TriggerGuard {
   }
 
   /** Lets rows pass through a deferrable key, as they may have on the source. */
-  public void deferKeys() throws SQLException {
+  void deferKeys() throws SQLException {
     setConstraints("DEFERRED");
   }
 
   /** Runs the checks that were deferred. */
-  public void checkKeys() throws SQLException {
+  void checkKeys() throws SQLException {
     setConstraints("IMMEDIATE");
   }
 

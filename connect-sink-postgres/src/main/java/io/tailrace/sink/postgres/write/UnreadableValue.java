@@ -16,7 +16,7 @@ import org.postgresql.util.ServerErrorMessage;
  * A value that the source holds and the target's server cannot read as the same type. No change to
  * the target's rows or constraints would let it in.
  */
-public final class UnreadableValue extends SQLException {
+final class UnreadableValue extends SQLException {
   private static final String UNTRANSLATABLE = "22P05";
 
   /** No server writes such a text for a built-in type, so the row is damaged. */
