@@ -3,10 +3,19 @@ package io.tailrace.testing.project;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.stream.Collectors.toSet;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -72,8 +81,62 @@ class ArchitectureTest {
   }
 
   @Test
-  void packagesOfTheCoreAndOfTheCommandFormNoCycle() {
-    slices().matching("io.tailrace.core.(*)..").should().beFreeOfCycles().check(PRODUCT);
-    slices().matching("io.tailrace.cli.(*)..").should().beFreeOfCycles().check(PRODUCT);
+  void theManualListsEveryPackage() throws IOException {
+    Set<String> packages = PRODUCT.stream().map(JavaClass::getPackageName).collect(toSet());
+    assertThat(documentedLayers().stream().flatMap(List::stream))
+        .containsExactlyInAnyOrderElementsOf(packages);
+  }
+
+  @Test
+  void aPackageUsesOnlyThoseBelowItInTheManual() throws IOException {
+    for (List<String> layers : documentedLayers()) {
+      for (int i = 1; i < layers.size(); i++) {
+        noClasses()
+            .that()
+            .resideInAPackage(layers.get(i))
+            .should()
+            .dependOnClassesThat()
+            .resideInAnyPackage(layers.subList(0, i).toArray(String[]::new))
+            .check(PRODUCT);
+      }
+    }
+  }
+
+  @Test
+  void ddlIsPlannedWithoutAServer() {
+    noClasses()
+        .that()
+        .resideInAPackage("io.tailrace.sink.postgres.schema.plan")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("java.sql", "org.postgresql..", "..schema.execute")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void noTwoClassesShareAName() {
+    assertThat(PRODUCT.stream().filter(JavaClass::isTopLevelClass).map(JavaClass::getSimpleName))
+        .filteredOn(name -> !name.equals("package-info"))
+        .doesNotHaveDuplicates();
+  }
+
+  /**
+   * The packages of each module, from the top layer down. In the manual, a module's table follows a
+   * heading that names its root package.
+   */
+  private static List<List<String>> documentedLayers() throws IOException {
+    return Pattern.compile("(?ms)^### `(io\\.tailrace[\\w.]*)`(.*?)(?=^#|\\z)")
+        .matcher(Files.readString(Path.of("../docs/architecture.md")))
+        .results()
+        .map(module -> packagesOf(module.group(1), module.group(2)))
+        .toList();
+  }
+
+  private static List<String> packagesOf(String root, String table) {
+    return Pattern.compile("(?m)^\\| (?:\\(root\\)|`([a-z.]+)`) \\|")
+        .matcher(table)
+        .results()
+        .map(row -> row.group(1) == null ? root : root + '.' + row.group(1))
+        .toList();
   }
 }
