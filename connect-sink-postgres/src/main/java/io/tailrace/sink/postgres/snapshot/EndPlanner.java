@@ -152,7 +152,7 @@ public final class EndPlanner {
   }
 
   private boolean isStagedAs(Table table) throws SQLException {
-    Item shape = parts.translator.copyOf(table);
+    Item shape = parts.translator.stagingTable(table);
     Item staged = staging.of(table.id()).want();
     return shape.sameAs(staged) && shape.members().key().equals(staged.members().key());
   }

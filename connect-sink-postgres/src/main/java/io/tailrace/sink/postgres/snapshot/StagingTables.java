@@ -36,7 +36,7 @@ public final class StagingTables {
 
   /** Makes an empty staging table in the table's shape. */
   public void begin(Table table) throws SQLException {
-    Item shape = parts.translator.copyOf(table);
+    Item shape = parts.translator.stagingTable(table);
     drop(table.id());
     Node staging = graph.node(ItemIds.staging(table.id()));
     graph.want(staging, shape.movedTo(null, parts.store.privateName("copy", table.id())));
@@ -93,7 +93,7 @@ public final class StagingTables {
   }
 
   Node giveShape(Table table) throws SQLException {
-    Item shape = parts.translator.copyOf(table);
+    Item shape = parts.translator.stagingTable(table);
     Node staging = of(table.id());
     if (!shape.members().key().equals(staging.want().members().key())) {
       indexes.dropKey(staging);

@@ -106,7 +106,7 @@ public record DescriptionTranslator(
     }
   }
 
-  public Item copyOf(Table table) throws SQLException {
+  public Item stagingTable(Table table) throws SQLException {
     try {
       return TableItems.staging(draft(table.id()), table);
     } catch (TableException defect) {
