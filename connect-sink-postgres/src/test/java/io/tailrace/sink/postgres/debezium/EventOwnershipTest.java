@@ -179,6 +179,7 @@ class EventOwnershipTest {
       DATABASE.execute(
           "CREATE SCHEMA tailrace",
           new String(Objects.requireNonNull(first).readAllBytes(), StandardCharsets.UTF_8),
+          "INSERT INTO tailrace.sink_version VALUES (1)",
           "INSERT INTO tailrace.event_offsets VALUES ('sink', 'shop.public.t', 0, 1, 1)",
           "INSERT INTO t VALUES (1); CREATE TABLE own AS TABLE t");
     }
