@@ -58,6 +58,25 @@ class PlainTablesTest {
   }
 
   @Test
+  void itemsThatWereStoredWithoutTraitsGetThemAndAreNotBuiltAgain() throws SQLException {
+    String key = "SELECT state FROM tailrace.objects WHERE id = '1 key'";
+    String index = "SELECT indexrelid::oid FROM pg_index WHERE indrelid = 'dbo.orders'::regclass";
+    replay.copy(ORDERS, "(1, 'a')");
+    String current = replay.target.queryOne(key);
+    String built = replay.target.queryOne(index);
+    replay.target.execute(
+        """
+        UPDATE tailrace.objects SET state = regexp_replace(
+          replace(state, ',"traits":["PLAIN_KEY"]', ''), '"revision":[0-9]+', '"revision":3')""");
+    assertThat(replay.target.queryOne(key)).doesNotContain("PLAIN_KEY");
+
+    replay.transaction(schema -> {});
+
+    assertThat(replay.target.queryOne(key)).contains("PLAIN_KEY").isEqualTo(current);
+    assertThat(replay.target.queryOne(index)).isEqualTo(built);
+  }
+
+  @Test
   void followsSwappedNamesAndChangedColumnsAndKeys() throws SQLException {
     replay.copy(
         table("1", "dbo.a", "1 id integer*", "2 x text", "3 y text", "4 z text"),
