@@ -114,8 +114,8 @@ public record PartitionIndexMatcher(
   }
 
   private List<Node> indexes(Node table) {
-    return graph.users(table).stream()
-        .filter(part -> part.details() instanceof IndexDetails && part.isPartOf(table))
+    return graph.appliedParts(table).stream()
+        .filter(it -> it.details() instanceof IndexDetails)
         .toList();
   }
 

@@ -46,9 +46,7 @@ public record RowTypeApplier(
         define(view);
       }
     }
-    graph.users(view).stream()
-        .filter(user -> user.is(Kind.QUERY) && user.isPartOf(view))
-        .forEach(graph::forget);
+    graph.appliedParts(view).stream().filter(it -> it.is(Kind.QUERY)).forEach(graph::forget);
     graph.apply(view, view.applied == null ? view.want() : view.want().namedAs(view.have()));
   }
 

@@ -187,10 +187,8 @@ public record TableCreator(
   private void muteTriggers(Node table) throws SQLException {
     String firing = "SELECT tgname FROM pg_trigger WHERE tgenabled IN ('A', 'R') AND tgrelid = ";
     List<String> names = ddl.catalog().values(table, firing + Probes.oid(SELF));
-    for (Node part : graph.wanters(table)) {
-      if (part.is(Kind.TRIGGER)
-          && table.id.equals(part.want().owner())
-          && names.contains(part.want().name())) {
+    for (Node part : graph.wantedParts(table)) {
+      if (part.is(Kind.TRIGGER) && names.contains(part.want().name())) {
         String trigger = Quote.name(part.want().name());
         ddl.change(table, Template.alterTable(SELF) + " ENABLE TRIGGER " + trigger);
       }

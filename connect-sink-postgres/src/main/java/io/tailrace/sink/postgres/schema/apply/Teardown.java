@@ -89,8 +89,8 @@ public record Teardown(
     if (table == null || going.contains(table) || graph.linksUp(table).isEmpty()) {
       return;
     }
-    for (Node part : graph.users(key)) {
-      if (part.have().kind().annotation() && part.isPartOf(key)) {
+    for (Node part : graph.appliedParts(key)) {
+      if (part.have().kind().annotation()) {
         // It may have gone with its parent's already.
         ddl.execute(DropPlanner.drop(part).optional());
       }
@@ -197,8 +197,8 @@ public record Teardown(
       return;
     }
     List<String> applied =
-        graph.users(table).stream()
-            .filter(part -> part.have().kind().tableConstraint() && part.isPartOf(table))
+        graph.appliedParts(table).stream()
+            .filter(part -> part.have().kind().tableConstraint())
             .map(part -> part.where().name())
             .toList();
     for (String name : rules(table, "coninhcount = 0 AND conparentid = 0")) {

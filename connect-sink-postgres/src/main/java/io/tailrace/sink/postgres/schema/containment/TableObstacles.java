@@ -9,14 +9,10 @@ import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Omission;
 import io.tailrace.sink.postgres.schema.ownership.NameClaims;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Deque;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** Tells from the graph alone why a described table cannot be mirrored. */
@@ -73,14 +69,11 @@ public record TableObstacles(SchemaGraph graph, Readiness readiness, NameClaims 
 
   /** The composite and row types in its columns that the target has in an earlier shape. */
   private Stream<Node> outdatedTypes(Node table) {
-    Set<Node> types = new LinkedHashSet<>();
-    Deque<Node> open = new ArrayDeque<>(table.wanted == null ? List.of() : List.of(table));
-    while (!open.isEmpty()) {
-      graph.needs(open.remove()).stream()
-          .filter(need -> need.item().kind().usesTypes() && types.add(need))
-          .forEach(open::add);
+    if (table.wanted == null) {
+      return Stream.empty();
     }
-    return types.stream()
+    return SchemaGraph.beyond(
+            table, user -> graph.needs(user).stream().filter(it -> it.item().kind().usesTypes()))
         .filter(type -> type.applied != null && type.applied.kind().relation())
         .filter(type -> type.defect != null || !type.settled());
   }

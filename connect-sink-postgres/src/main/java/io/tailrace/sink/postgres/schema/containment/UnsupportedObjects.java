@@ -12,10 +12,7 @@ import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.schema.model.Template;
 import java.sql.SQLException;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -121,15 +118,8 @@ public record UnsupportedObjects(SchemaGraph graph, DdlExecutor ddl) {
     node.refusal = reason;
     graph.touch(node);
     ddl.warn("Left out " + graph.names().label(node) + ": " + reason);
-    Set<Node> seen = new HashSet<>(List.of(node));
-    for (Deque<Node> open = new ArrayDeque<>(seen); !open.isEmpty(); ) {
-      for (Node wanter : graph.wanters(open.remove())) {
-        if (!wanter.settled() && seen.add(wanter)) {
-          open.add(wanter);
-          graph.revisit(wanter);
-        }
-      }
-    }
+    SchemaGraph.beyond(node, need -> graph.wanters(need).stream().filter(it -> !it.settled()))
+        .forEach(graph::revisit);
   }
 
   /** Whether it needs something that will not come, rather than what only waits for a snapshot. */

@@ -363,6 +363,11 @@ public final class SchemaGraph {
     return seen;
   }
 
+  /** All that one or more steps lead to, but for the start itself. */
+  public static Stream<Node> beyond(Node start, Function<Node, Stream<Node>> step) {
+    return reach(List.of(start), step).stream().skip(1);
+  }
+
   private void index(Node node, @Nullable Item item) {
     if (item == null) {
       return;

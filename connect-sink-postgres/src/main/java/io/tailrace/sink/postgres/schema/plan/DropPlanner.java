@@ -57,9 +57,8 @@ public final class DropPlanner {
             table ->
                 table.equals(owner)
                     || (constraint.is(Kind.CONSTRAINT)
-                        && graph.users(table).stream()
-                            .noneMatch(
-                                it -> it.isPartOf(table) && constraint.where().equals(it.place))))
+                        && graph.appliedParts(table).stream()
+                            .noneMatch(it -> constraint.where().equals(it.place))))
         .toList();
   }
 
