@@ -46,6 +46,9 @@ final class Schedule {
 
   private final Set<Hazard> enabled = EnumSet.noneOf(Hazard.class);
 
+  /** The tables of the resync requests that were replaced before an offset had stored them. */
+  private final Set<String> withdrawn = new HashSet<>();
+
   private final Random random;
   private final SimulatedDatabase database;
   final SimulatedTarget target;
@@ -192,10 +195,10 @@ final class Schedule {
   }
 
   void resync(String tables) {
-    // A request that is replaced before it is stored has its table stream again with no snapshot,
-    // as when a table leaves the selection and comes back.
     boolean stands = stored != null && Integer.toString(resyncs).equals(stored.get("note.resync"));
-    fireIf(resyncs > 0 && !stands && !tables.equals(resyncTables), Hazard.SELECTION);
+    if (!stands && !tables.equals(resyncTables)) {
+      withdrawn.add(resyncTables);
+    }
     resyncs++;
     resyncTables = tables;
     restartTask();
@@ -299,6 +302,19 @@ final class Schedule {
 
   Optional<String> stop() {
     return Optional.ofNullable(failure).or(follower::fault);
+  }
+
+  /**
+   * Whether the stop is only for tables whose resync was withdrawn. The sink has frozen such a
+   * table and applied later descriptions, while the next run knows nothing of the request and
+   * streams it from before them.
+   */
+  boolean stoppedForWithdrawnResyncs() {
+    return failure == null
+        && follower.fault().orElseThrow().startsWith("Topic log has broken tables")
+        && target.states.entrySet().stream()
+            .filter(table -> table.getValue().phase() == TableState.Phase.BROKEN)
+            .allMatch(table -> withdrawn.contains("s." + table.getKey()));
   }
 
   void assertEqual() {

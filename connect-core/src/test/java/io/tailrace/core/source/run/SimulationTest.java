@@ -42,7 +42,9 @@ class SimulationTest {
     schedule.settle();
     Optional<String> stop = schedule.stop();
     if (stop.isPresent()) {
-      assertThat(schedule.fired).as("the hazards behind: " + stop.get()).isNotEmpty();
+      if (!schedule.stoppedForWithdrawnResyncs()) {
+        assertThat(schedule.fired).as("the hazards behind: " + stop.get()).isNotEmpty();
+      }
       schedule.mendAll();
       assertThat(schedule.stop()).isEmpty();
     }
