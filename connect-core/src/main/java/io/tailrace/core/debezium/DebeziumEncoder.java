@@ -28,7 +28,7 @@ import org.apache.kafka.connect.source.TransactionContext;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one run's entries into change events, on a topic per table. */
-public final class DebeziumEncoder implements Encoder {
+public final class DebeziumEncoder implements Encoder, EntryVisitor<RuntimeException> {
   /** The bytes that a value takes in memory, beside its text. */
   private static final int VALUE_WEIGHT = 40;
 
@@ -38,7 +38,6 @@ public final class DebeziumEncoder implements Encoder {
   private final SchemaChangeEvents schemaChanges;
   private final EventDispatcher dispatcher;
   private final Map<String, TableEventFormat> formats = new HashMap<>();
-  private final Visitor visitor = new Visitor();
   private final DeletedKeyTracker deletedKeys = new DeletedKeyTracker();
 
   /** What stands for a transaction in the rows of each snapshot that is under way. */
@@ -74,7 +73,7 @@ public final class DebeziumEncoder implements Encoder {
 
   @Override
   public void write(Entry entry) {
-    visitor.visit(entry);
+    visit(entry);
   }
 
   /** A snapshot only adds rows downstream, so whatever removes one is still needed. */
@@ -107,6 +106,109 @@ public final class DebeziumEncoder implements Encoder {
   public void flush() {
     dispatcher.flush();
   }
+
+  @Override
+  public void onStart(Entry.Start entry) {
+    schemaChanges.markAnnounced(entry.finished());
+  }
+
+  @Override
+  public void onBegin(Entry.Begin entry) {
+    transaction = entry;
+  }
+
+  @Override
+  public void onCommit(Entry.Commit entry) {
+    transaction = null;
+  }
+
+  @Override
+  public void onWrite(Entry.Write entry) {
+    change(entry.change(), requireNonNull(transaction));
+  }
+
+  @Override
+  public void onTruncate(Entry.Truncate entry) {
+    entry.tables().forEach(layout -> truncate(layout, transactionOrNow()));
+  }
+
+  @Override
+  public void onDescribe(Entry.Describe entry) {
+    for (Description description : entry.descriptions()) {
+      schemaChanges.describe(description, transactionOrNow()).ifPresent(dispatcher::add);
+      if (description instanceof Description.Dropped) {
+        formats.remove(description.id());
+        forgetSnapshot(description.id());
+      }
+    }
+  }
+
+  @Override
+  public void onStale(Entry.Stale entry) {
+    forgetSnapshot(entry.table());
+  }
+
+  @Override
+  public void onSnapshotBegin(Entry.SnapshotBegin entry) {
+    Table table = entry.table();
+    Entry.Begin snapshot = new Entry.Begin(entry.position(), now(), 0);
+    snapshots.put(table.id(), snapshot);
+    if (table.key().isEmpty()) {
+      awaitingFirstRow.add(table.id());
+    }
+    // Up to its position the snapshot knows better: the stream need not have had every change.
+    deletedKeys.forget(table.id(), deletedAt -> !deletedAt.isAfter(entry.position()));
+    if (options.truncateBeforeCopy()) {
+      truncate(table.layout(), snapshot);
+    }
+  }
+
+  @Override
+  public void onSnapshotRows(Entry.SnapshotRows entry) {
+    TableEventFormat table = format(entry.layout());
+    Entry.Begin snapshot = requireNonNull(snapshots.get(entry.layout().table()));
+    int width = entry.layout().fields().size();
+    List<Row> present =
+        entry
+            .text()
+            .lines()
+            .map(line -> new Row(line, width))
+            .filter(row -> !deletedKeys.contains(table, row))
+            .toList();
+    if (!present.isEmpty()) {
+      dispatcher.noteSnapshotRows(table.topic());
+    }
+    present.forEach(row -> emit(table, "r", null, row, snapshot, null));
+  }
+
+  @Override
+  public void onBackfillWrite(Entry.BackfillWrite entry) {
+    deletedKeys
+        .remainderOf(format(entry.change().layout()), entry.change())
+        .ifPresent(change -> change(change, entry.transaction()));
+  }
+
+  @Override
+  public void onSnapshotEnd(Entry.SnapshotEnd entry) {
+    entry.tables().forEach(table -> forgetSnapshot(table.id()));
+  }
+
+  // The rest only steers the table states of a sink that follows a log.
+
+  @Override
+  public void onCreate(Entry.Create entry) {}
+
+  @Override
+  public void onKeep(Entry.Keep entry) {}
+
+  @Override
+  public void onSchemaConfirmed(Entry.SchemaConfirmed entry) {}
+
+  @Override
+  public void onBroken(Entry.Broken entry) {}
+
+  @Override
+  public void onBackfillReshape(Entry.BackfillReshape entry) {}
 
   private void change(Change change, Entry.Begin in) {
     TableEventFormat table = format(change.layout());
@@ -194,110 +296,5 @@ public final class DebeziumEncoder implements Encoder {
 
   private static int weight(@Nullable Row row) {
     return row == null ? 0 : row.text().length() + row.width() * VALUE_WEIGHT;
-  }
-
-  private final class Visitor implements EntryVisitor<RuntimeException> {
-    @Override
-    public void onStart(Entry.Start entry) {
-      schemaChanges.markAnnounced(entry.finished());
-    }
-
-    @Override
-    public void onBegin(Entry.Begin entry) {
-      transaction = entry;
-    }
-
-    @Override
-    public void onCommit(Entry.Commit entry) {
-      transaction = null;
-    }
-
-    @Override
-    public void onWrite(Entry.Write entry) {
-      change(entry.change(), requireNonNull(transaction));
-    }
-
-    @Override
-    public void onTruncate(Entry.Truncate entry) {
-      entry.tables().forEach(layout -> truncate(layout, transactionOrNow()));
-    }
-
-    @Override
-    public void onDescribe(Entry.Describe entry) {
-      for (Description description : entry.descriptions()) {
-        schemaChanges.describe(description, transactionOrNow()).ifPresent(dispatcher::add);
-        if (description instanceof Description.Dropped) {
-          formats.remove(description.id());
-          forgetSnapshot(description.id());
-        }
-      }
-    }
-
-    @Override
-    public void onStale(Entry.Stale entry) {
-      forgetSnapshot(entry.table());
-    }
-
-    @Override
-    public void onSnapshotBegin(Entry.SnapshotBegin entry) {
-      Table table = entry.table();
-      Entry.Begin snapshot = new Entry.Begin(entry.position(), now(), 0);
-      snapshots.put(table.id(), snapshot);
-      if (table.key().isEmpty()) {
-        awaitingFirstRow.add(table.id());
-      }
-      // Up to its position the snapshot knows better: the stream need not have had every change.
-      deletedKeys.forget(table.id(), deletedAt -> !deletedAt.isAfter(entry.position()));
-      if (options.truncateBeforeCopy()) {
-        truncate(table.layout(), snapshot);
-      }
-    }
-
-    @Override
-    public void onSnapshotRows(Entry.SnapshotRows entry) {
-      TableEventFormat table = format(entry.layout());
-      Entry.Begin snapshot = requireNonNull(snapshots.get(entry.layout().table()));
-      int width = entry.layout().fields().size();
-      List<Row> present =
-          entry
-              .text()
-              .lines()
-              .map(line -> new Row(line, width))
-              .filter(row -> !deletedKeys.contains(table, row))
-              .toList();
-      if (!present.isEmpty()) {
-        dispatcher.noteSnapshotRows(table.topic());
-      }
-      present.forEach(row -> emit(table, "r", null, row, snapshot, null));
-    }
-
-    @Override
-    public void onBackfillWrite(Entry.BackfillWrite entry) {
-      deletedKeys
-          .remainderOf(format(entry.change().layout()), entry.change())
-          .ifPresent(change -> change(change, entry.transaction()));
-    }
-
-    @Override
-    public void onSnapshotEnd(Entry.SnapshotEnd entry) {
-      entry.tables().forEach(table -> forgetSnapshot(table.id()));
-    }
-
-    // The rest only steers the table states of a sink that follows a log.
-
-    @Override
-    public void onCreate(Entry.Create entry) {}
-
-    @Override
-    public void onKeep(Entry.Keep entry) {}
-
-    @Override
-    public void onSchemaConfirmed(Entry.SchemaConfirmed entry) {}
-
-    @Override
-    public void onBroken(Entry.Broken entry) {}
-
-    @Override
-    public void onBackfillReshape(Entry.BackfillReshape entry) {}
   }
 }

@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
  * IllegalArgumentException}, and no length in it is trusted with an allocation.
  */
 public final class EntryReader {
-
   private static final int MOST_REMEMBERED = 4096;
   private static final Entry COMMIT = new Entry.Commit();
 

@@ -4,7 +4,6 @@ import org.apache.kafka.connect.errors.ConnectException;
 
 /** The rows of one table cannot be mirrored. The message names the table, cause and remedy. */
 public final class BrokenTableException extends ConnectException {
-
   public BrokenTableException(String cause) {
     super(cause);
   }

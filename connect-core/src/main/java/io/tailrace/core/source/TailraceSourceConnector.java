@@ -4,6 +4,7 @@ import io.tailrace.core.config.CheckableConnector;
 import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.config.Findings;
 import io.tailrace.core.config.Validation;
+import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.runtime.Release;
 import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.core.source.run.RuleMatchCache;
@@ -13,10 +14,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.kafka.common.config.Config;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.source.ConnectorTransactionBoundaries;
 import org.apache.kafka.connect.source.ExactlyOnceSupport;
 import org.apache.kafka.connect.source.SourceConnector;
 import org.apache.kafka.connect.source.SourceTask;
+import org.jspecify.annotations.Nullable;
 
 /** Maps Connect's connector calls onto a source's definition and checks. One log, so one task. */
 public abstract class TailraceSourceConnector extends SourceConnector
@@ -71,10 +74,13 @@ public abstract class TailraceSourceConnector extends SourceConnector
   public boolean alterOffsets(
       Map<String, String> settings, Map<Map<String, ?>, Map<String, ?>> offsets) {
     SourceConfig config = new SourceConfig(config(), settings);
-    offsets.forEach(
-        (partition, offset) -> OffsetEditCheck.check(config.topicPrefix(), partition, offset));
-    if (offsets.values().stream().anyMatch(Objects::isNull)) {
-      OffsetEditCheck.checkReset(config);
+    offsets.forEach((partition, offset) -> checkEdit(config.topicPrefix(), partition, offset));
+    // After a reset the source starts as a new one does, which only a snapshot makes safe.
+    if (offsets.values().stream().anyMatch(Objects::isNull)
+        && config.snapshotMode() != SourceConfig.SnapshotMode.INITIAL) {
+      throw new ConnectException(
+          "With this snapshot.mode the source would start over without a copy, and the target"
+              + " could miss changes. Set snapshot.mode=initial first.");
     }
     return true;
   }
@@ -94,6 +100,27 @@ public abstract class TailraceSourceConnector extends SourceConnector
     return is(settings, SourceConfig.OUTPUT_FORMAT, "debezium")
         ? ConnectorTransactionBoundaries.SUPPORTED
         : ConnectorTransactionBoundaries.UNSUPPORTED;
+  }
+
+  /**
+   * Allows what can lose nothing: an offset that a task once wrote, or under which no table
+   * streams.
+   */
+  static void checkEdit(
+      String topicPrefix, @Nullable Map<String, ?> partition, @Nullable Map<String, ?> offset) {
+    if (offset == null) {
+      return;
+    }
+    if (!SourceOffset.partition(topicPrefix).equals(partition)) {
+      throw new ConnectException(
+          "This connector has only the partition " + SourceOffset.partition(topicPrefix) + ".");
+    }
+    SourceOffset edited = SourceOffset.fromMap(offset);
+    if (!edited.streaming().isEmpty() && !edited.seal().equals(offset.get(SourceOffset.SEAL))) {
+      throw new ConnectException(
+          "The position %s is not one that this source reached, and changes before it could be skipped. Give an offset exactly as it was read, or reset the offsets to copy everything afresh."
+              .formatted(edited.position()));
+    }
   }
 
   private static boolean is(Map<String, String> settings, String key, String value) {

@@ -42,7 +42,6 @@ public abstract class TailraceSourceTask extends SourceTask {
   public void start(Map<String, String> settings) {
     // Connect validates a configuration when it is submitted, not when a task restarts.
     Findings findings = new Findings();
-
     UnsafeSettings.check(settings, definition().names(), findings);
     findings.throwErrors();
     SourceConfig config = new SourceConfig(definition(), settings);

@@ -63,6 +63,6 @@ class SourceOffsetTest {
   }
 
   private static void submit(Map<String, Object> offset) {
-    OffsetEditCheck.check("shop", SourceOffset.partition("shop"), offset);
+    TailraceSourceConnector.checkEdit("shop", SourceOffset.partition("shop"), offset);
   }
 }

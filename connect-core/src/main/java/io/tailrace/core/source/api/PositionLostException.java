@@ -4,7 +4,6 @@ import org.apache.kafka.connect.errors.ConnectException;
 
 /** The source no longer has the history that follows the offset. The message names the cause. */
 public final class PositionLostException extends ConnectException {
-
   private final boolean expired;
 
   /** The database may be another one, or an earlier state of it: the target may be newer. */

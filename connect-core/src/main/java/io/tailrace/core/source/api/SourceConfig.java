@@ -31,7 +31,6 @@ public final class SourceConfig extends AbstractConfig {
   public static final String RESYNC_TABLES = "resync.tables";
   static final String SPOOL_DIRECTORY = "spool.directory";
   static final String SPOOL_MAX_BYTES = "spool.max.bytes";
-
   static final String FAULT_TIMEOUT = "fault.timeout.ms";
 
   private static final Pattern TOPIC = Pattern.compile("(?!\\.{1,2}$)[\\w.-]{1,249}");

@@ -29,18 +29,14 @@ public final class CatalogDiff {
     Optional<String> find() throws SQLException;
   }
 
-  private record Broken(String label, String cause) {}
-
-  private record Invalid(Table table, String reason) {}
-
   private final Feed feed;
   private final boolean first;
   private final Set<String> selected = new HashSet<>();
   private final List<Description> dropped = new ArrayList<>();
   private final List<String> deselected = new ArrayList<>();
-  private final Map<String, Broken> broken = new LinkedHashMap<>();
+  private final List<Runnable> breakages = new ArrayList<>();
   private final List<Table> mended = new ArrayList<>();
-  private final Map<String, Invalid> invalid = new LinkedHashMap<>();
+  private final Map<String, Runnable> invalidations = new LinkedHashMap<>();
   private final List<Description> described = new ArrayList<>();
 
   /**
@@ -68,7 +64,7 @@ public final class CatalogDiff {
             ? Optional.of("its schema changed during its copy")
             : reason.find();
     if (why.isPresent()) {
-      invalid.put(id, new Invalid(table, why.get()));
+      invalidations.put(id, () -> feed.invalidate(table, why.get()));
       return;
     }
     if (feed.brokenTables().contains(id)) {
@@ -82,7 +78,7 @@ public final class CatalogDiff {
   /** Adds a selected table that cannot be mirrored; see {@link Feed#markBroken}. */
   public void addBroken(String id, String label, String cause) {
     selected.add(id);
-    broken.put(id, new Broken(label, cause));
+    breakages.add(() -> feed.markBroken(id, label, cause));
   }
 
   /** Adds a description that goes to the feed in one step with the others. */
@@ -114,7 +110,7 @@ public final class CatalogDiff {
 
   /** Whether this comparison has found a reason to snapshot the table. */
   public boolean invalidates(String id) {
-    return invalid.containsKey(id);
+    return invalidations.containsKey(id);
   }
 
   public void announce() {
@@ -130,9 +126,9 @@ public final class CatalogDiff {
    */
   public List<String> announce(Consumer<List<Description>> describe) {
     deselected.forEach(feed::forget);
-    broken.forEach((id, table) -> feed.markBroken(id, table.label(), table.cause()));
+    breakages.forEach(Runnable::run);
     mended.forEach(feed::readmit);
-    invalid.values().forEach(each -> feed.invalidate(each.table(), each.reason()));
+    invalidations.values().forEach(Runnable::run);
     describe.accept(Stream.concat(dropped.stream(), described.stream()).toList());
     if (first) {
       described.forEach(description -> feed.confirmSchema(description.id()));

@@ -88,7 +88,6 @@ record RunPlan(
 
     addRoutedSiblings(routingRoots(source, config), before, origin.tables(), streaming, pending);
     Map<String, String> notes = new HashMap<>(stored == null ? Map.of() : stored.notes());
-
     notes.compute(OUTPUT, (key, earlier) -> output);
     // A resync of all tables must still stand after a restart, until it is past the backlog.
     if (!config.resyncId().isEmpty() && (stored == null || reason != Reason.RESYNC)) {

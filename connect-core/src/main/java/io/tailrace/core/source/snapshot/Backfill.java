@@ -116,7 +116,7 @@ final class Backfill {
       ChangeBuffer buffer = snapshot.buffer;
       long others = left - buffer.length();
       while (buffer.length() > 0 && others + buffer.length() > goal) {
-        buffer.sendOldest(requireNonNull(snapshot.rowsAt), journal::write);
+        buffer.sendOldest(requireNonNull(snapshot.begin).position(), journal::write);
       }
       left = others + buffer.length();
     }
@@ -136,7 +136,7 @@ final class Backfill {
   }
 
   private static Table finalDescription(PendingSnapshot snapshot) {
-    Table asRead = requireNonNull(snapshot.asRead);
+    Table asRead = requireNonNull(snapshot.begin).table();
     Table last = snapshot.buffer.lastSentDescription().orElse(asRead);
     if (!last.columns().equals(asRead.columns())) {
       LOG.warn(

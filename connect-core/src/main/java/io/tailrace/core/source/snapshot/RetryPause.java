@@ -74,7 +74,6 @@ public final class RetryPause {
   }
 
   public void reset() {
-
     streak.reset();
   }
 }

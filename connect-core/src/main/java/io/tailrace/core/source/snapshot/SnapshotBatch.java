@@ -97,8 +97,7 @@ final class SnapshotBatch {
           && requested != null
           && requested.stage() == Stage.REQUESTED
           && !requested.since.isAfter(opened.position())) {
-        requested.rowsAt = opened.position();
-        requested.asRead = table;
+        requested.begin = new Entry.SnapshotBegin(table, opened.position());
         pending.move(requested, Stage.READING);
         unread.add(new TableRead(requested, table));
         if (!outdated) {
@@ -132,7 +131,7 @@ final class SnapshotBatch {
   void write(TableRead read, ChunkBuffer rows) {
     if (!read.begun) {
       read.begun = true;
-      journal.write(new Entry.SnapshotBegin(read.table, requireNonNull(read.pending.rowsAt)));
+      journal.write(requireNonNull(read.pending.begin));
     }
     rows.drain(journal::write);
     if (read.running == 0 && read.chunks.isEmpty()) {

@@ -44,9 +44,7 @@ public final class SnapshotCoordinator {
   private final SnapshotJobs jobs;
   private final RetryPause pause;
   private final Backfill backfill;
-
   private @Nullable SnapshotBatch batch;
-
   private int running;
   private boolean reachedASnapshot;
   private boolean closed;
@@ -113,7 +111,6 @@ public final class SnapshotCoordinator {
   private void request() {
     SnapshotBatch requested = new SnapshotBatch(pending, journal, matchesVersion());
     batch = requested;
-
     Set<String> ids = new TreeSet<>();
     pending.in(Stage.WAITING).forEach(waiting -> ids.add(waiting.id()));
     pending.moveAll(Stage.WAITING, Stage.REQUESTED);

@@ -1,5 +1,6 @@
 package io.tailrace.core.source.state;
 
+import io.tailrace.core.log.Entry;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.spool.Spool;
@@ -28,11 +29,8 @@ public final class PendingSnapshot {
 
   public final ChangeBuffer buffer;
 
-  /** From {@code READING} on: the position as of which the rows are read. */
-  public @Nullable Position rowsAt;
-
-  /** From {@code READING} on: the table as it was at that position. */
-  public @Nullable Table asRead;
+  /** From {@code READING} on: the position as of which the rows are read, and the table there. */
+  public Entry.@Nullable SnapshotBegin begin;
 
   /** From {@code AWAITING_STREAM} on: the source's head after the last row was read. */
   public @Nullable Position head;
