@@ -80,7 +80,7 @@ record EntryApplier(
       target.changes().write(write.change());
     } else if (ends.needsTransaction(id)) {
       cursor.touch(id);
-      target.snapshots().backfill(new Entry.BackfillWrite(write.change(), cursor.transaction()));
+      target.snapshots().queue(new Entry.BackfillWrite(write.change(), cursor.transaction()));
     }
   }
 

@@ -145,7 +145,7 @@ public final class PostgresSinkTask extends SinkTask {
     Map<TopicPartition, OffsetAndMetadata> applied = requireNonNull(events).committed(delivered);
     logs.forEach(
         (partition, log) ->
-            log.nextOffset()
+            log.finishedOffset()
                 .filter(offset -> delivered.containsKey(partition))
                 .ifPresent(offset -> applied.put(partition, new OffsetAndMetadata(offset))));
     return applied;

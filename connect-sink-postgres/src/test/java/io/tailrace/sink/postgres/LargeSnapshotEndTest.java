@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.model.Description;
+import io.tailrace.core.model.RowLimit;
 import io.tailrace.core.model.Table;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.testing.TestDatabase;
@@ -68,9 +69,7 @@ class LargeSnapshotEndTest {
     log.beginCopy(BIG, ROWS);
     try (LocalSink sink = new LocalSink(settings(target), log)) {
       sink.catchUp();
-      String staging =
-          target.queryOne("SELECT 'tailrace.' || name FROM tailrace.objects WHERE kind = 'copy'");
-      Queries.execute(blocker, "LOCK " + staging + " IN ROW EXCLUSIVE MODE");
+      lockStagingTable();
       log.backfill(update(BIG, "1|uno"), insert(BIG, "0|zero"));
       log.endCopy(BIG);
       log.unit(delete(BIG, "2|\\U"), update(BIG, "0|nil"), insert(VISITS, "home"));
@@ -122,7 +121,6 @@ class LargeSnapshotEndTest {
       log.unit(insert(KEYLESS, "0|zero"), delete(KEYLESS, "2|two"));
 
       try (LocalSink successor = new LocalSink(settings(target), log)) {
-        successor.catchUp();
         assertThat(awaitBlockedEnd(successor)).isNotEqualTo(old);
         finish(successor);
       }
@@ -154,7 +152,7 @@ class LargeSnapshotEndTest {
       log.endCopy(KEYLESS);
       String filler = awaitBlockedEnd(sink);
       log.unit(delete(KEYLESS, "2|two"));
-      sink.catchUp();
+      awaitFrames(sink);
 
       target.query("SELECT pg_terminate_backend(" + filler + ")");
       finish(sink);
@@ -173,7 +171,7 @@ class LargeSnapshotEndTest {
       log.endCopy(KEYLESS);
       awaitBlockedEnd(sink);
       log.unit(insert(KEYLESS, "1|one"), delete(KEYLESS, "2|two"));
-      sink.catchUp();
+      awaitFrames(sink);
       progress.setAutoCommit(false);
       Queries.execute(progress, "LOCK tailrace.queued_changes IN SHARE MODE");
       blocker.rollback();
@@ -189,6 +187,68 @@ class LargeSnapshotEndTest {
     }
     assertThat(target.query(NARROW_ROWS)).containsExactly("1|one", "1|one");
     assertThat(target.queryOne("SELECT count(*) FROM big")).isEqualTo("2400");
+  }
+
+  /** That offset is what {@code mirror --once} waits for. */
+  @Test
+  void theGroupsOffsetReachesTheEndOnlyWhenTheTableIsLive() throws SQLException {
+    try (LocalSink sink = new LocalSink(settings(target), log)) {
+      snapshotAgain(sink, BIG);
+      log.endCopy(BIG);
+      awaitBlockedEnd(sink);
+      assertThat(sink.hasAll(log.partition)).isFalse();
+
+      blocker.rollback();
+      sink.catchUp();
+      assertThat(target.queryOne(STATE)).isEqualTo("live");
+    }
+  }
+
+  /** The change ends the second session, and so does the end, in the same transaction. */
+  @Test
+  void aChangeThatIsTooLargeForTheQueueTakesTheEndOver() throws SQLException {
+    int length = Math.toIntExact(RowLimit.BYTES / 8);
+    try (LocalSink sink = new LocalSink(settings(target), log)) {
+      snapshotAgain(sink, BIG);
+      log.endCopy(BIG);
+      String filler = awaitBlockedEnd(sink);
+      log.unit(update(BIG, "2|due"), update(BIG, "1|" + "x".repeat(length)));
+
+      sink.runUntil(() -> !target.query(WAITING).contains(filler));
+      finish(sink);
+      assertThat(sink.metrics().getRetries()).isZero();
+    }
+    assertThat(target.query("SELECT length(note) FROM big WHERE id < 3 ORDER BY id"))
+        .containsExactly(String.valueOf(length), "3");
+  }
+
+  /** Outside the replica role, any work on the schema would check the key halfway. */
+  @Test
+  void aChangeToAWaitingTableLeavesAnothersDeferrableKeyUnchecked() throws SQLException {
+    Table second = table("3", "public.second", "id integer*", "note text");
+    Table ranks = table("4", "public.ranks", "id integer*", "rank integer");
+    String role = target.name() + "_plain";
+    target.execute(
+        "CREATE ROLE " + role + " LOGIN",
+        "GRANT ALL ON DATABASE " + target.name() + " TO " + role,
+        "GRANT ALL ON SCHEMA public TO " + role);
+    log.copy(ranks, "1|1", "2|2");
+    log.beginCopy(BIG, ROWS);
+    try (LocalSink sink = new LocalSink(settings(target, "connection.user=" + role), log)) {
+      sink.catchUp();
+      target.execute("ALTER TABLE ranks ADD UNIQUE (rank) DEFERRABLE");
+      lockStagingTable();
+      log.backfill(update(BIG, "1|uno"));
+      log.endCopy(BIG);
+      log.copy(second, ROWS);
+      awaitBlockedEnd(sink);
+      log.unit(update(ranks, "1|2"), update(second, "1|eins"), update(ranks, "2|1"));
+
+      awaitBlockedEnd(sink);
+      finish(sink);
+    }
+    assertThat(target.query("TABLE ranks ORDER BY 1")).containsExactly("1|2", "2|1");
+    assertThat(target.queryOne("SELECT note FROM second WHERE id = 1")).isEqualTo("eins");
   }
 
   @Test
@@ -269,6 +329,12 @@ class LargeSnapshotEndTest {
     }
   }
 
+  private void lockStagingTable() throws SQLException {
+    String staging =
+        target.queryOne("SELECT 'tailrace.' || name FROM tailrace.objects WHERE kind = 'copy'");
+    Queries.execute(blocker, "LOCK " + staging + " IN ROW EXCLUSIVE MODE");
+  }
+
   /** Loads a second snapshot of the table, and keeps it from replacing the first one's row. */
   private void snapshotAgain(LocalSink sink, Table table) throws SQLException {
     log.copy(table, "-1|stale");
@@ -280,10 +346,15 @@ class LargeSnapshotEndTest {
 
   /** Waits until the whole log is committed while one session is blocked, and returns its pid. */
   private String awaitBlockedEnd(LocalSink sink) {
-    sink.catchUp();
+    awaitFrames(sink);
     sink.runUntil(() -> target.query(WAITING).size() == 1);
     assertThat(target.queryOne(STATE)).isEqualTo("copying");
     return target.queryOne(WAITING);
+  }
+
+  private void awaitFrames(LocalSink sink) {
+    String end = String.valueOf(log.records.size());
+    sink.runUntil(() -> end.equals(target.queryOne("SELECT next_offset FROM tailrace.status")));
   }
 
   private void finish(LocalSink sink) throws SQLException {

@@ -35,6 +35,11 @@ public record Progress(
     return waited.isEmpty() ? !equals(earlier) : !deferred().contains(waited.get(0));
   }
 
+  /** The offset below which all is done. The last frame does not count while an end is deferred. */
+  public long finishedOffset() {
+    return deferred().isEmpty() ? nextOffset : Math.max(0, nextOffset - 1);
+  }
+
   private List<List<String>> deferred() {
     return history == null ? List.of() : history.deferred();
   }

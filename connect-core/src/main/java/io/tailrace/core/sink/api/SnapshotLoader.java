@@ -35,11 +35,16 @@ public interface SnapshotLoader {
 
   /**
    * Offered before {@link #end}. If it returns true, the loader has noted the descriptions, the
-   * tables' further changes arrive as {@link #backfill}, and {@link #finishEnd} takes the place of
+   * tables' further changes arrive at {@link #queue}, and {@link #finishEnd} takes the place of
    * {@code end}. All that holds through a restart.
    */
   default boolean deferEnd(List<Table> tables) throws SQLException {
     return false;
+  }
+
+  /** Like {@link #backfill}, but it may be inside a source transaction. */
+  default void queue(Entry.BackfillWrite write) throws SQLException {
+    backfill(write);
   }
 
   /** How far {@link #prepareEnd} has got. */

@@ -54,9 +54,9 @@ public final class LogThread {
     return queue;
   }
 
-  /** The offset after the last frame that the target has committed. */
-  public Optional<Long> nextOffset() {
-    return metrics.progress().map(Progress::nextOffset);
+  /** For the consumer group, where the end of the log is taken to mean that nothing is pending. */
+  public Optional<Long> finishedOffset() {
+    return metrics.progress().map(Progress::finishedOffset);
   }
 
   public void check() {

@@ -85,12 +85,18 @@ final class PostgresSnapshotLoader implements SnapshotLoader, AutoCloseable {
   @Override
   public void backfill(Entry.BackfillWrite write) throws SQLException {
     String table = write.change().layout().table();
-    boolean waits =
-        work.queue.has(table)
-            || hasJob(table)
-            || (!indexed.contains(table) && areLarge(List.of(table)));
-    if (!(waits && work.queue.offer(write))) {
-      catchUp(table);
+    if (work.queue.has(table) || (!indexed.contains(table) && areLarge(List.of(table)))) {
+      queue(write);
+    } else {
+      stage(write.change());
+    }
+  }
+
+  /** Does no work on the schema, which would check the other tables' deferrable keys too early. */
+  @Override
+  public void queue(Entry.BackfillWrite write) throws SQLException {
+    if (!work.queue.offer(write)) {
+      catchUp(write.change().layout().table());
       stage(write.change());
     }
   }

@@ -19,10 +19,11 @@ import java.util.UUID;
  * ends that session too.
  */
 public final class WriterFence {
+  /** The writer itself holds the helper's lock once its open transaction has ended a helper. */
   private static final String END_HOLDER =
       """
       SELECT pg_terminate_backend(pid) FROM pg_locks
-      WHERE locktype = 'advisory' AND granted AND objsubid = 1
+      WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND pid <> pg_backend_pid()
         AND (classid::bigint << 32 | objid::bigint) = ?
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
       """;
