@@ -102,28 +102,16 @@ public record Progress(
     }
 
     public History resumedBy(Entry.Start start) {
+      Position at = start.resume();
       return new History(
-          epoch,
-          start.lineage(),
-          start.resume(),
-          micros,
-          highest,
-          described,
-          start.writer(),
-          deferred);
+          epoch, start.lineage(), at, micros, highest, described, start.writer(), deferred);
     }
 
     public History after(Entry.Begin transaction) {
       Position at = transaction.position();
+      Position latest = Position.max(highest, at);
       return new History(
-          epoch,
-          lineage,
-          at,
-          transaction.micros(),
-          Position.max(highest, at),
-          described,
-          writer,
-          deferred);
+          epoch, lineage, at, transaction.micros(), latest, described, writer, deferred);
     }
 
     public History describedAt(Position at) {

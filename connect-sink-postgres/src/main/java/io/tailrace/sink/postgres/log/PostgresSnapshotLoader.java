@@ -11,8 +11,8 @@ import io.tailrace.sink.postgres.snapshot.BackgroundJob;
 import io.tailrace.sink.postgres.snapshot.EndPlanner;
 import io.tailrace.sink.postgres.snapshot.EndPlanner.Plan;
 import io.tailrace.sink.postgres.snapshot.SnapshotPublisher;
-import io.tailrace.sink.postgres.state.ChangeQueue;
 import io.tailrace.sink.postgres.state.WriterFence;
+import io.tailrace.sink.postgres.write.RowWriter;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
@@ -239,8 +239,9 @@ final class PostgresSnapshotLoader implements SnapshotLoader, AutoCloseable {
   /** Applies to the table if that is filled, and else to its staging table. Returns the size. */
   private long applyBatch(String table, boolean filled) throws SQLException {
     String position = work.position;
-    List<Entry.BackfillWrite> batch = work.queue.take(table);
-    for (Entry.BackfillWrite write : batch) {
+    long size = 0;
+    for (Entry.BackfillWrite write : work.queue.take(table)) {
+      size += RowWriter.sizeOf(write.change());
       work.position = write.transaction().position().toString();
       if (filled) {
         new PostgresChangeWriter(work).write(write.change());
@@ -249,7 +250,7 @@ final class PostgresSnapshotLoader implements SnapshotLoader, AutoCloseable {
       }
     }
     work.position = position;
-    return batch.stream().mapToLong(ChangeQueue::sizeOf).sum();
+    return size;
   }
 
   private void stage(Change change) throws SQLException {

@@ -31,7 +31,6 @@ final class PostgresTarget implements Target, AutoCloseable {
 
   private final Connection connection;
   private final WriterFence fence;
-
   private final SinkConfig config;
   private final ProgressStore progress;
   private final LogMetrics metrics;
@@ -53,7 +52,6 @@ final class PostgresTarget implements Target, AutoCloseable {
       throws SQLException {
     this.connection = connection;
     this.fence = fence;
-
     this.config = config;
     this.progress = progress;
     this.metrics = metrics;

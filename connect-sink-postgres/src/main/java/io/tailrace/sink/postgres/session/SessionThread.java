@@ -33,7 +33,6 @@ public final class SessionThread {
   private final SinkMetrics metrics;
   private final Job job;
   private final Runnable onLoss;
-
   private final FailureStreak streak;
   private final Thread thread;
   private volatile boolean stopping;
@@ -80,7 +79,6 @@ public final class SessionThread {
 
   /** For the job to call when it has committed something. */
   public void progressed() {
-
     streak.reset();
     lastWarning = null;
   }
@@ -128,7 +126,6 @@ public final class SessionThread {
       if (stopping) {
         return;
       }
-
       job.run(opened);
     }
   }

@@ -64,13 +64,12 @@ public final class StagingTables {
 
   /** The bytes that the loaded rows take. */
   public long size(List<String> tables) throws SQLException {
-    StringJoiner sum =
-        new StringJoiner(
-            ", ", "SELECT coalesce(sum(pg_table_size(t)), 0) FROM unnest(ARRAY[", "]) t");
+    StringJoiner oids = new StringJoiner(", ", "unnest(ARRAY[", "]) t");
     for (String table : tables) {
-      sum.add(Probes.oid(of(table).where()));
+      oids.add(Probes.oid(of(table).where()));
     }
-    return Long.parseLong(parts.ddl.catalog().rows(sum.toString()).get(0).get(0));
+    String sum = "SELECT coalesce(sum(pg_table_size(t)), 0) FROM " + oids;
+    return Long.parseLong(parts.ddl.catalog().rows(sum).get(0).get(0));
   }
 
   public void reshape(Table table) throws SQLException {

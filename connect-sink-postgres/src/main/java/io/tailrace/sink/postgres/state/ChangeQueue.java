@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.EntryReader;
 import io.tailrace.core.log.EntryWriter;
-import io.tailrace.core.model.Row;
 import io.tailrace.core.model.RowLimit;
 import io.tailrace.postgres.Queries;
+import io.tailrace.sink.postgres.write.RowWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -60,7 +60,7 @@ public final class ChangeQueue {
 
   /** Returns false for a change that is too large. */
   public boolean offer(Entry.BackfillWrite write) throws SQLException {
-    long size = sizeOf(write);
+    long size = RowWriter.sizeOf(write.change());
     if (size > LARGEST_CHANGE) {
       return false;
     }
@@ -110,14 +110,6 @@ public final class ChangeQueue {
     if (taken.remove(table) != null) {
       Queries.execute(connection, DELETE, log, table, 0, Long.MAX_VALUE);
     }
-  }
-
-  /** Roughly its characters in the log. */
-  public static long sizeOf(Entry.BackfillWrite write) {
-    Row before = write.change().before();
-    return 64L
-        + write.change().row().text().length()
-        + (before == null ? 0 : before.text().length());
   }
 
   /** Must precede a commit. */

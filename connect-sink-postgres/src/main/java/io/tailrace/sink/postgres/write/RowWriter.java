@@ -34,7 +34,7 @@ public final class RowWriter {
   private static final int LOAD_WEIGHT = 4;
 
   /** What a change takes in memory beside its text. */
-  private static final int OVERHEAD = 64;
+  private static final long OVERHEAD = 64;
 
   /** Few, since a row may be of any size. */
   private static final int FETCHED_ROWS = 16;
@@ -80,8 +80,13 @@ public final class RowWriter {
       throws SQLException {
     changes.add(new PendingChange(slot(table, change.layout()), change, position));
     changed.add(table);
+    buffer(sizeOf(change));
+  }
+
+  /** Roughly what a change takes in memory, in characters. */
+  public static long sizeOf(Change change) {
     Row before = change.before();
-    buffer(OVERHEAD + change.row().text().length() + (before == null ? 0 : before.text().length()));
+    return OVERHEAD + change.row().text().length() + (before == null ? 0 : before.text().length());
   }
 
   /**

@@ -120,7 +120,6 @@ final class TableWriter {
     Row row = extend(change.row(), position);
     Row before = change.before() == null ? row : extend(change.before(), position);
     List<Queries.Action> detours = new ArrayList<>();
-
     if (binding.soft()) {
       // The new key is the old one in another spelling, so the two cannot both stay.
       detours.add(() -> addPair(Kind.MOVE, row.over(before), before));
