@@ -32,7 +32,7 @@ public record TargetSession(Connection connection) implements AutoCloseable {
       connection.setAutoCommit(false);
       StateSchema.install(connection);
       return new TargetSession(connection);
-    } catch (SQLException e) {
+    } catch (SQLException | RuntimeException e) {
       Sessions.abort(connection);
       throw e;
     }
