@@ -4,9 +4,12 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
 
@@ -20,6 +23,14 @@ import org.apache.kafka.common.config.ConfigException;
 public record NamePattern(String text, String canonical, List<Pattern> parts) {
   private static final Pattern PART =
       Pattern.compile("\\G\\s*+(?:\"((?:[^\"]|\"\")++)\"|([^\".,]++))\\s*+([.,]|\\z)");
+  private static final String ANY_CASE = "(?si)";
+
+  /** All cases of each letter, by its {@link #fold}. Only the first two planes have any. */
+  private static final Map<Integer, List<Integer>> CASES =
+      IntStream.range(0, 0x20000)
+          .filter(letter -> Character.isLowerCase(letter) || fold(letter) != letter)
+          .boxed()
+          .collect(Collectors.groupingBy(NamePattern::fold));
 
   /**
    * Reads a list, separated by commas, of names that have as many parts as one of the forms.
@@ -79,6 +90,38 @@ public record NamePattern(String text, String canonical, List<Pattern> parts) {
     return true;
   }
 
+  /**
+   * The parts for PostgreSQL, which ignores the case of ASCII letters only in a name.
+   *
+   * @param storable whether the database's encoding has a character
+   */
+  public List<String> expressions(Predicate<String> storable) {
+    return parts.stream()
+        .map(Pattern::pattern)
+        .map(part -> part.startsWith(ANY_CASE) ? spellCases(part, storable) : part)
+        .toList();
+  }
+
+  private static String spellCases(String bare, Predicate<String> storable) {
+    StringBuilder spelled = new StringBuilder(ANY_CASE);
+    for (int letter : bare.codePoints().skip(ANY_CASE.length()).toArray()) {
+      List<String> cases =
+          CASES.getOrDefault(fold(letter), List.of()).stream()
+              .map(Character::toString)
+              .filter(storable)
+              .toList();
+      // No brackets, since in SQL_ASCII each byte is a character.
+      boolean ascii = cases.stream().allMatch(it -> it.charAt(0) < 128);
+      spelled.append(ascii ? Character.toString(letter) : "(?:" + String.join("|", cases) + ")");
+    }
+    return spelled.toString();
+  }
+
+  /** As {@link Pattern#UNICODE_CASE} compares letters. */
+  private static int fold(int letter) {
+    return Character.toLowerCase(Character.toUpperCase(letter));
+  }
+
   private static Pattern exact(String quoted) {
     String name = quoted.substring(1, quoted.length() - 1).replace("\"\"", "\"");
     return Pattern.compile("(?s)^" + escape(name) + "$");
@@ -86,7 +129,7 @@ public record NamePattern(String text, String canonical, List<Pattern> parts) {
 
   private static Pattern bare(String glob) {
     return Pattern.compile(
-        "(?si)^" + escape(glob).replace("\\*", ".*") + "$", Pattern.UNICODE_CASE);
+        ANY_CASE + "^" + escape(glob).replace("\\*", ".*") + "$", Pattern.UNICODE_CASE);
   }
 
   private static String escape(String name) {

@@ -104,6 +104,11 @@ public final class ServerEncoding {
     return characters;
   }
 
+  /** Whether the database can store a character. */
+  public boolean has(String character) {
+    return characters.isEmpty() || character.charAt(0) < 128 || characters.containsValue(character);
+  }
+
   /**
    * The text of rows.
    *

@@ -5,12 +5,12 @@ import io.tailrace.core.selection.NamePattern;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.source.postgres.config.CatalogSettings;
+import io.tailrace.source.postgres.encoding.ServerEncoding;
 import io.tailrace.source.postgres.slot.SlotCheckpoint;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 
 /**
  * A connector's row in tailrace.source_connectors: what the triggers publish for it, and its
@@ -46,6 +46,7 @@ public final class ConnectorRegistry {
   /** Returns the reason, if the role may not register. */
   static Optional<String> register(Connection connection, CatalogSettings settings)
       throws SQLException {
+    ServerEncoding encoding = ServerEncoding.of(connection);
     try {
       run(
           connection,
@@ -54,8 +55,8 @@ public final class ConnectorRegistry {
           settings.publication(),
           settings.managed(),
           settings.keyless().name(),
-          expressions(settings.selection().included()),
-          expressions(settings.selection().excluded()),
+          expressions(settings.selection().included(), encoding),
+          expressions(settings.selection().excluded(), encoding),
           Json.write(RegisteredConnector.settingsOf(settings)));
       return Optional.empty();
     } catch (SQLException e) {
@@ -146,10 +147,7 @@ public final class ConnectorRegistry {
     }
   }
 
-  private static String expressions(List<NamePattern> patterns) {
-    return Json.write(
-        patterns.stream()
-            .map(pattern -> pattern.parts().stream().map(Pattern::pattern).toList())
-            .toList());
+  private static String expressions(List<NamePattern> patterns, ServerEncoding encoding) {
+    return Json.write(patterns.stream().map(it -> it.expressions(encoding::has)).toList());
   }
 }

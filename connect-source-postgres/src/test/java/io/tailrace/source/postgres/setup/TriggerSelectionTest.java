@@ -12,14 +12,12 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/**
- * The event triggers select new tables in SQL, and must agree with {@link Selection}. They ignore
- * the case of ASCII letters only, which leaves any other difference to the connector's own upkeep.
- */
+/** The event triggers select new tables in SQL, and must agree with {@link Selection}. */
 class TriggerSelectionTest {
   private static final String TABLES =
       """
@@ -48,15 +46,30 @@ class TriggerSelectionTest {
           "\"My.Shop\".a*b|*.\"ab\"",
           "*.two*|",
           "*.\"été\"|",
+          "*.été|",
+          "PUBLIC.É*|",
+          "|*.ÉtÉ",
           "public.root|",
           "public.root|other.branch",
           "other.branch|*.leaf1",
           "other.*|public.root");
 
-  @AutoClose private final TestDatabase database = TestServer.shared().createDatabase();
+  /** Most encodings lack some cases of a letter, such as the long s and the Kelvin sign. */
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF8", "LATIN1", "WIN1254", "EUC_JP", "SQL_ASCII"})
+  void theTriggersPublishTheNewTablesThatTheSelectionHas(String encoding) throws SQLException {
+    String name = "selecting_" + encoding.toLowerCase(Locale.ROOT);
+    TestServer.shared()
+        .database("postgres")
+        .execute(
+            "CREATE DATABASE %s TEMPLATE template0 LOCALE 'C' ENCODING %s"
+                .formatted(name, encoding));
+    try (TestDatabase database = TestServer.shared().database(name)) {
+      compare(database);
+    }
+  }
 
-  @Test
-  void theTriggersPublishTheNewTablesThatTheSelectionHas() throws SQLException {
+  private static void compare(TestDatabase database) throws SQLException {
     database.execute(TriggerInstaller.script());
     try (Connection connection = database.connect()) {
       Map<String, CatalogSettings> connectors = new LinkedHashMap<>();
