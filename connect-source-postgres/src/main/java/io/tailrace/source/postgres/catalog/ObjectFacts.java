@@ -86,6 +86,11 @@ public record ObjectFacts(
     return kind.equals("partitioned");
   }
 
+  /** Whether it is a function whose body a target may run. It runs no trigger's. */
+  public boolean isCaller() {
+    return kind.equals("function") && !details.path("result").asText().equals("trigger");
+  }
+
   /** Of a table, partitioned or not. */
   public PublicationStatus status() {
     return Json.fromTree(details.get("standing"), PublicationStatus.class);

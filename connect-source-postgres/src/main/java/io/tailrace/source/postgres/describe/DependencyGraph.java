@@ -27,6 +27,10 @@ final class DependencyGraph {
   void add(ObjectFacts facts) {
     uses.put(facts.id(), facts.uses(on -> true));
     includes.putIfAbsent(facts.id(), facts.next());
+    // Described this time or not, since these edges replace those of an earlier graph.
+    if (facts.isCaller()) {
+      include(facts.id(), List.of(CALLEES));
+    }
   }
 
   /** For the edges to and from {@link #CALLEES}. */

@@ -189,9 +189,8 @@ public final class DescriptionSet {
     Details details =
         Details.of(new Description.Other(facts.id(), facts.kind(), json)).orElseThrow();
     keep(facts.id(), details);
-    if (details instanceof FunctionDetails function && !"trigger".equals(function.result())) {
+    if (details instanceof FunctionDetails function && facts.isCaller()) {
       callers.add(function);
-      index.graph.include(facts.id(), List.of(DependencyGraph.CALLEES));
     }
     if (details instanceof SequenceDetails sequence) {
       index.increments().put(facts.id(), sequence.increment());

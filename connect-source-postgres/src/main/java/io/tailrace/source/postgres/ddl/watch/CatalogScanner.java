@@ -29,6 +29,12 @@ final class CatalogScanner {
   static final String EVERYTHING = "";
 
   private static final String VERSIONS = SqlFiles.read(CatalogScanner.class, "versions");
+  private static final String BELOW =
+      """
+      WITH RECURSIVE below(id) AS (
+        SELECT unnest(?::text[]) UNION SELECT inhrelid::text FROM below JOIN pg_inherits ON inhparent::text = id)
+      TABLE below
+      """;
 
   private final DescriptionReader reader;
   private final SelectionMatchStore matches;
@@ -84,20 +90,19 @@ final class CatalogScanner {
         Stream.concat(versions.keySet().stream(), now.keySet().stream())
             .filter(id -> !Objects.equals(versions.get(id), now.get(id)))
             .collect(Collectors.toCollection(HashSet::new));
+    if (moved.isEmpty()) {
+      return false;
+    }
     // A table's selection and publication also depend on the tables above it.
-    objects.stream()
-        .filter(object -> object.table() != null)
-        .filter(table -> table.status().lineage().stream().anyMatch(it -> moved.contains(it.id())))
-        .forEach(table -> moved.add(table.id()));
-    if (moved.contains(EVERYTHING) || (!moved.isEmpty() && !reread(inSnapshot, moved))) {
+    Queries.texts(inSnapshot, BELOW, moved).stream().filter(now::containsKey).forEach(moved::add);
+    if (moved.contains(EVERYTHING) || !reread(inSnapshot, moved)) {
       matches.observeAll(inSnapshot);
       objects = CatalogObject.all(inSnapshot);
       index = new DescriptionIndex();
     }
-
     changed.addAll(moved);
     versions = now;
-    return !moved.isEmpty();
+    return true;
   }
 
   /**
@@ -122,7 +127,6 @@ final class CatalogScanner {
 
   /** Follows a {@link #refresh} in the same transaction. */
   CatalogSnapshot take(Connection inSnapshot) throws SQLException {
-
     Set<String> roots = idsOf(objects.stream().filter(it -> it.isRoot(reader.settings())));
     // A body may name a function or a type that is not selected, and the catalog does not say so.
     boolean newCallees =

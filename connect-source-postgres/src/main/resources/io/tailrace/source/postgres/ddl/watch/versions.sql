@@ -42,6 +42,8 @@ catalog(id, class, oid, xmin) AS (
     UNION ALL SELECT 0, setrole, xmin FROM pg_db_role_setting
       WHERE setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
     UNION ALL SELECT 0, roleid, xmin FROM pg_auth_members
+    UNION ALL SELECT 0, datdba, '1' FROM pg_database WHERE datname = current_database()
+    UNION ALL SELECT 0, oid, xmin FROM pg_class WHERE oid < 16384 AND relacl IS NOT NULL
     UNION ALL SELECT 0, oid, concat(rolsuper::int, rolbypassrls::int, rolinherit::int)::xid FROM pg_roles
       WHERE rolsuper OR rolbypassrls OR NOT rolinherit
     UNION ALL SELECT 0, 0, '1' WHERE EXISTS (SELECT FROM pg_largeobject_metadata)

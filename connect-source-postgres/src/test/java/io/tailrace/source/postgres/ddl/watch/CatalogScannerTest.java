@@ -15,6 +15,7 @@ import io.tailrace.source.postgres.describe.ExpressionAllowlist;
 import io.tailrace.source.postgres.setup.SelectionMatchStore;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -106,7 +107,77 @@ class CatalogScannerTest {
   void aChangeReachesAllThatDependsOnIt() throws SQLException {
     database.execute(OBJECTS);
     String bystander = database.queryOne("SELECT 'bystander'::regclass::oid");
-    Capture capture = new Capture(database, "tables.include=public.*");
+
+    List<CatalogSnapshot> snapshots = follow(COMMANDS, "tables.include=public.*");
+
+    // Roles are shared with other tests, and a change to one has everything described.
+    assertThat(snapshots)
+        .filteredOn(snapshot -> !snapshot.descriptions().outlines().containsKey(bystander))
+        .hasSizeGreaterThan(snapshots.size() / 2);
+  }
+
+  @Test
+  void aFunctionThatWasOnlyReadForAnExcludedColumnKeepsItsCallees() throws SQLException {
+    database.execute(
+        """
+        CREATE SCHEMA lib; CREATE FUNCTION lib.callee() RETURNS int RETURN 1;
+        CREATE FUNCTION caller() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN lib.callee(); END';
+        CREATE TABLE t (id int PRIMARY KEY, secret int DEFAULT caller())
+        """);
+
+    follow(
+        """
+        ALTER TABLE t ADD n int
+        CREATE OR REPLACE FUNCTION lib.callee() RETURNS int RETURN 2
+        """,
+        "tables.include=public.*",
+        "columns.exclude=public.t.secret");
+  }
+
+  @Test
+  void anExclusionReachesThePartitionedTablesBelowIt() throws SQLException {
+    database.execute(
+        """
+        CREATE TABLE secret (n int) PARTITION BY LIST (n);
+        CREATE TABLE joins (n int) PARTITION BY LIST (n);
+        CREATE TABLE below_joins PARTITION OF joins DEFAULT PARTITION BY LIST (n);
+        CREATE TABLE renamed (n int) PARTITION BY LIST (n);
+        CREATE TABLE below_renamed PARTITION OF renamed DEFAULT PARTITION BY LIST (n)
+        """);
+
+    List<CatalogSnapshot> snapshots =
+        follow(
+            """
+            ALTER TABLE secret ATTACH PARTITION joins DEFAULT
+            ALTER TABLE renamed RENAME TO secret_too
+            """,
+            "tables.exclude=public.secret*");
+
+    assertThat(snapshots)
+        .flatMap(snapshot -> snapshot.descriptions().all())
+        .noneMatch(one -> Json.write(one).contains("secret"));
+  }
+
+  @Test
+  void aViewFollowsTheRightsOfItsOwner() throws SQLException {
+    database.execute(
+        """
+        CREATE TABLE t (id int PRIMARY KEY); GRANT SELECT ON t TO pg_database_owner;
+        CREATE VIEW of_table AS TABLE t; ALTER VIEW of_table OWNER TO pg_monitor;
+        CREATE VIEW of_catalog AS SELECT amname FROM pg_am; ALTER VIEW of_catalog OWNER TO pg_monitor
+        """);
+
+    follow(
+        """
+        REVOKE SELECT ON pg_am FROM PUBLIC
+        ALTER DATABASE %s OWNER TO pg_monitor
+        """
+            .formatted(database.name()));
+  }
+
+  /** Runs one command a line, and returns the checked snapshot that follows each. */
+  private List<CatalogSnapshot> follow(String commands, String... config) throws SQLException {
+    Capture capture = new Capture(database, config);
     capture.start().close();
     PostgresSettings settings = capture.settings();
     try (Connection connection = Sessions.open(settings.url(), "test")) {
@@ -115,16 +186,12 @@ class CatalogScannerTest {
       CatalogScanner scanner =
           new CatalogScanner(reader, new SelectionMatchStore(settings.catalog()));
       scan("the start", scanner, reader, connection);
-      List<String> commands = COMMANDS.lines().toList();
-      int partial = 0;
-      for (String command : commands) {
+      List<CatalogSnapshot> snapshots = new ArrayList<>();
+      for (String command : commands.lines().toList()) {
         database.execute(command);
-        CatalogSnapshot snapshot = scan(command, scanner, reader, connection);
-        partial += snapshot.descriptions().outlines().containsKey(bystander) ? 0 : 1;
+        snapshots.add(scan(command, scanner, reader, connection));
       }
-
-      // Roles are shared with other tests, and a change to one has everything described.
-      assertThat(partial).isGreaterThan(commands.size() / 2);
+      return snapshots;
     }
   }
 
