@@ -39,7 +39,6 @@ final class PostgresSource implements Source {
   private final SourceMetrics metrics;
   private final WarningLog warnings = new WarningLog();
   private final CrashGuard crashes = new CrashGuard();
-
   private final SnapshotExporter snapshots;
 
   private volatile @Nullable ReplicationSession session;

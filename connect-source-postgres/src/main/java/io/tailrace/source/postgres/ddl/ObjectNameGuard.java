@@ -30,7 +30,6 @@ import org.jspecify.annotations.Nullable;
  * when only a catalog snapshot finds that any name has changed.
  */
 final class ObjectNameGuard {
-
   /** The note with the end of the last transaction that changed a name. */
   private static final String RENAMED = "renamed";
 

@@ -199,7 +199,6 @@ final class SchemaCache {
     LOG.warn(
         "The table {} is no longer selected or published. The target keeps it as it is",
         table(id).map(outline -> outline.table().label()).orElse("with the oid " + id));
-
     departed.add(id);
     tables.remove(id);
     sent.remove(id);

@@ -36,7 +36,6 @@ final class SchemaDriftCheck {
   private final Pool<Connection> connections;
   private final CatalogWatcher watcher;
   private final SchemaCache cache;
-
   private final XidSnapshot opened;
 
   /** For each table, the snapshot in which it was last checked. */
@@ -52,7 +51,6 @@ final class SchemaDriftCheck {
     this.connections = connections;
     this.watcher = watcher;
     this.cache = cache;
-
     this.opened = opened;
     this.typesChecked = opened;
   }

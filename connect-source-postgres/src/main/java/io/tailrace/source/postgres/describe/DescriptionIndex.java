@@ -80,8 +80,6 @@ public final class DescriptionIndex {
   }
 
   private static <V> void copy(Map<String, V> from, Map<String, V> to, Predicate<String> kept) {
-    from.entrySet().stream()
-        .filter(one -> kept.test(one.getKey()))
-        .forEach(one -> to.putIfAbsent(one.getKey(), one.getValue()));
+    from.keySet().stream().filter(kept).forEach(id -> to.computeIfAbsent(id, from::get));
   }
 }

@@ -8,7 +8,6 @@ import java.util.stream.Collectors;
 
 /** Lines of COPY text have {@link StrayBytes}. */
 public final class StrayBytesException extends RuntimeException {
-
   private final String lines;
 
   StrayBytesException(String lines) {

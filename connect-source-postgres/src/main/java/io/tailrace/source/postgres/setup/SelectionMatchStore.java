@@ -9,6 +9,7 @@ import io.tailrace.source.postgres.jdbc.DecodingQueries;
 import io.tailrace.source.postgres.jdbc.SqlFiles;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -62,13 +63,10 @@ public final class SelectionMatchStore {
       throws SQLException {
     if (matches.hasRules()) {
       matches.observeDrops(dropped);
+      List<String> oids = CatalogObject.oidsOf(existing);
       matches.observe(
           DecodingQueries.json(
-              connection,
-              SourceRelation.class,
-              RELATIONS,
-              adminPublication(),
-              CatalogObject.oidsOf(existing)));
+              connection, SourceRelation.class, RELATIONS, adminPublication(), oids));
     }
   }
 

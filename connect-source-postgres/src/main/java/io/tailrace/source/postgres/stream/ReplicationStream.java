@@ -172,16 +172,12 @@ final class ReplicationStream {
     metrics.sawRetained(state.head().major() - state.restart().major());
   }
 
-  private interface Job {
-    void run() throws SQLException;
-  }
-
   @SuppressWarnings("FutureReturnValueIgnored") // A failure reaches the reader through check().
-  private void repeat(Job job) {
+  private void repeat(Queries.Action job) {
     timers.scheduleWithFixedDelay(() -> run(job), 0, TICK.toMillis(), TimeUnit.MILLISECONDS);
   }
 
-  private void run(Job job) {
+  private void run(Queries.Action job) {
     try {
       job.run();
     } catch (SQLException | RuntimeException e) {

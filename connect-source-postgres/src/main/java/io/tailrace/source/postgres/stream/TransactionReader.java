@@ -99,7 +99,6 @@ final class TransactionReader {
       feed.commit();
       inTransaction = false;
     } else if (message instanceof PgOutputMessage.Described described) {
-
       tracker.announced(described.relation(), feed);
     } else if (message instanceof PgOutputMessage.Truncate truncate) {
       truncate(truncate, feed);

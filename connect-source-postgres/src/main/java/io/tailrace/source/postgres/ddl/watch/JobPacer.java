@@ -1,5 +1,6 @@
 package io.tailrace.source.postgres.ddl.watch;
 
+import io.tailrace.postgres.Queries;
 import java.sql.SQLException;
 import java.time.Duration;
 
@@ -19,7 +20,7 @@ final class JobPacer {
   }
 
   /** Runs the job if its time has come. */
-  void run(Job job) throws SQLException {
+  void run(Queries.Action job) throws SQLException {
     long start = System.nanoTime();
     if (start - due < 0) {
       return;
@@ -33,10 +34,5 @@ final class JobPacer {
       lastWork = end - start;
       due = end + Math.min(most.toNanos(), Math.max(least.toNanos(), rest));
     }
-  }
-
-  @FunctionalInterface
-  interface Job {
-    void run() throws SQLException;
   }
 }
