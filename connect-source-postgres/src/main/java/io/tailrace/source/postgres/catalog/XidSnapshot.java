@@ -10,6 +10,7 @@ import java.util.regex.Pattern;
 
 /** Which transactions a snapshot sees, by their 64-bit ids. */
 public record XidSnapshot(long next, Set<Long> running) {
+  private static final int MOST_WAITS = 100;
 
   /** Reads the text of a {@code pg_snapshot}. */
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
@@ -20,6 +21,16 @@ public record XidSnapshot(long next, Set<Long> running) {
 
   public static XidSnapshot of(Connection connection) throws SQLException {
     return parse(Queries.text(connection, "SELECT pg_current_snapshot()"));
+  }
+
+  /** A transaction can be in the stream an instant before other sessions see it. */
+  public static XidSnapshot awaitCommit(Connection connection, long xid) throws SQLException {
+    XidSnapshot snapshot = of(connection);
+    for (int waits = 0; waits < MOST_WAITS && !snapshot.seesRecent(xid); waits++) {
+      Queries.executeVerbatim(connection, "SELECT pg_sleep(0.002)");
+      snapshot = of(connection);
+    }
+    return snapshot;
   }
 
   public boolean sees(long xid) {

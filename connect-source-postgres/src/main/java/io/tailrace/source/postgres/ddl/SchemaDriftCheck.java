@@ -31,7 +31,6 @@ final class SchemaDriftCheck {
         (SELECT sum(a.xmin::text::int8) FROM types t JOIN pg_attribute a ON a.attrelid = t.typrelid), ' ',
         (SELECT sum(k.oid::int8) FROM types t JOIN pg_constraint k ON k.contypid = t.oid))
       """;
-  private static final int MOST_WAITS = 100;
 
   private final Pool<Connection> connections;
   private final CatalogWatcher watcher;
@@ -70,7 +69,7 @@ final class SchemaDriftCheck {
     if (types.isEmpty() || typesChecked.seesRecent(xid)) {
       return;
     }
-    typesChecked = connections.use(now -> awaitCommit(now, xid));
+    typesChecked = connections.use(now -> XidSnapshot.awaitCommit(now, xid));
     String digest = connections.use(now -> Queries.text(now, TYPES_DIGEST, types));
     if (!digest.equals(typesDigest)) {
       typesDigest = digest;
@@ -81,7 +80,7 @@ final class SchemaDriftCheck {
   /** A Relation message follows every change to a table. */
   void relation(String table, long xid, Feed feed) throws SQLException {
     if (!checked.getOrDefault(table, opened).seesRecent(xid)) {
-      checked.put(table, connections.use(now -> awaitCommit(now, xid)));
+      checked.put(table, connections.use(now -> XidSnapshot.awaitCommit(now, xid)));
       connections.run(now -> check(now, List.of(table), feed));
     }
   }
@@ -123,15 +122,5 @@ final class SchemaDriftCheck {
       cache.invalidate(feed, table, reason);
       watcher.queue().startOver();
     }
-  }
-
-  /** A transaction can be in the stream an instant before other sessions see it. */
-  private static XidSnapshot awaitCommit(Connection connection, long xid) throws SQLException {
-    XidSnapshot snapshot = XidSnapshot.of(connection);
-    for (int waits = 0; waits < MOST_WAITS && !snapshot.seesRecent(xid); waits++) {
-      Queries.executeVerbatim(connection, "SELECT pg_sleep(0.002)");
-      snapshot = XidSnapshot.of(connection);
-    }
-    return snapshot;
   }
 }

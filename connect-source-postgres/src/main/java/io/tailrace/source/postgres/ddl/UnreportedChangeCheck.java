@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * With event triggers, checks the catalog whenever the stream announces a table, for what no event
@@ -52,14 +53,22 @@ final class UnreportedChangeCheck {
     }
     Reading now = readings.get(table);
     if (now == null || !now.snapshot().seesRecent(xid)) {
-      List<Reading> found =
-          connections.use(it -> DecodingQueries.json(it, Reading.class, RECHECK, table));
-      now = found.isEmpty() ? null : found.get(0);
+      now = read(table);
+    }
+    if (now != null && !now.snapshot().seesRecent(xid)) {
+      connections.run(it -> XidSnapshot.awaitCommit(it, xid));
+      now = read(table);
     }
     if (now != null) {
       readings.put(table, now);
       drift(was, now, xid).ifPresent(reason -> cache.invalidate(feed, table, reason));
     }
+  }
+
+  private @Nullable Reading read(String table) throws SQLException {
+    List<Reading> found =
+        connections.use(it -> DecodingQueries.json(it, Reading.class, RECHECK, table));
+    return found.isEmpty() ? null : found.get(0);
   }
 
   /** The catalog may be ahead of the stream, but any change to the publication counts. */

@@ -1,0 +1,84 @@
+package io.tailrace.source.postgres.ddl;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.core.runtime.Pool;
+import io.tailrace.core.source.api.Feed;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.Sessions;
+import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.postgres.testing.TestServer;
+import io.tailrace.source.postgres.Capture;
+import io.tailrace.source.postgres.config.PostgresSettings;
+import io.tailrace.source.postgres.describe.DescriptionReader;
+import io.tailrace.source.postgres.describe.DescriptionSet;
+import io.tailrace.source.postgres.describe.ExpressionAllowlist;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class UnreportedChangeCheckTest {
+  @AutoClose private final TestDatabase database = TestServer.shared().createDatabase();
+
+  /** The server streams a commit once it is on disk, which is before other sessions see it. */
+  @Test
+  void aTransactionThatIsNotYetVisibleIsWaitedFor() throws SQLException {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY); CREATE PUBLICATION p FOR TABLE t");
+    String table = database.queryOne("SELECT 't'::regclass::oid");
+    PostgresSettings settings = new Capture(database, "publication.name=p").settings();
+    try (Connection reading = Sessions.open(settings.url(), "test");
+        Connection writer = database.connect()) {
+      DescriptionSet before =
+          DescriptionReader.consistently(
+              reading,
+              () ->
+                  new DescriptionReader(settings.catalog(), ExpressionAllowlist.read(reading))
+                      .read(reading, List.of(table)));
+      String fingerprint =
+          Objects.requireNonNull(before.outlines().get(table)).table().fingerprint();
+      writer.setAutoCommit(false);
+      Queries.execute(writer, "ALTER PUBLICATION p SET TABLE t WHERE (id > 1)");
+      long xid = Long.parseLong(Queries.text(writer, "SELECT pg_current_xact_id()"));
+      AtomicInteger statements = new AtomicInteger();
+      Connection committingAtItsSecondStatement =
+          proxy(
+              Connection.class,
+              (self, method, arguments) -> {
+                if (method.getName().endsWith("Statement") && statements.incrementAndGet() == 2) {
+                  writer.commit();
+                }
+                return method.invoke(reading, arguments);
+              });
+      List<Object> reasons = new ArrayList<>();
+      Feed feed =
+          proxy(
+              Feed.class,
+              (self, method, arguments) -> {
+                if (method.getName().equals("invalidate")) {
+                  reasons.add(arguments[1]);
+                }
+                return Optional.of(fingerprint);
+              });
+
+      new UnreportedChangeCheck(
+              new Pool<>(() -> committingAtItsSecondStatement, Sessions::abort),
+              new SchemaCache(),
+              "p")
+          .announced(table, xid, feed);
+
+      assertThat(reasons).containsExactly("the publication has changed");
+    }
+  }
+
+  private static <T> T proxy(Class<T> type, InvocationHandler handler) {
+    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+  }
+}
