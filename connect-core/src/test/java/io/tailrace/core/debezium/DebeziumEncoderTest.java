@@ -47,7 +47,7 @@ class DebeziumEncoderTest {
 
   @Test
   void changesBecomeEventsAndAKeyChangeADeleteAndACreate() {
-    unit(
+    transaction(
         2,
         write(INSERT, "1\ta\t1"),
         write(UPSERT, "1\tb\t1"),
@@ -67,22 +67,22 @@ class DebeziumEncoderTest {
 
   @Test
   void unchangedAndInexactValuesAreNamed() {
-    unit(2, write(UPDATE, "1\t\\U\tNaN"));
+    transaction(2, write(UPDATE, "1\t\\U\tNaN"));
     assertThat(value(0).getStruct("after"))
         .hasToString("Struct{id=1,note=" + DebeziumNames.PLACEHOLDER + "}");
     assertThat(value(0).get("unchanged")).isEqualTo(List.of("note"));
     assertThat(value(0).get("exact")).isEqualTo(Map.of("after.ratio", "NaN"));
-    assertThatThrownBy(() -> unit(3, write(INSERT, "NaN\ta\t1")))
+    assertThatThrownBy(() -> transaction(3, write(INSERT, "NaN\ta\t1")))
         .hasMessageContainingAll("public.t.id", "output.format=log");
   }
 
   @Test
   void aKeyMayBeSentInexactlyOnlyAsAnEqualOne() {
-    unit(2, keyedBy("interval", "1 day"), keyedBy("bit varying", "101"));
+    transaction(2, keyedBy("interval", "1 day"), keyedBy("bit varying", "101"));
     assertThat(sent).hasSize(2);
-    assertThatThrownBy(() -> unit(3, keyedBy("bit varying", "001")))
+    assertThatThrownBy(() -> transaction(3, keyedBy("bit varying", "001")))
         .hasMessageContainingAll("public.k.id", "(001)");
-    assertThatThrownBy(() -> unit(4, keyedBy("bit varying[]", "{1,001}")))
+    assertThatThrownBy(() -> transaction(4, keyedBy("bit varying[]", "{1,001}")))
         .hasMessageContaining("public.k.id");
   }
 
@@ -91,7 +91,7 @@ class DebeziumEncoderTest {
     encoder = encoder(false, true, null);
     encoder.write(new Entry.SnapshotBegin(TABLE, Position.counter(1)));
     encoder.write(new Entry.SnapshotRows(T, "1\ta\t1\n2\tb\t2\n"));
-    unit(2, write(DELETE, "2\t\\U\t\\U"));
+    transaction(2, write(DELETE, "2\t\\U\t\\U"));
     assertThat(events()).containsExactly("t", "r 1", "r 2", "d 2");
   }
 
@@ -117,32 +117,32 @@ class DebeziumEncoderTest {
             Change.of(DELETE, T, new Row("5\t\\U\t\\U", 3)));
     encoder = encoder(false, false, null);
     encoder.write(new Entry.SnapshotBegin(TABLE, Position.counter(1)));
-    unit(2, despiteCopy(changes));
+    transaction(2, despiteCopy(changes));
     assertThat(events()).containsExactly("d 2", "d 3", "d 4", "d 5");
 
     sent.clear();
     encoder.write(new Entry.SnapshotRows(T, "1\ta\t1\n2\ta\t1\n3\ta\t1\n4\ta\t1\n"));
     Entry.Begin held = new Entry.Begin(Position.counter(2), 0, 0);
     changes.forEach(change -> encoder.write(new Entry.BackfillWrite(change, held)));
-    unit(3);
+    transaction(3);
     assertThat(events()).containsExactly("r 1", "r 3", "d 3", "c 3");
   }
 
   /** A rewrite can give a removed key to another row, without a change in the stream. */
   @Test
-  void aCopyOwesNothingToTheRemovalsBeforeItsPosition() {
+  void aSnapshotIgnoresTheRemovalsBeforeItsPosition() {
     encoder = encoder(false, false, null);
-    unit(2, despiteCopy(List.of(Change.of(DELETE, T, new Row("1\t\\U\t\\U", 3)))));
+    transaction(2, despiteCopy(List.of(Change.of(DELETE, T, new Row("1\t\\U\t\\U", 3)))));
     encoder.write(new Entry.SnapshotBegin(TABLE, Position.counter(2)));
     encoder.write(new Entry.SnapshotRows(T, "1\ta\t1\n"));
-    unit(4);
+    transaction(4);
     assertThat(events()).containsExactly("d 1", "r 1");
   }
 
   @Test
   void onlyTheLastRecordOfAUnitCarriesItsOffset() {
-    unit(2, write(INSERT, "1\ta\t1"), write(DELETE, "1\t\\U\t\\U"));
-    unit(3);
+    transaction(2, write(INSERT, "1\ta\t1"), write(DELETE, "1\t\\U\t\\U"));
+    transaction(3);
     assertThat(sent)
         .extracting(record -> record.topic() + " " + record.sourceOffset().get("position"))
         .containsExactly(
@@ -150,7 +150,7 @@ class DebeziumEncoderTest {
   }
 
   @Test
-  void anInterruptedUnitIsDroppedOrItsTransactionAborted() {
+  void anInterruptedTransactionIsDroppedOrAborted() {
     encoder = encoder(true, false, new Endings());
     encoder.write(new Entry.Begin(Position.counter(2), 0, 0));
     encoder.write(write(INSERT, "1\ta\t1"));
@@ -161,7 +161,7 @@ class DebeziumEncoderTest {
     encoder.write(write(INSERT, "1\t" + "a".repeat(3 << 20) + "\t1"));
     encoder.write(write(INSERT, "2\ta\t1"));
     encoder.abort();
-    unit(2, write(INSERT, "3\ta\t1"));
+    transaction(2, write(INSERT, "3\ta\t1"));
     assertThat(events()).containsExactly("c 1", "heartbeat", "c 3", "heartbeat");
     assertThat(endings).containsExactly("abort at 1", "commit at 2");
   }
@@ -169,7 +169,8 @@ class DebeziumEncoderTest {
   @Test
   void schemaChangesGoToTheTopicOfThePrefix() {
     Table renamed = Table.plain("1", "public", "u", TABLE.columns(), TABLE.key(), "f");
-    unit(2, new Entry.Describe(List.of(TABLE, TABLE, renamed, new Description.Dropped("1"))));
+    transaction(
+        2, new Entry.Describe(List.of(TABLE, TABLE, renamed, new Description.Dropped("1"))));
     assertThat(sent).extracting(SourceRecord::topic).containsOnly("shop");
     assertThat(sent)
         .extracting(
@@ -228,7 +229,7 @@ class DebeziumEncoderTest {
     return new DebeziumOptions("shop", "postgresql", "db", tombstones, truncates);
   }
 
-  private void unit(long position, Entry... entries) {
+  private void transaction(long position, Entry... entries) {
     encoder.write(new Entry.Begin(Position.counter(position), 0, 0));
     List.of(entries).forEach(encoder::write);
     encoder.write(new Entry.Commit());
@@ -236,7 +237,7 @@ class DebeziumEncoderTest {
     encoder.flush();
   }
 
-  /** For the unit that ends at position 2. */
+  /** For the transaction that ends at position 2. */
   private Entry[] despiteCopy(List<Change> changes) {
     return changes.stream()
         .flatMap(

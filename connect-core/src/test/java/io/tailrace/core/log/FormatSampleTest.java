@@ -51,7 +51,7 @@ class FormatSampleTest {
             "a1");
     Layout layout = table.layout();
     Position position = Position.parse("0/20");
-    Entry.Begin unit = new Entry.Begin(position, 1_700_000_000_000_000L, 741);
+    Entry.Begin transaction = new Entry.Begin(position, 1_700_000_000_000_000L, 741);
     Row key = new Row("1\t\\U", 2);
     return List.of(
         new Entry.Start(
@@ -72,9 +72,10 @@ class FormatSampleTest {
         new Entry.SnapshotBegin(table, Position.counter(42)),
         new Entry.SnapshotRows(layout, "1\ta\\tb\n2\t\\N\n"),
         new Entry.BackfillReshape(table),
-        new Entry.BackfillWrite(Change.of(Change.Operation.DELETE_IF_PRESENT, layout, key), unit),
+        new Entry.BackfillWrite(
+            Change.of(Change.Operation.DELETE_IF_PRESENT, layout, key), transaction),
         new Entry.SnapshotEnd(List.of(table), Position.clock(1_700_000_000_123_456_789L, 1)),
-        unit,
+        transaction,
         new Entry.Create("16385"),
         new Entry.Write(Change.of(Change.Operation.INSERT, layout, Row.of("1", "é\n😀\\"))),
         new Entry.Write(new Change(Change.Operation.UPDATE, layout, new Row("2\t\\U", 2), key)),

@@ -149,10 +149,10 @@ class FrameCodecTest {
     return converter;
   }
 
-  /** A unit, or one entry between units. */
+  /** A transaction, or one entry between transactions. */
   private static List<Entry> step(Random random, List<Layout> layouts) {
     Layout layout = layouts.get(random.nextInt(layouts.size()));
-    Entry.Begin unit =
+    Entry.Begin transaction =
         new Entry.Begin(Position.clock(random.nextLong() >>> 1, 1), random.nextLong(), 7);
     Table table =
         Table.plain(
@@ -164,16 +164,16 @@ class FrameCodecTest {
             "f");
     return switch (random.nextInt(8)) {
       case 0 -> List.of(new Entry.SnapshotRows(layout, row(random, layout).text() + '\n'));
-      case 1 -> List.of(new Entry.BackfillWrite(change(random, layout), unit));
+      case 1 -> List.of(new Entry.BackfillWrite(change(random, layout), transaction));
       case 2 -> List.of(new Entry.SnapshotEnd(List.of(table), Position.address(random.nextLong())));
       case 3 ->
           List.of(
-              unit,
+              transaction,
               new Entry.Describe(List.of(table, new Description.Dropped("2"))),
               new Entry.Truncate(layouts),
               new Entry.Commit());
       default -> {
-        List<Entry> entries = new ArrayList<>(List.of(unit));
+        List<Entry> entries = new ArrayList<>(List.of(transaction));
         for (int left = random.nextInt(6); left > 0; left--) {
           entries.add(new Entry.Write(change(random, layouts.get(random.nextInt(layouts.size())))));
         }

@@ -24,10 +24,10 @@ class DeleteModeTest {
   @Test
   void aTargetCanGoFromHardToSoftButNotBack() {
     log.copy(ORDERS, "1|a", "2|b", "3|c");
-    log.unit(delete(ORDERS, "1|\\U"));
+    log.transaction(delete(ORDERS, "1|\\U"));
     apply(settings(target), log);
 
-    log.unit(delete(ORDERS, "2|\\U"));
+    log.transaction(delete(ORDERS, "2|\\U"));
     apply(settings(target, "delete.mode=soft"), log);
 
     assertThat(target.query(ROWS)).containsExactly("2|b|t|3", "3|c|f|null");
@@ -37,7 +37,7 @@ class DeleteModeTest {
   @Test
   void aCopyWithARefusedRowStillMarksAndRevivesTheOthers() {
     log.copy(ORDERS, "1|a", "2|b");
-    log.unit(delete(ORDERS, "2|\\U"));
+    log.transaction(delete(ORDERS, "2|\\U"));
     apply(settings(target, "delete.mode=soft"), log);
     target.execute("ALTER TABLE orders ADD CHECK (note <> 'bad')");
 

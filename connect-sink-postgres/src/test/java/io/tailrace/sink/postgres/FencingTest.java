@@ -34,14 +34,14 @@ class FencingTest {
       large.add(insert(VISITS, "new"));
       large.add(new Entry.Truncate(List.of(VISITS.layout())));
       large.addAll(Collections.nCopies(1000, insert(VISITS, "same")));
-      log.beginUnit(large);
+      log.beginTransaction(large);
       frozen.runUntil(() -> !target.query(WRITERS).isEmpty());
-      log.endUnit();
+      log.endTransaction();
 
       try (LocalSink successor = new LocalSink(settings(target), log)) {
         successor.catchUp();
         assertThat(frozen.awaitFailure()).contains("Another task has taken over", "topic shop");
-        log.unit(insert(VISITS, "later"));
+        log.transaction(insert(VISITS, "later"));
         successor.catchUp();
         assertThat(successor.metrics().getRetries()).isZero();
       }
@@ -55,13 +55,13 @@ class FencingTest {
     log.copy(VISITS);
     try (LocalSink first = new LocalSink(settings(target), log)) {
       first.catchUp();
-      log.unit(insert(VISITS, "a"));
+      log.transaction(insert(VISITS, "a"));
       try (LocalSink second = new LocalSink(settings(target), log)) {
         second.catchUp();
         first.runUntil(() -> first.metrics().getFaults() == 1);
         assertThat(first.metrics().isConnected()).isFalse();
       }
-      log.unit(insert(VISITS, "b"));
+      log.transaction(insert(VISITS, "b"));
       first.catchUp();
     }
     assertThat(target.query("TABLE visits ORDER BY 1")).containsExactly("a", "b");
@@ -89,7 +89,7 @@ class FencingTest {
     try (LocalSink task = new LocalSink(settings(target), log)) {
       task.catchUp();
       target.execute("UPDATE tailrace.progress SET writer = gen_random_uuid()");
-      log.unit(insert(VISITS, "a"));
+      log.transaction(insert(VISITS, "a"));
 
       assertThat(task.awaitFailure()).contains("tailrace.progress was changed");
     }

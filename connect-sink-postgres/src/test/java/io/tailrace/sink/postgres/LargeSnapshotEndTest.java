@@ -72,13 +72,13 @@ class LargeSnapshotEndTest {
       lockStagingTable();
       log.backfill(update(BIG, "1|uno"), insert(BIG, "0|zero"));
       log.endCopy(BIG);
-      log.unit(delete(BIG, "2|\\U"), update(BIG, "0|nil"), insert(VISITS, "home"));
+      log.transaction(delete(BIG, "2|\\U"), update(BIG, "0|nil"), insert(VISITS, "home"));
 
       awaitBlockedEnd(sink);
       assertThat(target.query("TABLE visits")).containsExactly("home");
 
       finish(sink);
-      log.unit(update(BIG, "1|eins"));
+      log.transaction(update(BIG, "1|eins"));
       sink.catchUp();
     }
     assertThat(target.query(NARROW_ROWS)).containsExactly("0|nil", "1|eins");
@@ -94,8 +94,8 @@ class LargeSnapshotEndTest {
       log.backfill(update(BIG, "1|uno"));
       log.endCopy(BIG);
       String filler = awaitBlockedEnd(sink);
-      log.unit(delete(BIG, "2|\\U"), insert(BIG, "0|zero"), insert(VISITS, "home"));
-      log.unit(update(BIG, "0|nil"), describe(BIG), insert(VISITS, "cart"));
+      log.transaction(delete(BIG, "2|\\U"), insert(BIG, "0|zero"), insert(VISITS, "home"));
+      log.transaction(update(BIG, "0|nil"), describe(BIG), insert(VISITS, "cart"));
 
       assertThat(awaitBlockedEnd(sink)).isEqualTo(filler);
       assertThat(target.query("SELECT page FROM visits")).containsExactly("home", "cart");
@@ -116,9 +116,9 @@ class LargeSnapshotEndTest {
     try (LocalSink frozen = new LocalSink(settings(target, "fault.timeout.ms=0"), log)) {
       snapshotAgain(frozen, KEYLESS);
       log.endCopy(KEYLESS);
-      log.unit(insert(KEYLESS, "0|zero"));
+      log.transaction(insert(KEYLESS, "0|zero"));
       String old = awaitBlockedEnd(frozen);
-      log.unit(insert(KEYLESS, "0|zero"), delete(KEYLESS, "2|two"));
+      log.transaction(insert(KEYLESS, "0|zero"), delete(KEYLESS, "2|two"));
 
       try (LocalSink successor = new LocalSink(settings(target), log)) {
         assertThat(awaitBlockedEnd(successor)).isNotEqualTo(old);
@@ -136,7 +136,7 @@ class LargeSnapshotEndTest {
       snapshotAgain(sink, BIG);
       log.endCopy(BIG);
       String filler = awaitBlockedEnd(sink);
-      log.unit(update(BIG, "1|uno"), describe(wider), update(wider, "2|due|5"));
+      log.transaction(update(BIG, "1|uno"), describe(wider), update(wider, "2|due|5"));
 
       sink.runUntil(() -> target.query(WAITING).stream().anyMatch(pid -> !pid.equals(filler)));
       finish(sink);
@@ -151,7 +151,7 @@ class LargeSnapshotEndTest {
       snapshotAgain(sink, KEYLESS);
       log.endCopy(KEYLESS);
       String filler = awaitBlockedEnd(sink);
-      log.unit(delete(KEYLESS, "2|two"));
+      log.transaction(delete(KEYLESS, "2|two"));
       awaitFrames(sink);
 
       target.query("SELECT pg_terminate_backend(" + filler + ")");
@@ -170,7 +170,7 @@ class LargeSnapshotEndTest {
       snapshotAgain(sink, KEYLESS);
       log.endCopy(KEYLESS);
       awaitBlockedEnd(sink);
-      log.unit(insert(KEYLESS, "1|one"), delete(KEYLESS, "2|two"));
+      log.transaction(insert(KEYLESS, "1|one"), delete(KEYLESS, "2|two"));
       awaitFrames(sink);
       progress.setAutoCommit(false);
       Queries.execute(progress, "LOCK tailrace.queued_changes IN SHARE MODE");
@@ -212,7 +212,7 @@ class LargeSnapshotEndTest {
       snapshotAgain(sink, BIG);
       log.endCopy(BIG);
       String filler = awaitBlockedEnd(sink);
-      log.unit(update(BIG, "2|due"), update(BIG, "1|" + "x".repeat(length)));
+      log.transaction(update(BIG, "2|due"), update(BIG, "1|" + "x".repeat(length)));
 
       sink.runUntil(() -> !target.query(WAITING).contains(filler));
       finish(sink);
@@ -242,7 +242,7 @@ class LargeSnapshotEndTest {
       log.endCopy(BIG);
       log.copy(second, ROWS);
       awaitBlockedEnd(sink);
-      log.unit(update(ranks, "1|2"), update(second, "1|eins"), update(ranks, "2|1"));
+      log.transaction(update(ranks, "1|2"), update(second, "1|eins"), update(ranks, "2|1"));
 
       awaitBlockedEnd(sink);
       finish(sink);
@@ -270,9 +270,10 @@ class LargeSnapshotEndTest {
     try (LocalSink sink = new LocalSink(settings(target), log)) {
       snapshotAgain(sink, BIG);
       log.endCopy(BIG);
-      log.unit(update(BIG, "1|uno"));
+      log.transaction(update(BIG, "1|uno"));
       awaitBlockedEnd(sink);
-      log.beginUnit(IntStream.range(1, 1000).mapToObj(id -> update(BIG, id + "|void")).toList());
+      log.beginTransaction(
+          IntStream.range(1, 1000).mapToObj(id -> update(BIG, id + "|void")).toList());
       log.restartInTransaction();
 
       finish(sink);
@@ -287,12 +288,13 @@ class LargeSnapshotEndTest {
     target.execute("ALTER TABLE big ADD CONSTRAINT mine CHECK (id <> 1)");
     log.resync(BIG);
     log.copy(BIG, ROWS);
-    log.unit(insert(VISITS, "home"));
+    log.transaction(insert(VISITS, "home"));
 
     assertThat(failure(settings(target), log)).contains("(id)=(1)", "mine");
     assertThat(target.query("TABLE big")).containsExactly("-1|stale");
 
-    log.unit(update(BIG, "2|due"), new Entry.Describe(List.of(new Description.Dropped(BIG.id()))));
+    log.transaction(
+        update(BIG, "2|due"), new Entry.Describe(List.of(new Description.Dropped(BIG.id()))));
     apply(settings(target), log);
     assertThat(target.queryOne("SELECT page, to_regclass('big') FROM visits"))
         .isEqualTo("home|null");
@@ -322,7 +324,7 @@ class LargeSnapshotEndTest {
     try (LocalSink sink = new LocalSink(settings(target, "fault.timeout.ms=0"), log)) {
       BooleanSupplier triedOften =
           () -> {
-            log.unit(insert(VISITS, "home"));
+            log.transaction(insert(VISITS, "home"));
             return sink.metrics().getRetries() > 6;
           };
       assertThatThrownBy(() -> sink.runUntil(triedOften)).hasMessageContaining("try after try");

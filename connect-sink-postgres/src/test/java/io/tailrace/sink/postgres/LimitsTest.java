@@ -40,7 +40,7 @@ class LimitsTest {
       migration.addAll(
           List.of(TestLog.describe(table), new Entry.Create(table.id()), insert(table, "1|a")));
     }
-    log.unit(migration.toArray(Entry[]::new));
+    log.transaction(migration.toArray(Entry[]::new));
 
     try (ReservedPorts ports = ReservedPorts.start(1, reserved -> reserved)) {
       try (TestServer server = TestServer.start(folder, ports.get(0), sized(10, 2));
@@ -113,7 +113,7 @@ class LimitsTest {
             ALTER TABLE t ENABLE ALWAYS TRIGGER watchdog;
           END $p$""",
           cause.replace("@", target.name()));
-      log.unit(insert(T, "2"));
+      log.transaction(insert(T, "2"));
 
       assertThat(LocalSink.failure(settings, log)).contains("try after try", named);
 

@@ -49,7 +49,7 @@ class LostPartitionTest {
     Expression key = new Expression("LIST (id)", "digest", true, List.of());
     Table low = table("r2", "low", "FOR VALUES IN (1)");
     Table high = table("r3", "high", "FOR VALUES IN (2)");
-    log.unit(
+    log.transaction(
         new Entry.Describe(
             List.of(
                 new SchemaDetails("public", null).describe(SCHEMA),
@@ -59,11 +59,11 @@ class LostPartitionTest {
         new Entry.Create(low.id()),
         new Entry.Create(high.id()));
     // Each row lies in the other partition on the target.
-    log.unit(insert(low, "2"), insert(high, "1"));
+    log.transaction(insert(low, "2"), insert(high, "1"));
     apply(settings, log);
 
     Table detached = table("r3", "high", null);
-    log.unit(describe(detached));
+    log.transaction(describe(detached));
     assertThat(failure(settings, log))
         .contains("public.sale", "lost a partition", "and for the partition if that was detached");
 

@@ -33,7 +33,7 @@ class OffsetsTest {
     log.copy(VISITS);
     for (int run = 0; run < 40; run++) {
       log.restart();
-      log.unit(insert(VISITS, "run " + run));
+      log.transaction(insert(VISITS, "run " + run));
     }
     apply(settings, log);
     List<String> versions = target.query("SELECT xmin, page FROM visits ORDER BY page");
@@ -62,10 +62,10 @@ class OffsetsTest {
   void theOnlyWayForwardIsPastAnUnreadableRecord() {
     log.copy(VISITS);
     apply(settings, log);
-    log.unit(insert(VISITS, "before"));
+    log.transaction(insert(VISITS, "before"));
     long foreign = log.records.size();
     log.records.add(Map.of("hello", "world"));
-    log.unit(insert(VISITS, "after"));
+    log.transaction(insert(VISITS, "after"));
     assertThatThrownBy(() -> moveTo(foreign + 1)).hasMessageContaining("would lose changes");
 
     assertThat(failure(settings, log)).contains("offset " + foreign, "not a Tailrace frame");
@@ -85,13 +85,13 @@ class OffsetsTest {
     failure(settings, log);
     moveTo(foreign + 1);
     if (passed) {
-      log.unit(insert(VISITS, "old"));
+      log.transaction(insert(VISITS, "old"));
       apply(settings, log);
     }
 
     TestLog recreated = new TestLog("shop");
     recreated.copy(VISITS, "new");
-    recreated.unit(insert(VISITS, "newer"));
+    recreated.transaction(insert(VISITS, "newer"));
     assertThat(recreated.records).hasSizeGreaterThan((int) foreign + 1);
     moveTo(null);
     apply(settings, recreated);

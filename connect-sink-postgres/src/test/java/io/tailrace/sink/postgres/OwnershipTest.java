@@ -43,7 +43,7 @@ class OwnershipTest {
   @ValueSource(strings = {"delete.mode=soft", "ddl.mode=none"})
   void aCopyIsRefusedAsItBegins(String mode) {
     target.execute(CREATE, FILL);
-    log.unit(describe(USERS));
+    log.transaction(describe(USERS));
     log.beginCopy(USERS, "1");
 
     assertThat(failure(settings(target, mode), log)).contains(REFUSAL);
@@ -83,7 +83,7 @@ class OwnershipTest {
         "ALTER TABLE users OWNER TO "
             + role
             + ", ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY");
-    log.unit(describe(USERS), new Entry.Create("1"));
+    log.transaction(describe(USERS), new Entry.Create("1"));
     settings.put("connection.user", role);
 
     assertThat(failure(settings, log)).contains("cannot see whether", "public.users", "BYPASSRLS");
@@ -99,8 +99,8 @@ class OwnershipTest {
     target.execute("DROP TABLE users", CREATE, FILL);
 
     switch (harm) {
-      case "truncate" -> log.unit(new Entry.Truncate(List.of(USERS.layout())));
-      case "drop" -> log.unit(dropUsers());
+      case "truncate" -> log.transaction(new Entry.Truncate(List.of(USERS.layout())));
+      case "drop" -> log.transaction(dropUsers());
       case "copy" -> log.copy(USERS, "2");
       default -> {
         log.startOver();
@@ -118,7 +118,7 @@ class OwnershipTest {
     apply(settings, log);
     target.execute("CREATE TABLE guests () INHERITS (users)", "INSERT INTO guests VALUES (9)");
     log.copy(USERS, "2");
-    log.unit(new Entry.Truncate(List.of(USERS.layout())), dropUsers());
+    log.transaction(new Entry.Truncate(List.of(USERS.layout())), dropUsers());
 
     assertThat(failure(settings, log)).contains("public.guests has rows");
     apply(settings(target, "on.existing.rows=replace"), log);
@@ -177,7 +177,7 @@ class OwnershipTest {
     target.execute(CREATE, FILL, "CREATE TABLE draft (id int PRIMARY KEY)");
     settings.put("ddl.mode", "none");
     log.copy(draft, "1");
-    log.unit(describe(USERS), insert(USERS, "2"));
+    log.transaction(describe(USERS), insert(USERS, "2"));
 
     assertThat(failure(settings, log)).contains(REFUSAL);
     target.execute("DELETE FROM users");
@@ -185,7 +185,7 @@ class OwnershipTest {
     assertThat(target.query("TABLE users ORDER BY 1")).containsExactly("1", "2");
 
     Table again = table("2", "public.users", "id integer*");
-    log.unit(dropUsers(), describe(again), new Entry.Create("2"), insert(again, "3"));
+    log.transaction(dropUsers(), describe(again), new Entry.Create("2"), insert(again, "3"));
     apply(settings, log);
     assertThat(target.query("TABLE users")).containsExactly("3");
   }

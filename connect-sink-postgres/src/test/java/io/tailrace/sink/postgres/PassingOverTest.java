@@ -45,8 +45,8 @@ class PassingOverTest {
   @Test
   void aResyncGetsPastDriftOnlyInItsOwnTables() {
     target.execute("DELETE FROM shop.orders", "DELETE FROM shop.stock");
-    log.unit(update(ORDERS, "1|uno"), insert(VISITS, "cart"));
-    log.unit(insert(STOCK, "2|two"), update(STOCK, "1|uno"), insert(VISITS, "exit"));
+    log.transaction(update(ORDERS, "1|uno"), insert(VISITS, "cart"));
+    log.transaction(insert(STOCK, "2|two"), update(STOCK, "1|uno"), insert(VISITS, "exit"));
     assertThat(failure(settings, log)).contains("shop.orders", "no such row", "tailrace resync");
 
     log.resync(ORDERS);
@@ -64,9 +64,10 @@ class PassingOverTest {
   @Test
   void aDropGetsPastDriftInAUnitOfManyFrames() {
     target.execute("DELETE FROM shop.orders");
-    log.beginUnit(IntStream.range(0, 2000).mapToObj(n -> insert(VISITS, "page " + n)).toList());
-    log.endUnit(update(ORDERS, "1|uno"));
-    log.unit(new Entry.Describe(List.of(new Description.Dropped(ORDERS.id()))));
+    log.beginTransaction(
+        IntStream.range(0, 2000).mapToObj(n -> insert(VISITS, "page " + n)).toList());
+    log.endTransaction(update(ORDERS, "1|uno"));
+    log.transaction(new Entry.Describe(List.of(new Description.Dropped(ORDERS.id()))));
 
     apply(settings, log);
 
@@ -86,12 +87,12 @@ class PassingOverTest {
   void aResyncMendsWhatWasDoneToATableOfTheTarget(String damage) {
     target.execute(damage);
     Table renamed = table("1", "shop.orders", "id integer*", "memo text", "total integer");
-    log.unit(update(ORDERS, "1|uno"), insert(VISITS, "cart"));
-    log.unit(describe(renamed), insert(renamed, "2|two|5"));
+    log.transaction(update(ORDERS, "1|uno"), insert(VISITS, "cart"));
+    log.transaction(describe(renamed), insert(renamed, "2|two|5"));
     log.resync(ORDERS, STOCK);
     log.copy(renamed, "1|uno|\\N", "2|two|5");
     log.copy(STOCK, "1|one");
-    log.unit(update(renamed, "2|due|6"));
+    log.transaction(update(renamed, "2|due|6"));
 
     apply(settings, log);
 
@@ -116,7 +117,7 @@ class PassingOverTest {
     try (LocalSink sink = new LocalSink(settings, log)) {
       sink.catchUp();
       target.execute("DROP TABLE shop.stock");
-      log.unit(update(ORDERS, "1|uno"), update(STOCK, "1|uno"), insert(VISITS, "cart"));
+      log.transaction(update(ORDERS, "1|uno"), update(STOCK, "1|uno"), insert(VISITS, "cart"));
       sink.catchUp();
       assertThat(sink.metrics().getBrokenTables()).isEqualTo(2);
     }
@@ -128,7 +129,7 @@ class PassingOverTest {
   @Test
   void aColumnWithASystemColumnsNameBreaksItsTable() {
     log.copy(table("4", "public.tiles", "id integer*", "xmin real"), "1|0");
-    log.unit(insert(VISITS, "cart"));
+    log.transaction(insert(VISITS, "cart"));
 
     assertThat(failure(settings, log)).contains("public.tiles", "xmin", "system column");
     assertThat(target.query("TABLE visits")).hasSize(2);
@@ -137,7 +138,7 @@ class PassingOverTest {
   @Test
   void aResyncOfAllTablesGetsPastWhatConcernsNone() {
     log.records.add("not a frame");
-    log.unit(insert(VISITS, "cart"));
+    log.transaction(insert(VISITS, "cart"));
     assertThat(failure(settings, log)).contains("cannot be read");
 
     log.resyncAll();

@@ -61,11 +61,11 @@ class PlainRoleTest {
 
   @Test
   void aRuleThatIsAddedToARunningTaskIsRefused() {
-    log.unit(insert(OWNERS, "3|cy"));
+    log.transaction(insert(OWNERS, "3|cy"));
     try (LocalSink sink = new LocalSink(settings, log)) {
       sink.catchUp();
       target.execute("CREATE RULE lonely AS ON INSERT TO owners DO ALSO DELETE FROM pets");
-      log.unit(insert(OWNERS, "4|di"));
+      log.transaction(insert(OWNERS, "4|di"));
 
       assertThat(sink.awaitFailure()).contains("public.owners", "rule lonely", "GRANT SET");
     }
@@ -78,7 +78,7 @@ class PlainRoleTest {
     target.execute(
         "CREATE TABLE visits (pet text REFERENCES pets ON DELETE CASCADE)",
         "INSERT INTO visits VALUES ('rex')");
-    log.unit(new Entry.Truncate(List.of(PETS.layout())));
+    log.transaction(new Entry.Truncate(List.of(PETS.layout())));
     assertThat(failure(settings, log)).contains("pets", "foreign key visits_pet_fkey", "GRANT SET");
     assertThat(target.query("TABLE visits")).containsExactly("rex");
 
@@ -86,7 +86,7 @@ class PlainRoleTest {
         "DROP TABLE visits",
         "CREATE TABLE people (id int PRIMARY KEY)",
         "ALTER TABLE owners ADD FOREIGN KEY (id) REFERENCES people NOT VALID");
-    log.unit(insert(OWNERS, "3|cy"));
+    log.transaction(insert(OWNERS, "3|cy"));
     assertThat(failure(settings, log)).contains("public.owners", "foreign key", "GRANT SET");
   }
 
@@ -110,7 +110,7 @@ class PlainRoleTest {
             .formatted(initially),
         "GRANT ALL ON queue TO " + role);
     log.copy(queue, "1|1|a", "2|2|b");
-    log.unit(
+    log.transaction(
         // So large that it is written before the other half of the swap.
         update(queue, "1|2|" + "a".repeat(5 << 20)),
         update(queue, "2|1|b"),
@@ -126,7 +126,7 @@ class PlainRoleTest {
   void aMissingRightIsNamed() {
     apply(settings, log);
     target.execute("REVOKE INSERT ON pets FROM " + role);
-    log.unit(insert(PETS, "stray|9"));
+    log.transaction(insert(PETS, "stray|9"));
 
     assertThat(failure(settings, log)).contains("(name)=(stray)", "permission denied", "Grant");
     target.execute("GRANT INSERT ON pets TO " + role);

@@ -43,11 +43,11 @@ class RefusedCommandsTest {
   void aColumnThatCannotBeDroppedIsSetAsideAndNoCopyHidesThat() {
     target.execute("CREATE VIEW notes AS SELECT note FROM orders");
     Table narrow = table("1", "public.orders", "id integer*");
-    log.unit(describe(narrow), insert(narrow, "2"), insert(VISITS, "cart"));
+    log.transaction(describe(narrow), insert(narrow, "2"), insert(VISITS, "cart"));
 
     assertThat(failure(failing, log)).contains("table public.orders", "DROP COLUMN", "restart");
     apply(quarantining, log);
-    log.unit(insert(narrow, "3"));
+    log.transaction(insert(narrow, "3"));
     apply(quarantining, log);
 
     assertThat(target.query("SELECT id FROM orders ORDER BY 1")).containsExactly("1", "2", "3");
@@ -77,12 +77,12 @@ class RefusedCommandsTest {
   void aColumnStaysOnceItsLetterIsDeleted() {
     target.execute("CREATE VIEW notes AS SELECT note FROM orders");
     Table narrow = table("1", "public.orders", "id integer*");
-    log.unit(describe(narrow));
+    log.transaction(describe(narrow));
     apply(quarantining, log);
     assertThat(target.query(LETTERS)).containsExactly("ddl|table public.orders");
 
     target.execute("DELETE FROM tailrace.dead_letters", "DROP VIEW notes");
-    log.unit(insert(narrow, "2"));
+    log.transaction(insert(narrow, "2"));
     apply(failing, log);
     assertThat(target.query("TABLE orders ORDER BY 1")).containsExactly("1|one", "2|null");
 
@@ -97,9 +97,9 @@ class RefusedCommandsTest {
   void aColumnThatCannotBeAddedIsSetAsideOnceUntilACopyMendsIt() {
     Table wide = table("1", "public.orders", "id integer*", "note text", "total integer");
     target.execute("CREATE TABLE archive (total text) INHERITS (orders)");
-    log.unit(describe(wide), insert(wide, "2|two|5"), insert(VISITS, "cart"));
+    log.transaction(describe(wide), insert(wide, "2|two|5"), insert(VISITS, "cart"));
     apply(quarantining, log);
-    log.unit(insert(VISITS, "exit"));
+    log.transaction(insert(VISITS, "exit"));
     apply(quarantining, log);
 
     assertThat(target.query("TABLE visits")).hasSize(3);
@@ -118,11 +118,12 @@ class RefusedCommandsTest {
   void aTableThatCannotBeCreatedIsSetAsideWithItsRows(String obstacle) {
     target.execute("CREATE " + obstacle);
     Table fresh = table("3", "public.fresh", "id integer*");
-    log.unit(describe(fresh), new Entry.Create("3"), insert(fresh, "1"), insert(VISITS, "cart"));
+    log.transaction(
+        describe(fresh), new Entry.Create("3"), insert(fresh, "1"), insert(VISITS, "cart"));
 
     assertThat(failure(failing, log)).contains("table public.fresh", "Rename");
     apply(quarantining, log);
-    log.unit(new Entry.Truncate(List.of(fresh.layout())), insert(fresh, "2"));
+    log.transaction(new Entry.Truncate(List.of(fresh.layout())), insert(fresh, "2"));
     apply(quarantining, log);
 
     assertThat(target.query("TABLE visits ORDER BY 1")).containsExactly("cart", "home");
@@ -132,7 +133,7 @@ class RefusedCommandsTest {
 
     target.execute("DROP " + obstacle.substring(0, obstacle.indexOf(" AS")));
     log.copy(fresh, "2");
-    log.unit(insert(fresh, "3"));
+    log.transaction(insert(fresh, "3"));
     apply(quarantining, log);
     assertThat(target.query("TABLE fresh ORDER BY 1")).containsExactly("2", "3");
     assertThat(target.query(LETTERS)).isEmpty();
@@ -144,7 +145,7 @@ class RefusedCommandsTest {
         "CREATE FUNCTION veto() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE 'kept'; END$$",
         "CREATE TRIGGER veto BEFORE TRUNCATE OR DELETE ON orders EXECUTE FUNCTION veto()",
         "ALTER TABLE orders ENABLE ALWAYS TRIGGER veto");
-    log.unit(new Entry.Truncate(List.of(ORDERS.layout(), VISITS.layout())));
+    log.transaction(new Entry.Truncate(List.of(ORDERS.layout(), VISITS.layout())));
 
     assertThat(failure(failing, log)).contains("Cannot empty", "orders", "kept", "restart");
     apply(quarantining, log);

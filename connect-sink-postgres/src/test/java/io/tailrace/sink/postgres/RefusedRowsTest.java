@@ -40,8 +40,8 @@ class RefusedRowsTest {
   @Test
   void driftStopsTheTaskUntilItIsPutRightAndNothingIsLost() {
     target.execute("DELETE FROM orders WHERE id = 2", "INSERT INTO orders VALUES (3, 'stray')");
-    log.unit(insert(VISITS, "home"), update(ORDERS, "2|changed"));
-    log.unit(insert(ORDERS, "3|three"));
+    log.transaction(insert(VISITS, "home"), update(ORDERS, "2|changed"));
+    log.transaction(insert(ORDERS, "3|three"));
 
     assertThat(failure(failing, log))
         .contains("update of (id)=(2) in table public.orders", "no such row", "put them right");
@@ -65,7 +65,7 @@ class RefusedRowsTest {
   @Test
   void quarantineSetsRowsAsideWithoutARetryAndAppliesTheRest() {
     target.execute("ALTER TABLE orders ADD CHECK (note <> 'bad')");
-    log.unit(
+    log.transaction(
         insert(ORDERS, "3|bad"),
         insert(ORDERS, "4|four"),
         update(ORDERS, "1|no \\q escape"),
@@ -103,12 +103,12 @@ class RefusedRowsTest {
           RETURN NULL;
         END$$""");
     try (LocalSink task = new LocalSink(quarantining, log)) {
-      log.unit(insert(VISITS, "first"), delete(ORDERS, "8|\\U"));
+      log.transaction(insert(VISITS, "first"), delete(ORDERS, "8|\\U"));
       task.catchUp();
       target.execute(
           "CREATE CONSTRAINT TRIGGER hiccup AFTER INSERT ON visits INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION hiccup()",
           "ALTER TABLE visits ENABLE ALWAYS TRIGGER hiccup");
-      log.unit(insert(VISITS, "second"), delete(ORDERS, "9|\\U"));
+      log.transaction(insert(VISITS, "second"), delete(ORDERS, "9|\\U"));
       task.catchUp();
 
       assertThat(task.metrics().getRetries()).isEqualTo(2);
@@ -123,10 +123,10 @@ class RefusedRowsTest {
   void aColumnThatIsMendedWhileTheTaskRunsTakesRowsAgain() {
     target.execute("ALTER TABLE orders ALTER note TYPE int USING 0");
     try (LocalSink task = new LocalSink(quarantining, log)) {
-      log.unit(insert(ORDERS, "3|three"));
+      log.transaction(insert(ORDERS, "3|three"));
       task.catchUp();
       target.execute("ALTER TABLE orders ALTER note TYPE text");
-      log.unit(insert(ORDERS, "4|four"));
+      log.transaction(insert(ORDERS, "4|four"));
       task.catchUp();
     }
     assertThat(orders()).containsExactly("1|0", "2|0", "4|four");
@@ -135,7 +135,7 @@ class RefusedRowsTest {
   @Test
   void aCopyIsNarrowedToItsRefusedRowsAndReplacesEarlierLetters() {
     target.execute("ALTER TABLE orders ALTER note TYPE varchar(5)");
-    log.unit(delete(ORDERS, "9|\\U"), delete(VISITS, "never"));
+    log.transaction(delete(ORDERS, "9|\\U"), delete(VISITS, "never"));
     apply(quarantining, log);
     log.copy(ORDERS, "1|a\\tb", "2|too long", "3|\\N");
 
@@ -160,7 +160,7 @@ class RefusedRowsTest {
 
   @Test
   void afterTheSourceStartsOverCopiesClearLettersByName() {
-    log.unit(delete(ORDERS, "9|\\U"), delete(VISITS, "never"));
+    log.transaction(delete(ORDERS, "9|\\U"), delete(VISITS, "never"));
     log.startOver();
     log.copy(table(VISITS.id(), "public.orders", "id integer*", "note text"), "7|seven");
 

@@ -50,13 +50,13 @@ class RemediesTest {
         "ALTER TABLE orders ENABLE ALWAYS TRIGGER kept, ENABLE ALWAYS TRIGGER odd",
         "ALTER TABLE orders ALTER note TYPE varchar(4), ADD CONSTRAINT small CHECK (id <> 4)",
         "ALTER TABLE orders DROP CONSTRAINT orders_pkey");
-    log.unit(new Entry.Truncate(List.of(ORDERS.layout())));
-    log.unit(insert(ORDERS, "3|three"));
-    log.unit(insert(ORDERS, "4|four"));
-    log.unit(insert(ORDERS, "5|five"));
+    log.transaction(new Entry.Truncate(List.of(ORDERS.layout())));
+    log.transaction(insert(ORDERS, "3|three"));
+    log.transaction(insert(ORDERS, "4|four"));
+    log.transaction(insert(ORDERS, "5|five"));
     Entry upsert =
         new Entry.Write(Change.of(Change.Operation.UPSERT, ORDERS.layout(), new Row("6\tsix", 2)));
-    log.unit(upsert);
+    log.transaction(upsert);
 
     String change = "Change the type, constraint or trigger";
     mend("Cannot empty", "Remove the cause", "DROP TRIGGER kept ON orders");
@@ -70,11 +70,11 @@ class RemediesTest {
     endsWith("orders", "3|three", "4|four", "5|five", "6|six");
 
     target.execute("ALTER TABLE orders DROP CONSTRAINT orders_pkey");
-    log.unit(upsert);
+    log.transaction(upsert);
     assertStops("upsert of (id)=(6)", "`tailrace resync` for the table brings back");
     log.resync(ORDERS);
     log.copy(ORDERS, "6|six");
-    log.unit(upsert);
+    log.transaction(upsert);
     endsWith("orders", "6|six");
   }
 
@@ -83,7 +83,7 @@ class RemediesTest {
     Table named = table("2", "public.audit", "id integer*", "subject regclass");
     log.copy(table("2", "public.audit", "id integer*", "subject oid"), "1|99999");
     apply(settings, log);
-    log.unit(describe(named));
+    log.transaction(describe(named));
     assertStops("between oids and names", "Run `tailrace resync` for the table");
 
     log.resync(named);
@@ -106,9 +106,9 @@ class RemediesTest {
         "CREATE EVENT TRIGGER veto ON ddl_command_start EXECUTE FUNCTION veto()",
         "ALTER EVENT TRIGGER veto ENABLE ALWAYS");
     Table wide = table("1", "public.orders", "id integer", "memo text*", "total integer");
-    log.unit(describe(table("1", "public.orders", "id integer*", "memo text")));
-    log.unit(describe(table("1", "public.orders", "id integer", "memo text*")));
-    log.unit(describe(wide), insert(wide, "2|two|7"));
+    log.transaction(describe(table("1", "public.orders", "id integer*", "memo text")));
+    log.transaction(describe(table("1", "public.orders", "id integer", "memo text*")));
+    log.transaction(describe(wide), insert(wide, "2|two|7"));
     log.copy(table("2", "public.fresh", "id integer*"), "3");
     log.copy(table("3", "public.later", "id integer*"), "4");
 
@@ -143,7 +143,7 @@ class RemediesTest {
 
     target.execute(
         "ALTER TABLE guarded FORCE ROW LEVEL SECURITY", "ALTER ROLE " + role + " NOBYPASSRLS");
-    log.unit(insert(table("3", "public.guarded", "id integer*"), "4"));
+    log.transaction(insert(table("3", "public.guarded", "id integer*"), "4"));
     mendWithoutResync("row-level security", "BYPASSRLS", "ALTER ROLE " + role + " BYPASSRLS");
     endsWith("guarded", "3", "4");
   }
@@ -156,7 +156,7 @@ class RemediesTest {
     endsWith("orders", "1|one");
 
     target.execute("ALTER TABLE orders RENAME TO away");
-    log.unit(insert(ORDERS, "2|two"));
+    log.transaction(insert(ORDERS, "2|two"));
     mend("has no table", "Bring the table back", "ALTER TABLE away RENAME TO orders");
     endsWith("orders", "1|one", "2|two");
   }
@@ -193,7 +193,7 @@ class RemediesTest {
     // Without a key, a change that is applied twice shows.
     Table visits = table("2", "public.visits", "page text");
     log.copy(visits, "home");
-    log.unit(insert(visits, "cart"));
+    log.transaction(insert(visits, "cart"));
     settings.put("fault.timeout.ms", "0");
     for (String damage :
         List.of(
@@ -202,7 +202,7 @@ class RemediesTest {
       try (LocalSink task = new LocalSink(settings, log)) {
         task.catchUp();
         target.execute(damage);
-        log.unit(insert(visits, damage.substring(0, 6)));
+        log.transaction(insert(visits, damage.substring(0, 6)));
         assertThat(task.awaitFailure()).contains("changed or deleted", "Restart the task");
       }
     }
@@ -212,7 +212,7 @@ class RemediesTest {
   @Test
   void ofTombstones() {
     apply(settings(target, "delete.mode=soft"), log);
-    log.unit(insert(ORDERS, "2|two"));
+    log.transaction(insert(ORDERS, "2|two"));
     assertStops("hold tombstones", "Set delete.mode=soft again, or mirror into another database");
 
     settings.put("delete.mode", "soft");

@@ -41,7 +41,7 @@ class RoundTripsTest {
                   "n1", "s" + i, "bigint", 1, 1, 1, 999, 1, false, null, null, List.of())
               .describe("s" + i));
     }
-    log.unit(new Entry.Describe(sequences));
+    log.transaction(new Entry.Describe(sequences));
     tables.forEach(log::copy);
 
     try (CountingRelay relay = new CountingRelay(target.port());
@@ -68,6 +68,6 @@ class RoundTripsTest {
       values.add(new SequenceValue("s" + i, id, true, false).describe(SequenceValue.idOf("s" + i)));
     }
     entries.add(new Entry.Describe(values));
-    log.unit(entries.toArray(Entry[]::new));
+    log.transaction(entries.toArray(Entry[]::new));
   }
 }

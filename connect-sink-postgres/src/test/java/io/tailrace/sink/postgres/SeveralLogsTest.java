@@ -38,12 +38,12 @@ class SeveralLogsTest {
   void logsTakeTurnsToCreateASchemaThatTheyShare() {
     List<Entry> large = new ArrayList<>(List.of(describe(ORDERS), new Entry.Create("1")));
     IntStream.range(0, 1000).forEach(id -> large.add(insert(ORDERS, id + "|new")));
-    log.beginUnit(large);
+    log.beginTransaction(large);
     try (LocalSink task = new LocalSink(settings(target), log, other)) {
       task.runUntil(() -> !target.query(CREATING).isEmpty());
       other.copy(LEADS, "7");
       task.runUntil(() -> !target.query(WAITING).isEmpty());
-      log.endUnit();
+      log.endTransaction();
       task.catchUp();
 
       assertThat(task.metrics().getDurablePosition()).isEqualTo("crm=1, shop=2");
@@ -61,10 +61,10 @@ class SeveralLogsTest {
       task.catchUp();
       reader.setAutoCommit(false);
       Queries.execute(reader, "LOCK sales.orders");
-      log.unit(insert(ORDERS, "0|first"));
+      log.transaction(insert(ORDERS, "0|first"));
       task.runUntil(() -> !target.query(WAITING).isEmpty());
-      log.unit(insert(ORDERS, "1|" + "x".repeat(5 << 20)));
-      other.unit(insert(LEADS, "7"));
+      log.transaction(insert(ORDERS, "1|" + "x".repeat(5 << 20)));
+      other.transaction(insert(LEADS, "7"));
 
       task.runUntil(() -> task.isPaused(log) && task.hasAll(other.partition));
       task.runUntil(() -> !task.metrics().isCaughtUp());

@@ -41,8 +41,8 @@ class StatusTest {
       assertThat(metrics.isCaughtUp()).isFalse();
 
       log.endCopy(ORDERS);
-      log.unit(insert(ORDERS, "3|c"), update(ORDERS, "1|x"), update(ORDERS, "1|y"));
-      log.unit(delete(ORDERS, "2|\\U"));
+      log.transaction(insert(ORDERS, "3|c"), update(ORDERS, "1|x"), update(ORDERS, "1|y"));
+      log.transaction(delete(ORDERS, "2|\\U"));
       task.catchUp();
       task.runUntil(metrics::isCaughtUp);
       assertThat(target.queryOne(STATUS)).isEqualTo("t|3|1|0|0");
@@ -53,7 +53,7 @@ class StatusTest {
       assertThat(List.of(metrics.getInserts(), metrics.getUpdates(), metrics.getDeletes()))
           .containsExactly(1L, 2L, 1L);
 
-      log.beginUnit(List.of(insert(ORDERS, "4|" + "x".repeat(10_000))));
+      log.beginTransaction(List.of(insert(ORDERS, "4|" + "x".repeat(10_000))));
       task.runUntil(() -> !metrics.isCaughtUp());
       assertThat(metrics.getDurablePosition()).isEqualTo("3");
     }
@@ -63,9 +63,9 @@ class StatusTest {
   @Test
   void aGapShowsAtOnceAndStopsTheTaskInTimeUntilACopyMendsIt() {
     log.copy(ORDERS, "1|a");
-    log.unit(insert(ORDERS, "2|lost"));
+    log.transaction(insert(ORDERS, "2|lost"));
     log.records.remove(log.records.size() - 1);
-    log.unit(insert(ORDERS, "3|c"));
+    log.transaction(insert(ORDERS, "3|c"));
     try (LocalSink task = new LocalSink(settings(target), log)) {
       task.runUntil(() -> task.metrics().getFaults() == 1);
       assertThat(target.queryOne("SELECT gap FROM tailrace.status")).contains("lacks frames");

@@ -126,19 +126,19 @@ final class TestLog {
     whole(new Entry.SnapshotEnd(List.of(table), position()));
   }
 
-  void unit(Entry... entries) {
-    beginUnit(List.of(entries));
-    endUnit();
+  void transaction(Entry... entries) {
+    beginTransaction(List.of(entries));
+    endTransaction();
   }
 
-  /** Enough entries make frames leave before the unit ends. */
-  void beginUnit(List<Entry> entries) {
+  /** Enough entries make frames leave before the transaction ends. */
+  void beginTransaction(List<Entry> entries) {
     position++;
     cutter.write(new Entry.Begin(position(), System.currentTimeMillis() * 1000, 0));
     entries.forEach(cutter::write);
   }
 
-  void endUnit(Entry... last) {
+  void endTransaction(Entry... last) {
     Stream.of(last).forEach(cutter::write);
     whole(new Entry.Commit());
   }

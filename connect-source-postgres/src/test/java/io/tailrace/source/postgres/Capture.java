@@ -188,7 +188,7 @@ public final class Capture implements AutoCloseable {
             .formatted(probe, config.get("connection.user")));
     await("copy " + probe);
     return until(
-        "no copy is owed",
+        "no snapshot is pending",
         () -> Collections.disjoint(stale, database.query(PUBLISHED_IDS, slot())));
   }
 

@@ -327,7 +327,7 @@ class DebeziumIT {
 
       TopicPartition topic = new TopicPartition(pipeline.topic() + ".public.t", 0);
       pipeline.source().execute("INSERT INTO t SELECT generate_series(1, 40000)");
-      pipeline.await("the unit is being sent", () -> Offsets.end(topic) > 100);
+      pipeline.await("the transaction is being sent", () -> Offsets.end(topic) > 100);
       pipeline.haltSource();
       pipeline.source().execute("INSERT INTO t VALUES (-1)");
       pipeline.resumeSource();

@@ -16,7 +16,9 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A restore that only the WAL's content reveals: the same timeline, a sound slot and no ledger. */
+/**
+ * A restore that only the WAL's content reveals: the same timeline, a sound slot and no checkpoint.
+ */
 class RestoreIT {
   @Test
   void aRestoredSourceIsFoundOutWithoutALedger(@TempDir Path folder) throws IOException {

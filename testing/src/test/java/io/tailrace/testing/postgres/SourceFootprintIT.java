@@ -31,7 +31,7 @@ class SourceFootprintIT {
       """;
 
   @Test
-  void theOwnerCanReadEveryTableAndNoTriggerOfTheirsFiresForTheLedger() {
+  void theOwnerCanReadEveryTableAndNoTriggerOfTheirsFiresForTheCheckpoint() {
     try (Pipeline pipeline = Pipeline.postgres()) {
       TestDatabase source = pipeline.source();
       String owner = Servers.uniqueName("owner");
@@ -126,7 +126,7 @@ class SourceFootprintIT {
               """);
       pipeline.start().awaitRows("TABLE t", List.of("1"));
 
-      // Only a look at the catalog finds a table that has become logged.
+      // Only a catalog snapshot finds a table that has become logged.
       pipeline.source().execute("ALTER TABLE later SET LOGGED");
       pipeline.awaitRows("TABLE later", List.of("2"));
     }

@@ -69,17 +69,17 @@ class TriggerUpgradeIT {
   /** A connector that dies right after its own upgrade leaves the same state. */
   @Test
   void eventsThatAreUnreadAtAnUpgradeAreFollowedByALaterTask() {
-    String ledger =
+    String checkpoint =
         "SELECT role, settings, epoch, acknowledged, stored_offset::jsonb FROM tailrace.source_connectors";
     pipeline.haltSource();
     pipeline.await(
         "the task's sessions have ended",
         () -> source.query("SELECT FROM pg_stat_activity WHERE usename = ?", role).isEmpty());
-    String before = source.queryOne(ledger);
+    String before = source.queryOne(checkpoint);
     change();
     source.execute(Commands.expect(0, "sql", "install"));
     change();
-    assertThat(source.queryOne(ledger)).isEqualTo(before);
+    assertThat(source.queryOne(checkpoint)).isEqualTo(before);
 
     pipeline.resumeSource();
 

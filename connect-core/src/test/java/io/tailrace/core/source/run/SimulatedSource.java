@@ -31,14 +31,14 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A stand-in source that stops anywhere in a unit, and fails whenever it may. */
+/** A stand-in source that stops anywhere in a transaction, and fails whenever it may. */
 final class SimulatedSource implements Source {
   private final SimulatedDatabase database;
   private final Set<String> deselected;
   private final Random random;
   private final BooleanSupplier fails;
   private final BooleanSupplier unreadable;
-  private final Deque<Consumer<Feed>> unit = new ArrayDeque<>();
+  private final Deque<Consumer<Feed>> transaction = new ArrayDeque<>();
   private String lineage = "";
   private @Nullable String epoch;
   private int read;
@@ -96,32 +96,32 @@ final class SimulatedSource implements Source {
       if (!Objects.equals(epoch, database.epoch)) {
         throw new SQLException("the slot was taken");
       }
-      if (unit.isEmpty()) {
+      if (transaction.isEmpty()) {
         deselected.stream().filter(feed.brokenTables()::contains).sorted().forEach(feed::forget);
         if (read == database.head()) {
           break;
         }
-        planUnit();
+        planTransaction();
       }
-      unit.remove().accept(feed);
-      if (unit.isEmpty() && random.nextBoolean()) {
+      transaction.remove().accept(feed);
+      if (transaction.isEmpty() && random.nextBoolean()) {
         break;
       }
     }
     return Duration.ZERO;
   }
 
-  private void planUnit() {
+  private void planTransaction() {
     int end = database.windows ? read + 1 + random.nextInt(database.head() - read) : read + 1;
-    unit.add(feed -> feed.begin(Position.counter(end), Instant.EPOCH, 0));
+    transaction.add(feed -> feed.begin(Position.counter(end), Instant.EPOCH, 0));
     for (int position = read + 1; position <= end; position++) {
       for (Event event : database.at(lineage, position).events()) {
         if (!deselected.contains(event.table())) {
-          unit.add(feed -> send(database.windows ? net(event, end) : event, feed));
+          transaction.add(feed -> send(database.windows ? net(event, end) : event, feed));
         }
       }
     }
-    unit.add(Feed::commit);
+    transaction.add(Feed::commit);
     read = end;
   }
 
@@ -247,7 +247,7 @@ final class SimulatedSource implements Source {
 
   @Override
   public void disconnect() {
-    unit.clear();
+    transaction.clear();
   }
 
   @Override

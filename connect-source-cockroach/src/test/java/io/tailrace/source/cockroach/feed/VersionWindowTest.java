@@ -46,9 +46,9 @@ class VersionWindowTest {
 
         Map<String, String> expected = new HashMap<>();
         history.subList(start, end).forEach(v -> expected.put(v.topic() + v.key(), text(v)));
-        List<String> unit = new ArrayList<>();
-        window.cut(at(end), version -> unit.add(text(version)));
-        assertThat(unit).containsExactlyInAnyOrderElementsOf(expected.values());
+        List<String> transaction = new ArrayList<>();
+        window.cut(at(end), version -> transaction.add(text(version)));
+        assertThat(transaction).containsExactlyInAnyOrderElementsOf(expected.values());
       }
     }
   }

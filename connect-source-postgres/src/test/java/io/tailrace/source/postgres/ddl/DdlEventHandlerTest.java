@@ -47,7 +47,7 @@ class DdlEventHandlerTest {
   @AutoClose private final TestDatabase database = TestServer.shared().createDatabase();
 
   @Test
-  void onlyACommandThatComputesRowsOwesACopy() {
+  void onlyACommandThatComputesRowsNeedsASnapshot() {
     List<String> commands = Stream.concat(REPLAYED.stream(), COPIED.stream()).toList();
     try (Capture capture = new Capture(database)) {
       capture.start();

@@ -90,7 +90,7 @@ class ConcurrentRenameCheckTest {
   }
 
   @Test
-  void aLookThatARenameOvertookIsTakenAgainButNotForEver() throws SQLException {
+  void aCatalogSnapshotThatARenameOvertookIsTakenAgainButNotForEver() throws SQLException {
     database.execute("CREATE TABLE t (c0 int PRIMARY KEY)");
     try (Capture capture = new Capture(database);
         Connection connection = database.connect()) {

@@ -65,7 +65,7 @@ class TriggerInstallerTest {
   }
 
   @Test
-  void withoutTriggersATableDroppedWhileItOwedACopyIsReported() throws SQLException {
+  void withoutTriggersATableDroppedWhilePendingIsReported() throws SQLException {
     String role = Capture.replicator(database);
     database.execute("SET ROLE " + role, CREATE.formatted("t"));
     try (Capture capture = new Capture(database, "connection.user=" + role)) {

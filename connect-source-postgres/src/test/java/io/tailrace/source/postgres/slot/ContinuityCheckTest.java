@@ -12,14 +12,15 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * The offset stands at 50 on timeline 1, in the epoch "ours", and was made with the ledger at 30.
+ * The offset stands at 50 on timeline 1, in the epoch "ours", and was made with the checkpoint at
+ * 30.
  */
 class ContinuityCheckTest {
   @ParameterizedTest(name = "{0}")
   @CsvSource({
     "the slot trails the offset,          s:1,   , 90, 40, ours, 40, 50",
     "a late offset trails the slot,       s:1,   , 90, 70, ours, 70, 70",
-    "there is no ledger,                  s:1,   , 90, 50,     ,   , 50",
+    "there is no checkpoint,                  s:1,   , 90, 50,     ,   , 50",
     "a standby was promoted after it,     s:2, 60, 90, 40, ours, 40, 50"
   })
   void resumes(
@@ -29,9 +30,9 @@ class ContinuityCheckTest {
       long end,
       Long confirmed,
       String epoch,
-      Long ledger,
+      Long checkpoint,
       long expected) {
-    assertThat(resume(lineage, fork, end, confirmed, epoch, ledger))
+    assertThat(resume(lineage, fork, end, confirmed, epoch, checkpoint))
         .as(when)
         .isEqualTo(at(expected));
   }
@@ -54,21 +55,21 @@ class ContinuityCheckTest {
       long end,
       Long confirmed,
       String epoch,
-      Long ledger) {
-    assertThatThrownBy(() -> resume(lineage, fork, end, confirmed, epoch, ledger))
+      Long checkpoint) {
+    assertThatThrownBy(() -> resume(lineage, fork, end, confirmed, epoch, checkpoint))
         .isInstanceOf(PositionLostException.class)
         .hasMessageContaining(cause);
   }
 
   private static Position resume(
-      String lineage, Long fork, long end, Long confirmed, String epoch, Long ledger) {
+      String lineage, Long fork, long end, Long confirmed, String epoch, Long checkpoint) {
     return new ContinuityCheck(
             "slot", new SourceOffset("ours", "s:1", at(50), null, Map.of(), Map.of()))
         .resumePoint(
             new ServerLineage(lineage, fork == null ? Map.of() : Map.of("s:1", at(fork)), at(end)),
             Optional.ofNullable(confirmed)
                 .map(slot -> new ReplicationSlot.State(true, 0, true, at(slot), at(end), at(0))),
-            Optional.ofNullable(epoch).map(name -> new SlotCheckpoint(name, at(ledger))),
+            Optional.ofNullable(epoch).map(name -> new SlotCheckpoint(name, at(checkpoint))),
             at(30));
   }
 
