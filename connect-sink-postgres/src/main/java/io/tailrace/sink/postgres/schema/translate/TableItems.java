@@ -47,7 +47,7 @@ public final class TableItems {
     return "schema " + table.schema();
   }
 
-  public static String keyDefinition(String table, List<Long> key) {
+  static String keyDefinition(String table, List<Long> key) {
     return key.stream()
         .map(column -> Template.member(table, column))
         .collect(Collectors.joining(", ", "PRIMARY KEY (", ")"));
