@@ -8,9 +8,7 @@ import io.tailrace.core.model.Table;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.core.source.api.Origin;
 import io.tailrace.core.source.api.Snapshot;
-import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceConfig;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -51,9 +49,13 @@ class LateLossTest {
     return SourceOffset.fromMap(task.acknowledged);
   }
 
-  private static final class Doubtful implements Source {
+  private static final class Doubtful extends ScriptedSource {
     boolean confirmed;
     List<Table> tables = List.of();
+
+    Doubtful() {
+      super(List.of());
+    }
 
     @Override
     public Origin open(SourceOffset from) {
@@ -79,21 +81,5 @@ class LateLossTest {
     public Position head() {
       return Position.counter(1);
     }
-
-    @Override
-    public Duration heartbeatInterval() {
-      return Duration.ZERO;
-    }
-
-    @Override
-    public boolean isTransient(SQLException failure) {
-      return false;
-    }
-
-    @Override
-    public void disconnect() {}
-
-    @Override
-    public void close() {}
   }
 }
