@@ -4,6 +4,7 @@ import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.connect.source.SourceRecord;
 
 /** Turns the entries of one run into Connect records: one implementation per output format. */
@@ -15,11 +16,34 @@ public interface Encoder {
   default void declareTables(List<Table> tables) {}
 
   /**
-   * What must be written at once of a change or a truncate of a table whose snapshot is pending.
+   * What must be written of a change or a truncate of a table whose snapshot has yet to begin.
    * Nothing, in a format in which a snapshot replaces the table.
    */
-  default Optional<Entry> duringSnapshot(Entry entry, Position at) {
+  default Optional<Entry> beforeSnapshot(Entry entry) {
     return Optional.empty();
+  }
+
+  /**
+   * Whether readers apply a snapshot's rows and its table's changes in the order of writing. A row
+   * must then have the table's latest shape, and must not follow a later change of it.
+   */
+  default boolean interleavesSnapshots() {
+    return false;
+  }
+
+  /**
+   * Sends the rows of a chunk at once, apart from the entries, if there is a place for that.
+   *
+   * @return where they lie, once Kafka has them all
+   */
+  default Optional<CompletableFuture<ChunkLocation>> sendBeside(List<Entry.SnapshotRows> rows) {
+    return Optional.empty();
+  }
+
+  /** Between transactions: flushes, and completes when Kafka has all that was written. */
+  default CompletableFuture<Boolean> deliver() {
+    flush();
+    return CompletableFuture.completedFuture(true);
   }
 
   /**
@@ -27,11 +51,6 @@ public interface Encoder {
    * earlier entry waits for a later record. The first call precedes {@link Entry.Start}.
    */
   void checkpoint(SourceOffset offset);
-
-  /** How many characters of backfill may precede the next transaction of the other tables. */
-  default int sliceLength() {
-    return FrameCutter.MOST_BYTES;
-  }
 
   /** Takes back what was written since the last checkpoint, as far as the format can. */
   void abort();

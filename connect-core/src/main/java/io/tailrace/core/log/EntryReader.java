@@ -38,6 +38,7 @@ public final class EntryReader {
 
   private @Nullable Row before;
   private Entry.@Nullable Begin backfillOf;
+  private boolean incomplete;
 
   /** Continues with more text, once {@link #next} has returned null. */
   public void add(String more) {
@@ -84,7 +85,7 @@ public final class EntryReader {
 
   /** Whether the text so far ends between two entries. */
   public boolean isAtBoundary() {
-    return unfinished.isEmpty() && before == null && backfillOf == null;
+    return unfinished.isEmpty() && before == null && backfillOf == null && !incomplete;
   }
 
   /** Forgets the declarations and anything unfinished. */
@@ -95,6 +96,7 @@ public final class EntryReader {
     at = 0;
     before = null;
     backfillOf = null;
+    incomplete = false;
   }
 
   /** Lets go of the text of an entry that spanned frames, so that it is not held twice. */
@@ -116,6 +118,7 @@ public final class EntryReader {
       case Tag.LAYOUT -> declare();
       case Tag.OLD_ROW -> before = row(layout());
       case Tag.BACKFILL -> backfillOf = begin();
+      case Tag.INCOMPLETE -> incomplete = true;
       default -> {
         return entry(tag);
       }
@@ -132,6 +135,7 @@ public final class EntryReader {
       case Tag.DELETE -> change(Change.Operation.DELETE);
       case Tag.UPSERT -> change(Change.Operation.UPSERT);
       case Tag.DELETE_IF_PRESENT -> change(Change.Operation.DELETE_IF_PRESENT);
+      case Tag.REREAD -> reread();
       case Tag.TRUNCATE -> truncate();
       default -> json(rest(), typeOf(tag));
     };
@@ -161,11 +165,21 @@ public final class EntryReader {
   private Entry change(Change.Operation operation) {
     Layout layout = layout();
     Change change = new Change(operation, layout, row(layout), before);
-    Entry entry =
-        backfillOf == null ? new Entry.Write(change) : new Entry.BackfillWrite(change, backfillOf);
+    Entry.Begin transaction = backfillOf;
     before = null;
     backfillOf = null;
-    return entry;
+    if (incomplete) {
+      incomplete = false;
+      return new Entry.IncompleteWrite(change);
+    }
+    return transaction == null
+        ? new Entry.Write(change)
+        : new Entry.BackfillWrite(change, transaction);
+  }
+
+  private Entry reread() {
+    Layout layout = layout();
+    return new Entry.Reread(layout, row(layout));
   }
 
   private Entry truncate() {

@@ -33,6 +33,16 @@ public interface EntryVisitor<X extends Exception> {
 
   void onSnapshotRows(Entry.SnapshotRows entry) throws X;
 
+  void onSnapshotChunk(Entry.SnapshotChunk entry) throws X;
+
+  void onSnapshotSettled(Entry.SnapshotSettled entry) throws X;
+
+  void onIncompleteWrite(Entry.IncompleteWrite entry) throws X;
+
+  void onReread(Entry.Reread entry) throws X;
+
+  void onSnapshotWait(Entry.SnapshotWait entry) throws X;
+
   void onBackfillWrite(Entry.BackfillWrite entry) throws X;
 
   void onBackfillReshape(Entry.BackfillReshape entry) throws X;
@@ -51,6 +61,16 @@ public interface EntryVisitor<X extends Exception> {
       onSnapshotRows(it);
     } else if (entry instanceof Entry.BackfillWrite it) {
       onBackfillWrite(it);
+    } else if (entry instanceof Entry.SnapshotChunk it) {
+      onSnapshotChunk(it);
+    } else if (entry instanceof Entry.SnapshotSettled it) {
+      onSnapshotSettled(it);
+    } else if (entry instanceof Entry.IncompleteWrite it) {
+      onIncompleteWrite(it);
+    } else if (entry instanceof Entry.Reread it) {
+      onReread(it);
+    } else if (entry instanceof Entry.SnapshotWait it) {
+      onSnapshotWait(it);
     } else if (entry instanceof Entry.Truncate it) {
       onTruncate(it);
     } else if (entry instanceof Entry.Describe it) {

@@ -40,7 +40,7 @@ public final class EntryWriter {
 
   public void write(Entry entry) {
     if (entry instanceof Entry.Write write) {
-      change(write.change(), null);
+      change(write.change());
     } else if (entry instanceof Entry.Begin begin) {
       begin(Tag.BEGIN, begin);
     } else if (entry instanceof Entry.Commit) {
@@ -50,7 +50,13 @@ public final class EntryWriter {
           Tag.SNAPSHOT_ROWS + "\t" + number(rows.layout()) + '\t' + rows.text().length() + '\n');
       out.accept(rows.text());
     } else if (entry instanceof Entry.BackfillWrite write) {
-      change(write.change(), write.transaction());
+      begin(Tag.BACKFILL, write.transaction());
+      change(write.change());
+    } else if (entry instanceof Entry.IncompleteWrite write) {
+      out.accept(Tag.INCOMPLETE + "\n");
+      change(write.change());
+    } else if (entry instanceof Entry.Reread reread) {
+      row(Tag.REREAD, number(reread.layout()), reread.row());
     } else if (entry instanceof Entry.Truncate truncate) {
       StringBuilder line = new StringBuilder().append(Tag.TRUNCATE);
       truncate.tables().forEach(layout -> line.append('\t').append(number(layout)));
@@ -78,11 +84,8 @@ public final class EntryWriter {
         .collect(Collectors.joining());
   }
 
-  private void change(Change change, Entry.@Nullable Begin backfillOf) {
+  private void change(Change change) {
     int layout = number(change.layout());
-    if (backfillOf != null) {
-      begin(Tag.BACKFILL, backfillOf);
-    }
     if (change.before() != null) {
       row(Tag.OLD_ROW, layout, change.before());
     }

@@ -26,11 +26,13 @@ public final class LockBudget {
       add(rows.layout());
     } else if (entry instanceof Entry.BackfillWrite write) {
       add(write.change().layout());
+    } else if (entry instanceof Entry.IncompleteWrite write) {
+      add(write.change().layout());
     } else if (entry instanceof Entry.Truncate truncate) {
       load += SCHEMA_WORK * truncate.tables().size();
     } else if (entry instanceof Entry.SnapshotEnd end) {
       load += SCHEMA_WORK * end.tables().size();
-    } else if (!(entry instanceof Entry.Begin || entry instanceof Entry.Commit)) {
+    } else if (!entry.isRowWork()) {
       load += SCHEMA_WORK;
     }
   }

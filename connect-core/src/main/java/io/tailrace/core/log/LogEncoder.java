@@ -2,24 +2,39 @@ package io.tailrace.core.log;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
-import org.apache.kafka.connect.source.SourceRecord;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The {@code log} format: one run's frames, on partition 0 of one topic. */
+/**
+ * The {@code log} format: one run's frames on partition 0 of one topic, and chunks of snapshots in
+ * turn on its other partitions.
+ */
 public final class LogEncoder implements Encoder {
   private final String topic;
+  private final int partitions;
   private final int frameLimit;
   private final Output out;
+  private final String run = UUID.randomUUID().toString();
   private final FrameCutter frames;
   private @Nullable SourceOffset offset;
   private boolean offsetUnsent;
+  private long chunks;
 
-  public LogEncoder(String topic, int frameLimit, Output out) {
+  // Of the log's last record, which itself is too large to keep.
+  private @Nullable Map<String, ?> sentOffset;
+  private CompletableFuture<Long> lastDelivery = new CompletableFuture<>();
+
+  public LogEncoder(String topic, int partitions, int frameLimit, Output out) {
     this.topic = topic;
+    this.partitions = partitions;
     this.frameLimit = frameLimit;
     this.out = out;
-    this.frames = new FrameCutter(UUID.randomUUID().toString(), frameLimit, this::send);
+    this.frames = new FrameCutter(run, frameLimit, this::send);
   }
 
   @Override
@@ -35,8 +50,38 @@ public final class LogEncoder implements Encoder {
   }
 
   @Override
-  public int sliceLength() {
-    return frameLimit;
+  public Optional<CompletableFuture<ChunkLocation>> sendBeside(List<Entry.SnapshotRows> rows) {
+    if (partitions == 1 || rows.isEmpty()) {
+      return Optional.empty();
+    }
+    // These records need an offset too, and it must not be ahead of the log's.
+    if (sentOffset == null) {
+      flush();
+    }
+    Map<String, ?> carried = requireNonNull(sentOffset);
+    int partition = 1 + (int) (chunks % (partitions - 1));
+    String chunk = run + '/' + chunks++;
+    List<CompletableFuture<Long>> offsets = new ArrayList<>();
+    FrameCutter cutter =
+        new FrameCutter(chunk, frameLimit, frame -> offsets.add(send(partition, carried, frame)));
+    rows.forEach(cutter::write);
+    cutter.markBoundary();
+    cutter.flush();
+    return Optional.of(
+        CompletableFuture.allOf(offsets.toArray(CompletableFuture<?>[]::new))
+            .thenApply(
+                all ->
+                    new ChunkLocation(
+                        chunk,
+                        partition,
+                        offsets.get(0).join(),
+                        offsets.get(offsets.size() - 1).join())));
+  }
+
+  @Override
+  public CompletableFuture<Boolean> deliver() {
+    flush();
+    return lastDelivery.thenApply(kafkaOffset -> true);
   }
 
   @Override
@@ -52,16 +97,14 @@ public final class LogEncoder implements Encoder {
   }
 
   private void send(Frame frame) {
-    SourceOffset carried = requireNonNull(offset);
     offsetUnsent = false;
-    out.send(
-        new SourceRecord(
-            SourceOffset.partition(topic),
-            carried.forRecord(new OutputMark(frame.run(), frame.sequence())),
-            topic,
-            0,
-            Frame.SCHEMA,
-            frame.toStruct()),
-        frame.body().length());
+    sentOffset = requireNonNull(offset).forRecord(new OutputMark(run, frame.sequence()));
+    lastDelivery = send(0, sentOffset, frame);
+  }
+
+  private CompletableFuture<Long> send(int partition, Map<String, ?> carried, Frame frame) {
+    TrackedRecord record = new TrackedRecord(topic, partition, carried, frame);
+    out.send(record, frame.body().length());
+    return record.kafkaOffset();
   }
 }

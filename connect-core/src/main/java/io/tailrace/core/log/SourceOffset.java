@@ -1,6 +1,7 @@
 package io.tailrace.core.log;
 
 import io.tailrace.core.model.Fingerprint;
+import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Position;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -16,16 +17,18 @@ import org.jspecify.annotations.Nullable;
  * What Connect stores for a source. Every record carries one that is safe to resume from.
  *
  * @param position the end of the last whole transaction
- * @param retain while snapshots are pending, where the oldest buffered changes begin
- * @param streaming the fingerprints of the streaming tables, by id
+ * @param streaming the fingerprints, by id, of the tables whose changes the log has up to there
+ * @param snapshots those of these tables whose snapshot is under way
+ * @param copying whether any table's snapshot is pending
  * @param notes values of the source's own, and the last resync request that was taken up
  */
 public record SourceOffset(
     String epoch,
     String lineage,
     Position position,
-    @Nullable Position retain,
     Map<String, String> streaming,
+    Map<String, SnapshotOffset> snapshots,
+    boolean copying,
     Map<String, String> notes) {
 
   /** The note of the last {@code resync.id} that was taken up. */
@@ -48,15 +51,14 @@ public record SourceOffset(
 
   private static final long FORMAT = 1;
   private static final String NOTE = "note.";
+  private static final String SNAPSHOT = "snapshot.";
+
+  /** A table under way is stored apart, so that nothing can take it for finished. */
+  private record Unfinished(String fingerprint, SnapshotOffset snapshot) {}
 
   /** One entry only, because Connect looks a partition up by its serialised bytes. */
   public static Map<String, String> partition(String topicPrefix) {
     return Map.of("log", topicPrefix);
-  }
-
-  /** The position up to which the database may let go of its history. */
-  public Position releasable() {
-    return retain == null ? position : Position.min(retain, position);
   }
 
   /** The streaming and the broken tables, and the pending ones if the source has listed them. */
@@ -91,11 +93,19 @@ public record SourceOffset(
     map.put("lineage", lineage);
     map.put("epoch", epoch);
     map.put(SEAL, seal());
-    if (retain != null) {
-      map.put("retain", retain.toString());
+    if (copying) {
+      map.put("copying", "true");
     }
     StringJoiner tables = new StringJoiner(" ");
-    streaming.forEach((id, fingerprint) -> tables.add(id + '=' + fingerprint));
+    streaming.forEach(
+        (id, fingerprint) -> {
+          SnapshotOffset snapshot = snapshots.get(id);
+          if (snapshot == null) {
+            tables.add(id + '=' + fingerprint);
+          } else {
+            map.put(SNAPSHOT + id, Json.write(new Unfinished(fingerprint, snapshot)));
+          }
+        });
     map.put("finished", tables.toString());
     notes.forEach((key, value) -> map.put(NOTE + key, value));
     return map;
@@ -136,17 +146,24 @@ public record SourceOffset(
         }
       }
       Map<String, String> notes = new TreeMap<>();
+      Map<String, SnapshotOffset> snapshots = new TreeMap<>();
       for (String key : map.keySet()) {
         if (key.startsWith(NOTE)) {
           notes.put(key.substring(NOTE.length()), text(map, key));
+        } else if (key.startsWith(SNAPSHOT)) {
+          Unfinished table = Json.read(text(map, key), Unfinished.class);
+          streaming.put(key.substring(SNAPSHOT.length()), table.fingerprint());
+          snapshots.put(key.substring(SNAPSHOT.length()), table.snapshot());
         }
       }
       return new SourceOffset(
           text(map, "epoch"),
           text(map, "lineage"),
           Position.parse(text(map, "position")),
-          map.get("retain") == null ? null : Position.parse(text(map, "retain")),
           streaming,
+          snapshots,
+          // The first release tells it by the position from which it kept the history.
+          map.get("copying") != null || map.get("retain") != null,
           notes);
     } catch (IllegalArgumentException e) {
       throw new ConnectException(

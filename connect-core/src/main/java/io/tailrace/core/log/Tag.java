@@ -10,6 +10,8 @@ final class Tag {
   static final char LAYOUT = 'L';
   static final char OLD_ROW = 'O';
   static final char BACKFILL = 'H';
+  static final char INCOMPLETE = 'F';
+  static final char REREAD = 'A';
   static final char INSERT = 'I';
   static final char UPDATE = 'U';
   static final char DELETE = 'D';
@@ -20,17 +22,20 @@ final class Tag {
 
   /** The entries that are rare enough to be plain JSON. */
   static final Map<Class<? extends Entry>, Character> OF_JSON =
-      Map.of(
-          Entry.Start.class, 'S',
-          Entry.Describe.class, 'M',
-          Entry.Create.class, 'N',
-          Entry.Keep.class, 'K',
-          Entry.Stale.class, 'X',
-          Entry.SchemaConfirmed.class, 'V',
-          Entry.Broken.class, '!',
-          Entry.SnapshotBegin.class, '(',
-          Entry.BackfillReshape.class, '~',
-          Entry.SnapshotEnd.class, ')');
+      Map.ofEntries(
+          Map.entry(Entry.Start.class, 'S'),
+          Map.entry(Entry.Describe.class, 'M'),
+          Map.entry(Entry.Create.class, 'N'),
+          Map.entry(Entry.Keep.class, 'K'),
+          Map.entry(Entry.Stale.class, 'X'),
+          Map.entry(Entry.SchemaConfirmed.class, 'V'),
+          Map.entry(Entry.Broken.class, '!'),
+          Map.entry(Entry.SnapshotBegin.class, '('),
+          Map.entry(Entry.SnapshotChunk.class, '+'),
+          Map.entry(Entry.SnapshotSettled.class, '='),
+          Map.entry(Entry.BackfillReshape.class, '~'),
+          Map.entry(Entry.SnapshotEnd.class, ')'),
+          Map.entry(Entry.SnapshotWait.class, 'W'));
 
   private Tag() {}
 

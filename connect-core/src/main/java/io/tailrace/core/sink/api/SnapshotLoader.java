@@ -9,47 +9,53 @@ import java.util.List;
 
 /**
  * The part of a {@link Target} that loads snapshots. Each goes into a staging table, which has the
- * shape given to {@link #begin} and {@link #reshape} whatever has been described since, and which
- * lasts through a restart of the sink.
+ * shape given to {@link #begin} whatever has been described since. The table's changes wait in a
+ * queue until all rows are there, and are then replayed in order. Both last through a restart.
  *
- * <p>Ending a large snapshot can take hours, so a loader may {@linkplain #deferEnd defer} that
- * while the other tables go on. One that never does needs none of the default methods.
+ * <p>Loading and ending a snapshot can take days, so other sessions may do that while the other
+ * tables go on.
  */
 public interface SnapshotLoader {
 
-  void begin(Table table) throws SQLException;
+  /**
+   * Makes the staging table. What is queued for the table counts only if its transaction lies after
+   * the entry's position. A resumable snapshot may bring a key more than once; the queue then
+   * writes or deletes that key, unless the snapshot was {@linkplain #resume resumed} and the rows
+   * are the same.
+   */
+  void begin(Entry.SnapshotBegin begin) throws SQLException;
 
-  /** The layout lacks a column of the staging table if the source has dropped it meanwhile. */
-  void load(Layout layout, String lines) throws SQLException;
-
-  /** Applies a change to the staging table, after all of its rows. */
-  void backfill(Entry.BackfillWrite write) throws SQLException;
-
-  void reshape(Table table) throws SQLException;
-
-  /** Gives the tables these descriptions and their staged rows, and makes them live. */
-  void end(List<Table> tables) throws SQLException;
-
-  /** Drops the staging table, also one whose end is deferred. */
-  void discard(String table) throws SQLException;
+  /** Another run goes on with a snapshot, and may repeat rows. */
+  void resume(String table) throws SQLException;
 
   /**
-   * Offered before {@link #end}. If it returns true, the loader has noted the descriptions, the
-   * tables' further changes arrive at {@link #queue}, and {@link #finishEnd} takes the place of
-   * {@code end}. All that holds through a restart.
+   * Has the rows loaded by the next commit. The layout lacks a column of the staging table if the
+   * source has dropped it meanwhile.
+   *
+   * @param key tells these rows from all others, if the log is read again after a crash
    */
-  default boolean deferEnd(List<Table> tables) throws SQLException {
-    return false;
-  }
+  void load(Layout layout, String lines, String key) throws SQLException;
 
-  /** Like {@link #backfill}, but it may be inside a source transaction. */
-  default void queue(Entry.BackfillWrite write) throws SQLException {
-    backfill(write);
-  }
+  /** Notes a snapshot's progress. A chunk that lies beside the log is to be loaded from there. */
+  void chunk(Entry.SnapshotChunk chunk) throws SQLException;
+
+  /** Adds a change to its table's queue, also inside a source transaction and before a begin. */
+  void queue(Entry.BackfillWrite write) throws SQLException;
+
+  /** Adds to the queue of a table that has begun: the changes after it have this shape. */
+  void reshape(Table table) throws SQLException;
+
+  /**
+   * With what is queued so far, these snapshots equal the source. Notes their descriptions; later
+   * changes are queued too, until {@link #finishEnd}.
+   *
+   * @return whether the end is to be deferred, with {@link #prepareEnd}, or else finished at once
+   */
+  boolean end(List<Table> tables) throws SQLException;
 
   /** How far {@link #prepareEnd} has got. */
   enum Step {
-    /** It has done nothing, since work in the background is still running. */
+    /** It has done nothing, since other sessions are still at work. */
     WAITING,
     /** It has done a part, which is to be committed. */
     ADVANCED,
@@ -58,18 +64,24 @@ public interface SnapshotLoader {
   }
 
   /**
-   * Between source transactions: takes a short step towards a deferred end. The tables may get
-   * their new rows early, outside the target's transaction.
+   * Between source transactions: takes a short step towards a deferred end. It is asked for many
+   * ends in turn, and often. The tables may get their new rows early, outside the target's
+   * transaction, and then their queues in parts.
    */
-  default Step prepareEnd(List<String> tables) throws SQLException {
-    return Step.READY;
-  }
+  Step prepareEnd(List<String> tables) throws SQLException;
 
-  /** Does all that is left of a deferred end, however long that takes. */
-  default void finishEnd(List<String> tables) throws SQLException {}
+  /** Does all that is left of an end, however long that takes, and makes the tables live. */
+  void finishEnd(List<String> tables) throws SQLException;
 
-  /** Whether these descriptions may be applied ahead of the deferred ends. */
-  default boolean mayOvertakeEnds(List<Description> descriptions) {
-    return false;
-  }
+  /** Whether these descriptions may be applied ahead of the deferred end of these tables. */
+  boolean mayOvertakeEnd(List<Description> descriptions, List<String> tables) throws SQLException;
+
+  /** Drops the staging table, the queue and the chunks that are still to be loaded. */
+  void discard(String table) throws SQLException;
+
+  /** At the start of a run: drops the queues of the tables that have not begun. */
+  void discardUnbegun() throws SQLException;
+
+  /** Notes for operators what the source is waiting for. */
+  void waiting(Entry.SnapshotWait wait) throws SQLException;
 }

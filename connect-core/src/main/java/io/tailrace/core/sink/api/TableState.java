@@ -9,10 +9,16 @@ import org.jspecify.annotations.Nullable;
  * @param position its rows are the source's as of here; null if they are as of no position. A live
  *     table has also followed the run since
  * @param cause why it broke, if not by a gap in the log; it is kept until a snapshot begins
+ * @param snapshot the one that it is {@link Phase#COPYING}, or else the resumable one that its rows
+ *     come from. Null for an exact snapshot that the first release began
  */
-public record TableState(Phase phase, @Nullable Position position, @Nullable String cause) {
+public record TableState(
+    Phase phase,
+    @Nullable Position position,
+    @Nullable String cause,
+    @Nullable SnapshotState snapshot) {
   public TableState(Phase phase, @Nullable Position position) {
-    this(phase, position, null);
+    this(phase, position, null, null);
   }
 
   /** What happens to a table's changes. */
@@ -21,7 +27,7 @@ public record TableState(Phase phase, @Nullable Position position, @Nullable Str
     LIVE,
     /** The source sends none: the table is not selected, or its snapshot is pending. */
     FROZEN,
-    /** They go to the staging table of its snapshot. */
+    /** They are queued for the staging table of its snapshot. */
     COPYING,
     /** Some are missing, or the table cannot be mirrored. A snapshot revives it. */
     BROKEN,

@@ -14,8 +14,9 @@ import java.util.TreeSet;
 
 /**
  * Where a source puts what it reads. A table is <em>streaming</em>, <em>pending</em> a snapshot,
- * <em>broken</em>, or unknown. The source sends the changes of the first two alike: the feed
- * buffers those that a snapshot needs, and drops those of the other two.
+ * <em>broken</em>, or unknown. The source sends the changes of the first two alike: the feed passes
+ * on those that a snapshot needs, and drops those of the other two. From the beginning of a
+ * resumable snapshot to its end, a table is both streaming and pending, also through a restart.
  */
 public interface Feed {
 

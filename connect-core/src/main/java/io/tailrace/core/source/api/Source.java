@@ -62,9 +62,38 @@ public interface Source {
   /**
    * Fixes the position and the descriptions from which tables are read; on a snapshot thread, and
    * for one snapshot at a time. The stream must carry every change of these tables after that
-   * position, which must not lie before the stream's position at the time of this call.
+   * position, which must not lie before the stream's position at the time of this call. Every later
+   * read must see all transactions up to it.
    */
   Snapshot snapshot(Set<String> tables) throws SQLException;
+
+  /**
+   * The first chunk of a table that a {@link #snapshot} of this or an earlier task has described.
+   * It asks nothing of the database. Together the chunks must hold once each row that no change
+   * touches meanwhile; any other may come twice or not at all.
+   *
+   * @param cursor a {@link Chunk#cursor}; null for the table's beginning
+   */
+  Chunk scan(String table, @Nullable String cursor);
+
+  /**
+   * Gives the rows that have these keys now, once every transaction is visible that the stream has
+   * begun. Only a source that leaves values unsent is asked, also in the midst of {@link #read}. A
+   * column that has been dropped since is NULL.
+   *
+   * @throws SnapshotAbortedException as a {@link Chunk} does
+   */
+  default RereadRequest.Result reread(RereadRequest request, Rows out) throws SQLException {
+    throw new IllegalStateException("This source has left a value unsent, and cannot read it");
+  }
+
+  /**
+   * What a {@link #snapshot} or a chunk that takes long is waiting for, if that can be told; on a
+   * snapshot thread. It completes "Waiting for ...", and stays the same while the cause does.
+   */
+  default Optional<String> obstacle() throws SQLException {
+    return Optional.empty();
+  }
 
   /**
    * A position after all that has been committed, which the stream will reach; on a snapshot
@@ -105,8 +134,8 @@ public interface Source {
   Duration heartbeatInterval();
 
   /**
-   * An offset was read back from Connect's store, so the history that it calls releasable is no
-   * longer needed. Called from another thread.
+   * An offset was read back from Connect's store, so the history up to its position is no longer
+   * needed. Called from another thread.
    */
   default void acknowledge(SourceOffset stored) throws SQLException {}
 

@@ -27,12 +27,15 @@ public final class SourceConfig extends AbstractConfig {
   static final String SNAPSHOT_MODE = "snapshot.mode";
   public static final String ON_POSITION_LOST = "on.position.lost";
   static final String COPY_THREADS = "copy.threads";
+  static final String COPY_RATE = "copy.max.bytes.per.second";
+  public static final String COPY_PARTITIONS = "copy.partitions";
   public static final String RESYNC_ID = "resync.id";
   public static final String RESYNC_TABLES = "resync.tables";
   static final String SPOOL_DIRECTORY = "spool.directory";
   static final String SPOOL_MAX_BYTES = "spool.max.bytes";
   static final String FAULT_TIMEOUT = "fault.timeout.ms";
 
+  private static final String CREATED_PARTITIONS = "topic.creation.default.partitions";
   private static final Pattern TOPIC = Pattern.compile("(?!\\.{1,2}$)[\\w.-]{1,249}");
 
   /** What the records look like. */
@@ -165,6 +168,22 @@ public final class SourceConfig extends AbstractConfig {
             Importance.LOW,
             "How many chunks of tables are read at a time, each on a connection of its own.")
         .define(
+            COPY_RATE,
+            ConfigDef.Type.LONG,
+            0L,
+            Range.atLeast(0),
+            Importance.MEDIUM,
+            "The most text that snapshots read in a second, all tables together; 0 for no limit.")
+        .define(
+            COPY_PARTITIONS,
+            ConfigDef.Type.INT,
+            0,
+            Range.atLeast(0),
+            Importance.MEDIUM,
+            "How many partitions the log's topic has. With more than one, the rows of snapshots"
+                + " travel beside the log, so changes never queue behind them. 0 takes the number"
+                + " from `topic.creation.default.partitions`, or else is 1.")
+        .define(
             RESYNC_ID,
             ConfigDef.Type.STRING,
             "",
@@ -252,6 +271,24 @@ public final class SourceConfig extends AbstractConfig {
 
   public int copyThreads() {
     return getInt(COPY_THREADS);
+  }
+
+  /** In bytes a second; 0 for no limit. */
+  public long copyRate() {
+    return getLong(COPY_RATE);
+  }
+
+  /** Connect takes -1 for the broker's default, which a task cannot learn. */
+  public int partitions() {
+    Object created = originals().get(CREATED_PARTITIONS);
+    return getInt(COPY_PARTITIONS) > 0 || created == null
+        ? Math.max(1, getInt(COPY_PARTITIONS))
+        : Math.max(1, (int) ConfigDef.parseType(CREATED_PARTITIONS, created, ConfigDef.Type.INT));
+  }
+
+  /** A truncate that an abandoned snapshot has sent cannot be taken back. */
+  public boolean resumesSnapshots() {
+    return outputFormat() == OutputFormat.LOG || !getBoolean(TRUNCATE_BEFORE_COPY);
   }
 
   public Duration faultTimeout() {
