@@ -25,6 +25,7 @@ public final class SinkConfig extends AbstractConfig {
   public static final String CREATE_DATABASE = "target.create.database";
   static final String SCHEMA_MAPPING = "schema.mapping";
   static final String NAME_CASE = "name.case";
+  static final String COPY_THREADS = "copy.threads";
   static final String FAULT_TIMEOUT = "fault.timeout.ms";
 
   private enum DeleteMode {
@@ -104,6 +105,13 @@ public final class SinkConfig extends AbstractConfig {
             Importance.LOW,
             "`lower` folds the names of schemas, tables, columns and all else to lower case. A table whose name or columns then collide is broken.")
         .define(
+            COPY_THREADS,
+            ConfigDef.Type.INT,
+            2,
+            ConfigDef.Range.between(1, 64),
+            Importance.MEDIUM,
+            "How many sessions of a task load the rows of copies at a time, and how many build their indexes, beside the session that applies changes.")
+        .define(
             FAULT_TIMEOUT,
             ConfigDef.Type.LONG,
             60_000L,
@@ -177,6 +185,10 @@ public final class SinkConfig extends AbstractConfig {
     String pattern = Objects.toString(all.get(SinkTask.TOPICS_REGEX_CONFIG), "");
     return Stream.of(listed.split(",")).map(String::strip).anyMatch(topic::equals)
         || topic.matches(pattern.strip());
+  }
+
+  public int copyThreads() {
+    return getInt(COPY_THREADS);
   }
 
   public Duration faultTimeout() {

@@ -27,6 +27,7 @@ public final class BackgroundJob implements AutoCloseable {
   private final ConnectionUrl url;
   private final EndPlanner.Plan plan;
   private @Nullable TargetSession session;
+  private WriterFence.@Nullable Helper enlisted;
   private volatile boolean closed;
 
   /** Null until it has ended. */
@@ -54,9 +55,10 @@ public final class BackgroundJob implements AutoCloseable {
     try {
       helper = new TargetSession(TargetSession.connect(url));
       session = helper;
-      if (!fence.enlistHelper(helper.connection())) {
-        throw new SQLException("another session is at work for this topic");
-      }
+      enlisted =
+          fence
+              .enlistHelper(helper.connection())
+              .orElseThrow(() -> new SQLException("another task has taken the topic over"));
     } catch (SQLException e) {
       report(e);
       close();
@@ -81,7 +83,9 @@ public final class BackgroundJob implements AutoCloseable {
   /** Returns when its session is gone. Whether that has still committed anything is unknown. */
   public void cancel() throws SQLException {
     close();
-    fence.endHelper(writer);
+    if (enlisted != null) {
+      fence.endHelper(writer, enlisted);
+    }
   }
 
   /** Cuts its session off, and does not wait. */

@@ -8,6 +8,7 @@ import io.tailrace.postgres.SqlStates;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 
 /**
@@ -15,24 +16,34 @@ import java.util.UUID;
  * session that writes, so two cannot hold it. A new writer ends the holder's session, since a
  * frozen one would keep its row locks for ever. A writer that was replaced ends nobody's session.
  *
- * <p>The writer may have one helper session, which holds a second lock. Whoever takes the log over
- * ends that session too.
+ * <p>The writer may have helper sessions, which share a second lock. Whoever takes the log over
+ * ends those too.
  */
 public final class WriterFence {
-  /** The writer itself holds the helper's lock once its open transaction has ended a helper. */
-  private static final String END_HOLDER =
+  private static final String HOLDERS =
       """
-      SELECT pg_terminate_backend(pid) FROM pg_locks
+      FROM pg_locks
       WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND pid <> pg_backend_pid()
         AND (classid::bigint << 32 | objid::bigint) = ?
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
       """;
+
+  private static final String UNTIL_COMMIT = "SELECT pg_advisory_xact_lock(?)";
 
   private final String log;
   private final String settings;
   private final long lock;
   private final UUID writer = UUID.randomUUID();
   private boolean heldBefore;
+
+  /** One of the writer's other sessions, known by a lock that it alone holds. */
+  public static final class Helper {
+    private final long lock;
+
+    private Helper(long lock) {
+      this.lock = lock;
+    }
+  }
 
   /** {@code settings} are stored for those who compare the copy with its source. */
   public WriterFence(String log, Map<String, String> settings) {
@@ -50,11 +61,11 @@ public final class WriterFence {
     boolean locked = tryLock(connection, lock);
     if (!locked && (!heldBefore || isStored(connection))) {
       // Queues for the lock at once, or a holder that reconnects quickly would get it back.
-      endHolder(connection, lock, "SET LOCAL lock_timeout = '5s'; SELECT pg_advisory_lock(?)");
+      endHolders(connection, lock, "SET LOCAL lock_timeout = '5s'; SELECT pg_advisory_lock(?)");
       locked = true;
     }
     if (locked) {
-      endHelper(connection);
+      endHolders(connection, lock + 1, UNTIL_COMMIT);
       Queries.execute(
           connection,
           "INSERT INTO tailrace.progress (log, writer, lock, settings) VALUES (?, ?, ?, ?::jsonb)"
@@ -70,16 +81,33 @@ public final class WriterFence {
   }
 
   /**
-   * Makes a session the helper, unless there is one. It may write only once the writer's session
-   * has answered after this: a successor then comes later, and finds the lock.
+   * Makes a session a helper, if the writer still has the log. A successor then comes later, and
+   * finds the lock. That may be the same writer's next session: so whoever ends a session of the
+   * writer closes its helpers, and a helper that was closed meanwhile must not write.
    */
-  public boolean enlistHelper(Connection helper) throws SQLException {
-    return tryLock(helper, lock + 1);
+  public Optional<Helper> enlistHelper(Connection session) throws SQLException {
+    Helper helper = new Helper(UUID.randomUUID().getLeastSignificantBits());
+    // The second statement must see what was committed before the locks were granted.
+    boolean enlisted =
+        Queries.holds(
+                session,
+                "SELECT pg_try_advisory_lock_shared(?) AND pg_try_advisory_lock(?)",
+                lock + 1,
+                helper.lock)
+            && Queries.holds(
+                session,
+                "SELECT writer = ? AND EXISTS (SELECT "
+                    + HOLDERS
+                    + ") FROM tailrace.progress WHERE log = ?",
+                writer,
+                lock,
+                log);
+    return enlisted ? Optional.of(helper) : Optional.empty();
   }
 
-  /** On the writer's session: returns when the helper, if any, can commit nothing more. */
-  public void endHelper(Connection connection) throws SQLException {
-    endHolder(connection, lock + 1, "SELECT pg_advisory_xact_lock(?)");
+  /** On the writer's session: returns when this helper can commit nothing more. */
+  public void endHelper(Connection connection, Helper helper) throws SQLException {
+    endHolders(connection, helper.lock, UNTIL_COMMIT);
   }
 
   public String log() {
@@ -94,10 +122,11 @@ public final class WriterFence {
     return Queries.holds(connection, "SELECT pg_try_advisory_lock(?)", key);
   }
 
-  private static void endHolder(Connection connection, long key, String takeLock)
+  private static void endHolders(Connection connection, long key, String takeLock)
       throws SQLException {
     try {
-      Queries.execute(connection, END_HOLDER + ';' + takeLock, key, key);
+      Queries.execute(
+          connection, "SELECT pg_terminate_backend(pid) " + HOLDERS + ';' + takeLock, key, key);
     } catch (SQLException e) {
       if (!SqlStates.is(e, "42501")) {
         throw e;
