@@ -30,7 +30,7 @@ record ResyncRequest(ConnectClient connect, DeployedConnector source, String id,
    */
   record Receipt(SourceOffset offset, Optional<OutputMark> mark) {
     boolean hasPendingSnapshots() {
-      return offset.retain() != null;
+      return offset.copying();
     }
 
     String unmatched() {

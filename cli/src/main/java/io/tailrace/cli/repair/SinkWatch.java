@@ -120,7 +120,7 @@ final class SinkWatch {
     }
     boolean copying = log.count(TableProgress::isCopying) > 0;
     boolean waiting = receipt.hasPendingSnapshots() && log.count(TableProgress::awaitsCopy) > 0;
-    boolean copied = log.count(TableProgress::isLive) > receipt.offset().streaming().size();
+    boolean copied = log.count(TableProgress::isLive) > receipt.offset().finished().size();
     Predicate<String> named = tables.in(log, receipt.hasPendingSnapshots());
     List<String> broken = log.breakages(named);
     if (receipt.hasPendingSnapshots() && !copying && !copied && broken.isEmpty()) {

@@ -36,7 +36,7 @@ final class StatusPage {
       DeployedConnector source, Optional<ConnectorStatus> status, Optional<SourceOffset> offset) {
     String progress =
         offset
-            .map(stored -> "at " + stored.position() + (stored.retain() == null ? "" : ", copying"))
+            .map(stored -> "at " + stored.position() + (stored.copying() ? ", copying" : ""))
             .orElse("with no offset stored yet");
     connector("source", source, status, ", topic " + source.topic() + " " + progress);
   }

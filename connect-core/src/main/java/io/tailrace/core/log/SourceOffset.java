@@ -69,6 +69,13 @@ public record SourceOffset(
     return ids;
   }
 
+  /** The streaming tables whose snapshot is not under way. */
+  public Set<String> finished() {
+    Set<String> ids = new TreeSet<>(streaming.keySet());
+    ids.removeAll(snapshots.keySet());
+    return ids;
+  }
+
   public Set<String> broken() {
     return idsIn(BROKEN);
   }

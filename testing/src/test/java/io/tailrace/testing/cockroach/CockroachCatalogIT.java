@@ -58,10 +58,10 @@ class CockroachCatalogIT {
         task.pollUntilCopied(2);
         int before = task.offsets().size();
         source.execute("TRUNCATE t");
-        task.pollToOffset(offset -> offset.streaming().size() < 2);
+        task.pollToOffset(offset -> offset.finished().size() < 2);
         task.pollUntilCopied(2);
         List<SourceOffset> since = task.offsets().subList(before, task.offsets().size());
-        assertThat(since).noneMatch(offset -> offset.streaming().isEmpty());
+        assertThat(since).noneMatch(offset -> offset.finished().isEmpty());
       }
     }
   }

@@ -59,7 +59,7 @@ class CockroachEventsIT {
       downstream.await(task, "t", "1|0", "2|0", "3|0");
       duringTheCopy =
           task.offsets().stream()
-              .filter(offset -> offset.streaming().isEmpty())
+              .filter(offset -> offset.finished().isEmpty())
               .reduce((earlier, later) -> later)
               .orElseThrow();
     }

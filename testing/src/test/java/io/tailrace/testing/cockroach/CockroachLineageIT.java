@@ -133,7 +133,7 @@ class CockroachLineageIT {
       SourceOffset later =
           task.pollToOffset(
               offset ->
-                  offset.streaming().size() == 1 && !offset.listed().containsAll(stored.listed()));
+                  offset.finished().size() == 1 && !offset.listed().containsAll(stored.listed()));
       assertThat(later.epoch()).isEqualTo(stored.epoch());
     }
   }

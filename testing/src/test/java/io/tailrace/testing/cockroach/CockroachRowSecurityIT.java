@@ -49,7 +49,7 @@ class CockroachRowSecurityIT {
       StringBuilder log = new StringBuilder();
       task.onRecord(record -> log.append(record.value()));
       task.pollUntil(() -> log.indexOf(REFUSAL) >= 0);
-      assertThat(task.offsets()).allMatch(offset -> offset.streaming().isEmpty());
+      assertThat(task.offsets()).allMatch(offset -> offset.finished().isEmpty());
     }
   }
 

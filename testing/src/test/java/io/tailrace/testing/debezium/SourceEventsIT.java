@@ -68,7 +68,7 @@ class SourceEventsIT {
       Queries.execute(locker, "BEGIN; LOCK TABLE t");
       interrupted = task.pollToOffset(offset -> !deleted.isAfter(offset.position()));
     }
-    assertThat(interrupted.streaming()).isEmpty();
+    assertThat(interrupted.finished()).isEmpty();
     try (LocalTask task = start(interrupted)) {
       task.pollUntilCopied(1);
     }

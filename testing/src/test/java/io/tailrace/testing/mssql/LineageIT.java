@@ -143,7 +143,7 @@ class LineageIT {
       insert(source.behaving(AZURE), 2);
       try (LocalTask task = source.task(Map.of(), stored)) {
         task.pollToOffset(offset -> offset.position().major() == 2);
-        assertThat(task.offsets()).allMatch(offset -> offset.streaming().size() == 1);
+        assertThat(task.offsets()).allMatch(offset -> offset.finished().size() == 1);
       }
     }
   }
@@ -186,10 +186,11 @@ class LineageIT {
     connect.stop(pipeline.sinkName());
     JsonNode offsets = connect.offsets(pipeline.sourceName());
     SourceOffset now = SourceOffset.fromMap(ConnectClient.texts(offsets.findPath("offset")));
-    assertThat(now.streaming()).hasSize(3);
+    assertThat(now.finished()).hasSize(3);
     Map<String, String> notes = Map.of("listed", String.join(" ", now.streaming().keySet()));
     SourceOffset old =
-        new SourceOffset(now.epoch(), lineage, now.position(), null, now.streaming(), notes);
+        new SourceOffset(
+            now.epoch(), lineage, now.position(), now.streaming(), Map.of(), false, notes);
     ((ObjectNode) offsets.get(0)).set("offset", Json.toTree(old.toMap()));
     connect.send(
         "PATCH",

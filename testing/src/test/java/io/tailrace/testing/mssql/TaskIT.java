@@ -55,7 +55,7 @@ class TaskIT {
     try (LocalTask task = source.task(Map.of(), stored)) {
       task.pollToOffset(offset -> offset.position().major() == 3);
       assertThat(task.metrics().getUpserts()).isEqualTo(2);
-      assertThat(task.offsets()).allMatch(offset -> offset.streaming().size() == 1);
+      assertThat(task.offsets()).allMatch(offset -> offset.finished().size() == 1);
     }
   }
 
@@ -63,7 +63,7 @@ class TaskIT {
   void onceDeliversStoresEveryNewerVersionAndThenLetsGo() throws Exception {
     source.execute("INSERT INTO t (id) SELECT value FROM GENERATE_SERIES(1, 5000)");
     SourceOffset first = source.runOnce();
-    assertThat(first.streaming()).hasSize(1);
+    assertThat(first.finished()).hasSize(1);
 
     source.createTracked("other", "id int PRIMARY KEY");
     source.execute("INSERT INTO other (id) VALUES (1)");
@@ -238,7 +238,7 @@ class TaskIT {
       source.interfere(
           Interference.once("1 FROM [dbo].[old]", 0, () -> source.execute("DROP TABLE old")));
       source.execute("INSERT INTO t (id) VALUES (1)");
-      task.pollToOffset(offset -> offset.position().major() == 1 && offset.streaming().size() == 1);
+      task.pollToOffset(offset -> offset.position().major() == 1 && offset.finished().size() == 1);
     }
   }
 

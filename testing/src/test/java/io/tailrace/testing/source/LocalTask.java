@@ -89,7 +89,7 @@ public final class LocalTask implements AutoCloseable {
   }
 
   public SourceOffset pollUntilCopied(int tables) {
-    return pollToOffset(offset -> offset.streaming().size() == tables);
+    return pollToOffset(offset -> offset.finished().size() == tables);
   }
 
   /** The offsets of all records taken so far. */
