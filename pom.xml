@@ -36,8 +36,9 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <kafka.version>4.4.0</kafka.version>
-    <!-- The version that Connect workers provide. -->
+    <!-- The versions that Connect workers provide. -->
     <slf4j.version>1.7.36</slf4j.version>
+    <lz4.version>1.11.2</lz4.version>
     <postgres.version>18.6.0</postgres.version>
     <postgres.platform>linux-amd64</postgres.platform>
     <skipUnitTests>${skipTests}</skipUnitTests>
