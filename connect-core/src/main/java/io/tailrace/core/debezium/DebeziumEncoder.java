@@ -12,6 +12,7 @@ import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.spool.Spool;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
@@ -38,16 +39,21 @@ public final class DebeziumEncoder implements Encoder, EntryVisitor<RuntimeExcep
   private final SchemaChangeEvents schemaChanges;
   private final EventDispatcher dispatcher;
   private final Map<String, TableEventFormat> formats = new HashMap<>();
-  private final DeletedKeyTracker deletedKeys = new DeletedKeyTracker();
+  private final Spool spool;
+  private final Map<String, ChangeBuffer> buffers = new HashMap<>();
 
-  /** What stands for a transaction in the rows of each snapshot that is under way. */
-  private final Map<String, Entry.Begin> snapshots = new HashMap<>();
+  /** What stands for a transaction in the rows of each exact snapshot that is under way. */
+  private final Map<String, Entry.Begin> exactSnapshots = new HashMap<>();
 
   /** The tables without a key whose snapshot has sent no row yet. */
   private final Set<String> awaitingFirstRow = new HashSet<>();
 
   private Entry.@Nullable Begin transaction;
-  private @Nullable Position position;
+
+  /** The last transaction that began, unless it was taken back. Rereads count as part of it. */
+  private Entry.@Nullable Begin latest;
+
+  private @Nullable SourceOffset checkpoint;
 
   /**
    * Starts a run.
@@ -58,7 +64,9 @@ public final class DebeziumEncoder implements Encoder, EntryVisitor<RuntimeExcep
       DebeziumOptions options,
       InstantSource clock,
       Output out,
-      @Nullable TransactionContext transactions) {
+      @Nullable TransactionContext transactions,
+      Spool spool) {
+    this.spool = spool;
     this.options = options;
     this.clock = clock;
     this.sources = new SourceBlockFactory(options);
@@ -78,25 +86,27 @@ public final class DebeziumEncoder implements Encoder, EntryVisitor<RuntimeExcep
 
   /** A snapshot only adds rows downstream, so whatever removes one is still needed. */
   @Override
-  public Optional<Entry> duringSnapshot(Entry entry, Position at) {
-    if (!(entry instanceof Entry.Write write)) {
-      return Optional.of(entry);
-    }
-    Layout layout = write.change().layout();
-    return layout.key().isEmpty()
-        ? Optional.empty()
-        : deletedKeys.track(format(layout), write.change(), at).map(Entry.Write::new);
+  public Optional<Entry> beforeSnapshot(Entry entry) {
+    return entry instanceof Entry.Write write
+        ? deleteIn(write.change()).map(Entry.Write::new)
+        : Optional.of(entry);
+  }
+
+  @Override
+  public boolean interleavesSnapshots() {
+    return true;
   }
 
   @Override
   public void checkpoint(SourceOffset offset) {
-    position = offset.position();
+    checkpoint = offset;
     dispatcher.checkpoint(offset);
   }
 
   @Override
   public void abort() {
     transaction = null;
+    latest = null;
     sources.rewind();
     schemaChanges.rewind();
     dispatcher.abort();
@@ -108,13 +118,21 @@ public final class DebeziumEncoder implements Encoder, EntryVisitor<RuntimeExcep
   }
 
   @Override
+  public void close() {
+    buffers.values().forEach(ChangeBuffer::close);
+    buffers.clear();
+  }
+
+  @Override
   public void onStart(Entry.Start entry) {
     schemaChanges.markAnnounced(entry.finished());
+    schemaChanges.markAnnounced(entry.resumed().keySet());
   }
 
   @Override
   public void onBegin(Entry.Begin entry) {
     transaction = entry;
+    latest = entry;
   }
 
   @Override
@@ -125,6 +143,17 @@ public final class DebeziumEncoder implements Encoder, EntryVisitor<RuntimeExcep
   @Override
   public void onWrite(Entry.Write entry) {
     change(entry.change(), requireNonNull(transaction));
+  }
+
+  /** The reader may lack the values that it leaves out, so the reread gives the new row. */
+  @Override
+  public void onIncompleteWrite(Entry.IncompleteWrite entry) {
+    deleteIn(entry.change()).ifPresent(delete -> change(delete, requireNonNull(transaction)));
+  }
+
+  @Override
+  public void onReread(Entry.Reread entry) {
+    emit(format(entry.layout()), "u", null, entry.row(), requireNonNull(latest), null);
   }
 
   @Override
@@ -152,45 +181,52 @@ public final class DebeziumEncoder implements Encoder, EntryVisitor<RuntimeExcep
   public void onSnapshotBegin(Entry.SnapshotBegin entry) {
     Table table = entry.table();
     Entry.Begin snapshot = new Entry.Begin(entry.position(), now(), 0);
-    snapshots.put(table.id(), snapshot);
-    if (table.key().isEmpty()) {
-      awaitingFirstRow.add(table.id());
+    if (entry.id() != null) {
+      forgetSnapshot(table.id());
+    } else {
+      exactSnapshots.put(table.id(), snapshot);
+      if (table.key().isEmpty()) {
+        awaitingFirstRow.add(table.id());
+      }
     }
-    // Up to its position the snapshot knows better: the stream need not have had every change.
-    deletedKeys.forget(table.id(), deletedAt -> !deletedAt.isAfter(entry.position()));
     if (options.truncateBeforeCopy()) {
       truncate(table.layout(), snapshot);
     }
   }
 
+  /** The rows of a resumable snapshot are no older than any change that precedes them. */
   @Override
   public void onSnapshotRows(Entry.SnapshotRows entry) {
     TableEventFormat table = format(entry.layout());
-    Entry.Begin snapshot = requireNonNull(snapshots.get(entry.layout().table()));
+    Entry.Begin snapshot = exactSnapshots.getOrDefault(entry.layout().table(), transactionOrNow());
     int width = entry.layout().fields().size();
-    List<Row> present =
-        entry
-            .text()
-            .lines()
-            .map(line -> new Row(line, width))
-            .filter(row -> !deletedKeys.contains(table, row))
-            .toList();
-    if (!present.isEmpty()) {
+    if (!entry.text().isEmpty()) {
       dispatcher.noteSnapshotRows(table.topic());
     }
-    present.forEach(row -> emit(table, "r", null, row, snapshot, null));
+    entry
+        .text()
+        .lines()
+        .forEach(line -> emit(table, "r", null, new Row(line, width), snapshot, null));
   }
 
   @Override
   public void onBackfillWrite(Entry.BackfillWrite entry) {
-    deletedKeys
-        .remainderOf(format(entry.change().layout()), entry.change())
-        .ifPresent(change -> change(change, entry.transaction()));
+    Layout layout = entry.change().layout();
+    if (layout.key().isEmpty() || exactSnapshots.containsKey(layout.table())) {
+      buffers.computeIfAbsent(layout.table(), table -> new ChangeBuffer(spool)).add(entry);
+    }
   }
 
   @Override
   public void onSnapshotEnd(Entry.SnapshotEnd entry) {
-    entry.tables().forEach(table -> forgetSnapshot(table.id()));
+    for (Table table : entry.tables()) {
+      ChangeBuffer buffer = buffers.get(table.id());
+      Entry.Begin snapshot = exactSnapshots.get(table.id());
+      if (buffer != null && snapshot != null) {
+        buffer.drain(write -> backfill(write, snapshot.position()));
+      }
+      forgetSnapshot(table.id());
+    }
   }
 
   // The rest only steers the table states of a sink that follows a log.
@@ -209,6 +245,42 @@ public final class DebeziumEncoder implements Encoder, EntryVisitor<RuntimeExcep
 
   @Override
   public void onBackfillReshape(Entry.BackfillReshape entry) {}
+
+  @Override
+  public void onSnapshotChunk(Entry.SnapshotChunk entry) {}
+
+  @Override
+  public void onSnapshotSettled(Entry.SnapshotSettled entry) {}
+
+  @Override
+  public void onSnapshotWait(Entry.SnapshotWait entry) {}
+
+  /**
+   * A restart begins the snapshot again, so Kafka's transaction may end at any of these changes. It
+   * must end in between, since all of them could take longer than it may last.
+   */
+  private void backfill(Entry.BackfillWrite write, Position rowsAt) {
+    if (write.transaction().position().isAfter(rowsAt)) {
+      dispatcher.checkpoint(requireNonNull(checkpoint));
+      change(write.change(), write.transaction());
+    }
+  }
+
+  /** The delete by key that a change is, or that it begins with if it changes the key. */
+  private Optional<Change> deleteIn(Change change) {
+    if (change.layout().key().isEmpty()) {
+      return Optional.empty();
+    }
+    return switch (change.operation()) {
+      case DELETE, DELETE_IF_PRESENT -> Optional.of(change);
+      case INSERT, UPDATE, UPSERT ->
+          Optional.ofNullable(change.before())
+              .filter(
+                  before ->
+                      format(change.layout()).changesKey(before, TableEventFormat.newRow(change)))
+              .map(before -> Change.of(Change.Operation.DELETE, change.layout(), before));
+    };
+  }
 
   private void change(Change change, Entry.Begin in) {
     TableEventFormat table = format(change.layout());
@@ -242,9 +314,9 @@ public final class DebeziumEncoder implements Encoder, EntryVisitor<RuntimeExcep
   }
 
   private void forgetSnapshot(String table) {
-    snapshots.remove(table);
+    exactSnapshots.remove(table);
     awaitingFirstRow.remove(table);
-    deletedKeys.forget(table, deletedAt -> true);
+    Optional.ofNullable(buffers.remove(table)).ifPresent(ChangeBuffer::close);
   }
 
   private PendingRecord emit(
@@ -283,7 +355,13 @@ public final class DebeziumEncoder implements Encoder, EntryVisitor<RuntimeExcep
   }
 
   private Entry.Begin transactionOrNow() {
-    return transaction != null ? transaction : new Entry.Begin(requireNonNull(position), now(), 0);
+    if (transaction != null) {
+      return transaction;
+    }
+    // The checkpoint lags while rereads are outstanding.
+    Position stored = requireNonNull(checkpoint).position();
+    boolean lags = latest != null && latest.position().isAfter(stored);
+    return new Entry.Begin(lags ? requireNonNull(latest).position() : stored, now(), 0);
   }
 
   private long now() {

@@ -4,6 +4,7 @@ import io.tailrace.core.log.Entry;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Table;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -75,7 +76,7 @@ final class SchemaChangeEvents {
   }
 
   /** An earlier run has announced these tables. */
-  void markAnnounced(List<String> tables) {
+  void markAnnounced(Collection<String> tables) {
     existing.addAll(tables);
   }
 

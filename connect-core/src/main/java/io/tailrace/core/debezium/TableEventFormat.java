@@ -6,7 +6,6 @@ import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.TypeName;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,14 +31,10 @@ final class TableEventFormat {
   private final String topic;
   private final List<FieldType> types;
   private final int[] key;
-  private final String keyColumns;
   private final Schema keySchema;
   private final Schema rowSchema;
   private final Schema envelopeSchema;
   private final Set<String> warned = new HashSet<>();
-
-  /** A row's identity. It equals no key from before a change of the key's columns. */
-  record RowKey(String columns, String values) {}
 
   TableEventFormat(Layout layout, String topic, Schema sourceSchema) {
     this.layout = layout;
@@ -49,7 +44,6 @@ final class TableEventFormat {
     List<String> names = layout.names();
     // In the table's order, which is the only one that a snapshot and the stream both know.
     this.key = layout.key().stream().mapToInt(names::indexOf).sorted().toArray();
-    this.keyColumns = Arrays.stream(key).mapToObj(layout.fields()::get).toList().toString();
     SchemaBuilder keys = SchemaBuilder.struct().name(topic + ".Key");
     for (int column : key) {
       SchemaBuilder field = types.get(column).schema().get();
@@ -95,10 +89,6 @@ final class TableEventFormat {
 
   String topic() {
     return topic;
-  }
-
-  RowKey keyOf(Row row) {
-    return new RowKey(keyColumns, row.project(key).text());
   }
 
   boolean changesKey(Row before, Row after) {

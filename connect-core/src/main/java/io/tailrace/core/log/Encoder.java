@@ -1,6 +1,5 @@
 package io.tailrace.core.log;
 
-import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import java.util.List;
 import java.util.Optional;
@@ -57,6 +56,9 @@ public interface Encoder {
 
   /** Sends what is whole, and the last checkpoint with it. */
   void flush();
+
+  /** The run has ended: frees what the encoder holds. */
+  default void close() {}
 
   /** Where the records go. It blocks while Kafka is slow. */
   @FunctionalInterface

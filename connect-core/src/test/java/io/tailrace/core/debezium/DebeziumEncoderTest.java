@@ -16,10 +16,13 @@ import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.spool.Spool;
+import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.header.Header;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -40,7 +43,10 @@ class DebeziumEncoderTest {
           List.of("id"),
           "f");
   private static final Layout T = TABLE.layout();
+  private static final Table KEYLESS =
+      Table.plain("1", "public", "t", TABLE.columns(), List.of(), "f");
 
+  private final Spool spool = new Spool(Path.of(System.getProperty("java.io.tmpdir")), 1L << 30);
   private final List<SourceRecord> sent = new ArrayList<>();
   private final List<String> endings = new ArrayList<>();
   private DebeziumEncoder encoder = encoder(true, false, null);
@@ -89,7 +95,7 @@ class DebeziumEncoderTest {
   @Test
   void aCopyIsReadEventsAfterATruncateIfAsked() {
     encoder = encoder(false, true, null);
-    encoder.write(new Entry.SnapshotBegin(TABLE, Position.counter(1)));
+    encoder.write(new Entry.SnapshotBegin(TABLE, Position.counter(1), "s"));
     encoder.write(new Entry.SnapshotRows(T, "1\ta\t1\n2\tb\t2\n"));
     transaction(2, write(DELETE, "2\t\\U\t\\U"));
     assertThat(events()).containsExactly("t", "r 1", "r 2", "d 2");
@@ -101,42 +107,66 @@ class DebeziumEncoderTest {
     Change delete = Change.of(DELETE, T, old);
     Change insert = Change.of(INSERT, T, new Row("1\ta\t1", 3));
     Change move = new Change(UPDATE, T, new Row("2\ta\t1", 3), old);
-    assertThat(despiteCopy(List.of(delete, insert, move)))
+    assertThat(
+            Stream.of(delete, insert, move)
+                .flatMap(change -> encoder.beforeSnapshot(new Entry.Write(change)).stream()))
         .containsExactly(new Entry.Write(delete), new Entry.Write(delete));
   }
 
   @Test
-  void aCopyBringsNoRowBackThatWasRemovedMeanwhile() {
-    List<Change> changes =
-        List.of(
-            Change.of(UPDATE, T, new Row("2\t\\U\t1", 3)),
-            Change.of(DELETE, T, new Row("2\t\\U\t\\U", 3)),
-            Change.of(DELETE, T, new Row("3\t\\U\t\\U", 3)),
-            Change.of(INSERT, T, new Row("3\tagain\t1", 3)),
-            new Change(UPDATE, T, new Row("5\ta\t1", 3), new Row("4\t\\U\t\\U", 3)),
-            Change.of(DELETE, T, new Row("5\t\\U\t\\U", 3)));
+  void aResumedCopySendsOnlyWholeRowsAndNumbersThemAfterEarlierChanges() {
     encoder = encoder(false, false, null);
-    encoder.write(new Entry.SnapshotBegin(TABLE, Position.counter(1)));
-    transaction(2, despiteCopy(changes));
-    assertThat(events()).containsExactly("d 2", "d 3", "d 4", "d 5");
-
-    sent.clear();
-    encoder.write(new Entry.SnapshotRows(T, "1\ta\t1\n2\ta\t1\n3\ta\t1\n4\ta\t1\n"));
-    Entry.Begin held = new Entry.Begin(Position.counter(2), 0, 0);
-    changes.forEach(change -> encoder.write(new Entry.BackfillWrite(change, held)));
+    Row partial = new Row("2\t\\U\t1", 3);
+    encoder.write(new Entry.Begin(Position.counter(2), 0, 0));
+    encoder.write(
+        new Entry.IncompleteWrite(new Change(UPDATE, T, partial, new Row("1\t\\U\t\\U", 3))));
+    encoder.write(new Entry.IncompleteWrite(Change.of(UPDATE, T, partial)));
+    encoder.write(new Entry.Commit());
+    encoder.write(new Entry.Reread(T, new Row("2\tlong\t1", 3)));
+    encoder.write(new Entry.SnapshotRows(T, "3\ta\t1\n"));
     transaction(3);
-    assertThat(events()).containsExactly("r 1", "r 3", "d 3", "c 3");
+    assertThat(events()).containsExactly("d 1", "u 2", "r 3");
+    assertThat(value(1).getStruct("after").get("note")).isEqualTo("long");
+    assertThat(List.of(0, 1, 2))
+        .map(index -> value(index).getStruct("source").getString("sequence").replace("\"", ""))
+        .containsExactly("[2,0]", "[2,1]", "[2," + Long.MAX_VALUE + "]");
   }
 
-  /** A rewrite can give a removed key to another row, without a change in the stream. */
   @Test
-  void aSnapshotIgnoresTheRemovalsBeforeItsPosition() {
-    encoder = encoder(false, false, null);
-    transaction(2, despiteCopy(List.of(Change.of(DELETE, T, new Row("1\t\\U\t\\U", 3)))));
-    encoder.write(new Entry.SnapshotBegin(TABLE, Position.counter(2)));
-    encoder.write(new Entry.SnapshotRows(T, "1\ta\t1\n"));
+  void changesOfAKeylessTableFollowItsRowsIfTheyLieAfterThem() {
+    encoder = encoder(false, false, new Endings());
+    encoder.write(backfill(2, "before the position"));
+    for (int i = 0; i < 3; i++) {
+      encoder.write(backfill(3, "x".repeat(3 << 20)));
+    }
+    encoder.write(new Entry.SnapshotBegin(KEYLESS, Position.counter(2), null));
+    encoder.write(new Entry.SnapshotRows(KEYLESS.layout(), "1\ta\t1\n"));
     transaction(4);
-    assertThat(events()).containsExactly("d 1", "r 1");
+    assertThat(events()).containsExactly("r", "heartbeat");
+    assertThat(spool.bytesOnDisk()).isPositive();
+
+    sent.clear();
+    encoder.write(new Entry.SnapshotEnd(List.of(KEYLESS), Position.counter(4)));
+    transaction(5);
+    assertThat(events()).filteredOn("c"::equals).hasSize(3);
+    assertThat(endings).endsWith("commit at 4", "commit at 4", "commit at 5");
+    assertThat(spool.bytesOnDisk()).isZero();
+  }
+
+  @Test
+  void bufferedChangesAreFreedWhenNoSnapshotNeedsThem() {
+    List<Runnable> causes =
+        List.of(
+            () -> encoder.write(new Entry.Stale("1")),
+            () -> transaction(3, new Entry.Describe(List.of(new Description.Dropped("1")))),
+            () -> encoder.write(new Entry.SnapshotBegin(TABLE, Position.counter(3), "s")),
+            encoder::close);
+    for (Runnable cause : causes) {
+      encoder.write(backfill(2, "x".repeat(9 << 20)));
+      assertThat(spool.bytesOnDisk()).isPositive();
+      cause.run();
+      assertThat(spool.bytesOnDisk()).isZero();
+    }
   }
 
   @Test
@@ -217,7 +247,8 @@ class DebeziumEncoderTest {
             options(tombstones, truncates),
             InstantSource.system(),
             (record, weight) -> sent.add(record),
-            transactions);
+            transactions,
+            spool);
     made.checkpoint(offset(1));
     made.flush();
     sent.clear();
@@ -237,12 +268,10 @@ class DebeziumEncoderTest {
     encoder.flush();
   }
 
-  /** For the transaction that ends at position 2. */
-  private Entry[] despiteCopy(List<Change> changes) {
-    return changes.stream()
-        .flatMap(
-            change -> encoder.duringSnapshot(new Entry.Write(change), Position.counter(2)).stream())
-        .toArray(Entry[]::new);
+  private static Entry backfill(long position, String note) {
+    return new Entry.BackfillWrite(
+        Change.of(INSERT, KEYLESS.layout(), Row.of("1", note, "1")),
+        new Entry.Begin(Position.counter(position), 0, 0));
   }
 
   private List<String> events() {
@@ -272,6 +301,7 @@ class DebeziumEncoderTest {
   }
 
   private static SourceOffset offset(long position) {
-    return new SourceOffset("e", "l", Position.counter(position), null, Map.of(), Map.of());
+    return new SourceOffset(
+        "e", "l", Position.counter(position), Map.of(), Map.of(), false, Map.of());
   }
 }

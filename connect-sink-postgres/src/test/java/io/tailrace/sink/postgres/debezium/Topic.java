@@ -8,6 +8,8 @@ import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Position;
+import io.tailrace.core.spool.Spool;
+import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,8 +55,10 @@ final class Topic {
             new DebeziumOptions("shop", "postgresql", "shop", true, false),
             InstantSource.system(),
             (record, weight) -> records.add(convert(record)),
-            null);
-    SourceOffset at = new SourceOffset("e", "l", Position.address(16), null, Map.of(), Map.of());
+            null,
+            new Spool(Path.of("."), 0));
+    SourceOffset at =
+        new SourceOffset("e", "l", Position.address(16), Map.of(), Map.of(), false, Map.of());
     encoder.checkpoint(at);
     encoder.write(new Entry.Begin(at.position(), 0, 0));
     entries.forEach(encoder::write);
