@@ -7,12 +7,13 @@ import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.runtime.Pool;
+import io.tailrace.core.source.api.Chunk;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.core.source.api.Origin;
 import io.tailrace.core.source.api.Snapshot;
 import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceContext;
-import io.tailrace.core.source.catalog.UnreadableTables;
+import io.tailrace.core.source.keyset.KeysetChunk;
 import io.tailrace.core.source.keyset.KeysetSnapshot;
 import io.tailrace.source.cockroach.catalog.CockroachCatalog;
 import io.tailrace.source.cockroach.catalog.CockroachLineage;
@@ -21,8 +22,7 @@ import io.tailrace.source.cockroach.catalog.CockroachTable;
 import io.tailrace.source.cockroach.config.CockroachSettings;
 import io.tailrace.source.cockroach.jdbc.CockroachConnections;
 import io.tailrace.source.cockroach.jdbc.RetryBudget;
-import io.tailrace.source.cockroach.row.RowDecoder;
-import io.tailrace.source.cockroach.snapshot.CockroachChunkReader;
+import io.tailrace.source.cockroach.snapshot.CockroachPageReader;
 import io.tailrace.source.cockroach.stream.ChangeStream;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -34,7 +34,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Connects the shared life cycle to a {@link ChangeStream} and to a {@link KeysetSnapshot}. */
+/** Connects the shared life cycle to a {@link ChangeStream} and to {@link KeysetChunk}s. */
 final class CockroachSource implements Source {
   private static final Duration HEARTBEAT = Duration.ofSeconds(5);
 
@@ -96,19 +96,22 @@ final class CockroachSource implements Source {
     List<CockroachTable> tables =
         current.cache().followed().values().stream().filter(it -> ids.contains(it.id())).toList();
     if (tables.isEmpty()) {
-      return new KeysetSnapshot(head(), settings.chunkRows(), List.of());
+      return new KeysetSnapshot(head(), List.of());
     }
     CockroachCatalog now = current.poller().latest();
-    UnreadableTables unreadable = current.poller().unreadable();
     return new KeysetSnapshot(
         now.time(),
-        settings.chunkRows(),
         tables.stream()
             .filter(table -> table.equals(now.tables().get(table.id())))
-            .map(
-                table ->
-                    new CockroachChunkReader(current.server(), unreadable, new RowDecoder(table)))
+            .<Description>map(CockroachTable::description)
             .toList());
+  }
+
+  /** A reconnect may replace the stream, so each page asks for the present one. */
+  @Override
+  public Chunk scan(String table, @Nullable String cursor) {
+    return KeysetChunk.at(
+        cursor, new CockroachPageReader(() -> requireNonNull(stream), table, settings.queryRows()));
   }
 
   @Override

@@ -7,11 +7,13 @@ import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.runtime.Pool;
 import io.tailrace.core.runtime.ServerLimit;
+import io.tailrace.core.source.api.Chunk;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.core.source.api.Origin;
 import io.tailrace.core.source.api.Snapshot;
 import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceContext;
+import io.tailrace.core.source.keyset.KeysetChunk;
 import io.tailrace.core.source.keyset.KeysetSnapshot;
 import io.tailrace.source.mssql.catalog.CatalogVisibility;
 import io.tailrace.source.mssql.catalog.DatabaseState;
@@ -22,7 +24,7 @@ import io.tailrace.source.mssql.jdbc.Session;
 import io.tailrace.source.mssql.jdbc.SqlServerErrors;
 import io.tailrace.source.mssql.row.MappedTable;
 import io.tailrace.source.mssql.schema.SqlServerSchemaCache;
-import io.tailrace.source.mssql.snapshot.SqlServerChunkReader;
+import io.tailrace.source.mssql.snapshot.SqlServerPageReader;
 import io.tailrace.source.mssql.stream.ChangePoller;
 import io.tailrace.source.mssql.stream.HistoryCheck;
 import java.sql.SQLException;
@@ -38,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Connects the shared life cycle to a {@link ChangePoller} and to a {@link KeysetSnapshot}. */
+/** Connects the shared life cycle to a {@link ChangePoller} and to {@link KeysetChunk}s. */
 final class ChangeTrackingSource implements Source {
   private static final Logger LOG = LoggerFactory.getLogger(ChangeTrackingSource.class);
 
@@ -130,13 +132,20 @@ final class ChangeTrackingSource implements Source {
   @Override
   public Snapshot snapshot(Set<String> ids) throws SQLException {
     SqlServerSchemaCache cache = requireNonNull(poller).cache();
-    List<SqlServerChunkReader> readers =
+    List<Description> tables =
         ids.stream()
             .sorted()
             .flatMap(id -> Stream.ofNullable(cache.followed().get(id)))
-            .map(table -> new SqlServerChunkReader(sessions, settings, cache.broken(), table))
+            .<Description>map(MappedTable::description)
             .toList();
-    return new KeysetSnapshot(head(), SqlServerChunkReader.FIRST_LIMIT, readers);
+    return new KeysetSnapshot(head(), tables);
+  }
+
+  @Override
+  public Chunk scan(String table, @Nullable String cursor) {
+    SqlServerSchemaCache cache = requireNonNull(poller).cache();
+    return KeysetChunk.at(
+        cursor, new SqlServerPageReader(sessions, settings, cache, table, cursor != null));
   }
 
   @Override

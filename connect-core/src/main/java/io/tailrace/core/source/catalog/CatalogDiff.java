@@ -58,19 +58,23 @@ public final class CatalogDiff {
   public void add(Table table, boolean changed, SnapshotReason reason) throws SQLException {
     String id = table.id();
     selected.add(id);
-    // A comparison does not tell when the change happened, so it has no place in a backfill.
-    Optional<String> why =
-        changed && feed.pendingTables().contains(id)
-            ? Optional.of("its schema changed during its copy")
-            : reason.find();
+    boolean pending = feed.pendingTables().contains(id);
+    boolean streaming = feed.streamingTables().contains(id);
+    // Once a snapshot has begun, the source judges a loss as it does for any streaming table.
+    Optional<String> why = changed && pending && !streaming ? Optional.empty() : reason.find();
+    if (why.isEmpty() && changed && pending) {
+      // A comparison does not tell when the change happened, and so which rows were read before it.
+      why = Optional.of("its schema changed during its copy");
+    }
     if (why.isPresent()) {
-      invalidations.put(id, () -> feed.invalidate(table, why.get()));
+      String cause = why.get();
+      invalidations.put(id, () -> feed.invalidate(table, cause));
       return;
     }
     if (feed.brokenTables().contains(id)) {
       mended.add(table);
     }
-    if (changed || (first && feed.streamingTables().contains(id))) {
+    if (changed || (first && streaming && !pending)) {
       described.add(table);
     }
   }

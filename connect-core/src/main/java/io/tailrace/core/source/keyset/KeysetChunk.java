@@ -67,7 +67,7 @@ public final class KeysetChunk implements Chunk {
   public Result read(Request request, Rows out) throws SQLException {
     Page page = new Page(out, start.limit(), request.size());
     List<String> last = reader.read(start.after(), request, page);
-    if (!page.isFull()) {
+    if (last.isEmpty()) {
       return new Result(null, null, 1.0);
     }
     Estimate known = estimate == null ? new Estimate(reader.estimateRows()) : estimate;

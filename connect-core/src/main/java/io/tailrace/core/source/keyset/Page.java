@@ -7,6 +7,8 @@ import io.tailrace.core.source.api.Rows;
 /** Takes the rows of one chunk, and says when it has enough. */
 public final class Page {
   private static final int HIGHEST_LIMIT = 50_000;
+  private static final int FIRST_BATCH = 16;
+  private static final int BATCH_GROWTH = 8;
 
   private final Rows out;
   private final int limit;
@@ -23,6 +25,18 @@ public final class Page {
   /** The most rows to ask for. */
   public int limit() {
     return limit;
+  }
+
+  /**
+   * For a reader that cannot stop within a result: how many more rows to ask for while the page is
+   * not full. It starts small, to learn how wide they are.
+   */
+  public int nextBatch() {
+    long fitting =
+        rows == 0
+            ? FIRST_BATCH
+            : Math.min((long) BATCH_GROWTH * rows, (2 * size - chars) * rows / chars + 1);
+    return (int) Math.min(fitting, (long) limit - rows);
   }
 
   public void add(Layout layout, Row row) {

@@ -22,8 +22,9 @@ import org.junit.jupiter.api.Test;
 class CatalogDiffTest {
   private static final Selection ALL = Selection.parse("", "", "");
 
-  private final Set<String> streaming = Set.of("same", "altered", "rewritten", "gone", "left");
-  private final Set<String> pending = Set.of("pending");
+  private final Set<String> streaming =
+      Set.of("same", "altered", "rewritten", "gone", "left", "begun");
+  private final Set<String> pending = Set.of("pending", "begun");
   private final Set<String> broken = Set.of("broken");
   private final List<String> told = new ArrayList<>();
   private final Feed feed = recordingFeed();
@@ -38,6 +39,7 @@ class CatalogDiffTest {
     diff.addBroken("keyless", "s.keyless", "It has no key.");
     Set<String> known = new TreeSet<>(streaming);
     known.add("keyless");
+    known.remove("begun");
     diff.addDeparted(known, "left"::equals, ALL);
     assertThat(told).isEmpty();
 
@@ -57,6 +59,7 @@ class CatalogDiffTest {
     CatalogDiff first = new CatalogDiff(feed, true);
     first.add(table("same"), false, Optional::empty);
     first.add(table("pending"), false, Optional::empty);
+    first.add(table("begun"), false, Optional::empty);
     first.add(table("rewritten"), false, () -> Optional.of("it was truncated"));
     first.announce();
     assertThat(told)
@@ -74,6 +77,19 @@ class CatalogDiffTest {
         });
     diff.announce();
     assertThat(told).contains("invalidate pending its schema changed during its copy");
+  }
+
+  @Test
+  void aChangeVoidsASnapshotThatHasBegunEvenIfTheSourceSeesNoHarm() throws SQLException {
+    diff.add(
+        table("begun"),
+        true,
+        () -> {
+          told.add("asked");
+          return Optional.empty();
+        });
+    diff.announce();
+    assertThat(told).startsWith("asked", "invalidate begun its schema changed during its copy");
   }
 
   @Test

@@ -30,7 +30,7 @@ class KeysetChunkTest implements Rows {
       while (next < keys.size() && !page.isFull()) {
         page.add(TABLE.layout(), Row.of(keys.get(next++)));
       }
-      return keys.subList(next - 1, next);
+      return page.isFull() ? keys.subList(next - 1, next) : List.of();
     }
   }
 
@@ -61,6 +61,20 @@ class KeysetChunkTest implements Rows {
     assertThat(third.cursor()).isEqualTo(second.cursor());
     assertThat(rows).isEqualTo(keys.keys());
     assertThat(result.fraction()).isNull();
+  }
+
+  @Test
+  void batchesGrowOnlyAsFarAsTheirRowsFit() {
+    Page page = new Page(this, 10_000, 5000);
+    List<Integer> batches = new ArrayList<>();
+    while (!page.isFull()) {
+      int batch = page.nextBatch();
+      batches.add(batch);
+      for (int i = 0; i < batch; i++) {
+        page.add(TABLE.layout(), Row.of("x".repeat(49)));
+      }
+    }
+    assertThat(batches).containsExactly(16, 128, 57);
   }
 
   @Override

@@ -36,11 +36,11 @@ public record CockroachSettings(SourceConfig shared) {
         .define(
             COPY_PAGE_ROWS,
             ConfigDef.Type.INT,
-            5000,
+            1000,
             Range.between(1, 1_000_000),
             Importance.LOW,
-            "The rows that a snapshot reads with one query. They are held in memory, so lower it for"
-                + " tables with large rows.")
+            "The most rows that a snapshot reads with one query. They are held in memory, so lower it"
+                + " for a table in which very large rows follow small ones.")
         .define(
             FEED_READER,
             ConfigDef.Type.STRING,
@@ -68,7 +68,7 @@ public record CockroachSettings(SourceConfig shared) {
     return Duration.ofMillis(shared.getInt(RESOLVED_INTERVAL));
   }
 
-  public int chunkRows() {
+  public int queryRows() {
     return shared.getInt(COPY_PAGE_ROWS);
   }
 }

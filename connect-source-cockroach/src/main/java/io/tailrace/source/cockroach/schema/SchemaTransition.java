@@ -36,8 +36,9 @@ public final class SchemaTransition {
       String id = after.id();
       CockroachTable before = from.followed().get(id);
       boolean pending = feed.pendingTables().contains(id);
-      // A table that waits has no snapshot under way, since snapshots leave it out.
-      if (after.equals(pending ? from.table(id) : before)) {
+      // A table that waits misses changes, which is harmless only until its snapshot begins.
+      boolean mayWait = pending && !feed.streamingTables().contains(id);
+      if (after.equals(mayWait ? from.table(id) : before)) {
         diff.add(after.description(), false, Optional::empty);
       } else if (before == null) {
         diff.add(after.description(), false, () -> Optional.of("it is new to the changefeed"));

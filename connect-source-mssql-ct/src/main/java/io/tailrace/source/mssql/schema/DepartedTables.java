@@ -114,7 +114,7 @@ public final class DepartedTables {
   private boolean awaitsSuccessor(
       Listed table, Map<String, SqlServerTable> byName, Set<String> dropped, Feed feed) {
     if (!table.hasName()) {
-      return !byName.values().stream().allMatch(any -> isStreaming(any, feed));
+      return !byName.values().stream().allMatch(any -> isCopied(any, feed));
     }
     SqlServerTable successor = byName.get(table.quoted());
     if (successor == null) {
@@ -127,10 +127,11 @@ public final class DepartedTables {
       dropped.add(renamed.id());
       listed.succeed(table, successor);
     }
-    return !isStreaming(successor, feed);
+    return !isCopied(successor, feed);
   }
 
-  private boolean isStreaming(SqlServerTable table, Feed feed) {
-    return feed.streamingTables().contains(listed.idOf(table));
+  private boolean isCopied(SqlServerTable table, Feed feed) {
+    String id = listed.idOf(table);
+    return feed.streamingTables().contains(id) && !feed.pendingTables().contains(id);
   }
 }

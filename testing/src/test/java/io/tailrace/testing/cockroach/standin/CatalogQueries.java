@@ -118,6 +118,12 @@ record CatalogQueries(Transaction transaction, Tokens sql) {
       sql.expect(", 'SELECT')");
       return Optional.of(Result.value(table.allows(transaction.user, "SELECT")));
     }
+    if (sql.accept("SELECT max(row_count) FROM [SHOW STATISTICS FOR TABLE")) {
+      Database.Found found = table(sql);
+      sql.expect("]");
+      transaction.require(found, "SELECT");
+      return Optional.of(Result.value(found.table().rowsAt(time()).size()));
+    }
     if (sql.accept("SHOW INDEXES FROM")) {
       return Optional.of(indexes(table(sql).shape()));
     }

@@ -84,7 +84,7 @@ final class SystemViews {
           view(
               "object_id int, index_id int, rows bigint",
               database.tables().stream()
-                  .map(t -> List.of(t.id(), indexId(t), someRows(t, database))));
+                  .map(t -> List.of(t.id(), indexId(t), rowCount(t, database))));
       case "security_predicates" ->
           view(
               "target_object_id int, predicate_type int",
@@ -123,8 +123,8 @@ final class SystemViews {
   }
 
   /** The real count is documented as approximate; this one only tells none from some. */
-  private static long someRows(Table table, Database database) {
-    return table.rows().from(List.of(), () -> database.latest().tick()).limit(1).count();
+  private static long rowCount(Table table, Database database) {
+    return table.rows().from(List.of(), () -> database.latest().tick()).count();
   }
 
   private static Stream<List<Object>> retention(Database database) {
