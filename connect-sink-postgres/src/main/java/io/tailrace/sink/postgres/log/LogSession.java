@@ -44,7 +44,7 @@ final class LogSession implements AutoCloseable {
 
   private static final Duration IDLE_WAIT = Duration.ofMillis(500);
 
-  /** The wait while the end of a snapshot is deferred, which advances between waits. */
+  /** How often it looks whether the jobs of a deferred end are done. */
   private static final Duration SNAPSHOT_WAIT = Duration.ofMillis(20);
 
   /** A second source does not go away by itself: this only lets a backlog be read to its end. */
@@ -127,7 +127,7 @@ final class LogSession implements AutoCloseable {
   boolean applyNext() throws SQLException, InterruptedException {
     boolean faulty = fault().isPresent();
     long waitingSince = System.nanoTime();
-    QueuedFrame first = queue.poll(follower.isEndingSnapshots() ? SNAPSHOT_WAIT : IDLE_WAIT);
+    QueuedFrame first = queue.poll(longestWait());
     // Only waiting counts, so that a backlog which holds the cure is read first.
     faultyFor = faulty ? faultyFor.plusNanos(System.nanoTime() - waitingSince) : Duration.ZERO;
     Progress before = follower.committed();
@@ -145,6 +145,13 @@ final class LogSession implements AutoCloseable {
       metrics.setActivity(backlog || inTransaction ? Activity.APPLYING : Activity.IDLE);
     }
     return follower.committed().isBeyond(before);
+  }
+
+  private Duration longestWait() {
+    if (!follower.isEndingSnapshots()) {
+      return IDLE_WAIT;
+    }
+    return target.takeEndCanGoOn() ? Duration.ZERO : SNAPSHOT_WAIT;
   }
 
   /** The fault that has lasted long enough to fail the task. */

@@ -1,5 +1,6 @@
 package io.tailrace.sink.postgres.log;
 
+import io.tailrace.core.log.Entry;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.sink.api.SchemaApplier;
@@ -27,6 +28,10 @@ record PostgresSchemaApplier(SessionState work) implements SchemaApplier {
     for (Description description : descriptions) {
       if (description instanceof Table table) {
         work.tables.setName(table.id(), table.label());
+        // To the source that table is finished, so it sends no reshape.
+        if (work.snapshots.hasEnded(table.id()) && work.conflicts.isNews(table)) {
+          work.queue.add(table.id(), new Entry.BackfillReshape(table));
+        }
       }
     }
     return work.router.call(() -> work.schema.describe(descriptions));

@@ -11,6 +11,7 @@ import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.Target;
 import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
+import io.tailrace.sink.postgres.snapshot.BackgroundJobs;
 import io.tailrace.sink.postgres.state.ProgressStore;
 import io.tailrace.sink.postgres.state.WriterFence;
 import java.sql.Connection;
@@ -34,7 +35,9 @@ final class PostgresTarget implements Target, AutoCloseable {
   private final SinkConfig config;
   private final ProgressStore progress;
   private final LogMetrics metrics;
+  private final BackgroundJobs jobs;
   private SessionState work;
+  private EndSteps ends;
   private ChangeWriter changes;
   private PostgresSnapshotLoader snapshots;
 
@@ -55,13 +58,15 @@ final class PostgresTarget implements Target, AutoCloseable {
     this.config = config;
     this.progress = progress;
     this.metrics = metrics;
+    this.jobs = new BackgroundJobs(connection, fence, config);
     loadState();
   }
 
   private void loadState() throws SQLException {
     work = new SessionState(connection, fence.log(), config, metrics);
     changes = new PostgresChangeWriter(work);
-    snapshots = new PostgresSnapshotLoader(work, fence, config.url());
+    ends = new EndSteps(work, new EndJobRunner(work, jobs, config.faultTimeout()));
+    snapshots = new PostgresSnapshotLoader(work, ends);
   }
 
   /** A follower that goes on from the last commit, once {@link #sweep} has run. */
@@ -89,7 +94,8 @@ final class PostgresTarget implements Target, AutoCloseable {
   private void afterCommit(Progress committed) throws SQLException {
     work.committed();
     retryQuarantine(committed);
-    snapshots.committed();
+    ends.committed();
+    jobs.committed();
     metrics.reached(committed, work.tables.phaseCounts());
   }
 
@@ -102,6 +108,11 @@ final class PostgresTarget implements Target, AutoCloseable {
       work.retry(fresh);
       polledAt = System.nanoTime();
     }
+  }
+
+  /** Whether a deferred end has taken a step since the last call, so that another may follow. */
+  boolean takeEndCanGoOn() {
+    return ends.takeCanGoOn();
   }
 
   @Override
@@ -152,13 +163,13 @@ final class PostgresTarget implements Target, AutoCloseable {
   @Override
   public void rollback() throws SQLException {
     connection.rollback();
-    snapshots.dropJob();
+    jobs.rolledBack();
     loadState();
     connection.commit();
   }
 
   @Override
   public void close() {
-    snapshots.close();
+    jobs.close();
   }
 }

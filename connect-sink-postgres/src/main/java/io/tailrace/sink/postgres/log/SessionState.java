@@ -9,9 +9,13 @@ import io.tailrace.sink.postgres.metrics.RowCounts;
 import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
 import io.tailrace.sink.postgres.schema.oid.OidTranslator;
+import io.tailrace.sink.postgres.snapshot.EndConflicts;
+import io.tailrace.sink.postgres.snapshot.EndPlanner;
+import io.tailrace.sink.postgres.snapshot.SnapshotPublisher;
 import io.tailrace.sink.postgres.snapshot.StagingTables;
 import io.tailrace.sink.postgres.state.ChangeQueue;
 import io.tailrace.sink.postgres.state.DeadLetters;
+import io.tailrace.sink.postgres.state.SnapshotStore;
 import io.tailrace.sink.postgres.state.StateSchema;
 import io.tailrace.sink.postgres.state.TableStateStore;
 import io.tailrace.sink.postgres.write.RefusedRow;
@@ -31,10 +35,15 @@ final class SessionState {
   private static final Duration RECOUNT_INTERVAL = Duration.ofSeconds(5);
 
   final Connection connection;
+  final String log;
   final RowCounts counts = new RowCounts();
   final boolean quarantines;
   final TargetSchema schema;
   final StagingTables staging;
+  final SnapshotPublisher publisher;
+  final EndPlanner planner;
+  final EndConflicts conflicts;
+  final SnapshotStore snapshots;
   final ChangeQueue queue;
   final DeadLetters deadLetters;
   final TableStateStore tables;
@@ -53,9 +62,11 @@ final class SessionState {
   SessionState(Connection connection, String log, SinkConfig config, LogMetrics metrics)
       throws SQLException {
     this.connection = connection;
+    this.log = log;
     this.quarantines = config.quarantines();
     this.metrics = metrics;
     Naming naming = config.naming();
+    snapshots = new SnapshotStore(connection, log);
     queue = new ChangeQueue(connection, log);
     deadLetters = new DeadLetters(connection, log);
     tables = TableStateStore.load(connection, log);
@@ -76,6 +87,9 @@ final class SessionState {
             schema.rules(),
             this::refuse);
     staging = new StagingTables(schema);
+    publisher = new SnapshotPublisher(schema, staging, writer);
+    planner = new EndPlanner(schema, staging, publisher, snapshots, log);
+    conflicts = new EndConflicts(schema, staging);
     router = new TableRouter(schema, staging, writer);
     oids = schema.oids();
     metrics.setDeadLetters(deadLetters.stored());
@@ -93,16 +107,18 @@ final class SessionState {
     } else if (!quarantines) {
       throw TableException.stopped(table, refusal.toExceptionOfferingResync());
     }
-    deadLetters.add(refusal, refusal.table().schema().equals(StateSchema.NAME));
+    boolean staged = refusal.table().schema().equals(StateSchema.NAME);
+    deadLetters.add(refusal, staged || snapshots.isFilled(table.get(0)));
   }
 
   /** Writes all that is buffered. */
   void save(Map<String, TableState> states) throws SQLException {
     writer.flush();
-    queue.flush();
+    queue.save();
     saveSchema();
     oids.requireAll();
     tables.save(states);
+    snapshots.save();
   }
 
   /** Reports what has been committed, and does the DDL that waited for that. */

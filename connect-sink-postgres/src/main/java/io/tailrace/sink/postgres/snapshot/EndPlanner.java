@@ -2,31 +2,35 @@ package io.tailrace.sink.postgres.snapshot;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tailrace.core.model.Description;
-import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Table;
-import io.tailrace.postgres.description.Details;
-import io.tailrace.postgres.description.SequenceValue;
+import io.tailrace.core.sink.api.TableException;
+import io.tailrace.postgres.Quote;
+import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.schema.SchemaComponents;
 import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
+import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Item;
+import io.tailrace.sink.postgres.schema.model.ItemIds;
+import io.tailrace.sink.postgres.schema.model.Kind;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
+import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.schema.model.Trait;
+import io.tailrace.sink.postgres.state.SnapshotStep;
+import io.tailrace.sink.postgres.state.SnapshotStore;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Predicate;
+import java.util.StringJoiner;
 
 /**
- * Works out the SQL by which another session can do the slow part of a snapshot's end. Whatever
+ * Works out the jobs by which another session can do the slow parts of a snapshot's end. Whatever
  * needs the schema graph while it runs is left to the {@link SnapshotPublisher}.
  */
 public final class EndPlanner {
@@ -42,89 +46,142 @@ public final class EndPlanner {
   private final SchemaGraph graph;
   private final StagingTables staging;
   private final SnapshotPublisher publisher;
+  private final SnapshotStore snapshots;
+  private final String log;
 
-  /**
-   * Work for another session.
-   *
-   * @param tables the ids of the tables whose end it prepares
-   * @param transactions each is committed by itself
-   * @param filled the oids of those that it gives their staged rows, by id
-   */
-  public record Plan(List<String> tables, List<String> transactions, Map<String, String> filled) {}
-
-  public EndPlanner(TargetSchema schema, StagingTables staging, SnapshotPublisher publisher) {
+  public EndPlanner(
+      TargetSchema schema,
+      StagingTables staging,
+      SnapshotPublisher publisher,
+      SnapshotStore snapshots,
+      String log) {
     this.schema = schema;
     this.parts = schema.components();
     this.graph = parts.graph;
     this.staging = staging;
     this.publisher = publisher;
+    this.snapshots = snapshots;
+    this.log = log;
   }
 
   /**
    * Takes in the tables' descriptions, and returns whether their end may come later. That may be
-   * inside a source transaction, where rows can break a deferrable constraint that is to be added.
+   * inside a source transaction, where rows can break a deferrable key that is to be added.
    */
-  public boolean mayDefer(List<Table> tables) throws SQLException {
+  public boolean noteEnd(List<Table> tables) throws SQLException {
     parts.translator.take(tables, false);
     for (Table table : tables) {
       Node node = graph.node(table.id());
       if (node.wanted == null
           || parts.obstacles.of(node).isPresent()
-          || !isStagedAs(table)
-          || graph.ancestry(node).stream().anyMatch(this::awaitsDeferrable)) {
+          || graph.ancestry(node).stream().anyMatch(this::awaitsDeferrableKey)) {
         return false;
       }
     }
     return true;
   }
 
-  /** Whether a description leaves all definitions as they are. Each snapshot repeats many. */
-  public boolean definesNothing(Description description) {
-    Node known = graph.find(description.id());
-    return Details.of(description).orElse(null) instanceof SequenceValue
-        || (known != null
-            && known.source != null
-            && Json.write(description).equals(Json.write(known.source)));
+  /** The latest descriptions of tables whose snapshots have ended. */
+  public List<Table> described(List<String> ids) {
+    return ids.stream().map(id -> (Table) requireNonNull(graph.node(id).source)).toList();
   }
 
-  /**
-   * The descriptions with which these ends were deferred. It fits the staging tables to them, which
-   * matters if the sink's options have changed since.
-   */
-  public List<Table> restore(List<String> ids) throws SQLException {
-    List<Table> tables = new ArrayList<>();
+  public boolean hasBegun(String table) {
+    Node staged = graph.find(ItemIds.staging(table));
+    return staged != null && staged.applied != null;
+  }
+
+  public boolean isStagedAs(Table table) throws SQLException {
+    Item shape = parts.translator.stagingTable(table);
+    Item staged = staging.of(table.id()).want();
+    return shape.sameAs(staged) && shape.members().key().equals(staged.members().key());
+  }
+
+  /** The bytes that an end may have to read: the staged rows, and those that they replace. */
+  public long size(List<String> ids) throws SQLException {
+    StringJoiner oids = new StringJoiner(", ", "unnest(ARRAY[", "]) t");
     for (String id : ids) {
-      Table table = (Table) requireNonNull(schema.described(id).source);
-      staging.giveShape(table);
-      tables.add(table);
+      oids.add(Probes.oid(staging.of(id).where()));
+      if (graph.node(id).applied != null) {
+        oids.add(Probes.oid(graph.node(id).where()));
+      }
     }
-    return tables;
-  }
-
-  /** Indexes the keys by which a backfill finds its rows, in the tables that have one to come. */
-  public Plan forBackfill(List<String> ids, Predicate<String> hasBackfill) throws SQLException {
-    List<String> transactions = new ArrayList<>();
-    for (String id : ids.stream().filter(hasBackfill).toList()) {
-      transactions.addAll(staging.indexes.forKey(graph.node(id), staging.of(id)));
-    }
-    return new Plan(ids, transactions, Map.of());
+    String sum = "SELECT coalesce(sum(pg_table_size(t)), 0) FROM " + oids;
+    return Long.parseLong(parts.ddl.catalog().rows(sum).get(0).get(0));
   }
 
   /**
-   * For staging tables that hold a state of the source: indexes those that will become their
-   * tables, and moves the rows of the others, all in one transaction.
+   * Indexes the key by which queued changes find their rows, unless there is none or that is done.
    */
-  public Plan forPublishing(List<String> ids, String position) throws SQLException {
-    List<Node> tables =
-        ids.stream().map(graph::node).filter(it -> !SnapshotPublisher.isRouted(it)).toList();
+  public Optional<EndJob> forKey(String id) throws SQLException {
+    SnapshotStore.Stored snapshot = snapshots.of(id);
+    Node staged = staging.of(id);
+    String index = staging.indexes.forKey(graph.node(id), staged).orElse(null);
+    if (index == null) {
+      return Optional.empty();
+    }
+    DuplicateKeys duplicates = duplicates(id);
+    String sql =
+        index + ";\nANALYZE " + staged.where().sql() + " (" + Quote.names(duplicates.key()) + ")";
+    String removal = snapshot.mayRepeatKeys() ? duplicates.removal(snapshot.mayRepeatRows()) : null;
+    // A run that resumes nearly always repeats a chunk, so a first try would be in vain.
+    return Optional.of(
+        snapshot.mayRepeatRows()
+            ? new EndJob(SnapshotStep.INDEXING_KEY, List.of(id), removal + ";\n" + sql)
+            : new EndJob(SnapshotStep.INDEXING_KEY, List.of(id), sql, removal, false));
+  }
+
+  /** Once the queues have been replayed: the jobs that {@link #requireNoDuplicates} follows. */
+  public List<EndJob> forDuplicates(List<String> ids) throws SQLException {
+    List<EndJob> jobs = new ArrayList<>();
+    for (String id : ids) {
+      SnapshotStore.Stored snapshot = snapshots.of(id);
+      if (snapshot.hasDuplicates()) {
+        String sql = duplicates(id).acquittal(snapshot.mayRepeatRows());
+        jobs.add(new EndJob(SnapshotStep.REPLAYING, List.of(id), sql));
+      }
+    }
+    return jobs;
+  }
+
+  /** Breaks a table whose snapshot has had a key twice, which no change explains. */
+  public void requireNoDuplicates(List<String> ids) throws SQLException {
+    for (String id : ids) {
+      if (snapshots.of(id).hasDuplicates()) {
+        DuplicateKeys duplicates = duplicates(id);
+        throw broken(
+            id,
+            ("its copy has several rows with the key (%s)=%s. Remove the duplicates on the source,"
+                    + " and rebuild the key's index there; then run `tailrace resync` for the table.")
+                .formatted(
+                    String.join(", ", duplicates.key()),
+                    parts.ddl.catalog().rows(duplicates.example()).get(0).get(0)));
+      }
+    }
+  }
+
+  /**
+   * For staging tables that are exact, and whose queues are empty: indexes those that will become
+   * their tables, and moves the rows of the others, all in one transaction.
+   */
+  public List<EndJob> forPublishing(List<String> ids, String position) throws SQLException {
+    List<Node> tables = new ArrayList<>();
+    for (Table table : described(ids)) {
+      Node node = graph.node(table.id());
+      if (!SnapshotPublisher.isRouted(node) && !snapshots.isFilled(node.id)) {
+        // The sink's options may have changed since its last shape.
+        staging.giveShape(table);
+        tables.add(node);
+      }
+    }
     publisher.forgetDropped(tables);
-    List<String> transactions = new ArrayList<>();
+    List<EndJob> jobs = new ArrayList<>();
     List<String> fill = new ArrayList<>(List.of("SET LOCAL session_replication_role = replica"));
-    Map<String, String> filled = new HashMap<>();
+    Map<String, String> filled = new LinkedHashMap<>();
     for (Node table : tables) {
       publisher.provideFor(table);
       if (table.applied == null && !isTaken(table)) {
-        transactions.addAll(staging.indexes.forNewTable(table, staging.of(table.id)));
+        jobs.addAll(staging.indexes.forNewTable(table, staging.of(table.id)));
       } else if (parts.tables.takeOver(table) && keepsItsShape(table)) {
         Optional<String> oid = fillableOid(table);
         if (oid.isPresent()) {
@@ -134,32 +191,67 @@ public final class EndPlanner {
       }
     }
     if (!filled.isEmpty()) {
-      transactions.add(String.join(";\n", fill));
+      // Last, since the log's session writes those rows too.
+      filled.forEach((id, oid) -> fill.add(snapshots.filling(id, oid)));
+      jobs.add(
+          new EndJob(
+              SnapshotStep.WRITING_DIFFERENCE,
+              List.copyOf(filled.keySet()),
+              String.join(";\n", fill)));
     }
-    return new Plan(ids, transactions, filled);
+    return jobs;
   }
 
-  /** The tables that a plan has filled, less those that somebody has dropped or replaced since. */
-  public Set<String> stillFilled(Plan done) throws SQLException {
-    Set<String> ids = new HashSet<>();
-    for (Map.Entry<String, String> filled : done.filled().entrySet()) {
-      Node table = graph.node(filled.getKey());
-      if (table.settled() && fillableOid(table).equals(Optional.of(filled.getValue()))) {
-        ids.add(table.id);
-      }
+  /** Breaks a filled table that has been replaced since. Its staging table may be behind by now. */
+  public void requireStillFilled(String id) throws SQLException {
+    String oid = snapshots.of(id).filled();
+    Node table = graph.node(id);
+    if (oid != null
+        && !(table.settled()
+            && parts
+                .ddl
+                .catalog()
+                .any("SELECT WHERE " + Probes.oid(table.where()) + "::oid = " + oid))) {
+      throw broken(
+          id,
+          "it was dropped or changed on the target while its copy ended. Run `tailrace resync` for it.");
     }
-    return ids;
   }
 
-  private boolean isStagedAs(Table table) throws SQLException {
-    Item shape = parts.translator.stagingTable(table);
-    Item staged = staging.of(table.id()).want();
-    return shape.sameAs(staged) && shape.members().key().equals(staged.members().key());
+  /** Runs a job in the log's transaction. */
+  public void run(EndJob job, Connection writer) throws SQLException {
+    try {
+      job.run(writer);
+    } catch (SQLException e) {
+      throw SqlStates.isTransient(e)
+          ? e
+          : new SchemaException(label(job.tables().get(0)), job.sql(), e);
+    }
   }
 
-  private boolean awaitsDeferrable(Node table) {
+  /** Jobs may have given these tables' staging tables indexes that the row writer does not know. */
+  public void noteIndexes(List<String> ids) throws SQLException {
+    for (String id : ids) {
+      schema.changed(staging.of(id));
+    }
+  }
+
+  private DuplicateKeys duplicates(String id) throws SQLException {
+    return new DuplicateKeys(log, id, staging.of(id));
+  }
+
+  private TableException broken(String id, String problem) {
+    return TableException.broken(List.of(id), TableFailures.message(label(id), problem), null);
+  }
+
+  private String label(String id) {
+    return "table " + described(List.of(id)).get(0).label();
+  }
+
+  /** A foreign key that rows break is added all the same, as NOT VALID. */
+  private boolean awaitsDeferrableKey(Node table) {
     return graph.wanters(table).stream()
-        .filter(part -> !part.settled())
+        .filter(part -> !part.settled() && !part.is(Kind.FOREIGN_KEY))
         .anyMatch(part -> part.want().has(Trait.DEFERRABLE));
   }
 

@@ -12,11 +12,14 @@ import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.Template;
 import io.tailrace.sink.postgres.schema.model.Trait;
+import io.tailrace.sink.postgres.state.SnapshotStep;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -26,19 +29,18 @@ import java.util.stream.Stream;
 record StagingIndexes(SchemaGraph graph, DdlExecutor ddl) {
   private static final String KEY = "_key";
 
-  /** The statements that index the key; none if there is no key, or it has its index. */
-  List<String> forKey(Node table, Node staging) throws SQLException {
+  /** The statement that indexes the key; none if there is no key, or it has its index. */
+  Optional<String> forKey(Node table, Node staging) throws SQLException {
     List<String> key = staging.want().members().keyNames();
     Place index = keyIndex(staging);
     if (key.isEmpty() || existing(staging).containsKey(index.name())) {
-      return List.of();
+      return Optional.empty();
     }
     // Rows may share a deferrable key for a moment.
     String unique = keys(table, Trait.DEFERRABLE).findAny().isPresent() ? "" : "UNIQUE ";
     String columns = staging.where().sql() + " (" + Quote.names(key) + ")";
-    return List.of(
-        "CREATE %sINDEX %s ON %s".formatted(unique, Quote.name(index.name()), columns),
-        "ANALYZE " + columns);
+    return Optional.of(
+        "CREATE %sINDEX %s ON %s".formatted(unique, Quote.name(index.name()), columns));
   }
 
   void dropKey(Node staging) throws SQLException {
@@ -46,18 +48,48 @@ record StagingIndexes(SchemaGraph graph, DdlExecutor ddl) {
   }
 
   /**
-   * The statements that give a staging table the indexes which its table will want, under names of
-   * their own. Those that need more than the table, such as a function, are built at the end.
+   * The jobs that give a staging table the indexes which its table will want, under names of their
+   * own. Those that need more than the table, such as a function, are built at the end.
    */
-  List<String> forNewTable(Node table, Node staging) throws SQLException {
-    List<String> statements = new ArrayList<>();
+  List<EndJob> forNewTable(Node table, Node staging) throws SQLException {
+    List<EndJob> jobs = new ArrayList<>();
     if (keys(table, Trait.PLAIN_KEY).findAny().isPresent()) {
-      statements.addAll(forKey(table, staging));
+      forKey(table, staging).ifPresent(sql -> jobs.add(building(table, sql, false)));
     }
     Map<String, Node> missing = prebuildable(table, staging.where().name());
     missing.keySet().removeAll(existing(staging).keySet());
-    missing.forEach((name, index) -> statements.add(onStaging(index, name, table, staging)));
-    return statements;
+    missing.forEach(
+        (name, index) -> {
+          String create = plainUnique(index).orElse(index.want().statements().create());
+          boolean altersTable = index.is(Kind.CONSTRAINT) && plainUnique(index).isEmpty();
+          jobs.add(building(table, onStaging(create, name, table, staging), altersTable));
+        });
+    jobs.sort(Comparator.comparing(EndJob::exclusive));
+    return jobs;
+  }
+
+  private static EndJob building(Node table, String sql, boolean exclusive) {
+    return new EndJob(SnapshotStep.BUILDING_INDEXES, List.of(table.id), sql, null, exclusive);
+  }
+
+  /**
+   * For a unique constraint that is no more than its columns: the template of its index, which can
+   * be built beside others. Adding a constraint locks the whole table.
+   */
+  private static Optional<String> plainUnique(Node part) {
+    if (!part.is(Kind.CONSTRAINT) || !(part.details() instanceof IndexDetails index)) {
+      return Optional.empty();
+    }
+    String columns =
+        index.columns().stream()
+            .map(column -> Template.member(index.table(), column))
+            .collect(Collectors.joining(", ", "(", ")"));
+    String self = Template.bare(Template.SELF);
+    return part.want().statements().create().endsWith(self + " UNIQUE " + columns)
+        ? Optional.of(
+            "CREATE UNIQUE INDEX %s ON %s %s"
+                .formatted(self, Template.name(index.table()), columns))
+        : Optional.empty();
   }
 
   /** Gives a table the indexes that it had as a staging table of this name, or drops them. */
@@ -75,7 +107,14 @@ record StagingIndexes(SchemaGraph graph, DdlExecutor ddl) {
 
   private boolean becomesPart(Node part, Place index) throws SQLException {
     String name = part.want().name();
-    return becomes(part, name, "ALTER INDEX " + index.sql() + " RENAME TO " + Quote.name(name));
+    return becomes(
+        part,
+        name,
+        plainUnique(part).isPresent()
+            ? "ALTER TABLE %s ADD CONSTRAINT %s UNIQUE USING INDEX %s"
+                .formatted(
+                    graph.owner(part).where().sql(), Quote.name(name), Quote.name(index.name()))
+            : "ALTER INDEX " + index.sql() + " RENAME TO " + Quote.name(name));
   }
 
   private boolean becomesKey(Node table, Place index) throws SQLException {
@@ -125,9 +164,9 @@ record StagingIndexes(SchemaGraph graph, DdlExecutor ddl) {
     return indexes;
   }
 
-  private static String onStaging(Node index, String name, Node table, Node staging) {
+  private static String onStaging(String create, String name, Node table, Node staging) {
     return Template.render(
-        index.want().statements().create(),
+        create,
         (reference, following) ->
             switch (reference.form()) {
               case MEMBER ->

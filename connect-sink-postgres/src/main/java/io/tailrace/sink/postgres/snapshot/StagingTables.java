@@ -8,12 +8,9 @@ import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.ItemIds;
-import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.table.TargetTable;
 import java.sql.SQLException;
-import java.util.List;
-import java.util.StringJoiner;
 
 /** The tables in the schema {@code tailrace} that snapshots are loaded into. */
 public final class StagingTables {
@@ -50,26 +47,6 @@ public final class StagingTables {
     }
     parts.tables.foresee(graph.node(table.id()));
     parts.reconciler.run();
-  }
-
-  /** Builds the index on the key, by which the backfill finds its rows, unless it is there. */
-  public void indexKey(String table) throws SQLException {
-    Node staging = of(table);
-    for (String statement : indexes.forKey(graph.node(table), staging)) {
-      parts.ddl.run(staging, statement);
-    }
-    // Another session may have built indexes.
-    schema.changed(staging);
-  }
-
-  /** The bytes that the loaded rows take. */
-  public long size(List<String> tables) throws SQLException {
-    StringJoiner oids = new StringJoiner(", ", "unnest(ARRAY[", "]) t");
-    for (String table : tables) {
-      oids.add(Probes.oid(of(table).where()));
-    }
-    String sum = "SELECT coalesce(sum(pg_table_size(t)), 0) FROM " + oids;
-    return Long.parseLong(parts.ddl.catalog().rows(sum).get(0).get(0));
   }
 
   public void reshape(Table table) throws SQLException {

@@ -2,7 +2,9 @@ package io.tailrace.sink.postgres.state;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Position;
+import io.tailrace.core.sink.api.SnapshotState;
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.TableState.Phase;
 import io.tailrace.postgres.Queries;
@@ -23,15 +25,15 @@ import java.util.Set;
 /** A log's rows in {@code tailrace.table_states}. After a rollback, load them again. */
 public final class TableStateStore {
   private static final String SELECT =
-      "SELECT id, name, phase, position, copied_rows, cause FROM tailrace.table_states WHERE log = ?";
+      "SELECT id, name, phase, position, copied_rows, cause, snapshot FROM tailrace.table_states WHERE log = ?";
 
   private static final String UPSERT =
       """
-      INSERT INTO tailrace.table_states AS t (log, id, name, phase, position, copied_rows, cause)
-      SELECT ?, * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::bigint[], ?::text[])
+      INSERT INTO tailrace.table_states AS t (log, id, name, phase, position, copied_rows, cause, snapshot)
+      SELECT ?, * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::bigint[], ?::text[], ?::text[]::jsonb[])
       ON CONFLICT (log, id) DO UPDATE
       SET name = excluded.name, phase = excluded.phase, position = excluded.position,
-        copied_rows = excluded.copied_rows, cause = excluded.cause,
+        copied_rows = excluded.copied_rows, cause = excluded.cause, snapshot = excluded.snapshot,
         changed_at = CASE WHEN t.phase = excluded.phase THEN t.changed_at ELSE now() END
       """;
 
@@ -59,11 +61,15 @@ public final class TableStateStore {
   private String read(ResultSet row) throws SQLException {
     String id = row.getString(1);
     String position = row.getString(4);
+    String snapshot = row.getString(7);
     Phase phase = Phase.valueOf(row.getString(3).toUpperCase(Locale.ROOT));
     put(
         id,
         new TableState(
-            phase, position == null ? null : Position.parse(position), row.getString(6)));
+            phase,
+            position == null ? null : Position.parse(position),
+            row.getString(6),
+            snapshot == null ? null : Json.read(snapshot, SnapshotState.class)));
     names.put(id, row.getString(2));
     copiedRows.put(id, row.getLong(5));
     return id;
@@ -163,6 +169,9 @@ public final class TableStateStore {
         ids.stream().mapToLong(this::copiedRows).toArray(),
         rows.stream()
             .map(row -> row.cause() == null ? null : DeadLetters.storable(row.cause()))
+            .toArray(String[]::new),
+        rows.stream()
+            .map(row -> row.snapshot() == null ? null : Json.write(row.snapshot()))
             .toArray(String[]::new));
   }
 }
