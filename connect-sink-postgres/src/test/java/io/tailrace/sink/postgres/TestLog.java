@@ -1,5 +1,8 @@
 package io.tailrace.sink.postgres;
 
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.log.ChunkId;
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.FrameCutter;
 import io.tailrace.core.log.WriterIdentity;
@@ -9,6 +12,7 @@ import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -25,6 +29,10 @@ final class TestLog {
   final TopicPartition partition;
   final List<Object> records = new ArrayList<>();
   private final Set<String> finished = new TreeSet<>();
+
+  /** The last chunk of each resumable snapshot that is under way. */
+  private final Map<String, ChunkId> chunks = new HashMap<>();
+
   private FrameCutter cutter;
   private String epoch = "first";
   private long position = 1;
@@ -79,25 +87,38 @@ final class TestLog {
     cutter =
         new FrameCutter(
             UUID.randomUUID().toString(), FRAME_SIZE, frame -> records.add(frame.toStruct()));
-    whole(new Entry.Start(epoch, "lineage", Map.of(), position(), List.copyOf(finished), writer));
+    whole(
+        new Entry.Start(
+            epoch,
+            "lineage",
+            Map.of(),
+            position(),
+            List.copyOf(finished),
+            writer,
+            Map.copyOf(chunks)));
+    chunks.replaceAll(
+        (table, last) -> new ChunkId(last.snapshot(), UUID.randomUUID().toString(), 0));
   }
 
   /** Begins a run that has nothing to do with the earlier ones. */
   void startOver() {
     epoch = UUID.randomUUID().toString();
     finished.clear();
+    chunks.clear();
     restart();
   }
 
   /** Begins a run that will copy these tables again. */
   void resync(Table... tables) {
     Stream.of(tables).map(Table::id).forEach(finished::remove);
+    Stream.of(tables).map(Table::id).forEach(chunks::remove);
     restart();
   }
 
   /** Begins a run that will copy every table again, at an operator's request. */
   void resyncAll() {
     finished.clear();
+    chunks.clear();
     start(new WriterIdentity("source", "db", WriterIdentity.Reason.RESYNC));
   }
 
@@ -106,22 +127,52 @@ final class TestLog {
     endCopy(table);
   }
 
+  /** Begins an exact snapshot. */
   void beginCopy(Table table, String... rows) {
-    whole(new Entry.SnapshotBegin(table, position()));
+    whole(new Entry.SnapshotBegin(table, position(), null));
+    rows(table, rows);
+  }
+
+  /** Begins a resumable snapshot, whose table's changes are ordinary transactions. */
+  void beginResumable(Table table) {
+    String id = UUID.randomUUID().toString();
+    chunks.put(table.id(), new ChunkId(id, id, 0));
+    whole(new Entry.SnapshotBegin(table, position(), id));
+  }
+
+  /** Sends the next chunk of a resumable snapshot, with its rows in the log. */
+  void chunk(Table table, String... rows) {
+    rows(table, rows);
+    whole(new Entry.SnapshotChunk(table.id(), nextChunk(table), rows.length, null, null));
+  }
+
+  ChunkId nextChunk(Table table) {
+    ChunkId last = requireNonNull(chunks.get(table.id()));
+    ChunkId next = new ChunkId(last.snapshot(), last.attempt(), last.number() + 1);
+    chunks.put(table.id(), next);
+    return next;
+  }
+
+  private void rows(Table table, String... rows) {
     for (String row : rows) {
       whole(new Entry.SnapshotRows(table.layout(), row.replace('|', '\t') + '\n'));
     }
   }
 
-  /** Sends these writes as the backfill of their tables' snapshots. */
+  /** Sends these writes as one transaction of backfill for exact snapshots. */
   void backfill(Entry... writes) {
+    beginTransaction(List.of());
+    Entry.Begin transaction = new Entry.Begin(position(), 0, 0);
     for (Entry write : writes) {
-      Entry.Begin transaction = new Entry.Begin(position(), 0, 0);
-      whole(new Entry.BackfillWrite(((Entry.Write) write).change(), transaction));
+      cutter.write(new Entry.BackfillWrite(((Entry.Write) write).change(), transaction));
     }
+    endTransaction();
   }
 
   void endCopy(Table table) {
+    if (chunks.remove(table.id()) != null) {
+      whole(new Entry.SnapshotSettled(table.id()));
+    }
     finished.add(table.id());
     whole(new Entry.SnapshotEnd(List.of(table), position()));
   }
@@ -153,7 +204,8 @@ final class TestLog {
     return Position.counter(position);
   }
 
-  private void whole(Entry entry) {
+  /** Sends an entry between transactions. */
+  void whole(Entry entry) {
     cutter.write(entry);
     cutter.markBoundary();
     cutter.flush();
