@@ -1,12 +1,15 @@
 package io.tailrace.core.sink;
 
+import io.tailrace.core.log.ChunkId;
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.EntryVisitor;
+import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.sink.api.Progress.History;
+import io.tailrace.core.sink.api.SnapshotState.Stage;
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.TableState.Phase;
 import io.tailrace.core.sink.api.Target;
@@ -14,7 +17,9 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,13 +27,17 @@ import org.slf4j.LoggerFactory;
  * Decides, for each entry of the followed run, whether the target still needs it. A run may repeat
  * what an earlier one delivered, so everything is judged by position: a table's changes by that
  * table's, descriptions by the highest that any run reached.
+ *
+ * @param entryKey tells the entry at hand from all others of the log
  */
 record EntryApplier(
     Target target,
     TableStateCache states,
     SourceCursor cursor,
     TableLifecycle tables,
-    SnapshotEnds ends)
+    SnapshotIntake snapshots,
+    SnapshotEnds ends,
+    Supplier<String> entryKey)
     implements EntryVisitor<SQLException> {
   private static final Logger LOG = LoggerFactory.getLogger(EntryApplier.class);
 
@@ -43,18 +52,24 @@ record EntryApplier(
     if (startsOver) {
       LOG.info("The source has started over: every table needs a new copy");
     }
-    Set<String> streaming = new HashSet<>(start.finished());
-    all.addAll(streaming);
+    Set<String> followed = new HashSet<>(start.finished());
+    followed.addAll(start.resumed().keySet());
+    all.addAll(followed);
     for (String id : all) {
-      if (continues && streaming.contains(id)) {
+      ChunkId resumed = start.resumed().get(id);
+      if (continues && resumed != null) {
+        tables.resumeSnapshot(id, resumed, start.resume());
+      } else if (continues && followed.contains(id)) {
         tables.resume(id, start.resume());
       } else {
         tables.freeze(id);
         if (!continues) {
-          states.set(id, new TableState(streaming.contains(id) ? Phase.BROKEN : Phase.GONE, null));
+          states.set(id, new TableState(followed.contains(id) ? Phase.BROKEN : Phase.GONE, null));
         }
       }
     }
+    target.snapshots().discardUnbegun();
+    target.snapshots().waiting(new Entry.SnapshotWait(Map.of(), ""));
     cursor.moveTo(continues ? cursor.history().resumedBy(start) : History.startedBy(start));
     if (startsOver) {
       target.schema().startOver();
@@ -74,13 +89,22 @@ record EntryApplier(
 
   @Override
   public void onWrite(Entry.Write write) throws SQLException {
-    String id = write.change().layout().table();
+    write(write.change(), false);
+  }
+
+  @Override
+  public void onIncompleteWrite(Entry.IncompleteWrite write) throws SQLException {
+    write(write.change(), true);
+  }
+
+  private void write(Change change, boolean reread) throws SQLException {
+    String id = change.layout().table();
     if (tables.needsTransaction(id)) {
       cursor.touch(id);
-      target.changes().write(write.change());
-    } else if (ends.needsTransaction(id)) {
+      target.changes().write(change);
+    } else if (snapshots.needsTransaction(id)) {
       cursor.touch(id);
-      target.snapshots().queue(new Entry.BackfillWrite(write.change(), cursor.transaction()));
+      snapshots.write(change, reread);
     }
   }
 
@@ -104,7 +128,8 @@ record EntryApplier(
       boolean dropsTable = description instanceof Description.Dropped && tables.drop(id);
       if (dropsTable || !cursor.isRepeating()) {
         needed.add(description);
-      } else if (tables.needsTransaction(id)) {
+      } else if (tables.needsTransaction(id)
+          || (states.of(id).isIn(Stage.ENDED) && snapshots.needsTransaction(id))) {
         // The run that first delivered this transaction did not have the table selected.
         tables.markIncomplete(id);
       }
@@ -152,34 +177,49 @@ record EntryApplier(
   @Override
   public void onSnapshotBegin(Entry.SnapshotBegin begin) throws SQLException {
     cursor.requireNoTransaction();
-    tables.beginSnapshot(begin.table());
+    tables.beginSnapshot(begin);
   }
 
   @Override
   public void onSnapshotRows(Entry.SnapshotRows rows) throws SQLException {
-    if (tables.isLoading(rows.layout().table())) {
-      target.snapshots().load(rows.layout(), rows.text());
+    if (snapshots.takesChunks(rows.layout().table())) {
+      target.snapshots().load(rows.layout(), rows.text(), entryKey.get());
     }
+  }
+
+  @Override
+  public void onSnapshotChunk(Entry.SnapshotChunk chunk) throws SQLException {
+    snapshots.chunk(chunk);
+  }
+
+  @Override
+  public void onSnapshotSettled(Entry.SnapshotSettled settled) {
+    snapshots.settle(settled.table());
+  }
+
+  @Override
+  public void onReread(Entry.Reread reread) throws SQLException {
+    snapshots.reread(reread);
   }
 
   @Override
   public void onBackfillWrite(Entry.BackfillWrite write) throws SQLException {
-    if (tables.isLoading(write.change().layout().table())) {
-      target.setPosition(write.transaction().position());
-      target.snapshots().backfill(write);
-    }
+    snapshots.backfill(write);
   }
 
   @Override
   public void onBackfillReshape(Entry.BackfillReshape reshape) throws SQLException {
-    if (tables.isLoading(reshape.table().id())) {
-      target.snapshots().reshape(reshape.table());
-    }
+    snapshots.reshape(reshape.table());
+  }
+
+  @Override
+  public void onSnapshotWait(Entry.SnapshotWait wait) throws SQLException {
+    target.snapshots().waiting(wait);
   }
 
   @Override
   public void onSnapshotEnd(Entry.SnapshotEnd end) throws SQLException {
-    List<Table> loaded = end.tables().stream().filter(it -> tables.isLoading(it.id())).toList();
+    List<Table> loaded = end.tables().stream().filter(it -> snapshots.isUnended(it.id())).toList();
     if (!loaded.isEmpty()) {
       ends.end(loaded, end.position());
     }

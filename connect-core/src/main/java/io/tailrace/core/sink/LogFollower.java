@@ -51,6 +51,9 @@ public final class LogFollower {
   private long frameOffset;
   private int entries = Integer.MAX_VALUE;
 
+  /** The run and number of the frame that is being applied. */
+  private String frameName = "";
+
   /** The frames since the last commit are the beginning of one large transaction or entry. */
   private boolean spanning;
 
@@ -72,7 +75,15 @@ public final class LogFollower {
     cursor = new SourceCursor(stored.history());
     tables = new TableLifecycle(target, states, cursor, table -> skipPlan.cause(table, point()));
     ends = new SnapshotEnds(target, states, cursor);
-    applier = new EntryApplier(target, states, cursor, tables, ends);
+    applier =
+        new EntryApplier(
+            target,
+            states,
+            cursor,
+            tables,
+            new SnapshotIntake(target, states, cursor),
+            ends,
+            () -> frameName + ' ' + entries);
     committed = stored;
     nextOffset = from.nextOffset();
     frameOffset = nextOffset - 1;
@@ -215,9 +226,10 @@ public final class LogFollower {
     if (continued && frame.sequence() > 0) {
       flush();
     }
+    frameName = frame.run() + ' ' + frame.sequence();
     reader.add(frame.body());
     for (Entry entry = reader.next(); entry != null; entry = reader.next()) {
-      if (!isRowWork(entry)) {
+      if (!entry.isRowWork()) {
         target.changes().flush();
         // Before the point moves, so that this entry can supersede a table whose end fails.
         ends.finishBefore(entry);
@@ -235,14 +247,6 @@ public final class LogFollower {
           "it ends in the middle of a transaction or an entry");
       reader.reset();
     }
-  }
-
-  private static boolean isRowWork(Entry entry) {
-    return entry instanceof Entry.Write
-        || entry instanceof Entry.Begin
-        || entry instanceof Entry.Commit
-        || entry instanceof Entry.SnapshotRows
-        || entry instanceof Entry.BackfillWrite;
   }
 
   /** A commit precedes the frames of a large transaction, so a rollback takes back just that. */

@@ -95,8 +95,8 @@ public final class Lookahead {
     }
 
     @Override
-    public void begin(Table table) {
-      skipPlan.supersede(table.id(), follower.point());
+    public void begin(Entry.SnapshotBegin begin) {
+      skipPlan.supersede(begin.table().id(), follower.point());
     }
 
     @Override
@@ -122,16 +122,43 @@ public final class Lookahead {
     public void truncate(List<String> tables) {}
 
     @Override
-    public void load(Layout layout, String lines) {}
+    public void resume(String table) {}
 
     @Override
-    public void backfill(Entry.BackfillWrite write) {}
+    public void load(Layout layout, String lines, String key) {}
+
+    @Override
+    public void chunk(Entry.SnapshotChunk chunk) {}
+
+    @Override
+    public void queue(Entry.BackfillWrite write) {}
 
     @Override
     public void reshape(Table table) {}
 
     @Override
-    public void end(List<Table> tables) {}
+    public boolean end(List<Table> tables) {
+      return false;
+    }
+
+    @Override
+    public Step prepareEnd(List<String> tables) {
+      return Step.READY;
+    }
+
+    @Override
+    public void finishEnd(List<String> tables) {}
+
+    @Override
+    public boolean mayOvertakeEnd(List<Description> descriptions, List<String> tables) {
+      return true;
+    }
+
+    @Override
+    public void discardUnbegun() {}
+
+    @Override
+    public void waiting(Entry.SnapshotWait wait) {}
 
     @Override
     public void rollback() {}

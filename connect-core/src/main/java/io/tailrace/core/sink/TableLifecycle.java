@@ -1,12 +1,19 @@
 package io.tailrace.core.sink;
 
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.log.ChunkId;
+import io.tailrace.core.log.Entry;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.sink.api.Progress.History;
+import io.tailrace.core.sink.api.SnapshotState;
+import io.tailrace.core.sink.api.SnapshotState.Stage;
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.TableState.Phase;
 import io.tailrace.core.sink.api.Target;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -32,22 +39,47 @@ record TableLifecycle(
         && (state.position() == null || at.isAfter(state.position()));
   }
 
-  /** Between transactions. False if the table has broken since the source began its snapshot. */
-  boolean isLoading(String id) {
-    cursor.requireNoTransaction();
-    Phase phase = states.of(id).phase();
-    SourceCursor.check(
-        phase == Phase.COPYING || phase == Phase.BROKEN, "it continues a copy that has not begun");
-    return phase == Phase.COPYING;
+  void beginSnapshot(Entry.SnapshotBegin begin) throws SQLException {
+    String id = begin.table().id();
+    freeze(id);
+    target.setLabel(id, begin.table().label());
+    if (admit(id)) {
+      SnapshotState snapshot =
+          new SnapshotState(begin.id(), Stage.READING, begin.position(), Map.of());
+      states.set(id, new TableState(Phase.COPYING, states.of(id).position(), null, snapshot));
+      target.snapshots().begin(begin);
+    }
   }
 
-  void beginSnapshot(Table table) throws SQLException {
-    String id = table.id();
-    freeze(id);
-    target.setLabel(id, table.label());
-    if (admit(id)) {
-      states.set(id, new TableState(Phase.COPYING, states.of(id).position()));
-      target.snapshots().begin(table);
+  /**
+   * The source goes on with a snapshot after this chunk, and sends the table's changes from a
+   * position on. The target may be further: then it has all that it needs of that snapshot.
+   */
+  void resumeSnapshot(String id, ChunkId last, Position from) throws SQLException {
+    TableState state = states.of(id);
+    if (state.snapshot() == null || !state.snapshot().covers(last)) {
+      markIncomplete(id);
+      // Its rows are older than the snapshot, so they must not be revived.
+      states.set(id, new TableState(Phase.BROKEN, null, state.cause()));
+    } else if (state.phase() == Phase.COPYING) {
+      resumeQueue(id, from);
+    } else {
+      resume(id, from);
+    }
+  }
+
+  private void resumeQueue(String id, Position from) throws SQLException {
+    TableState state = states.of(id);
+    SnapshotState snapshot = requireNonNull(state.snapshot());
+    Position has = Position.max(snapshot.position(), cursor.history().position());
+    if (from.isAfter(has)) {
+      freeze(id);
+      states.set(id, new TableState(Phase.BROKEN, null));
+      return;
+    }
+    states.set(id, state.with(snapshot.at(has)));
+    if (snapshot.stage() == Stage.READING) {
+      target.snapshots().resume(id);
     }
   }
 
@@ -73,6 +105,10 @@ record TableLifecycle(
 
   /** The source sends this table's changes from a position on. It must have all earlier ones. */
   void resume(String id, Position from) throws SQLException {
+    if (states.of(id).isIn(Stage.ENDED)) {
+      resumeQueue(id, from);
+      return;
+    }
     boolean wasLive = states.of(id).phase() == Phase.LIVE;
     Position has = positionOf(id);
     // Changes that a frozen table missed do not fit descriptions that were applied ahead of them.
@@ -86,7 +122,7 @@ record TableLifecycle(
       freeze(id);
       target.schema().setLive(id, true);
     }
-    states.set(id, new TableState(Phase.LIVE, has));
+    states.set(id, new TableState(Phase.LIVE, has, null, states.of(id).snapshot()));
   }
 
   /** Revives a table that has missed no change, and is broken only by descriptions ahead of it. */
@@ -96,7 +132,7 @@ record TableLifecycle(
         && has != null
         && !cursor.history().position().isAfter(has)) {
       target.schema().setLive(id, true);
-      states.set(id, new TableState(Phase.LIVE, has));
+      states.set(id, new TableState(Phase.LIVE, has, null, states.of(id).snapshot()));
     }
   }
 
@@ -114,7 +150,8 @@ record TableLifecycle(
     } else if (state.phase() == Phase.LIVE) {
       target.schema().setLive(id, false);
     }
-    states.set(id, new TableState(Phase.FROZEN, has, state.cause()));
+    SnapshotState origin = state.phase() == Phase.COPYING ? null : state.snapshot();
+    states.set(id, new TableState(Phase.FROZEN, has, state.cause(), origin));
   }
 
   /**
@@ -122,7 +159,8 @@ record TableLifecycle(
    */
   void markIncomplete(String id) throws SQLException {
     freeze(id);
-    states.set(id, new TableState(Phase.BROKEN, states.of(id).position(), states.of(id).cause()));
+    TableState state = states.of(id);
+    states.set(id, new TableState(Phase.BROKEN, state.position(), state.cause(), state.snapshot()));
   }
 
   /** Its rows are as of no position from here on, so that nothing but a snapshot revives it. */

@@ -147,13 +147,15 @@ final class SourceThreads {
   private Encoder newEncoder() {
     SourceConfig config = context.config();
     return switch (config.outputFormat()) {
-      case LOG -> new LogEncoder(config.topicPrefix(), FrameCutter.MOST_BYTES, sends);
+      case LOG ->
+          new LogEncoder(config.topicPrefix(), config.partitions(), FrameCutter.MOST_BYTES, sends);
       case DEBEZIUM ->
           new DebeziumEncoder(
               config.debeziumOptions(source.identity()),
               InstantSource.system(),
               sends,
-              transactions);
+              transactions,
+              context.spool());
     };
   }
 }

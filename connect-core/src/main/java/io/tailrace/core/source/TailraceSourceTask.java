@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.config.Findings;
 import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.log.TrackedRecord;
 import io.tailrace.core.runtime.Release;
 import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceConfig;
@@ -66,6 +67,9 @@ public abstract class TailraceSourceTask extends SourceTask {
 
   @Override
   public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
+    if (record instanceof TrackedRecord tracked) {
+      tracked.delivered(metadata == null ? -1 : metadata.offset());
+    }
     requireNonNull(threads).delivered();
   }
 

@@ -44,7 +44,7 @@ public final class Spool implements AutoCloseable {
   void useDisk(long bytes) {
     if (onDisk.addAndGet(bytes) > diskLimit && bytes > 0) {
       throw new ConnectException(
-          "The spool in %s has reached its limit of %s bytes: more changes wait for a copy or a window than it may hold. Raise spool.max.bytes and restart the task; nothing is lost."
+          "The spool in %s has reached its limit of %s bytes: more changes wait than it may hold. Raise spool.max.bytes and restart the task; nothing is lost."
               .formatted(directory, diskLimit));
     }
   }

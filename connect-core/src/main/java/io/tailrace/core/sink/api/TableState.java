@@ -21,6 +21,20 @@ public record TableState(
     this(phase, position, null, null);
   }
 
+  public TableState(Phase phase, @Nullable Position position, @Nullable String cause) {
+    this(phase, position, cause, null);
+  }
+
+  public TableState with(@Nullable SnapshotState next) {
+    return new TableState(phase, position, cause, next);
+  }
+
+  /** Whether it is {@link Phase#COPYING}, and its snapshot is in this stage. */
+  public boolean isIn(SnapshotState.Stage stage) {
+    return phase == Phase.COPYING
+        && stage == (snapshot == null ? SnapshotState.Stage.READING : snapshot.stage());
+  }
+
   /** What happens to a table's changes. */
   public enum Phase {
     /** They are applied. */

@@ -6,52 +6,28 @@ import io.tailrace.core.log.Entry;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.RowLimit;
-import io.tailrace.core.source.api.Snapshot;
-import io.tailrace.core.spool.Spool;
-import io.tailrace.core.spool.SpoolBuffer;
-import java.sql.SQLException;
+import io.tailrace.core.source.api.Rows;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Takes every row of one chunk on a snapshot thread, and holds them until the run sends them. */
-public final class ChunkBuffer implements Snapshot.Rows, AutoCloseable {
+/** Takes every row of one read, and holds them in memory until the run sends them. */
+public final class ChunkBuffer implements Rows {
   /** The text of one entry: small enough that whole entries fill a frame with little left over. */
   private static final int ENTRY_LENGTH = 40_000;
 
-  private final SpoolBuffer entries;
+  private final List<Entry.SnapshotRows> entries = new ArrayList<>();
   private final StringBuilder entry = new StringBuilder();
-  private final List<Snapshot.Chunk> following = new ArrayList<>();
   private @Nullable Layout layout;
   private long rows;
-
-  private ChunkBuffer(Spool spool) {
-    entries = spool.newBuffer();
-  }
-
-  /** Reads the first of the chunks, if there is one. The others become its {@link #following}. */
-  public static ChunkBuffer read(List<Snapshot.Chunk> chunks, Spool spool) throws SQLException {
-    ChunkBuffer buffer = new ChunkBuffer(spool);
-    if (chunks.isEmpty()) {
-      return buffer;
-    }
-    try {
-      Optional.ofNullable(chunks.get(0).read(buffer)).ifPresent(buffer.following::add);
-      buffer.endEntry();
-    } catch (SQLException | RuntimeException | OutOfMemoryError e) {
-      buffer.close();
-      throw e;
-    }
-    buffer.following.addAll(chunks.subList(1, chunks.size()));
-    return buffer;
-  }
+  private long length;
 
   @Override
   public void addLines(Layout layout, String lines) {
     RowLimit.check(layout, lines);
     this.layout = layout;
+    length += lines.length();
     for (int end = lines.indexOf('\n'); end >= 0; end = lines.indexOf('\n', end + 1)) {
       rows++;
     }
@@ -60,7 +36,7 @@ public final class ChunkBuffer implements Snapshot.Rows, AutoCloseable {
       endEntry();
     }
     if (large) {
-      entries.add(lines);
+      entries.add(new Entry.SnapshotRows(layout, lines));
     } else {
       entry.append(lines);
     }
@@ -75,32 +51,47 @@ public final class ChunkBuffer implements Snapshot.Rows, AutoCloseable {
     } else {
       this.layout = layout;
       rows++;
+      length += text.length() + 1L;
       entry.append(text).append('\n');
     }
   }
 
-  /** The table's chunks that are still to be read. */
-  public List<Snapshot.Chunk> following() {
-    return following;
+  @Override
+  public void clear() {
+    entries.clear();
+    entry.setLength(0);
+    rows = 0;
+    length = 0;
   }
 
-  public long rows() {
+  public long count() {
     return rows;
   }
 
-  public void drain(Consumer<Entry> out) {
-    entries.drain(text -> out.accept(new Entry.SnapshotRows(requireNonNull(layout), text)));
+  /** In characters. */
+  public long length() {
+    return length;
+  }
+
+  /** Null if it has never had a row. */
+  public @Nullable Layout layout() {
+    return layout;
+  }
+
+  public List<Entry.SnapshotRows> entries() {
+    endEntry();
+    return entries;
+  }
+
+  public Stream<Row> rows() {
+    return entries().stream()
+        .flatMap(it -> it.text().lines().map(line -> new Row(line, it.layout().fields().size())));
   }
 
   private void endEntry() {
     if (!entry.isEmpty()) {
-      entries.add(entry.toString());
+      entries.add(new Entry.SnapshotRows(requireNonNull(layout), entry.toString()));
       entry.setLength(0);
     }
-  }
-
-  @Override
-  public void close() {
-    entries.close();
   }
 }

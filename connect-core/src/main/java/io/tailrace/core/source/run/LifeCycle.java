@@ -15,11 +15,13 @@ import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.core.source.api.SourceConfig.OutputFormat;
 import io.tailrace.core.source.api.SourceContext;
+import io.tailrace.core.source.rows.RereadException;
 import io.tailrace.core.source.snapshot.RetryPause;
 import io.tailrace.core.source.snapshot.SnapshotJobs;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -98,21 +100,27 @@ public final class LifeCycle {
       if (resyncing && pastBacklog && source.hasConfirmedPosition()) {
         feed.note(SourceOffset.RESYNC, config.resyncId());
       }
-      boolean busy = current.afterRead(source.heartbeatInterval());
-      resyncing &= feed.streamingTables().isEmpty() || !pastBacklog;
+      Optional<Duration> due = current.afterRead(source.heartbeatInterval());
+      resyncing &= !current.hasStreamingTables() || !pastBacklog;
       if (feed.position().isAfter(before)) {
         pause.reset();
       }
-      return busy ? Duration.ZERO : wait;
+      return due.filter(sooner -> sooner.compareTo(wait) < 0).orElse(wait);
     } catch (PositionLostException e) {
       disconnect();
       startOverOrFail(e);
       return pause.start();
     } catch (SQLException e) {
-      Duration wait = pause.after("The source could not be read", e);
-      disconnect();
-      return wait;
+      return reconnectAfter(e);
+    } catch (RereadException e) {
+      return reconnectAfter(e.failure());
     }
+  }
+
+  private Duration reconnectAfter(SQLException failure) {
+    Duration wait = pause.after("The source could not be read", failure);
+    disconnect();
+    return wait;
   }
 
   private Duration read(Run current) throws SQLException {
@@ -143,6 +151,7 @@ public final class LifeCycle {
         && config.outputFormat() == OutputFormat.LOG
         && !Thread.currentThread().isInterrupted()
         && !(failure instanceof PositionLostException || failure instanceof CancellationException)
+        && !(failure instanceof RereadException)
         && !(failure instanceof SQLException sql && source.isTransient(sql));
   }
 
@@ -193,8 +202,11 @@ public final class LifeCycle {
 
   private void disconnect() {
     source.disconnect();
-    if (open && run != null) {
+    if (open && run != null && run.isInterruptible()) {
       offset = run.interrupt();
+    } else if (open && run != null) {
+      offset = run.abandon();
+      close();
     }
     open = false;
   }

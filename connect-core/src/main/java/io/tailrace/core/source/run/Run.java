@@ -2,6 +2,7 @@ package io.tailrace.core.source.run;
 
 import io.tailrace.core.log.Encoder;
 import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.SnapshotOffset;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
@@ -12,14 +13,20 @@ import io.tailrace.core.source.api.SourceConfig.SnapshotMode;
 import io.tailrace.core.source.api.SourceContext;
 import io.tailrace.core.source.api.SourceMetrics;
 import io.tailrace.core.source.rows.ChangeRouter;
+import io.tailrace.core.source.rows.Rereads;
 import io.tailrace.core.source.snapshot.SnapshotCoordinator;
 import io.tailrace.core.source.snapshot.SnapshotJobs;
 import io.tailrace.core.source.state.Breakage;
 import io.tailrace.core.source.state.CapturedTables;
 import io.tailrace.core.source.state.Journal;
+import io.tailrace.core.source.state.PendingSnapshot;
+import io.tailrace.core.source.state.ResumableSnapshot;
 import io.tailrace.core.source.state.RoutedPartitions;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,7 +35,9 @@ final class Run {
   private static final Logger LOG = LoggerFactory.getLogger(Run.class);
 
   private final SourceMetrics metrics;
+  private final CapturedTables tables;
   private final Journal journal;
+  private final Rereads rereads;
   private final SnapshotCoordinator snapshots;
   private final RunFeed feed;
 
@@ -42,10 +51,20 @@ final class Run {
       InstantSource clock) {
     SourceConfig config = context.config();
     Position position = plan.origin().position();
-    CapturedTables tables =
-        new CapturedTables(context.spool(), RunPlan.routingRoots(source, config));
+    tables = new CapturedTables(RunPlan.routingRoots(source, config));
     plan.streaming().forEach(tables::markStreaming);
-    plan.pending().forEach(table -> tables.markPending(table, position, position));
+    Map<String, SnapshotOffset> resumed = new LinkedHashMap<>();
+    for (Table table : plan.pending()) {
+      PendingSnapshot snapshot = tables.markPending(table, position);
+      RunPlan.Resumed stored = plan.resumed().get(table.id());
+      if (stored != null) {
+        resumed.put(table.id(), stored.offset());
+        tables
+            .pending()
+            .begin(
+                snapshot, ResumableSnapshot.resume(table, stored.fingerprint(), stored.offset()));
+      }
+    }
     plan.broken().forEach(table -> tables.markBroken(table, Breakage.INHERITED));
 
     encoder.declareTables(plan.origin().tables());
@@ -59,17 +78,26 @@ final class Run {
     }
 
     metrics = context.metrics();
-    snapshots = new SnapshotCoordinator(source, context, tables, journal, jobs, clock);
+    rereads = new Rereads(source, journal);
+    snapshots = new SnapshotCoordinator(source, context, tables, journal, rereads, jobs, clock);
+    snapshots.resume(resumed);
     RoutedPartitions partitions = new RoutedPartitions(tables);
-    ChangeRouter changes = new ChangeRouter(tables, partitions, journal, metrics);
-    feed = new RunFeed(tables, tables.pending(), partitions, journal, changes, snapshots, metrics);
+    ChangeRouter changes = new ChangeRouter(tables, partitions, journal, rereads, metrics);
+    feed =
+        new RunFeed(
+            tables, tables.pending(), partitions, journal, changes, rereads, snapshots, metrics);
     countTables();
     metrics.opened(position);
     LOG.info(
-        "Reading after {}: {} tables are live, {} are to be copied",
+        "Reading after {}: {} tables are live, {} are to be copied{}",
         position,
-        feed.streamingTables().size(),
-        feed.pendingTables().size());
+        tables.streamingTables().size(),
+        feed.pendingTables().size(),
+        resumed.isEmpty() ? "" : ", of which " + resumed.size() + " go on from a stored chunk");
+  }
+
+  boolean hasStreamingTables() {
+    return !tables.streamingTables().isEmpty();
   }
 
   Feed feed() {
@@ -88,19 +116,33 @@ final class Run {
   /**
    * After a read: advances the snapshots if no transaction is open, and sends what is complete.
    *
-   * @return whether the next read should follow at once
+   * @return how soon the next read should follow, if the snapshots care
    */
-  boolean afterRead(Duration heartbeatInterval) {
-    boolean busy = false;
+  Optional<Duration> afterRead(Duration heartbeatInterval) {
+    Optional<Duration> due = Optional.empty();
     if (!isInTransaction()) {
+      rereads.flush();
       boolean hadPending = !feed.pendingTables().isEmpty();
+      due = snapshots.advance();
       // A source that stops once everything is delivered has been waiting for the last snapshot.
-      busy = snapshots.advance() || (hadPending && feed.pendingTables().isEmpty());
+      if (hadPending && feed.pendingTables().isEmpty()) {
+        due = Optional.of(Duration.ZERO);
+      }
       journal.heartbeat(heartbeatInterval);
     }
     journal.flush();
     countTables();
-    return busy;
+    return due;
+  }
+
+  /** Whether it can go on after a reconnect. If not, it can only be abandoned. */
+  boolean isInterruptible() {
+    return !journal.isWithholding();
+  }
+
+  /** Returns the offset from which another run must go on. */
+  SourceOffset abandon() {
+    return journal.abandon();
   }
 
   /** Takes back any open transaction, and returns the offset from which the stream must go on. */
@@ -115,9 +157,10 @@ final class Run {
 
   void close() {
     snapshots.close();
+    journal.encoder().close();
   }
 
   private void countTables() {
-    metrics.tables(feed.streamingTables().size(), feed.pendingTables().size());
+    metrics.tables(tables.streamingTables().size(), feed.pendingTables().size());
   }
 }

@@ -12,6 +12,7 @@ import io.tailrace.core.model.Table;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.core.source.api.SourceMetrics;
 import io.tailrace.core.source.rows.ChangeRouter;
+import io.tailrace.core.source.rows.Rereads;
 import io.tailrace.core.source.snapshot.SnapshotCoordinator;
 import io.tailrace.core.source.state.Breakage;
 import io.tailrace.core.source.state.CapturedTables;
@@ -19,6 +20,7 @@ import io.tailrace.core.source.state.Journal;
 import io.tailrace.core.source.state.PendingSnapshot;
 import io.tailrace.core.source.state.PendingSnapshot.Stage;
 import io.tailrace.core.source.state.PendingTables;
+import io.tailrace.core.source.state.ResumableSnapshot;
 import io.tailrace.core.source.state.RoutedPartitions;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,6 +38,7 @@ record RunFeed(
     RoutedPartitions partitions,
     Journal journal,
     ChangeRouter changes,
+    Rereads rereads,
     SnapshotCoordinator snapshots,
     SourceMetrics metrics)
     implements Feed {
@@ -65,7 +68,7 @@ record RunFeed(
       PendingSnapshot snapshot = pending.get(layout.table());
       if (snapshot != null) {
         invalidate(snapshot.table(), "it was truncated during its copy");
-        journal.writeDuringSnapshot(new Entry.Truncate(List.of(layout)));
+        journal.writeBeforeSnapshot(new Entry.Truncate(List.of(layout)));
       } else if (tables.isStreaming(layout.table())) {
         streaming.add(layout);
       }
@@ -77,6 +80,10 @@ record RunFeed(
 
   @Override
   public void commit() {
+    if (journal.hasDescribed()) {
+      // A description must end its frame.
+      rereads.flush();
+    }
     boolean hadChanges = journal.commit();
     metrics.read(journal.position(), journal.micros(), hadChanges);
   }
@@ -101,38 +108,69 @@ record RunFeed(
     }
     resnapshot(
         partitions.regroupedBy(descriptions), "a partition was attached, detached or dropped");
+    // They go by the names that the columns have had so far.
+    rereads.flush();
     Entry.Begin transaction = journal.transaction();
-    if (transaction == null) {
-      for (Description description : descriptions) {
-        // Without a position it cannot be placed among the buffered changes.
-        PendingSnapshot snapshot = pending.get(description.id());
-        if (snapshot != null
-            && description instanceof Table table
-            && !table.equals(snapshot.table())) {
-          invalidate(table, "source schema changed during the snapshot");
-        }
+    for (Description description : descriptions) {
+      PendingSnapshot snapshot = pending.get(description.id());
+      if (snapshot != null
+          && description instanceof Table table
+          && !survives(snapshot, table, transaction != null)) {
+        invalidate(table, "source schema changed during the snapshot");
       }
     }
+    List<Entry> reshapes = new ArrayList<>();
     for (Description description : descriptions) {
       snapshots.described(description.id(), transaction == null ? null : transaction.position());
-      track(description, transaction);
+      track(description, transaction).ifPresent(reshapes::add);
     }
     journal.write(new Entry.Describe(List.copyOf(descriptions)));
+    reshapes.forEach(journal::write);
   }
 
-  private void track(Description description, Entry.@Nullable Begin transaction) {
+  /**
+   * A description without a position cannot be placed among the changes, so none may depend on it.
+   */
+  private static boolean survives(PendingSnapshot snapshot, Table table, boolean inTransaction) {
+    Table before = snapshot.table();
+    if (snapshot.stage() == Stage.QUEUED || snapshot.resumable() != null) {
+      return ResumableSnapshot.survives(before, table)
+          && (inTransaction || before.columns().equals(table.columns()));
+    }
+    return inTransaction || table.equals(before);
+  }
+
+  /** Returns the entry that tells a staging table, if one needs to know. */
+  private Optional<Entry> track(Description description, Entry.@Nullable Begin transaction) {
+    PendingSnapshot snapshot = pending.get(description.id());
     if (description instanceof Description.Dropped) {
       tables.remove(description.id());
-    } else if (description instanceof Table table) {
-      PendingSnapshot snapshot = pending.get(table.id());
-      if (snapshot != null && transaction != null) {
-        // In this order, so that a rollback knows the earlier description.
-        tables.buffer(snapshot, new Entry.BackfillReshape(table), transaction);
-        pending.redescribe(snapshot, table);
-      } else if (tables.isStreaming(table.id())) {
-        tables.markStreaming(table.id(), table.fingerprint());
-      }
+    } else if (description instanceof Table table && snapshot != null) {
+      return redescribe(snapshot, table, transaction);
+    } else if (description instanceof Table table && tables.isStreaming(table.id())) {
+      tables.markStreaming(table.id(), table.fingerprint());
     }
+    return Optional.empty();
+  }
+
+  private Optional<Entry> redescribe(
+      PendingSnapshot snapshot, Table table, Entry.@Nullable Begin transaction) {
+    Table before = snapshot.table();
+    // In this order, so that a rollback knows the earlier description.
+    tables.voidOnRollback(snapshot);
+    pending.redescribe(snapshot, table);
+    if (!snapshot.hasBegun()) {
+      if (transaction != null) {
+        snapshot.since = Position.max(snapshot.since, transaction.position());
+      }
+      return Optional.empty();
+    }
+    if (!before.columns().equals(table.columns())) {
+      LOG.warn(
+          "The columns of {} changed while it was copied; the changes follow its rows",
+          table.label());
+    }
+    return table.equals(before) ? Optional.empty() : Optional.of(new Entry.BackfillReshape(table));
   }
 
   @Override
@@ -178,7 +216,7 @@ record RunFeed(
   private void markPending(Table table) {
     PendingSnapshot earlier = pending.get(table.id());
     boolean requested = earlier != null && earlier.stage() == Stage.REQUESTED;
-    PendingSnapshot snapshot = tables.markPending(table, journal.effectivePosition(), position());
+    PendingSnapshot snapshot = tables.markPending(table, journal.effectivePosition());
     if (requested && journal.transaction() != null) {
       // The requested database snapshot may lie after this transaction, and then it still serves.
       pending.move(snapshot, Stage.REQUESTED);
@@ -210,7 +248,7 @@ record RunFeed(
   public void unreadable(String table, String name, String cause) {
     Position end = journal.requireTransaction().position();
     PendingSnapshot snapshot = pending.get(table);
-    if (snapshot != null && snapshot.stage().compareTo(Stage.READING) < 0) {
+    if (snapshot != null && !snapshot.hasBegun()) {
       if (end.isAfter(snapshot.since)) {
         invalidate(snapshot.table(), "one of its changes cannot be read");
       }
@@ -244,12 +282,12 @@ record RunFeed(
 
   @Override
   public Optional<String> fingerprint(String table) {
-    return Optional.ofNullable(tables.fingerprint(table));
+    return Optional.ofNullable(tables.followedFingerprint(table));
   }
 
   @Override
   public Set<String> streamingTables() {
-    return tables.streamingTables();
+    return tables.followedTables();
   }
 
   @Override

@@ -2,50 +2,45 @@ package io.tailrace.core.source.snapshot;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tailrace.core.log.Entry;
-import io.tailrace.core.model.BrokenTableException;
+import io.tailrace.core.log.SnapshotOffset;
 import io.tailrace.core.model.Position;
-import io.tailrace.core.model.RowLimit;
-import io.tailrace.core.model.Table;
 import io.tailrace.core.source.api.Snapshot;
-import io.tailrace.core.source.api.SnapshotAbortedException;
 import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceContext;
-import io.tailrace.core.source.rows.ChunkBuffer;
-import io.tailrace.core.source.snapshot.SnapshotBatch.ChunkRead;
-import io.tailrace.core.source.snapshot.SnapshotBatch.TableRead;
-import io.tailrace.core.source.state.Breakage;
+import io.tailrace.core.source.rows.Rereads;
 import io.tailrace.core.source.state.CapturedTables;
 import io.tailrace.core.source.state.Journal;
 import io.tailrace.core.source.state.PendingSnapshot;
 import io.tailrace.core.source.state.PendingSnapshot.Stage;
 import io.tailrace.core.source.state.PendingTables;
-import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Reads the rows of the pending tables, one {@link SnapshotBatch} after another. */
+/**
+ * Takes the pending tables through their snapshots: has one {@link SnapshotBatch} after another
+ * describe them, the {@link ChunkScheduler} read them, and the {@link SnapshotFinisher} end them.
+ */
 public final class SnapshotCoordinator {
-  private static final Logger LOG = LoggerFactory.getLogger(SnapshotCoordinator.class);
-
-  /** After this many failures of one chunk, the database snapshot itself is taken to be gone. */
-  private static final int MOST_FAILURES = 4;
-
   private final Source source;
   private final SourceContext context;
   private final CapturedTables tables;
   private final PendingTables pending;
   private final Journal journal;
   private final SnapshotJobs jobs;
+  private final InstantSource clock;
   private final RetryPause pause;
-  private final Backfill backfill;
+  private final ChunkScheduler chunks;
+  private final SnapshotFinisher finisher;
+  private final WaitReporter waits;
   private @Nullable SnapshotBatch batch;
-  private int running;
   private boolean reachedASnapshot;
   private boolean closed;
 
@@ -54,6 +49,7 @@ public final class SnapshotCoordinator {
       SourceContext context,
       CapturedTables tables,
       Journal journal,
+      Rereads rereads,
       SnapshotJobs jobs,
       InstantSource clock) {
     this.source = source;
@@ -62,9 +58,21 @@ public final class SnapshotCoordinator {
     this.pending = tables.pending();
     this.journal = journal;
     this.jobs = jobs;
+    this.clock = clock;
     this.pause = new RetryPause(source, context, clock);
-    this.backfill =
-        new Backfill(source, tables, journal, jobs, new RetryPause(source, context, clock));
+    this.chunks = new ChunkScheduler(source, context, pending, journal, jobs, clock);
+    this.finisher =
+        new SnapshotFinisher(
+            source, tables, journal, rereads, jobs, new RetryPause(source, context, clock));
+    this.waits = new WaitReporter(source, journal, jobs, clock);
+  }
+
+  /** Goes on with snapshots that an earlier run began, by table. */
+  public void resume(Map<String, SnapshotOffset> stored) {
+    stored.forEach((table, offset) -> chunks.resume(requireNonNull(pending.get(table)), offset));
+    if (!stored.isEmpty()) {
+      finisher.awaitEarlierRuns();
+    }
   }
 
   /** The stream has described an object: in the transaction at this position, or between two. */
@@ -86,30 +94,41 @@ public final class SnapshotCoordinator {
     return reachedASnapshot;
   }
 
-  /** Between transactions only. Returns whether there is more to do at once. */
-  public boolean advance() {
+  /** Between transactions only. Returns how soon it needs another call, unless a job ends first. */
+  public Optional<Duration> advance() {
     jobs.handleOutcomes();
     SnapshotBatch current = batch;
     Snapshot snapshot = current == null ? null : current.snapshot;
-    if (current != null && snapshot != null && !snapshot.position().isAfter(journal.position())) {
+    if (current != null
+        && snapshot != null
+        && !current.announced
+        && !snapshot.position().isAfter(journal.position())) {
       reachedASnapshot = true;
-      if (!current.announced) {
-        announce(current);
-      }
-      schedule(current);
-      if (running == 0 && pending.in(Stage.READING).isEmpty()) {
-        snapshot.close();
-        batch = null;
-      }
+      announce(current);
+    }
+    Optional<Duration> due = chunks.advance();
+    if (current != null && snapshot != null && current.announced && !chunks.readsExact()) {
+      snapshot.close();
+      batch = null;
     }
     if (batch == null && pause.isOver() && !pending.in(Stage.WAITING).isEmpty()) {
       request();
     }
-    return backfill.advance();
+    finisher.advance();
+    waits.advance(this::slow);
+    return due;
+  }
+
+  private Stream<PendingSnapshot> slow() {
+    Instant limit = clock.instant().minus(WaitReporter.PATIENCE);
+    boolean stuck = batch != null && batch.snapshot == null && batch.requestedAt.isBefore(limit);
+    return Stream.concat(
+        stuck ? pending.in(Stage.REQUESTED).stream() : Stream.empty(), chunks.slowSince(limit));
   }
 
   private void request() {
-    SnapshotBatch requested = new SnapshotBatch(pending, journal, matchesVersion());
+    SnapshotBatch requested =
+        new SnapshotBatch(pending, journal, matchesVersion(), clock.instant());
     batch = requested;
     Set<String> ids = new TreeSet<>();
     pending.in(Stage.WAITING).forEach(waiting -> ids.add(waiting.id()));
@@ -121,6 +140,10 @@ public final class SnapshotCoordinator {
           if (closed) {
             snapshot.close();
           }
+          // Their changes up to there need not reach the log.
+          pending
+              .in(Stage.REQUESTED)
+              .forEach(it -> it.since = Position.max(it.since, snapshot.position()));
         },
         failure -> {
           requeueRequested();
@@ -136,8 +159,10 @@ public final class SnapshotCoordinator {
       // Its descriptions may show what the stream has since found to be excluded.
       requeueRequested();
     }
-    current.announce();
-    if (!pending.in(Stage.REQUESTED).isEmpty()) {
+    current.announce(chunks);
+    if (pending.in(Stage.REQUESTED).isEmpty()) {
+      pause.reset();
+    } else {
       requeueRequested();
       pause.start();
     }
@@ -149,83 +174,6 @@ public final class SnapshotCoordinator {
 
   private void requeueRequested() {
     pending.moveAll(Stage.REQUESTED, Stage.WAITING);
-  }
-
-  private void schedule(SnapshotBatch current) {
-    while (running < context.config().copyThreads() && pause.isOver()) {
-      ChunkRead next = current.next();
-      if (next == null) {
-        return;
-      }
-      running++;
-      Snapshot snapshot = requireNonNull(current.snapshot);
-      jobs.submit(
-          () -> read(snapshot, next.of().table, next.chunk()),
-          rows -> arrived(current, next.of(), rows),
-          failure -> failed(next, failure));
-    }
-  }
-
-  /** On a snapshot thread. */
-  private ChunkBuffer read(Snapshot snapshot, Table table, Snapshot.@Nullable Chunk chunk)
-      throws SQLException {
-    try {
-      return ChunkBuffer.read(
-          chunk == null ? snapshot.chunks(table) : List.of(chunk), context.spool());
-    } catch (OutOfMemoryError e) {
-      throw RowLimit.outOfMemory("the table " + table.label());
-    }
-  }
-
-  private void arrived(SnapshotBatch current, TableRead read, ChunkBuffer rows) {
-    try (rows) {
-      if (!returned(read)) {
-        return;
-      }
-      rows.following().forEach(chunk -> read.chunks.add(new ChunkRead(read, chunk, 0)));
-      // First, so that the database works while these rows wait for Kafka.
-      schedule(current);
-      current.write(read, rows);
-      context.metrics().copied(rows.rows());
-      pause.progressed();
-      if (read.pending.stage() == Stage.READ) {
-        pause.reset();
-      }
-    }
-  }
-
-  private void failed(ChunkRead attempt, Exception failure) {
-    TableRead read = attempt.of();
-    if (!returned(read)) {
-      return;
-    }
-    String name = read.table.label();
-    if (failure instanceof BrokenTableException broken) {
-      journal.breakTable(read.table.id(), new Breakage(name, broken.getMessage(), true));
-    } else if (failure instanceof SnapshotAbortedException) {
-      LOG.warn("The copy of {} starts afresh: {}", name, failure.getMessage());
-      restart(read.pending);
-      pause.start();
-    } else {
-      pause.after("The table " + name + " could not be copied", failure);
-      if (attempt.failures() + 1 < MOST_FAILURES) {
-        read.chunks.addFirst(new ChunkRead(read, attempt.chunk(), attempt.failures() + 1));
-      } else {
-        List.copyOf(pending.in(Stage.READING)).forEach(this::restart);
-      }
-    }
-  }
-
-  /** Counts a chunk as back, and returns whether its table's snapshot is still wanted. */
-  private boolean returned(TableRead read) {
-    running--;
-    read.running--;
-    return read.pending.stage() == Stage.READING;
-  }
-
-  private void restart(PendingSnapshot aborted) {
-    tables.markPending(aborted.table(), journal.position(), journal.position());
-    journal.write(new Entry.Stale(aborted.id()));
   }
 
   public void close() {

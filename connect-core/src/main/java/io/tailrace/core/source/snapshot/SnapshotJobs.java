@@ -3,6 +3,7 @@ package io.tailrace.core.source.snapshot;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
@@ -38,6 +39,11 @@ public final class SnapshotJobs {
           }
           arrivals.release();
         });
+  }
+
+  /** Ends a wait of the run's thread when this is done. */
+  void wakeAfter(CompletableFuture<?> event) {
+    CompletableFuture<Void> unused = event.thenRun(arrivals::release);
   }
 
   /** Handles the outcomes that are there now; later ones wait, so that the stream has its turn. */

@@ -1,12 +1,13 @@
 package io.tailrace.core.source.state;
 
-import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.LazyMap;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.spool.Spool;
+import java.util.AbstractSet;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +28,6 @@ public final class CapturedTables {
   /** An offset lists them at up to 50 bytes each, and Connect stores it as one record of 1 MB. */
   static final int MOST = 20_000;
 
-  private final Spool spool;
   private final Function<String, Optional<String>> roots;
   private final VersionedMap<String> streaming = new VersionedMap<>();
   private final Map<String, Set<String>> streamingByRoot = new HashMap<>();
@@ -47,8 +48,7 @@ public final class CapturedTables {
   /**
    * @param roots gives the {@code Source.routingRoot} for a fingerprint
    */
-  public CapturedTables(Spool spool, Function<String, Optional<String>> roots) {
-    this.spool = spool;
+  public CapturedTables(Function<String, Optional<String>> roots) {
     this.roots = roots;
   }
 
@@ -64,6 +64,34 @@ public final class CapturedTables {
   /** A live view. */
   public Set<String> streamingTables() {
     return streaming.keys();
+  }
+
+  /** The fingerprint of a table that is streaming, or whose resumable snapshot has begun. */
+  public @Nullable String followedFingerprint(String table) {
+    PendingSnapshot snapshot = pending.get(table);
+    return snapshot != null && snapshot.resumable != null
+        ? snapshot.resumable.fingerprint
+        : fingerprint(table);
+  }
+
+  /** The ids of those tables: a live view. */
+  public Set<String> followedTables() {
+    return new AbstractSet<>() {
+      @Override
+      public boolean contains(Object table) {
+        return streaming.keys().contains(table) || pending.resumables().contains(table);
+      }
+
+      @Override
+      public Iterator<String> iterator() {
+        return Stream.concat(streaming.keys().stream(), pending.resumables().stream()).iterator();
+      }
+
+      @Override
+      public int size() {
+        return streaming.keys().size() + pending.resumables().size();
+      }
+    };
   }
 
   public PendingTables pending() {
@@ -88,8 +116,19 @@ public final class CapturedTables {
     return Collections.unmodifiableSet(streamingByRoot.getOrDefault(root, Set.of()));
   }
 
-  Map<String, String> streamingVersion() {
-    return streaming.version();
+  /** For {@link SourceOffset#streaming}. It costs nothing unless it is read. */
+  Map<String, String> storedFingerprints() {
+    Map<String, String> finished = streaming.version();
+    if (!pending.hasStored()) {
+      return finished;
+    }
+    Map<String, String> unfinished = pending.storedFingerprints();
+    return new LazyMap<>(
+        () -> {
+          Map<String, String> all = new TreeMap<>(finished);
+          all.putAll(unfinished);
+          return all;
+        });
   }
 
   String brokenIds() {
@@ -108,15 +147,13 @@ public final class CapturedTables {
                 streamingByRoot.computeIfAbsent(root, first -> new LinkedHashSet<>()).add(table));
   }
 
-  /** Starts a new attempt at a snapshot, which buffers the changes after {@code since}. */
-  public PendingSnapshot markPending(Table table, Position since, Position lastCommit) {
-    PendingSnapshot earlier = pending.get(table.id());
-    if (earlier == null) {
+  /** Asks for a new snapshot, as of {@code since} or later. */
+  public PendingSnapshot markPending(Table table, Position since) {
+    if (pending.get(table.id()) == null) {
       makeRoomFor(table.id());
     }
     remember(table.id());
-    PendingSnapshot snapshot =
-        new PendingSnapshot(table, since, earlier == null ? lastCommit : earlier.retain, spool);
+    PendingSnapshot snapshot = new PendingSnapshot(table, since);
     pending.put(snapshot);
     return snapshot;
   }
@@ -127,10 +164,9 @@ public final class CapturedTables {
     brokenIds = null;
   }
 
-  /** A buffer cannot take an entry back, so a rollback then aborts the snapshot. */
-  public void buffer(PendingSnapshot snapshot, Entry entry, Entry.Begin transaction) {
+  /** The open transaction does what cannot be taken back, so a rollback voids the snapshot. */
+  public void voidOnRollback(PendingSnapshot snapshot) {
     remember(snapshot.id());
-    snapshot.buffer.add(entry, transaction);
   }
 
   /** Returns whether the table was known. */
@@ -165,7 +201,7 @@ public final class CapturedTables {
           if (before.fingerprint() != null) {
             markStreaming(id, before.fingerprint());
           } else if (before.pending() != null) {
-            markPending(before.pending(), lastCommit, lastCommit);
+            markPending(before.pending(), lastCommit);
             aborted.add(id);
           } else if (before.breakage() != null) {
             markBroken(id, before.breakage());

@@ -49,6 +49,15 @@ public final class Journal {
   /** A transaction enters the log with its first entry, so that one with none costs nothing. */
   private boolean transactionWritten;
 
+  /** Changes have been written that are whole only with their {@link Entry.Reread}s. */
+  private boolean awaitsRereads;
+
+  /** Such changes follow the last checkpoint. */
+  private boolean withholding;
+
+  private boolean described;
+  private SourceOffset checkpointed;
+
   public Journal(
       Encoder encoder,
       CapturedTables tables,
@@ -66,7 +75,8 @@ public final class Journal {
     this.position = start.resume();
     this.written = start.resume();
     this.lastWritten = clock.instant();
-    checkpoint();
+    this.checkpointed = offset();
+    encoder.checkpoint(checkpointed);
     write(start);
   }
 
@@ -92,9 +102,8 @@ public final class Journal {
     return transaction == null ? position : transaction.position();
   }
 
-  /** See {@link Encoder#sliceLength}. */
-  public int sliceLength() {
-    return encoder.sliceLength();
+  public Encoder encoder() {
+    return encoder;
   }
 
   /** It carries the present rule matches, so that no offset lies beyond a match that it lacks. */
@@ -103,9 +112,14 @@ public final class Journal {
     if (!tables.brokenIds().isEmpty() || notes.containsKey(SourceOffset.BROKEN)) {
       put(SourceOffset.BROKEN, tables.brokenIds());
     }
-    Position retain = tables.pending().retain();
     return new SourceOffset(
-        start.epoch(), start.lineage(), written, retain, tables.streamingVersion(), notes);
+        start.epoch(),
+        start.lineage(),
+        written,
+        tables.storedFingerprints(),
+        tables.pending().stored(),
+        !tables.pending().ids().isEmpty(),
+        notes);
   }
 
   public void begin(Position end, Instant time, long id) {
@@ -124,14 +138,55 @@ public final class Journal {
       encoder.write(transaction);
     }
     encoder.write(entry);
+    described |= entry instanceof Entry.Describe;
     if (transaction == null) {
       checkpoint();
     }
   }
 
-  /** For a table whose snapshot is pending: writes only what the snapshot will not replace. */
-  public void writeDuringSnapshot(Entry entry) {
-    encoder.duringSnapshot(entry, effectivePosition()).ifPresent(this::write);
+  /** For a table whose snapshot has not begun: writes only what that will not replace. */
+  public void writeBeforeSnapshot(Entry entry) {
+    encoder.beforeSnapshot(entry).ifPresent(this::write);
+  }
+
+  /**
+   * Takes no checkpoint until {@link #rereadsWritten}. A sink keeps the first version of each
+   * transaction that it gets, so it must never get one without its rereads.
+   */
+  public void awaitRereads() {
+    awaitsRereads = true;
+    withholding = true;
+  }
+
+  public void rereadsWritten() {
+    awaitsRereads = false;
+    if (transaction == null) {
+      checkpoint();
+    }
+  }
+
+  /** Whether a description follows the last checkpoint. */
+  public boolean hasDescribed() {
+    return described;
+  }
+
+  /** Whether a rollback would take back more than the open transaction. */
+  public boolean isWithholding() {
+    return withholding;
+  }
+
+  /** Ends the run at its last checkpoint, and returns that. */
+  public SourceOffset abandon() {
+    encoder.abort();
+    encoder.flush();
+    return checkpointed;
+  }
+
+  /** Voids a snapshot, and asks for a new one. */
+  public void restart(PendingSnapshot snapshot, String cause) {
+    LOG.warn("The copy of {} starts afresh: {}", snapshot.table().label(), cause);
+    tables.markPending(snapshot.table(), effectivePosition());
+    write(new Entry.Stale(snapshot.id()));
   }
 
   /** Takes a table out of the run and tells the sink. In Debezium's format the task stops. */
@@ -219,7 +274,12 @@ public final class Journal {
   }
 
   private void checkpoint() {
-    encoder.checkpoint(offset());
+    if (!awaitsRereads) {
+      withholding = false;
+      described = false;
+      checkpointed = offset();
+      encoder.checkpoint(checkpointed);
+    }
   }
 
   private static long microsOf(Instant time) {

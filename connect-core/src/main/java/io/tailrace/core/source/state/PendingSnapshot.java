@@ -1,52 +1,49 @@
 package io.tailrace.core.source.state;
 
-import io.tailrace.core.log.Entry;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.spool.Spool;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt at a table's snapshot. An attempt that is aborted is replaced, never reused. */
+/** One try at a table's snapshot. One that is void is replaced, never reused. */
 public final class PendingSnapshot {
   /** In order. Only {@code REQUESTED} can go back, if the database snapshot does not serve. */
   public enum Stage {
     WAITING,
     /** A database snapshot has been requested, or is ahead of the stream. */
     REQUESTED,
+    /** It is described and will be resumable, and begins when its turn comes. */
+    QUEUED,
     READING,
-    /** All rows are in the log. */
+    /** All chunks are in the log. */
     READ,
     /** The stream has yet to pass the source's {@link #head}. */
     AWAITING_STREAM,
-    /** Only the backfill is left. */
-    READY,
-    /** Ended or aborted. */
+    /** It ends with its family, once the stream has passed all rows that were read again. */
+    SETTLED,
+    /** Ended or void. */
     OVER
   }
 
-  /** Changes after this position are buffered, so the rows must be as of here or later. */
-  public final Position since;
+  /** The database snapshot must lie here or later. */
+  public Position since;
 
-  public final ChangeBuffer buffer;
+  /** The last transaction whose changes it has left out, so that no exact scan may precede it. */
+  public @Nullable Position missed;
 
-  /** From {@code READING} on: the position as of which the rows are read, and the table there. */
-  public Entry.@Nullable SnapshotBegin begin;
+  /** An earlier database snapshot has shown that it needs an exact scan, whatever its layouts. */
+  public boolean exact;
 
   /** From {@code AWAITING_STREAM} on: the source's head after the last row was read. */
   public @Nullable Position head;
 
-  /** Where the buffered changes of the table's first attempt began. */
-  final Position retain;
-
   // PendingTables indexes these.
   Table table;
   Stage stage = Stage.WAITING;
+  @Nullable ResumableSnapshot resumable;
 
-  PendingSnapshot(Table table, Position since, Position retain, Spool spool) {
+  PendingSnapshot(Table table, Position since) {
     this.table = table;
     this.since = since;
-    this.retain = retain;
-    this.buffer = new ChangeBuffer(spool);
   }
 
   public String id() {
@@ -60,5 +57,14 @@ public final class PendingSnapshot {
 
   public Stage stage() {
     return stage;
+  }
+
+  public boolean hasBegun() {
+    return stage.compareTo(Stage.READING) >= 0;
+  }
+
+  /** Null until it has begun, and if it is exact. */
+  public @Nullable ResumableSnapshot resumable() {
+    return resumable;
   }
 }

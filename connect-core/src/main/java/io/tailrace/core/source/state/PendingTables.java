@@ -2,7 +2,8 @@ package io.tailrace.core.source.state;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tailrace.core.model.Position;
+import io.tailrace.core.log.ChunkId;
+import io.tailrace.core.log.SnapshotOffset;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.source.state.PendingSnapshot.Stage;
 import java.util.Collections;
@@ -19,16 +20,23 @@ import org.jspecify.annotations.Nullable;
 
 /** The pending snapshots by table, by stage and by family, so that no step has to scan them all. */
 public final class PendingTables {
-  /** In the order in which the tables became pending, and so of their retained positions. */
+  /** Their share of an offset, and of a run's first frame. Any more start over after a crash. */
+  private static final int MOST_STORED = 1500;
+
   private final Map<String, PendingSnapshot> byId = new LinkedHashMap<>();
+  private final Set<String> resumables = new LinkedHashSet<>();
+
+  // What an offset has of the resumable snapshots.
+  private final VersionedMap<String> storedFingerprints = new VersionedMap<>();
+  private final VersionedMap<SnapshotOffset> stored = new VersionedMap<>();
 
   private final Map<Stage, Set<PendingSnapshot>> byStage = new EnumMap<>(Stage.class);
   private final Map<String, Family> families = new HashMap<>();
-  private final Set<Family> readyFamilies = new LinkedHashSet<>();
+  private final Set<Family> settledFamilies = new LinkedHashSet<>();
 
   private static final class Family {
     final Set<PendingSnapshot> members = new LinkedHashSet<>();
-    final Set<PendingSnapshot> unready = new HashSet<>();
+    final Set<PendingSnapshot> unsettled = new HashSet<>();
   }
 
   public @Nullable PendingSnapshot get(String table) {
@@ -45,11 +53,31 @@ public final class PendingTables {
     return Collections.unmodifiableSet(members(stage));
   }
 
-  /** The first {@link Table#family} whose pending snapshots are all ready; empty if none is. */
-  public List<PendingSnapshot> readyFamily() {
-    return readyFamilies.isEmpty()
-        ? List.of()
-        : List.copyOf(readyFamilies.iterator().next().members);
+  /** Each {@link Table#family} whose pending snapshots have all settled. */
+  public List<List<PendingSnapshot>> settledFamilies() {
+    return settledFamilies.stream().map(family -> List.copyOf(family.members)).toList();
+  }
+
+  /** The table is read from here on, and its changes follow as if it were streaming. */
+  public void begin(PendingSnapshot snapshot, ResumableSnapshot resumable) {
+    snapshot.resumable = resumable;
+    resumables.add(snapshot.id());
+    move(snapshot, Stage.READING);
+    store(snapshot);
+  }
+
+  /**
+   * Has the next offset resume a snapshot after this chunk.
+   *
+   * @param cursor null if it is the last
+   */
+  public void reached(PendingSnapshot snapshot, ChunkId chunk, @Nullable String cursor) {
+    ResumableSnapshot resumable = requireNonNull(snapshot.resumable);
+    if (resumable.chunk != null || stored.keys().size() < MOST_STORED) {
+      resumable.chunk = chunk;
+      resumable.cursor = cursor;
+      store(snapshot);
+    }
   }
 
   public void move(PendingSnapshot snapshot, Stage stage) {
@@ -66,18 +94,34 @@ public final class PendingTables {
     unindex(snapshot);
     snapshot.table = table;
     index(snapshot);
+    if (snapshot.resumable != null) {
+      snapshot.resumable.fingerprint = table.fingerprint();
+      store(snapshot);
+    }
   }
 
   Stream<PendingSnapshot> all() {
     return byId.values().stream();
   }
 
-  /** Where the oldest buffered changes begin; null if no snapshot is pending. */
-  @Nullable Position retain() {
-    return byId.isEmpty() ? null : byId.values().iterator().next().retain;
+  /** The ids of the tables whose resumable snapshot has begun: a live view. */
+  Set<String> resumables() {
+    return Collections.unmodifiableSet(resumables);
   }
 
-  /** Adds an attempt, in place of the table's earlier one. */
+  Map<String, String> storedFingerprints() {
+    return storedFingerprints.version();
+  }
+
+  Map<String, SnapshotOffset> stored() {
+    return stored.version();
+  }
+
+  boolean hasStored() {
+    return !stored.keys().isEmpty();
+  }
+
+  /** Adds a snapshot, in place of the table's earlier one. */
   void put(PendingSnapshot snapshot) {
     discard(byId.put(snapshot.id(), snapshot));
     index(snapshot);
@@ -94,8 +138,18 @@ public final class PendingTables {
     }
     unindex(snapshot);
     snapshot.stage = Stage.OVER;
-    snapshot.buffer.close();
+    resumables.remove(snapshot.id());
+    storedFingerprints.remove(snapshot.id());
+    stored.remove(snapshot.id());
     return true;
+  }
+
+  private void store(PendingSnapshot snapshot) {
+    ResumableSnapshot resumable = requireNonNull(snapshot.resumable);
+    if (resumable.chunk != null) {
+      storedFingerprints.put(snapshot.id(), resumable.fingerprint);
+      stored.put(snapshot.id(), resumable.toOffset(snapshot.table));
+    }
   }
 
   private Set<PendingSnapshot> members(Stage stage) {
@@ -106,8 +160,8 @@ public final class PendingTables {
     members(snapshot.stage).add(snapshot);
     Family family = families.computeIfAbsent(snapshot.table.family(), first -> new Family());
     family.members.add(snapshot);
-    if (snapshot.stage != Stage.READY) {
-      family.unready.add(snapshot);
+    if (snapshot.stage != Stage.SETTLED) {
+      family.unsettled.add(snapshot);
     }
     review(family);
   }
@@ -116,7 +170,7 @@ public final class PendingTables {
     members(snapshot.stage).remove(snapshot);
     Family family = requireNonNull(families.get(snapshot.table.family()));
     family.members.remove(snapshot);
-    family.unready.remove(snapshot);
+    family.unsettled.remove(snapshot);
     if (family.members.isEmpty()) {
       families.remove(snapshot.table.family());
     }
@@ -124,10 +178,10 @@ public final class PendingTables {
   }
 
   private void review(Family family) {
-    if (family.unready.isEmpty() && !family.members.isEmpty()) {
-      readyFamilies.add(family);
+    if (family.unsettled.isEmpty() && !family.members.isEmpty()) {
+      settledFamilies.add(family);
     } else {
-      readyFamilies.remove(family);
+      settledFamilies.remove(family);
     }
   }
 }
