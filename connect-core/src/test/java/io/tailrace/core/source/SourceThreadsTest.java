@@ -26,7 +26,8 @@ class SourceThreadsTest {
   private static final List<Table> TABLES =
       List.of(Table.plain("1", "public", "t", List.of(), List.of(), "shape"));
   private static final SourceOffset STORED =
-      new SourceOffset("epoch", "lineage", Position.counter(0), null, Map.of(), Map.of());
+      new SourceOffset(
+          "epoch", "lineage", Position.counter(0), Map.of(), Map.of(), false, Map.of());
 
   private final Error error = new NoClassDefFoundError("a class of the driver");
 

@@ -22,8 +22,10 @@ class BrokenNoteTest {
 
     SimulatedTask.withoutThreads(
             new ScriptedSource(List.of(mended)),
-            new SourceOffset("epoch", "lineage", Position.counter(0), null, Map.of(), notes),
-            new LogEncoder("log", FrameCutter.MOST_BYTES, (record, weight) -> records.add(record)))
+            new SourceOffset(
+                "epoch", "lineage", Position.counter(0), Map.of(), Map.of(), false, notes),
+            new LogEncoder(
+                "log", 1, FrameCutter.MOST_BYTES, (record, weight) -> records.add(record)))
         .step();
 
     assertThat(records.get(0).sourceOffset().get("note.broken")).isEqualTo("");

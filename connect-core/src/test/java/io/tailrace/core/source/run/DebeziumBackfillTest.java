@@ -42,7 +42,8 @@ class DebeziumBackfillTest {
     LifeCycle lifeCycle =
         SimulatedTask.withoutThreads(
             source,
-            new SourceOffset("epoch", "lineage", Position.counter(0), null, Map.of(), Map.of()),
+            new SourceOffset(
+                "epoch", "lineage", Position.counter(0), Map.of(), Map.of(), false, Map.of()),
             new DebeziumEncoder(
                 new DebeziumOptions("shop", "tailrace", "db", false, false),
                 InstantSource.system(),

@@ -11,7 +11,6 @@ import io.tailrace.core.source.api.Snapshot;
 import io.tailrace.core.source.api.SourceConfig;
 import java.time.Duration;
 import java.time.InstantSource;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -25,9 +24,10 @@ class LateLossTest {
           SourceConfig.definition("", SourceConfig.OnPositionLost.FAIL),
           Map.of("topic.prefix", "log", "connection.url", "url", "resync.id", "1"));
   private final SourceOffset stored =
-      new SourceOffset("epoch", "lineage", Position.counter(1), null, Map.of(), Map.of());
+      new SourceOffset(
+          "epoch", "lineage", Position.counter(1), Map.of(), Map.of(), false, Map.of());
   private final SimulatedTask task =
-      new SimulatedTask(source, config, stored.toMap(), InstantSource.system());
+      SimulatedTask.of(source, config, stored.toMap(), InstantSource.system());
 
   @Test
   void aResyncOfAllTablesIsNotTakenUpUntilThePositionIsConfirmed() {
@@ -45,8 +45,8 @@ class LateLossTest {
 
   private static SourceOffset step(SimulatedTask task) {
     task.lifeCycle.step();
-    task.send(new ArrayList<>(), Integer.MAX_VALUE, false);
-    return SourceOffset.fromMap(task.acknowledged);
+    task.producer.deliverAll();
+    return SourceOffset.fromMap(task.producer.acknowledged);
   }
 
   private static final class Doubtful extends ScriptedSource {

@@ -77,7 +77,7 @@ class ManyTablesTest {
 
   private static Encoder encoder(OutputFormat format, Encoder.Output out) {
     return switch (format) {
-      case LOG -> new LogEncoder("log", FrameCutter.MOST_BYTES, out);
+      case LOG -> new LogEncoder("log", 1, FrameCutter.MOST_BYTES, out);
       case DEBEZIUM ->
           new DebeziumEncoder(
               new DebeziumOptions("log", "tailrace", "db", true, false),

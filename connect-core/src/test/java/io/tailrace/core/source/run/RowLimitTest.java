@@ -12,7 +12,6 @@ import io.tailrace.core.sink.SkipPlan;
 import io.tailrace.core.sink.api.Progress;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 class RowLimitTest {
@@ -29,10 +28,12 @@ class RowLimitTest {
   /** The source's worker may have the larger heap. */
   @Test
   void aSinkStopsCollectingARowAtItsOwnLimit() {
+    Conditions calm = new Conditions(1);
+    calm.calm = true;
     LogFollower follower =
         new LogFollower(
             "shop",
-            new SimulatedTarget(new SimulatedDatabase(new Random(1), false), () -> false),
+            new SimulatedTarget(new SimulatedDatabase(calm), new SimulatedTopic(1), calm),
             Progress.NONE,
             Map.of(),
             new SkipPlan());

@@ -2,25 +2,28 @@ package io.tailrace.core.source.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.core.log.Encoder;
+import io.tailrace.core.log.Entry;
+import io.tailrace.core.log.LogEncoder;
 import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Position;
 import io.tailrace.core.sink.LogFollower;
 import io.tailrace.core.sink.Lookahead;
 import io.tailrace.core.sink.SkipPlan;
 import io.tailrace.core.sink.api.TableException;
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.core.source.run.SimulatedDatabase.Heap;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
-import java.util.SplittableRandom;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.config.ConfigDef;
 import org.jspecify.annotations.Nullable;
 
@@ -31,28 +34,16 @@ final class Schedule {
   private static final ConfigDef DEFINITION =
       SourceConfig.definition("", SourceConfig.OnPositionLost.SNAPSHOT);
 
-  /** Faults after which a sink may have to stop. All others must heal by themselves. */
-  enum Hazard {
-    ZOMBIE,
-    SELECTION,
-    RESTORE,
-    EXPIRY,
-    DRIFT,
-    UNFIT
-  }
-
-  /** The hazards that have taken effect. Only these excuse a stop. */
-  final Set<Hazard> fired = EnumSet.noneOf(Hazard.class);
-
-  private final Set<Hazard> enabled = EnumSet.noneOf(Hazard.class);
+  private static final int FRAME_LIMIT = 900;
 
   /** The tables of the resync requests that were replaced before an offset had stored them. */
   private final Set<String> withdrawn = new HashSet<>();
 
+  private final Conditions conditions;
   private final Random random;
   private final SimulatedDatabase database;
-  final SimulatedTarget target;
-  private final List<Object> topic = new ArrayList<>();
+  private final SimulatedTopic topic;
+  private final SimulatedTarget target;
   private final Set<String> deselected = new HashSet<>();
   private final List<SimulatedTask> zombies = new ArrayList<>();
   private @Nullable Map<String, ?> stored;
@@ -64,59 +55,73 @@ final class Schedule {
   private @Nullable String failure;
 
   private Instant now = Instant.EPOCH;
-  private int expired;
   private int consumed;
   private int resyncs;
   private String resyncTables = "";
-  private boolean calm;
 
-  Schedule(long seed) {
-    // Random gives nearly equal first values for neighbouring seeds.
-    random = new Random(new SplittableRandom(seed).nextLong());
-    database = new SimulatedDatabase(random, random.nextInt(4) == 0);
-    target = new SimulatedTarget(database, () -> fails(150));
-    Stream.of(Hazard.values()).filter(hazard -> random.nextInt(5) == 0).forEach(enabled::add);
-    target.delays.setSeed(new SplittableRandom(~seed).nextLong());
+  Schedule(Conditions conditions) {
+    this.conditions = conditions;
+    random = conditions.random;
+    database = new SimulatedDatabase(conditions);
+    topic = new SimulatedTopic(conditions.partitions);
+    target = new SimulatedTarget(database, topic, conditions);
     restartTask();
     restartSink();
   }
 
-  private boolean fails(int oneIn) {
-    return !calm && random.nextInt(oneIn) == 0;
+  /** It must end equal, or stop for a hazard and be equal after a resync. */
+  void play() throws SQLException {
+    for (int i = 0; i < 500; i++) {
+      step();
+    }
+    settle();
+    Optional<String> stop = stop();
+    if (stop.isPresent()) {
+      conditions.reached.add(Situation.STOP);
+      if (!stoppedForWithdrawnResyncs()) {
+        assertThat(conditions.fired).as("the hazards behind: " + stop.get()).isNotEmpty();
+      }
+      mendAll();
+      assertThat(stop()).isEmpty();
+    }
+    assertEqual();
   }
 
-  void run(int steps) throws SQLException {
-    for (int i = 0; i < steps; i++) {
-      now = now.plusMillis(random.nextInt(1500));
-      SimulatedTask actor = zombies.isEmpty() || random.nextInt(4) > 0 ? task : zombies.get(0);
-      switch (random.nextInt(16)) {
-        case 0, 1 -> database.write();
-        case 2, 3, 4, 5 -> actor.lifeCycle.step();
-        case 6, 7, 8 -> actor.runAJob(random);
-        case 9, 10 -> send(actor);
-        case 11, 12 -> consume(1 + random.nextInt(12));
-        case 13 -> storeOffset(actor);
-        case 14 -> acknowledge(actor);
-        default -> fault();
-      }
+  private void step() throws SQLException {
+    now = now.plusMillis(random.nextInt(1500));
+    SimulatedTask actor = zombies.isEmpty() || random.nextInt(3) > 0 ? task : zombies.get(0);
+    switch (random.nextInt(20)) {
+      case 0, 1 -> database.write();
+      case 2, 3, 4, 5, 6 -> actor.lifeCycle.step();
+      case 7, 8, 9, 10 -> actor.runAJob(random);
+      case 11, 12 -> send(actor, 0);
+      case 13 -> IntStream.range(1, conditions.partitions).forEach(beside -> send(actor, beside));
+      case 14, 15 -> consume(1 + random.nextInt(12));
+      case 16 -> storeOffset(actor);
+      case 17 -> acknowledge(actor);
+      case 18 -> catchUp();
+      default -> fault();
+    }
+    if (conditions.oneIn(conditions.restartOneIn)) {
+      crashTask();
     }
   }
 
-  private void send(SimulatedTask actor) {
-    int before = topic.size();
-    actor.send(topic, 1 + random.nextInt(8), random.nextInt(6) == 0);
-    fireIf(!actor.equals(task) && topic.size() > before, Hazard.ZOMBIE);
+  private void send(SimulatedTask actor, int partition) {
+    if (partition == 0 || !conditions.oneIn(4)) {
+      boolean landed = actor.producer.land(partition, 1 + random.nextInt(12), conditions.oneIn(6));
+      conditions.fireIf(landed && !actor.equals(task), Hazard.ZOMBIE);
+    }
+    if (!conditions.oneIn(4)) {
+      actor.producer.acknowledge(partition);
+    }
   }
 
-  private boolean isUnreadable() {
-    boolean unreadable = enabled.contains(Hazard.UNFIT) && fails(60);
-    fireIf(unreadable, Hazard.UNFIT);
-    return unreadable;
-  }
-
-  private void fireIf(boolean tookEffect, Hazard hazard) {
-    if (tookEffect) {
-      fired.add(hazard);
+  /** The work that other processes do late. */
+  private void catchUp() {
+    target.loadAChunk();
+    if (conditions.oneIn(3)) {
+      database.complete();
     }
   }
 
@@ -124,42 +129,47 @@ final class Schedule {
     switch (random.nextInt(14)) {
       case 0 -> restartTask();
       case 1 -> restartSink();
-      case 2 -> task.loseARecord();
+      case 2 -> task.producer.loseARecord(random.nextInt(conditions.partitions));
       case 3 -> {
-        if (random.nextInt(3) == 0) {
-          resync("s.t" + random.nextInt(3));
+        if (conditions.oneIn(2)) {
+          resync("s.t" + random.nextInt(conditions.tables));
         }
       }
       case 4 -> zombies.clear();
       case 5, 6, 7, 8 -> hazard(Hazard.values()[random.nextInt(Hazard.values().length)]);
+      case 9 -> database.crash();
       default -> {
-        if (task.doomed) {
+        if (task.producer.doomed) {
           restartTask();
         }
       }
     }
   }
 
+  private void crashTask() {
+    if (conditions.hazards.contains(Hazard.ZOMBIE)) {
+      zombies.add(0, task);
+    }
+    restartTask();
+  }
+
   private void hazard(Hazard hazard) {
-    if (!enabled.contains(hazard)) {
+    if (!conditions.hazards.contains(hazard)) {
       return;
     }
     switch (hazard) {
-      case ZOMBIE -> {
-        zombies.add(0, task);
-        restartTask();
-      }
+      case ZOMBIE -> crashTask();
       case SELECTION -> {
         String table = "t" + random.nextInt(4);
         if (!deselected.remove(table)) {
           deselected.add(table);
         }
-        fired.add(hazard);
+        conditions.fired.add(hazard);
         restartTask();
       }
       case RESTORE -> {
         database.fork();
-        fired.add(hazard);
+        conditions.fired.add(hazard);
       }
       case DRIFT -> {
         String table = "t" + random.nextInt(4);
@@ -175,28 +185,42 @@ final class Schedule {
         }
       }
       case EXPIRY -> {
-        expired += random.nextInt(topic.size() - expired + 1);
-        fireIf(expired > target.progress.nextOffset(), hazard);
+        int partition = random.nextBoolean() ? 0 : random.nextInt(conditions.partitions);
+        int retained = topic.partitions.get(partition).size() - topic.starts[partition];
+        topic.starts[partition] += random.nextInt(retained + 1);
+        conditions.fireIf(topic.starts[0] > target.progress.nextOffset(), hazard);
         restartSink();
       }
     }
   }
 
   private void storeOffset(SimulatedTask from) {
-    if (from.acknowledged != null && (calm || random.nextInt(3) == 0)) {
-      stored = from.acknowledged;
+    if (from.producer.acknowledged != null && !conditions.fails(3)) {
+      stored = from.producer.acknowledged;
     }
   }
 
   private void acknowledge(SimulatedTask by) throws SQLException {
-    if (stored != null) {
-      by.lifeCycle.durable(SourceOffset.fromMap(stored));
+    if (stored == null) {
+      return;
     }
+    SourceOffset offset = SourceOffset.fromMap(stored);
+    by.lifeCycle.durable(offset);
+    offset
+        .snapshots()
+        .forEach(
+            (table, snapshot) ->
+                conditions.reachIf(
+                    snapshot.cursor() != null
+                        && target
+                            .snapshotPosition(table)
+                            .filter(Position.counter(database.released)::isAfter)
+                            .isPresent(),
+                    Situation.HISTORY_RELEASED_DURING_A_SNAPSHOT));
   }
 
-  void resync(String tables) {
-    boolean stands = stored != null && Integer.toString(resyncs).equals(stored.get("note.resync"));
-    if (!stands && !tables.equals(resyncTables)) {
+  private void resync(String tables) {
+    if (!isResyncStored() && !tables.equals(resyncTables)) {
       withdrawn.add(resyncTables);
     }
     resyncs++;
@@ -215,16 +239,53 @@ final class Schedule {
             Integer.toString(resyncs),
             "resync.tables",
             resyncTables);
+    Map<String, ?> from = stored;
+    boolean plain = deselected.isEmpty() && isResyncStored();
     task =
         new SimulatedTask(
-            new SimulatedSource(database, deselected, random, () -> fails(120), this::isUnreadable),
+            new SimulatedSource(database, deselected, conditions),
             new SourceConfig(DEFINITION, settings),
-            stored,
-            () -> now);
+            from,
+            () -> now,
+            new SimulatedProducer(topic, conditions),
+            out -> encoder(out, plain ? from : null));
+  }
+
+  private boolean isResyncStored() {
+    return stored != null && Integer.toString(resyncs).equals(stored.get("note.resync"));
+  }
+
+  /**
+   * @param from the offset whose snapshots should go on
+   */
+  private Encoder encoder(Encoder.Output out, @Nullable Map<String, ?> from) {
+    Encoder log = new LogEncoder("log", conditions.partitions, FRAME_LIMIT, out);
+    return conditions.omitted == null
+        ? new AuditingEncoder(log, conditions, start -> assertResumes(start, from))
+        : new SabotagedEncoder(log, conditions.omitted);
+  }
+
+  /** A crash alone makes no snapshot start over. */
+  private void assertResumes(Entry.Start start, @Nullable Map<String, ?> from) {
+    if (from == null) {
+      return;
+    }
+    SourceOffset offset = SourceOffset.fromMap(from);
+    if (start.epoch().equals(offset.epoch())
+        && start.lineage().equals(offset.lineage())
+        && start.resume().equals(offset.position())) {
+      for (String table : offset.snapshots().keySet()) {
+        Heap then = database.at(offset.lineage(), offset.position().major()).after().get(table);
+        Heap since = database.now().get(table);
+        if (since != null && since.table().equals(then.table())) {
+          assertThat(start.resumed()).containsKey(table);
+        }
+      }
+    }
   }
 
   /** Mends what made tables unfit, and restarts the sink once the source has begun its run. */
-  void mendAll() throws SQLException {
+  private void mendAll() throws SQLException {
     target.unfit.clear();
     resync("");
     settle();
@@ -243,7 +304,7 @@ final class Schedule {
     follower = new LogFollower("log", target, target.progress, target.states, skipPlan);
     try {
       follower.breakTables(Map.of());
-      consumed = Math.max(expired, (int) follower.committed().nextOffset());
+      consumed = Math.max(topic.starts[0], (int) follower.committed().nextOffset());
     } catch (SQLException e) {
       reconnectSink();
     }
@@ -254,12 +315,12 @@ final class Schedule {
       return;
     }
     try {
-      for (int left = most; left > 0 && consumed < topic.size(); left--) {
-        follower.accept(consumed, topic.get(consumed++), true);
+      for (int left = most; left > 0 && consumed < topic.log().size(); left--) {
+        follower.accept(consumed, topic.log().get(consumed++), true);
       }
       follower.flush();
     } catch (TableException e) {
-      fired.add(e.breaksTables() ? Hazard.UNFIT : Hazard.DRIFT);
+      conditions.fired.add(e.breaksTables() ? Hazard.UNFIT : Hazard.DRIFT);
       failure = findsWayPast(e) ? null : e.getMessage();
       reconnectSink();
     } catch (SQLException e) {
@@ -269,38 +330,47 @@ final class Schedule {
 
   private boolean findsWayPast(TableException e) throws SQLException {
     Lookahead lookahead = new Lookahead("log", skipPlan, target.progress, target.states);
-    int next = Math.max(expired, (int) target.progress.nextOffset());
+    int next = Math.max(topic.starts[0], (int) target.progress.nextOffset());
     while (!skipPlan.planAround(e, follower.point())) {
-      if (next == topic.size()) {
+      if (next == topic.log().size()) {
         return false;
       }
-      lookahead.accept(next, topic.get(next++));
+      lookahead.accept(next, topic.log().get(next++));
     }
     return true;
   }
 
   /** Ends the faults, and lets everything that is under way finish. */
-  void settle() throws SQLException {
-    calm = true;
+  private void settle() throws SQLException {
+    conditions.calm = true;
     zombies.clear();
-    if (task.doomed) {
+    if (task.producer.doomed) {
       restartTask();
     }
-    for (int round = 0; round < 400; round++) {
-      now = now.plusSeconds(20);
-      if (round == 100) {
-        database.write();
-      }
-      task.lifeCycle.step();
-      task.runAJob(random);
-      task.send(topic, Integer.MAX_VALUE, false);
-      consume(Integer.MAX_VALUE);
-      storeOffset(task);
-    }
+    runUntilIdle();
+    database.write();
+    runUntilIdle();
     acknowledge(task);
   }
 
-  Optional<String> stop() {
+  private void runUntilIdle() throws SQLException {
+    database.complete();
+    int idle = 0;
+    for (int round = 0; round < 1000 && idle < 15; round++) {
+      int before = topic.log().size();
+      now = now.plusSeconds(20);
+      task.lifeCycle.step();
+      boolean worked = task.runAJob(random);
+      task.producer.deliverAll();
+      target.loadAChunk();
+      consume(Integer.MAX_VALUE);
+      storeOffset(task);
+      boolean ending = failure == null && follower.isEndingSnapshots();
+      idle = worked || ending || topic.log().size() > before ? 0 : idle + 1;
+    }
+  }
+
+  private Optional<String> stop() {
     return Optional.ofNullable(failure).or(follower::fault);
   }
 
@@ -309,7 +379,7 @@ final class Schedule {
    * table and applied later descriptions, while the next run knows nothing of the request and
    * streams it from before them.
    */
-  boolean stoppedForWithdrawnResyncs() {
+  private boolean stoppedForWithdrawnResyncs() {
     return failure == null
         && follower.fault().orElseThrow().startsWith("Topic log has broken tables")
         && target.states.entrySet().stream()
@@ -317,17 +387,17 @@ final class Schedule {
             .allMatch(table -> withdrawn.contains("s." + table.getKey()));
   }
 
-  void assertEqual() {
+  private void assertEqual() {
     database
         .now()
         .forEach(
-            (table, content) -> {
+            (table, heap) -> {
               if (!deselected.contains(table)) {
                 assertThat(target.states.get(table))
                     .as(table)
                     .extracting(TableState::phase)
                     .isEqualTo(TableState.Phase.LIVE);
-                assertThat(target.content(table)).as(table).isEqualTo(content);
+                assertThat(target.content(table)).as(table).isEqualTo(heap.content());
               }
             });
     assertThat(database.released).as("history released").isEqualTo(database.head());

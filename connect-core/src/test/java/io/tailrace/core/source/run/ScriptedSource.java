@@ -6,8 +6,10 @@ import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.source.api.Chunk;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.core.source.api.Origin;
+import io.tailrace.core.source.api.Rows;
 import io.tailrace.core.source.api.Snapshot;
 import io.tailrace.core.source.api.Source;
 import java.sql.SQLException;
@@ -70,18 +72,22 @@ public class ScriptedSource implements Source {
       public List<Description> descriptions() {
         return List.copyOf(tables.stream().filter(table -> ids.contains(table.id())).toList());
       }
+    };
+  }
 
+  @Override
+  public Chunk scan(String table, @Nullable String cursor) {
+    return new Chunk() {
       @Override
-      public List<Chunk> chunks(Table table) {
-        return List.of(
-            out -> {
-              out.add(table.layout(), Row.of("first"));
-              return null;
-            });
+      public String cursor() {
+        return "";
       }
 
       @Override
-      public void close() {}
+      public Result read(Request request, Rows out) {
+        out.add(request.table().layout(), Row.of("first"));
+        return new Result(null, null, null);
+      }
     };
   }
 

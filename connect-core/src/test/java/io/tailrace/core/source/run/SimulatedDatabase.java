@@ -1,65 +1,67 @@
 package io.tailrace.core.source.run;
 
+import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Random;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** A stand-in source database that remembers every state it has had, on every lineage. */
+/**
+ * A stand-in source database that remembers every state it has had, on every lineage. A commit
+ * becomes durable and visible some time after it is made, in either order.
+ */
 final class SimulatedDatabase {
-  /** Rows are {@code key TAB value}, sorted; a table may hold equal ones. */
-  record Content(int shape, List<String> rows) {}
+  /**
+   * A table as it is stored.
+   *
+   * @param file changes whenever rows move without a change in the stream
+   * @param places where the row of each key lies in the file
+   */
+  record Heap(Table table, Content content, int file, Map<Character, Integer> places) {}
 
   enum Kind {
-    INSERT,
-    DELETE,
+    CHANGE,
     TRUNCATE,
     REWRITE,
-    RESHAPE,
+    VACUUM_FULL,
+    RENAME_COLUMN,
+    ADD_OR_DROP_COLUMN,
     CREATE,
     DROP
   }
 
-  record Event(Kind kind, String table, int shape, String row) {}
+  record Event(Kind kind, Table table, @Nullable Change change) {}
 
   /** A transaction's place in the history is its position. */
-  record Transaction(List<Event> events, Map<String, Content> after) {}
-
-  /** With windows, keys are unique, only net changes can be read, and the schema stands still. */
-  final boolean windows;
+  record Transaction(List<Event> events, Map<String, Heap> after) {}
 
   final Map<String, Position> ancestors = new HashMap<>();
   String lineage = "0";
   @Nullable String epoch;
   int released;
 
+  /** Counts the server's crashes. */
+  int life;
+
+  /** The stream can be read up to here. */
+  int durable;
+
+  private int visible;
+  private final Conditions conditions;
   private final Random random;
+  private final Workload workload;
   private final Map<String, List<Transaction>> histories = new HashMap<>();
-  private int tablesMade;
 
-  SimulatedDatabase(Random random, boolean windows) {
-    this.random = random;
-    this.windows = windows;
-    Map<String, Content> tables = new TreeMap<>();
-    while (tablesMade < 3) {
-      tables.put("t" + tablesMade++, new Content(0, List.of("1\t1", "2\t2", "3\t3")));
-    }
-    histories.put(lineage, new ArrayList<>(List.of(new Transaction(List.of(), tables))));
-  }
-
-  static Table describe(String id, int shape) {
-    List<Table.Column> columns =
-        List.of(
-            new Table.Column(1, "k", "text", true), new Table.Column(2, "v" + shape, "text", true));
-    Table plain = Table.plain(id, "s", id, columns, List.of(), "f");
-    String family = id.equals("t1") ? "t0" : id;
-    return new Table(id, "s", id, columns, List.of(), "f", family, plain.details());
+  SimulatedDatabase(Conditions conditions) {
+    this.conditions = conditions;
+    random = conditions.random;
+    workload = new Workload(conditions);
+    histories.put(lineage, new ArrayList<>(List.of(workload.first())));
   }
 
   int head() {
@@ -70,64 +72,54 @@ final class SimulatedDatabase {
     return histories.get(onLineage).get((int) position);
   }
 
-  Map<String, Content> now() {
+  Map<String, Heap> now() {
     return at(lineage, head()).after();
   }
 
-  void write() {
-    Map<String, Content> tables = new TreeMap<>(now());
-    List<Event> events = new ArrayList<>();
-    for (int left = 1 + random.nextInt(random.nextInt(8) == 0 ? 40 : 4); left > 0; left--) {
-      String id = List.copyOf(tables.keySet()).get(random.nextInt(tables.size()));
-      if (!windows && random.nextInt(25) == 0) {
-        alter(tables, id, events);
-      } else {
-        change(tables, id, events);
-      }
-    }
-    histories.get(lineage).add(new Transaction(events, tables));
+  /** What a query sees. */
+  Map<String, Heap> visible() {
+    return at(lineage, visible).after();
   }
 
-  private void change(Map<String, Content> tables, String id, List<Event> events) {
-    Content content = tables.get(id);
-    List<String> rows = new ArrayList<>(content.rows());
-    String key = random.nextInt(8) + "\t";
-    Optional<String> old = rows.stream().filter(row -> row.startsWith(key)).findFirst();
-    if (old.isPresent() && (windows || random.nextInt(3) > 0)) {
-      rows.remove(old.get());
-      events.add(new Event(Kind.DELETE, id, content.shape(), old.get()));
+  void write() {
+    Transaction transaction = workload.next(new TreeMap<>(now()));
+    histories.get(lineage).add(transaction);
+    if (transaction.events().stream().anyMatch(event -> event.kind() != Kind.CHANGE)) {
+      complete();
     }
     if (random.nextInt(3) > 0) {
-      String row = key + random.nextInt(3);
-      rows.add(row);
-      events.add(new Event(Kind.INSERT, id, content.shape(), row));
+      flush();
     }
-    tables.put(id, new Content(content.shape(), rows.stream().sorted().toList()));
+    if (random.nextBoolean()) {
+      visible = head();
+    }
   }
 
-  private void alter(Map<String, Content> tables, String chosen, List<Event> events) {
-    Kind kind =
-        List.of(Kind.TRUNCATE, Kind.REWRITE, Kind.RESHAPE, Kind.CREATE, Kind.DROP)
-            .get(random.nextInt(5));
-    if (kind == Kind.DROP && tables.size() == 1) {
-      return;
+  void flush() {
+    durable = head();
+  }
+
+  /** Makes every commit durable and visible. */
+  void complete() {
+    flush();
+    visible = head();
+  }
+
+  void awaitVisible(long position) {
+    conditions.reachIf(position > visible, Situation.READ_THAT_WAITS_FOR_VISIBILITY);
+    visible = Math.max(visible, (int) position);
+  }
+
+  /** Loses the commits that were not durable, though queries may have seen them. */
+  void crash() {
+    conditions.reachIf(visible > durable, Situation.LOST_COMMIT);
+    for (int position = durable + 1; position <= head(); position++) {
+      histories
+          .get(lineage)
+          .set(position, new Transaction(List.of(), at(lineage, durable).after()));
     }
-    String id = kind == Kind.CREATE ? "t" + tablesMade++ : chosen;
-    Content old = tables.get(chosen);
-    Content content =
-        switch (kind) {
-          case TRUNCATE -> new Content(old.shape(), List.of());
-          case REWRITE ->
-              new Content(
-                  old.shape() + 1, old.rows().stream().map(row -> row + "r").sorted().toList());
-          case RESHAPE -> new Content(old.shape() + 1, old.rows());
-          default -> new Content(0, List.of());
-        };
-    tables.put(id, content);
-    if (kind == Kind.DROP) {
-      tables.remove(id);
-    }
-    events.add(new Event(kind, id, content.shape(), ""));
+    life++;
+    complete();
   }
 
   /** Goes back to an earlier state, on a new lineage: a restore, or the promotion of a standby. */
@@ -139,6 +131,7 @@ final class SimulatedDatabase {
     lineage = Integer.toString(histories.size());
     histories.put(lineage, shared);
     released = Math.min(released, position);
+    complete();
     if (random.nextBoolean()) {
       epoch = null;
     }

@@ -1,66 +1,76 @@
 package io.tailrace.core.source.run;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.core.log.SnapshotOffset;
 import io.tailrace.core.log.SourceOffset;
-import io.tailrace.core.model.BrokenTableException;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.source.api.Chunk;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.core.source.api.Origin;
 import io.tailrace.core.source.api.PositionLostException;
+import io.tailrace.core.source.api.RereadRequest;
+import io.tailrace.core.source.api.Rows;
 import io.tailrace.core.source.api.Snapshot;
-import io.tailrace.core.source.api.SnapshotAbortedException;
 import io.tailrace.core.source.api.Source;
-import io.tailrace.core.source.run.SimulatedDatabase.Content;
 import io.tailrace.core.source.run.SimulatedDatabase.Event;
+import io.tailrace.core.source.run.SimulatedDatabase.Heap;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A stand-in source that stops anywhere in a transaction, and fails whenever it may. */
 final class SimulatedSource implements Source {
   private final SimulatedDatabase database;
   private final Set<String> deselected;
+  private final Conditions conditions;
   private final Random random;
-  private final BooleanSupplier fails;
-  private final BooleanSupplier unreadable;
+  private final SimulatedReader reader;
   private final Deque<Consumer<Feed>> transaction = new ArrayDeque<>();
+
+  /** The stored snapshots of the tables for which no new one has been asked. */
+  private final Map<String, SnapshotOffset> resumable = new HashMap<>();
+
   private String lineage = "";
   private @Nullable String epoch;
+  private int life;
+
+  /** The end of the last transaction that the stream has begun. */
   private int read;
 
-  SimulatedSource(
-      SimulatedDatabase database,
-      Set<String> deselected,
-      Random random,
-      BooleanSupplier fails,
-      BooleanSupplier unreadable) {
-    this.unreadable = unreadable;
+  SimulatedSource(SimulatedDatabase database, Set<String> deselected, Conditions conditions) {
     this.database = database;
     this.deselected = Set.copyOf(deselected);
-    this.random = random;
-    this.fails = fails;
+    this.conditions = conditions;
+    random = conditions.random;
+    reader = new SimulatedReader(database, conditions, this::mayFail);
   }
 
   @Override
   public Origin open(@Nullable SourceOffset from) throws SQLException {
     lineage = database.lineage;
+    life = database.life;
     mayFail();
+    resumable.clear();
     if (from == null) {
+      database.complete();
       database.epoch = Long.toString(random.nextLong());
       database.released = database.head();
       read = database.head();
@@ -70,6 +80,7 @@ final class SimulatedSource implements Source {
         throw new PositionLostException("the history is gone");
       }
       read = Math.max((int) from.position().major(), database.released);
+      resumable.putAll(from.snapshots());
     }
     epoch = database.epoch;
     return new Origin(
@@ -81,11 +92,10 @@ final class SimulatedSource implements Source {
         describe(database.now()));
   }
 
-  private List<Description> describe(Map<String, Content> tables) {
-    return tables.entrySet().stream()
-        .filter(table -> !deselected.contains(table.getKey()))
-        .<Description>map(
-            table -> SimulatedDatabase.describe(table.getKey(), table.getValue().shape()))
+  private List<Description> describe(Map<String, Heap> tables) {
+    return tables.values().stream()
+        .<Description>map(Heap::table)
+        .filter(table -> !deselected.contains(table.id()))
         .toList();
   }
 
@@ -93,12 +103,12 @@ final class SimulatedSource implements Source {
   public Duration read(Feed feed) throws SQLException {
     for (int left = random.nextInt(30); left > 0; left--) {
       mayFail();
-      if (!Objects.equals(epoch, database.epoch)) {
-        throw new SQLException("the slot was taken");
+      if (!Objects.equals(epoch, database.epoch) || life != database.life) {
+        throw new SQLException("the slot was taken, or the server has crashed");
       }
       if (transaction.isEmpty()) {
         deselected.stream().filter(feed.brokenTables()::contains).sorted().forEach(feed::forget);
-        if (read == database.head()) {
+        if (read == database.durable) {
           break;
         }
         planTransaction();
@@ -112,12 +122,12 @@ final class SimulatedSource implements Source {
   }
 
   private void planTransaction() {
-    int end = database.windows ? read + 1 + random.nextInt(database.head() - read) : read + 1;
+    int end = conditions.windows ? read + 1 + random.nextInt(database.durable - read) : read + 1;
     transaction.add(feed -> feed.begin(Position.counter(end), Instant.EPOCH, 0));
     for (int position = read + 1; position <= end; position++) {
       for (Event event : database.at(lineage, position).events()) {
-        if (!deselected.contains(event.table())) {
-          transaction.add(feed -> send(database.windows ? net(event, end) : event, feed));
+        if (!deselected.contains(event.table().id())) {
+          transaction.add(feed -> send(event, feed));
         }
       }
     }
@@ -125,29 +135,13 @@ final class SimulatedSource implements Source {
     read = end;
   }
 
-  private Event net(Event event, int end) {
-    return database.at(lineage, end).after().get(event.table()).rows().stream()
-        .filter(row -> row.charAt(0) == event.row().charAt(0))
-        .map(row -> new Event(SimulatedDatabase.Kind.INSERT, event.table(), 0, row))
-        .findAny()
-        .orElse(new Event(SimulatedDatabase.Kind.DELETE, event.table(), 0, event.row()));
-  }
-
   private void send(Event event, Feed feed) {
-    Table table = SimulatedDatabase.describe(event.table(), event.shape());
-    Row row = new Row(event.row(), 2);
-    Change.Operation insert = database.windows ? Change.Operation.UPSERT : Change.Operation.INSERT;
-    Change.Operation delete =
-        database.windows ? Change.Operation.DELETE_IF_PRESENT : Change.Operation.DELETE;
-    if (event.kind() == SimulatedDatabase.Kind.INSERT && unreadable.getAsBoolean()) {
-      feed.unreadable(table.id(), table.label(), "A change cannot be read.");
-      return;
-    }
+    Table table = event.table();
     switch (event.kind()) {
-      case INSERT -> feed.change(Change.of(insert, table.layout(), row));
-      case DELETE -> feed.change(Change.of(delete, table.layout(), row));
+      case CHANGE -> send(table, event.change(), feed);
       case TRUNCATE -> feed.truncate(List.of(table.layout()));
-      case RESHAPE -> feed.describe(List.of(table));
+      case VACUUM_FULL -> {}
+      case RENAME_COLUMN, ADD_OR_DROP_COLUMN -> feed.describe(List.of(table));
       case DROP -> feed.describe(List.of(new Description.Dropped(table.id())));
       case REWRITE -> {
         feed.invalidate(table, "it was rewritten");
@@ -160,12 +154,35 @@ final class SimulatedSource implements Source {
     }
   }
 
+  private void send(Table table, Change change, Feed feed) {
+    if (reader.isUnreadable()) {
+      feed.unreadable(table.id(), table.label(), "A change cannot be read.");
+    } else if (conditions.windows) {
+      Stream.of(change.before(), change.row())
+          .filter(Objects::nonNull)
+          .forEach(row -> feed.change(net(table, row)));
+    } else {
+      feed.change(change);
+    }
+  }
+
+  /** What has become of a row's key by the end of the window. */
+  private Change net(Table table, Row touched) {
+    List<String> rows = database.at(lineage, read).after().get(table.id()).content().rows();
+    String row = Content.find(rows, Content.key(touched.text()));
+    return row == null
+        ? Change.of(Change.Operation.DELETE_IF_PRESENT, table.layout(), touched)
+        : Change.of(Change.Operation.UPSERT, table.layout(), new Row(row, touched.width()));
+  }
+
   @Override
   public Snapshot snapshot(Set<String> tables) throws SQLException {
     mayFail();
+    database.complete();
+    resumable.keySet().removeAll(tables);
     Position position = Position.counter(database.head());
-    Map<String, Content> contents = new TreeMap<>(database.now());
-    contents.keySet().retainAll(tables);
+    Map<String, Heap> pinned = new TreeMap<>(database.now());
+    pinned.keySet().retainAll(tables);
     return new Snapshot() {
       @Override
       public Position position() {
@@ -174,45 +191,39 @@ final class SimulatedSource implements Source {
 
       @Override
       public List<Description> descriptions() {
-        return describe(contents);
+        return describe(pinned);
       }
 
       @Override
-      public List<Chunk> chunks(Table table) {
-        return IntStream.range(0, 3)
-            .mapToObj(third -> part(table, contents.get(table.id()), third))
-            .toList();
+      public Optional<Chunk> exactScan(Table table) {
+        return table.key().isEmpty()
+            ? Optional.of(reader.exactScan(pinned.get(table.id())))
+            : Optional.empty();
       }
-
-      @Override
-      public void close() {}
     };
   }
 
-  private Snapshot.Chunk part(Table table, Content pinned, int third) {
-    return out -> {
-      // Change Tracking's pages are not as of the snapshot's position.
-      Content content = database.windows ? database.now().get(table.id()) : pinned;
-      for (String row : content.rows()) {
-        if (row.charAt(0) % 3 == third) {
-          out.add(table.layout(), new Row(row, 2));
-        }
-      }
-      mayFail();
-      if (unreadable.getAsBoolean()) {
-        throw new BrokenTableException("A row cannot be read.");
-      }
-      if (fails.getAsBoolean()) {
-        throw new SnapshotAbortedException("the table was vacuumed");
-      }
-      return null;
-    };
+  @Override
+  public Chunk scan(String table, @Nullable String cursor) {
+    SnapshotOffset stored = resumable.get(table);
+    if (stored != null) {
+      assertThat(stored.cursor()).as("what is left to read of " + table).isNotNull();
+      assertThat(SimulatedReader.place(cursor))
+          .as("where the scan of %s goes on", table)
+          .isGreaterThanOrEqualTo(SimulatedReader.place(stored.cursor()));
+    }
+    return reader.scan(cursor);
+  }
+
+  @Override
+  public RereadRequest.Result reread(RereadRequest request, Rows out) throws SQLException {
+    return reader.reread(request, out, read);
   }
 
   @Override
   public Position head() throws SQLException {
     mayFail();
-    return Position.counter(database.head());
+    return Position.counter(conditions.keeps(Rule.SETTLE) ? database.head() : 0);
   }
 
   @Override
@@ -230,12 +241,12 @@ final class SimulatedSource implements Source {
   @Override
   public void acknowledge(SourceOffset stored) {
     if (lineage.equals(database.lineage) && Objects.equals(epoch, database.epoch)) {
-      database.released = Math.max(database.released, (int) stored.releasable().major());
+      database.released = Math.max(database.released, (int) stored.position().major());
     }
   }
 
   private void mayFail() throws SQLException {
-    if (!lineage.equals(database.lineage) || fails.getAsBoolean()) {
+    if (!lineage.equals(database.lineage) || conditions.fails(120)) {
       throw new SQLException("the connection was lost");
     }
   }

@@ -8,23 +8,24 @@ import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.model.Table.Column;
 import io.tailrace.core.sink.api.ChangeWriter;
 import io.tailrace.core.sink.api.Progress;
 import io.tailrace.core.sink.api.SchemaApplier;
 import io.tailrace.core.sink.api.SnapshotLoader;
+import io.tailrace.core.sink.api.SnapshotState;
 import io.tailrace.core.sink.api.TableException;
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.Target;
-import io.tailrace.core.source.run.SimulatedDatabase.Content;
+import io.tailrace.core.source.run.SimulatedDatabase.Heap;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,37 +43,48 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
   /** Tables that cannot be mirrored: they refuse their copies too. */
   final Set<String> unfit = new HashSet<>();
 
-  /** Decides which ends of snapshots are deferred, and for how long. */
-  final Random delays = new Random(0);
-
-  /** The changes that have arrived for a table while its end was deferred. */
-  int deferredChanges;
-
   private final SimulatedDatabase source;
-  private final BooleanSupplier fails;
-  private Data committed = new Data(Map.of(), Map.of(), Map.of());
+  private final Conditions conditions;
+  private final SimulatedChunkLoader chunks;
+  private Data committed = new Data(Map.of(), Map.of(), Map.of(), Map.of()).copy();
   private Data data = committed.copy();
   private final Set<String> replaced = new HashSet<>();
 
+  /** How seldom a deferred end gets ready. */
+  private final int readyOneIn;
+
+  /** The values never change, so that a copy of the maps is one of the whole. */
   private record Data(
-      Map<String, Integer> shapes, Map<String, List<String>> rows, Map<String, Content> copies) {
+      Map<String, List<Column>> shapes,
+      Map<String, Content> rows,
+      Map<String, SimulatedStagingTable> staged,
+      Map<String, List<Entry>> queues) {
     Data copy() {
-      return new Data(new HashMap<>(shapes), new HashMap<>(rows), new HashMap<>(copies));
+      return new Data(
+          new HashMap<>(shapes), new HashMap<>(rows), new HashMap<>(staged), new HashMap<>(queues));
     }
   }
 
-  SimulatedTarget(SimulatedDatabase source, BooleanSupplier fails) {
+  SimulatedTarget(SimulatedDatabase source, SimulatedTopic topic, Conditions conditions) {
     this.source = source;
-    this.fails = fails;
+    this.conditions = conditions;
+    chunks = new SimulatedChunkLoader(topic, conditions);
+    readyOneIn = conditions.pick(2, 12, 40);
   }
 
   @Nullable Content content(String table) {
-    List<String> rows = committed.rows().get(table);
-    return rows == null ? null : new Content(committed.shapes().get(table), rows);
+    return committed.rows().get(table);
   }
 
-  private static int shape(Layout layout) {
-    return Integer.parseInt(layout.fields().get(1).name().substring(1));
+  /** Where the table's snapshot began, if one is under way. */
+  Optional<Position> snapshotPosition(String table) {
+    return Optional.ofNullable(committed.staged().get(table)).map(it -> it.begin().position());
+  }
+
+  /** As another task would, at any time. */
+  void loadAChunk() {
+    chunks.loadOneOf(
+        committed.staged().values().stream().flatMap(table -> table.named().stream()).toList());
   }
 
   @Override
@@ -91,16 +103,12 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
   }
 
   @Override
-  public void startOver() {
-    data.copies().clear();
-  }
-
-  @Override
   public boolean describe(List<Description> descriptions) {
-    Map<String, Integer> before = new HashMap<>(data.shapes());
+    Map<String, List<Column>> before = new HashMap<>(data.shapes());
     for (Description description : descriptions) {
       if (description instanceof Table table) {
-        data.shapes().put(table.id(), shape(table.layout()));
+        data.shapes().put(table.id(), table.columns());
+        data.rows().computeIfPresent(table.id(), (id, rows) -> rows.reshaped(table.columns()));
       } else {
         data.shapes().remove(description.id());
         data.rows().remove(description.id());
@@ -113,7 +121,7 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
   public void create(String table) throws SQLException {
     requireFit(table);
     assertThat(data.shapes()).containsKey(table);
-    data.rows().put(table, List.of());
+    data.rows().put(table, new Content(data.shapes().get(table), List.of()));
   }
 
   @Override
@@ -131,116 +139,144 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
     if (drifted.contains(table) && !replaced.contains(table)) {
       throw TableException.stopped(List.of(table), new SQLException("no such row"));
     }
-    assertThat(shape(change.layout())).as("shape of " + table).isEqualTo(data.shapes().get(table));
-    data.rows().put(table, changed(data.rows().get(table), change));
-  }
-
-  private List<String> changed(List<String> before, Change change) throws SQLException {
     mayFail();
-    List<String> rows = new ArrayList<>(before);
-    String row = change.row().text();
-    if (change.operation() == Change.Operation.DELETE) {
-      assertThat(rows.remove(row)).as("the deleted row exists").isTrue();
-    } else if (change.operation() != Change.Operation.INSERT) {
-      rows.removeIf(other -> other.charAt(0) == row.charAt(0));
-    }
-    if (change.operation() == Change.Operation.INSERT
-        || change.operation() == Change.Operation.UPSERT) {
-      rows.add(row);
-    }
-    return rows.stream().sorted().toList();
+    data.rows().put(table, data.rows().get(table).after(change));
   }
 
   @Override
   public void truncate(List<String> tables) {
-    tables.forEach(table -> data.rows().put(table, List.of()));
+    tables.forEach(table -> data.rows().put(table, data.rows().get(table).with(List.of())));
   }
 
   @Override
-  public void begin(Table table) {
-    assertThat(data.copies().put(table.id(), new Content(shape(table.layout()), List.of())))
-        .isNull();
+  public void begin(Entry.SnapshotBegin begin) {
+    SimulatedStagingTable table = new SimulatedStagingTable(begin, chunks.topicEnds());
+    assertThat(data.staged().put(begin.table().id(), table)).isNull();
   }
 
   @Override
-  public void load(Layout layout, String lines) throws SQLException {
+  public void resume(String table) {
+    SnapshotState known = states.containsKey(table) ? states.get(table).snapshot() : null;
+    conditions.reachIf(
+        known != null && known.stage() != SnapshotState.Stage.READING,
+        Situation.RESUME_AFTER_THE_MARK);
+    data.staged().put(table, data.staged().get(table).resume());
+  }
+
+  @Override
+  public void load(Layout layout, String lines, String key) throws SQLException {
     requireFit(layout.table());
-    Content copy = data.copies().get(layout.table());
-    List<String> rows = Stream.concat(copy.rows().stream(), lines.lines()).sorted().toList();
-    data.copies().put(layout.table(), new Content(copy.shape(), rows));
+    mayFail();
+    SimulatedStagingTable table = data.staged().get(layout.table());
+    boolean elsewhere =
+        table.isSameAs(committed.staged().get(layout.table())) && conditions.oneIn(2);
+    data.staged()
+        .put(layout.table(), table.load(new Entry.SnapshotRows(layout, lines), key, elsewhere));
   }
 
   @Override
-  public void backfill(Entry.BackfillWrite write) throws SQLException {
-    Change change = write.change();
-    deferredChanges += isDeferred(change.layout().table()) ? 1 : 0;
-    Content copy = data.copies().get(change.layout().table());
-    assertThat(shape(change.layout())).as("shape of the copy").isEqualTo(copy.shape());
-    data.copies()
-        .put(change.layout().table(), new Content(copy.shape(), changed(copy.rows(), change)));
+  public void chunk(Entry.SnapshotChunk chunk) {
+    data.staged().put(chunk.table(), data.staged().get(chunk.table()).name(chunk));
+  }
+
+  @Override
+  public void queue(Entry.BackfillWrite write) throws SQLException {
+    mayFail();
+    String table = write.change().layout().table();
+    conditions.reachIf(isDeferred(table), Situation.CHANGE_DURING_A_DEFERRED_END);
+    enqueue(table, write);
   }
 
   @Override
   public void reshape(Table table) {
-    data.copies()
-        .put(table.id(), new Content(shape(table.layout()), data.copies().get(table.id()).rows()));
+    assertThat(data.staged()).containsKey(table.id());
+    enqueue(table.id(), new Entry.BackfillReshape(table));
+  }
+
+  private void enqueue(String table, Entry entry) {
+    data.queues().put(table, Stream.concat(queue(data, table).stream(), Stream.of(entry)).toList());
+  }
+
+  private static List<Entry> queue(Data in, String table) {
+    return in.queues().getOrDefault(table, List.of());
   }
 
   @Override
-  public void end(List<Table> tables) throws SQLException {
+  public boolean end(List<Table> tables) {
     for (Table table : tables) {
-      publish(table.id(), shape(table.layout()));
+      String id = table.id();
+      data.shapes().put(id, table.columns());
+      data.staged().put(id, data.staged().get(id).end(queue(data, id).size()));
     }
-  }
-
-  private void publish(String table, int shape) throws SQLException {
-    requireFit(table);
-    replaced.add(table);
-    Content copy = data.copies().remove(table);
-    assertThat(copy.shape()).isEqualTo(shape);
-    data.shapes().put(table, shape);
-    data.rows().put(table, copy.rows());
+    return !conditions.oneIn(3);
   }
 
   @Override
-  public boolean deferEnd(List<Table> tables) {
-    if (delays.nextBoolean()) {
-      return false;
-    }
-    tables.forEach(table -> data.shapes().put(table.id(), shape(table.layout())));
-    return true;
-  }
-
-  @Override
-  public Step prepareEnd(List<String> tables) {
-    Step step = Step.values()[delays.nextInt(12) == 0 ? 2 : delays.nextInt(2)];
+  public Step prepareEnd(List<String> tables) throws SQLException {
     for (String table : tables) {
-      // As another session would, once the deferral is committed: no rollback takes this back.
-      if (step == Step.ADVANCED && isDeferred(table) && committed.rows().containsKey(table)) {
-        List<String> staged = committed.copies().get(table).rows();
-        committed.rows().put(table, staged);
-        data.rows().put(table, staged);
+      if (!chunks.hasLoaded(data.staged().get(table).named())) {
+        return Step.WAITING;
       }
     }
-    return step;
+    if (conditions.oneIn(conditions.calm ? 2 : readyOneIn)) {
+      return Step.READY;
+    }
+    if (conditions.oneIn(2)) {
+      return Step.WAITING;
+    }
+    for (String table : tables) {
+      // As another session would, once the deferral is committed: no rollback takes this back.
+      if (isDeferred(table)
+          && committed.staged().get(table).isSameAs(data.staged().get(table))
+          && committed.rows().containsKey(table)) {
+        Content rows = replay(committed, table);
+        committed.rows().put(table, rows);
+        data.rows().put(table, rows);
+      }
+    }
+    return Step.ADVANCED;
   }
 
   private boolean isDeferred(String table) {
-    return progress.history() != null
+    return committed.staged().containsKey(table)
         && progress.history().deferred().stream().anyMatch(end -> end.contains(table));
+  }
+
+  private Content replay(Data in, String table) throws SQLException {
+    SimulatedStagingTable staged = in.staged().get(table);
+    return staged.replay(chunks.rowsFor(staged), queue(in, table), conditions);
   }
 
   @Override
   public void finishEnd(List<String> tables) throws SQLException {
     for (String table : tables) {
-      publish(table, data.shapes().get(table));
+      requireFit(table);
+      replaced.add(table);
+      Content rows = replay(data, table);
+      assertThat(rows.columns()).as("columns of " + table).isEqualTo(data.shapes().get(table));
+      data.rows().put(table, rows);
+      discard(table);
     }
   }
 
   @Override
-  public void discard(String table) {
-    assertThat(data.copies().remove(table)).isNotNull();
+  public boolean mayOvertakeEnd(List<Description> descriptions, List<String> tables) {
+    return descriptions.stream().map(Description::id).noneMatch(tables::contains);
   }
+
+  @Override
+  public void discard(String table) {
+    data.staged().remove(table);
+    data.queues().remove(table);
+  }
+
+  @Override
+  public void discardUnbegun() {
+    data.queues().keySet().retainAll(data.staged().keySet());
+  }
+
+  @Override
+  public void waiting(Entry.SnapshotWait wait) {}
 
   @Override
   public void commit(Progress reached, Map<String, TableState> tables) throws SQLException {
@@ -252,6 +288,9 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
     states.putAll(tables);
     states.values().removeIf(state -> state.phase() == TableState.Phase.GONE);
     states.forEach(this::checkAgainstSource);
+    for (String table : data.staged().keySet()) {
+      assertThat(states.get(table).phase()).as(table).isEqualTo(TableState.Phase.COPYING);
+    }
     // The client may not learn that it committed.
     mayFail();
   }
@@ -263,9 +302,12 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
           state.position() == null
               ? history.position()
               : Position.max(history.position(), state.position());
-      assertThat(content(table))
-          .as("%s at %s", table, at)
-          .isEqualTo(source.at(history.lineage(), at.major()).after().get(table));
+      Heap had = source.at(history.lineage(), at.major()).after().get(table);
+      if (!Objects.equals(content(table), had == null ? null : had.content())) {
+        throw new AssertionError(
+            "%s at %s holds %s, and the source had %s"
+                .formatted(table, at, content(table), had == null ? null : had.content()));
+      }
     }
   }
 
@@ -282,7 +324,7 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
   }
 
   private void mayFail() throws SQLException {
-    if (fails.getAsBoolean()) {
+    if (conditions.fails(150)) {
       throw new SQLException("the target went away");
     }
   }

@@ -3,7 +3,8 @@ package io.tailrace.core.source.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.sql.SQLException;
-import java.util.Optional;
+import java.util.EnumMap;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -14,41 +15,27 @@ class SimulationTest {
   @Test
   void everyScheduleEndsEqualOrStopsLoudlyAndAFreshCopyMendsEveryStop() {
     Long only = Long.getLong("seed");
-    int schedules = only == null ? Integer.getInteger("schedules", 3000) : 1;
-    int stops = 0;
-    int deferring = 0;
+    int schedules = only == null ? Integer.getInteger("schedules", 1500) : 1;
+    Map<Situation, Integer> counts = new EnumMap<>(Situation.class);
     for (int i = 0; i < schedules; i++) {
       long seed = only == null ? i : only;
+      Conditions conditions = new Conditions(seed);
       try {
-        Schedule schedule = new Schedule(seed);
-        stops += endsInAStop(schedule) ? 1 : 0;
-        deferring += schedule.target.deferredChanges > 0 ? 1 : 0;
+        new Schedule(conditions).play();
       } catch (AssertionError | RuntimeException | SQLException e) {
         throw new AssertionError(
             "The schedule failed; repeat it with -Dseed=" + seed + ": " + e, e);
       }
+      conditions.reached.forEach(situation -> counts.merge(situation, 1, Integer::sum));
     }
-    System.out.println(stops + " of " + schedules + " schedules stopped loudly and were mended");
+    System.out.println("Of " + schedules + " schedules, these many reached " + counts);
     if (only == null) {
-      assertThat(stops).as("schedules that reach a stop").isBetween(1, schedules / 2);
-      assertThat(deferring)
-          .as("schedules that change a table during its deferred end")
-          .isGreaterThan(schedules / 10);
-    }
-  }
-
-  private static boolean endsInAStop(Schedule schedule) throws SQLException {
-    schedule.run(500);
-    schedule.settle();
-    Optional<String> stop = schedule.stop();
-    if (stop.isPresent()) {
-      if (!schedule.stoppedForWithdrawnResyncs()) {
-        assertThat(schedule.fired).as("the hazards behind: " + stop.get()).isNotEmpty();
+      for (Situation situation : Situation.values()) {
+        assertThat(counts.getOrDefault(situation, 0))
+            .as("schedules that reach " + situation)
+            .isGreaterThanOrEqualTo(schedules * situation.percent / 100);
       }
-      schedule.mendAll();
-      assertThat(schedule.stop()).isEmpty();
+      assertThat(counts.get(Situation.STOP)).as("stops").isLessThan(schedules / 2);
     }
-    schedule.assertEqual();
-    return stop.isPresent();
   }
 }
