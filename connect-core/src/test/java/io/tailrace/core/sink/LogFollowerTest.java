@@ -39,7 +39,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The cases that the simulation's schedules do not reach. */
 class LogFollowerTest {
   private static final Table TABLE = table("1");
-  private static final Entry BEGIN_COPY = new Entry.SnapshotBegin(TABLE, Position.counter(1));
+  private static final Entry BEGIN_COPY = new Entry.SnapshotBegin(TABLE, Position.counter(1), null);
   private static final Entry END_COPY = new Entry.SnapshotEnd(List.of(TABLE), Position.counter(1));
   private static final Entry DESCRIBE = new Entry.Describe(List.of(TABLE));
   private static final Entry CONFIRM = new Entry.SchemaConfirmed("1");
@@ -121,7 +121,8 @@ class LogFollowerTest {
     List<Frame> frames = new ArrayList<>();
     FrameCutter cutter = new FrameCutter("run", FrameCutter.MOST_BYTES, frames::add);
     cutter.write(
-        new Entry.Start("epoch", "lineage", Map.of(), Position.counter(1), List.of(), null));
+        new Entry.Start(
+            "epoch", "lineage", Map.of(), Position.counter(1), List.of(), null, Map.of()));
     cutter.markBoundary();
     cutter.flush();
     for (int id = 0; id < 2500; id++) {
@@ -166,11 +167,11 @@ class LogFollowerTest {
   }
 
   @Test
-  void deferredEndsDoNotPileUp() throws SQLException {
+  void anyNumberOfEndsMayBeDeferred() throws SQLException {
     defers = true;
     snapshot(60);
 
-    assertThat(states.values()).filteredOn(TableState::phase, TableState.Phase.COPYING).hasSize(50);
+    assertThat(states.values()).filteredOn(TableState::phase, TableState.Phase.COPYING).hasSize(60);
   }
 
   private void snapshot(int tables) throws SQLException {
@@ -181,7 +182,8 @@ class LogFollowerTest {
       frame(
           "first",
           id,
-          List.of(new Entry.SnapshotBegin(table, at), new Entry.SnapshotEnd(List.of(table), at)));
+          List.of(
+              new Entry.SnapshotBegin(table, at, null), new Entry.SnapshotEnd(List.of(table), at)));
     }
   }
 
@@ -197,7 +199,8 @@ class LogFollowerTest {
   private void interruptCopy(Entry... inTransaction) throws SQLException {
     List<Entry> entries = new ArrayList<>(List.of(BEGIN_COPY, END_COPY, begin(2)));
     entries.addAll(List.of(inTransaction));
-    entries.addAll(List.of(COMMIT, DESCRIBE, new Entry.SnapshotBegin(TABLE, Position.counter(2))));
+    entries.addAll(
+        List.of(COMMIT, DESCRIBE, new Entry.SnapshotBegin(TABLE, Position.counter(2), null)));
     run("interrupted", List.of(), entries.toArray(Entry[]::new));
   }
 
@@ -207,7 +210,8 @@ class LogFollowerTest {
 
   private void run(String name, List<String> finished, Entry... entries) throws SQLException {
     Entry start =
-        new Entry.Start("epoch", "lineage", Map.of(), Position.counter(1), finished, null);
+        new Entry.Start(
+            "epoch", "lineage", Map.of(), Position.counter(1), finished, null, Map.of());
     frame(name, 0, Stream.concat(Stream.of(start), Stream.of(entries)).toList());
   }
 
@@ -216,6 +220,13 @@ class LogFollowerTest {
     entries.forEach(new EntryWriter(body::append)::write);
     follower.accept(
         offset++, new Frame(run, sequence, Frame.End.WHOLE, body.toString()).toStruct(), true);
+  }
+
+  private boolean finishEnd() throws TableException {
+    if (step == SnapshotLoader.Step.READY) {
+      throw TableException.broken(List.of("1"), "It is unfit.", null);
+    }
+    return true;
   }
 
   private int commit(Object changed) {
@@ -235,9 +246,9 @@ class LogFollowerTest {
               return switch (method.getName()) {
                 case "changes", "schema", "snapshots" -> proxy;
                 case "obstacle" -> Optional.empty();
-                case "deferEnd" -> defers;
+                case "end" -> defers;
                 case "prepareEnd" -> step;
-                case "finishEnd" -> throw TableException.broken(List.of("1"), "It is unfit.", null);
+                case "finishEnd" -> finishEnd();
                 case "commit" -> commit(arguments[1]);
                 default -> true;
               };

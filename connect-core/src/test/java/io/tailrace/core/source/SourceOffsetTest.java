@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tailrace.core.log.ChunkId;
+import io.tailrace.core.log.SnapshotOffset;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
 import java.util.HashMap;
@@ -18,8 +20,9 @@ class SourceOffsetTest {
           "e1",
           "7001:1",
           Position.parse("16/B374D848"),
-          Position.parse("16/B0000000"),
           Map.of("16385", "a1", "16390", "b2"),
+          Map.of(),
+          true,
           Map.of("ledger", "16/A0000000"));
 
   /** As release 0.1.0 stored it. Never edit this; a new format gets a sample of its own. */
@@ -44,8 +47,22 @@ class SourceOffsetTest {
   }
 
   @Test
-  void historyIsReleasedOnlyUpToWhatACopyStillNeeds() {
-    assertThat(OFFSET.releasable()).hasToString("16/B0000000");
+  void aSnapshotUnderWayIsStoredApartFromTheFinishedTables() {
+    SnapshotOffset snapshot =
+        new SnapshotOffset(new ChunkId("s", "a", 7), "a \"cursor\"", "c", 3, Map.of(2, "old name"));
+    SourceOffset offset =
+        new SourceOffset(
+            "e1",
+            "7001:1",
+            OFFSET.position(),
+            OFFSET.streaming(),
+            Map.of("16390", snapshot),
+            true,
+            Map.of());
+
+    assertThat(offset.toMap()).containsEntry("finished", "16385=a1");
+    assertThat(SourceOffset.fromMap(offset.toMap())).isEqualTo(offset);
+    assertThatCode(() -> submit(offset.toMap())).doesNotThrowAnyException();
   }
 
   @ParameterizedTest

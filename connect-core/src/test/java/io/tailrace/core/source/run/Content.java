@@ -1,6 +1,5 @@
 package io.tailrace.core.source.run;
 
-
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.model.Row;

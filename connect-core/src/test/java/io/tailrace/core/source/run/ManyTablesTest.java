@@ -16,6 +16,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -83,7 +84,8 @@ class ManyTablesTest {
               new DebeziumOptions("log", "tailrace", "db", true, false),
               InstantSource.system(),
               out,
-              null);
+              null,
+              SimulatedTask.config(Map.of()).newSpool());
     };
   }
 }

@@ -12,7 +12,6 @@ import io.tailrace.core.sink.Lookahead;
 import io.tailrace.core.sink.SkipPlan;
 import io.tailrace.core.sink.api.TableException;
 import io.tailrace.core.sink.api.TableState;
-import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.core.source.run.SimulatedDatabase.Heap;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -24,16 +23,12 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.apache.kafka.common.config.ConfigDef;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One seeded interleaving of a source, Connect, Kafka and a sink, with faults among their steps.
  */
 final class Schedule {
-  private static final ConfigDef DEFINITION =
-      SourceConfig.definition("", SourceConfig.OnPositionLost.SNAPSHOT);
-
   private static final int FRAME_LIMIT = 900;
 
   /** The tables of the resync requests that were replaced before an offset had stored them. */
@@ -231,10 +226,8 @@ final class Schedule {
   private void restartTask() {
     Map<String, String> settings =
         Map.of(
-            "connection.url",
-            "simulated",
-            "topic.prefix",
-            "log",
+            "copy.threads",
+            Integer.toString(conditions.pick(1, 2, 4)),
             "resync.id",
             Integer.toString(resyncs),
             "resync.tables",
@@ -244,7 +237,7 @@ final class Schedule {
     task =
         new SimulatedTask(
             new SimulatedSource(database, deselected, conditions),
-            new SourceConfig(DEFINITION, settings),
+            SimulatedTask.config(settings),
             from,
             () -> now,
             new SimulatedProducer(topic, conditions),

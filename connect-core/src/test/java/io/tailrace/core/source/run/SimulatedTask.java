@@ -12,14 +12,19 @@ import io.tailrace.core.source.snapshot.SnapshotJobs;
 import io.tailrace.core.spool.Spool;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.Function;
+import org.apache.kafka.common.config.ConfigDef;
 import org.jspecify.annotations.Nullable;
 
 /** The real life cycle, with stand-ins for Connect's producer and for the snapshot threads. */
 final class SimulatedTask {
+  private static final ConfigDef DEFINITION =
+      SourceConfig.definition("", SourceConfig.OnPositionLost.SNAPSHOT);
+
   final LifeCycle lifeCycle;
   final SimulatedProducer producer;
   private final List<Runnable> jobs = new ArrayList<>();
@@ -51,16 +56,28 @@ final class SimulatedTask {
         config,
         stored,
         clock,
-        new SimulatedProducer(new SimulatedTopic(1), new Conditions(0)),
+        onePartition(),
         out -> new LogEncoder("log", 1, FrameCutter.MOST_BYTES, out));
+  }
+
+  static SimulatedTask of(
+      Source source, Map<String, String> settings, InstantSource clock, Encoder encoder) {
+    return new SimulatedTask(source, config(settings), null, clock, onePartition(), out -> encoder);
+  }
+
+  private static SimulatedProducer onePartition() {
+    return new SimulatedProducer(new SimulatedTopic(1), new Conditions(0));
+  }
+
+  static SourceConfig config(Map<String, String> settings) {
+    Map<String, String> all = new HashMap<>(Map.of("topic.prefix", "log", "connection.url", "url"));
+    all.putAll(settings);
+    return new SourceConfig(DEFINITION, all);
   }
 
   /** A life cycle whose snapshot jobs run at once, on the thread that steps it. */
   static LifeCycle withoutThreads(Source source, @Nullable SourceOffset stored, Encoder encoder) {
-    SourceConfig config =
-        new SourceConfig(
-            SourceConfig.definition("", SourceConfig.OnPositionLost.FAIL),
-            Map.of("topic.prefix", "log", "connection.url", "url"));
+    SourceConfig config = config(Map.of());
     Spool spool = config.newSpool();
     return new LifeCycle(
         source,
@@ -69,6 +86,12 @@ final class SimulatedTask {
         () -> encoder,
         new SnapshotJobs(Runnable::run),
         InstantSource.system());
+  }
+
+  List<Runnable> takeJobs() {
+    List<Runnable> taken = List.copyOf(jobs);
+    jobs.clear();
+    return taken;
   }
 
   /** Returns whether there was one. */
