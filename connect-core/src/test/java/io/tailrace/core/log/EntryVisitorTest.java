@@ -2,10 +2,14 @@ package io.tailrace.core.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.core.model.Change;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.model.Row;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -47,8 +51,19 @@ class EntryVisitorTest {
   }
 
   private static Entry sample(Class<?> type) {
-    return Stream.concat(
-            FormatSampleTest.sample().stream(), Stream.of(new Entry.Broken("1", "s.t", "Why.")))
+    Layout layout =
+        new Layout("1", "s", "t", List.of(new Layout.Field("k", "text")), List.of("k"), false);
+    Stream<Entry> later =
+        Stream.of(
+            new Entry.Broken("1", "s.t", "Why."),
+            new Entry.SnapshotChunk(
+                "1", new ChunkId("s", "a", 2), 30, 0.5, new ChunkLocation("run/1", 3, 7, 9)),
+            new Entry.SnapshotSettled("1"),
+            new Entry.IncompleteWrite(
+                new Change(Change.Operation.UPDATE, layout, Row.of("new"), Row.of("old"))),
+            new Entry.Reread(layout, Row.of("new")),
+            new Entry.SnapshotWait(Map.of("1", "s.t"), "process 7"));
+    return Stream.concat(FormatSampleTest.sample().stream(), later)
         .filter(type::isInstance)
         .findFirst()
         .orElseThrow(() -> new AssertionError("No sample of " + type));

@@ -60,7 +60,8 @@ class FormatSampleTest {
             Map.of("7001:1", Position.parse("0/8")),
             Position.parse("0/10"),
             List.of("16390"),
-            null),
+            null,
+            Map.of()),
         new Entry.Describe(
             List.of(
                 table,
@@ -69,7 +70,7 @@ class FormatSampleTest {
                 new Description.Dropped("16399"))),
         new Entry.Keep(table, true),
         new Entry.Stale("16385"),
-        new Entry.SnapshotBegin(table, Position.counter(42)),
+        new Entry.SnapshotBegin(table, Position.counter(42), null),
         new Entry.SnapshotRows(layout, "1\ta\\tb\n2\t\\N\n"),
         new Entry.BackfillReshape(table),
         new Entry.BackfillWrite(

@@ -76,6 +76,7 @@ class SourceArbiterTest {
       String address,
       WriterIdentity.Reason reason) {
     WriterIdentity writer = new WriterIdentity(connector, address, reason);
-    return new Entry.Start(epoch, lineage, Map.of(), Position.counter(1), List.of(), writer);
+    return new Entry.Start(
+        epoch, lineage, Map.of(), Position.counter(1), List.of(), writer, Map.of());
   }
 }

@@ -200,7 +200,7 @@ record SimulatedReader(SimulatedDatabase database, Conditions conditions, Connec
       }
     }
     connection.use();
-    if (!Boolean.getBoolean("volatile")) database.flush();
+    database.flush();
     int head = conditions.keeps(Rule.END_AFTER_THE_REREADS) ? database.head() : begun;
     return new RereadRequest.Result(keys, Position.counter(head));
   }
