@@ -41,11 +41,29 @@ public final class Queries {
       throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       bind(statement, parameters);
+      return rows(statement.executeQuery(), reader);
+    }
+  }
+
+  /** The same for commands and then one query, which all take one round trip. */
+  public static <T> List<T> listLast(
+      Connection connection, String sql, RowReader<T> reader, @Nullable Object... parameters)
+      throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      bind(statement, parameters);
+      boolean isQuery = statement.execute();
+      while (!isQuery && statement.getUpdateCount() >= 0) {
+        isQuery = statement.getMoreResults();
+      }
+      return rows(statement.getResultSet(), reader);
+    }
+  }
+
+  private static <T> List<T> rows(ResultSet result, RowReader<T> reader) throws SQLException {
+    try (result) {
       List<T> rows = new ArrayList<>();
-      try (ResultSet result = statement.executeQuery()) {
-        while (result.next()) {
-          rows.add(reader.read(result));
-        }
+      while (result.next()) {
+        rows.add(reader.read(result));
       }
       return rows;
     }

@@ -7,8 +7,11 @@ import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.runtime.ServerLimit;
 import io.tailrace.core.selection.NamePattern;
+import io.tailrace.core.source.api.Chunk;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.core.source.api.Origin;
+import io.tailrace.core.source.api.RereadRequest;
+import io.tailrace.core.source.api.Rows;
 import io.tailrace.core.source.api.Snapshot;
 import io.tailrace.core.source.api.Source;
 import io.tailrace.core.source.api.SourceMetrics;
@@ -18,7 +21,7 @@ import io.tailrace.source.postgres.catalog.TableFingerprint;
 import io.tailrace.source.postgres.config.PostgresSettings;
 import io.tailrace.source.postgres.ddl.watch.CrashGuard;
 import io.tailrace.source.postgres.setup.WarningLog;
-import io.tailrace.source.postgres.snapshot.SnapshotExporter;
+import io.tailrace.source.postgres.snapshot.TableSnapshots;
 import io.tailrace.source.postgres.stream.ReplicationSession;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -39,7 +42,7 @@ final class PostgresSource implements Source {
   private final SourceMetrics metrics;
   private final WarningLog warnings = new WarningLog();
   private final CrashGuard crashes = new CrashGuard();
-  private final SnapshotExporter snapshots;
+  private final TableSnapshots snapshots;
 
   private volatile @Nullable ReplicationSession session;
   private volatile boolean closed;
@@ -47,7 +50,7 @@ final class PostgresSource implements Source {
   PostgresSource(PostgresSettings settings, SourceMetrics metrics) {
     this.settings = settings;
     this.metrics = metrics;
-    this.snapshots = new SnapshotExporter(settings);
+    this.snapshots = new TableSnapshots(settings, () -> session().link());
   }
 
   @Override
@@ -62,11 +65,14 @@ final class PostgresSource implements Source {
 
   @Override
   public Origin startOver() throws SQLException {
+    snapshots.reset();
     return connect().openAfresh();
   }
 
   private ReplicationSession connect() throws SQLException {
-    ReplicationSession next = new ReplicationSession(settings, metrics, warnings, crashes);
+    snapshots.reconnect();
+    ReplicationSession next =
+        new ReplicationSession(settings, metrics, warnings, crashes, snapshots.commits());
     session = next;
     if (closed) {
       next.close();
@@ -77,14 +83,31 @@ final class PostgresSource implements Source {
 
   @Override
   public Duration read(Feed feed) throws SQLException {
+    if (feed.pendingTables().isEmpty()) {
+      snapshots.reset();
+    }
     return session().read(feed);
   }
 
   @Override
   public Snapshot snapshot(Set<String> tables) throws SQLException {
     ReplicationSession current = session();
-    return current.onReplicationConnection(
-        replication -> snapshots.take(replication, current.tracker().snapshotDescriber(), tables));
+    return snapshots.take(current.link(), current::onReplicationConnection, tables);
+  }
+
+  @Override
+  public Chunk scan(String table, @Nullable String cursor) {
+    return snapshots.scan(table, cursor);
+  }
+
+  @Override
+  public RereadRequest.Result reread(RereadRequest request, Rows out) throws SQLException {
+    return snapshots.reread(request, out);
+  }
+
+  @Override
+  public Optional<String> obstacle() throws SQLException {
+    return snapshots.obstacle();
   }
 
   @Override

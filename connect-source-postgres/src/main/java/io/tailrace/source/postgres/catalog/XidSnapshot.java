@@ -7,6 +7,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Which transactions a snapshot sees, by their 64-bit ids. */
 public record XidSnapshot(long next, Set<Long> running) {
@@ -35,6 +36,12 @@ public record XidSnapshot(long next, Set<Long> running) {
 
   public boolean sees(long xid) {
     return xid < next && !running.contains(xid);
+  }
+
+  /** The transactions that another snapshot sees, and this one does not. */
+  public Stream<Long> missedOf(XidSnapshot other) {
+    return Stream.concat(running.stream(), LongStream.range(next, other.next).boxed())
+        .filter(other::sees);
   }
 
   /** For the 32 bits that the stream gives of a recent transaction's id. */

@@ -19,7 +19,6 @@ import io.tailrace.source.postgres.describe.DescriptionSet;
 import io.tailrace.source.postgres.describe.ObjectName;
 import io.tailrace.source.postgres.describe.TableOutline;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -47,11 +46,7 @@ final class DdlEventHandler {
   private final ObjectNameGuard names;
   private final FactsPatcher patcher = new FactsPatcher();
 
-  /**
-   * The types that tables have had while pending. A backfill goes through its table's definitions
-   * later than the stream does, and cannot once the type of one of their columns has been dropped.
-   */
-  private final Map<String, Set<String>> formerTypes = new HashMap<>();
+  private final FormerTypes formerTypes;
 
   /** The commands that this sees ran before the connector first read the catalog. */
   private final XidSnapshot opened;
@@ -62,7 +57,12 @@ final class DdlEventHandler {
   private DdlCommand command = new DdlCommand();
 
   DdlEventHandler(
-      DescriptionReader reader, SchemaCache cache, ObjectNameGuard names, CatalogSnapshot first) {
+      DescriptionReader reader,
+      SchemaCache cache,
+      ObjectNameGuard names,
+      CatalogSnapshot first,
+      Map<String, String> notes) {
+    this.formerTypes = new FormerTypes(notes);
     this.reader = reader;
     this.cache = cache;
     this.names = names;
@@ -145,14 +145,9 @@ final class DdlEventHandler {
   }
 
   private void finish(Feed feed, List<Description> descriptions) {
-    formerTypes.keySet().retainAll(feed.pendingTables());
-    List<String> dropped = command.droppedIds();
-    formerTypes.forEach(
-        (id, types) -> {
-          if (!Collections.disjoint(types, dropped)) {
-            cache.invalidate(feed, id, "a type that it had has been dropped");
-          }
-        });
+    for (String id : formerTypes.tablesThatHad(command.droppedIds(), feed)) {
+      cache.invalidate(feed, id, "a type that it had has been dropped");
+    }
     for (String id : command.rewritten.keySet()) {
       if (SchemaCache.has(feed, id)) {
         cache.invalidate(feed, id, "a command rewrote its rows");
@@ -219,7 +214,7 @@ final class DdlEventHandler {
     TableOutline former = cache.table(id).orElse(null);
     if (former != null) {
       if (feed.pendingTables().contains(id)) {
-        formerTypes.computeIfAbsent(id, none -> new HashSet<>()).addAll(former.types());
+        formerTypes.add(former, outline, feed);
       }
       if (former.status().lineage().size() > outline.status().lineage().size()) {
         // A constraint that it has only inherited for a while comes back unchanged, under its old
@@ -248,7 +243,7 @@ final class DdlEventHandler {
       cache.invalidate(feed, table, "a column has changed between oids and names");
     } else if (lacksValues && !before.hasColumnsOf(now)) {
       cache.invalidate(feed, table, "its rows have a new value that could not be described");
-    } else if (feed.streamingTables().contains(id) && before.families().equals(now.families())) {
+    } else if (!feed.pendingTables().contains(id) && before.families().equals(now.families())) {
       // The target's own cast gives the same rows.
       command.rewritten.remove(id, true);
     }

@@ -84,7 +84,7 @@ public final class SchemaTracker {
             () -> triggers ? connections.use(TriggerInstaller::key) : Optional.empty(),
             first.xids().next(),
             connections.use(ServerEncoding::of));
-    events = new DdlEventHandler(watcher.reader(), cache, names, first);
+    events = new DdlEventHandler(watcher.reader(), cache, names, first, notes);
     reconciler =
         new CatalogReconciler(
             cache, setup, resumed == null ? Set.of() : Set.copyOf(resumed.listed()));
@@ -203,13 +203,18 @@ public final class SchemaTracker {
     }
   }
 
-  /** A table snapshot can outlast a connection, but what is known of it does not. */
+  /**
+   * A table snapshot can outlast a connection, but what is known of it does not. One that has begun
+   * streaming has a fingerprint, and has been judged by that.
+   */
   private void start(Feed feed) {
     if (resuming) {
       resuming = false;
       if (!setup.triggersWereReporting()) {
         for (String table : List.copyOf(feed.pendingTables())) {
-          cache.invalidate(feed, table, "it may have changed while the stream was away");
+          if (!feed.streamingTables().contains(table)) {
+            cache.invalidate(feed, table, "it may have changed while the stream was away");
+          }
         }
       }
       names.invalidateAmong(feed.pendingTables(), feed);

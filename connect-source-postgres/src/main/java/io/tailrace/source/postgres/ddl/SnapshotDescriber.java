@@ -12,22 +12,11 @@ import io.tailrace.source.postgres.describe.DescriptionReader;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
 /** What a table snapshot needs from the catalog. It works on any thread, also after a reconnect. */
 public final class SnapshotDescriber {
-  /** A publication of the table's schema overrides the filter on the table. */
-  private static final String ROW_FILTER =
-      """
-      SELECT pg_get_expr(r.prqual, r.prrelid)
-      FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid JOIN pg_class c ON c.oid = r.prrelid
-      WHERE p.pubname = ? AND c.oid = ?::oid AND r.prqual IS NOT NULL
-        AND NOT EXISTS (SELECT FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = c.relnamespace)
-      """;
-
   private final DescriptionReader reader;
   private final CatalogSnapshotQueue queue;
   private final SchemaCache cache;
@@ -70,11 +59,9 @@ public final class SnapshotDescriber {
     queue.awaitTaken();
   }
 
-  /** The condition that an administrator's publication sets on a table's rows. */
-  public Optional<String> rowFilter(Connection inSnapshot, String table) throws SQLException {
-    return Queries.texts(inSnapshot, ROW_FILTER, reader.settings().publication(), table).stream()
-        .filter(Objects::nonNull)
-        .findAny();
+  /** Whether the values of a table may name objects. */
+  public boolean mayName(String table) {
+    return cache.mayName(Set.of(table));
   }
 
   /** Must see the lines that a snapshot reads before the feed does. */

@@ -26,7 +26,8 @@ public final class BreakCauses {
 
   public Optional<String> of(String table, Feed feed) {
     String cause = ofTables.get(table);
-    return Optional.ofNullable(
-        cause != null || feed.streamingTables().contains(table) ? cause : ofSnapshots.get(table));
+    boolean finished =
+        feed.streamingTables().contains(table) && !feed.pendingTables().contains(table);
+    return Optional.ofNullable(cause != null || finished ? cause : ofSnapshots.get(table));
   }
 }

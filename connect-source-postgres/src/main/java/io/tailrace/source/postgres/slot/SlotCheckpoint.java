@@ -17,7 +17,7 @@ public record SlotCheckpoint(String epoch, Position acknowledged, Map<String, Ob
   }
 
   public static SlotCheckpoint of(String epoch, SourceOffset stored) {
-    return new SlotCheckpoint(epoch, stored.releasable(), stored.toMap());
+    return new SlotCheckpoint(epoch, stored.position(), stored.toMap());
   }
 
   /**

@@ -1,93 +1,60 @@
 package io.tailrace.source.postgres.snapshot;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Table;
 import io.tailrace.core.runtime.Pool;
+import io.tailrace.core.source.api.Chunk;
 import io.tailrace.core.source.api.Snapshot;
 import io.tailrace.postgres.Queries;
-import io.tailrace.postgres.Sessions;
-import io.tailrace.source.postgres.config.PostgresSettings;
-import io.tailrace.source.postgres.ddl.SnapshotDescriber;
+import io.tailrace.source.postgres.catalog.XidSnapshot;
 import io.tailrace.source.postgres.jdbc.PostgresConnections;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a task's database snapshots, one at a time, and owns the connections that read them. Those
- * outlast a reconnect of the stream, so that it costs no table snapshot.
+ * Describes tables as of a temporary slot's consistent point, which is a position in the stream,
+ * and keeps that database snapshot for those that need an exact scan.
+ *
+ * @param anyKey whether a key other than the primary one will do for a resumable scan
  */
-public final class SnapshotExporter implements AutoCloseable {
-  /** The time-outs take a frozen worker's locks away, whether it was reading or about to. */
-  private static final String READER_SETTINGS =
+record SnapshotExporter(PostgresConnections server, TableReader reader, boolean anyKey) {
+  /** The tables that have a replica identity; whether that is an index, and the primary one. */
+  private static final String IDENTITIES =
       """
-      SET max_parallel_workers_per_gather = 0;
-      SET lock_timeout = '20s';
-      SET idle_in_transaction_session_timeout = '30s';
-      SET tcp_user_timeout = '30s'
+      SELECT c.oid, relreplident = 'i', indisprimary
+        FROM pg_class c LEFT JOIN pg_index ON indrelid = c.oid AND indisreplident AND relreplident = 'i'
+       WHERE c.oid = ANY (?::oid[]) AND (relreplident IN ('d', 'f') OR indisreplident)
       """;
 
-  private final PostgresConnections server;
-  private final Pool<Connection> connections;
-
-  public SnapshotExporter(PostgresSettings settings) {
-    server = new PostgresConnections(settings.url(), "tailrace copy " + settings.catalog().slot());
-    connections = new Pool<>(server.preparedBy(READER_SETTINGS), SnapshotExporter::end);
-  }
-
   /**
-   * The database as of a temporary slot's consistent point, which is a position in the stream. The
-   * replication connection can be closed afterwards, which frees the slot.
+   * A snapshot that has been taken.
+   *
+   * @param dependencies of each table that it describes
+   * @param exact the first chunks of the tables that it holds the rows of
    */
-  public Snapshot take(Connection replication, SnapshotDescriber describer, Set<String> tables)
-      throws SQLException {
-    String create =
-        "CREATE_REPLICATION_SLOT tailrace_copy_%s TEMPORARY LOGICAL pgoutput (SNAPSHOT 'export')"
-            .formatted(UUID.randomUUID().toString().replace("-", ""));
-    Map.Entry<String, String> slot =
-        Queries.list(
-                replication,
-                create,
-                row -> Map.entry(row.getString("consistent_point"), row.getString("snapshot_name")))
-            .get(0);
-    Position position = Position.parse(slot.getKey());
-    // One idle transaction, which locks no table, keeps the snapshot alive after the slot has gone.
-    Connection holder = connections.open(server::ordinary);
-    Runnable release =
-        () -> {
-          connections.end(holder);
-          connections.endIdle();
-        };
-    try {
-      SnapshotReader.begin(holder, slot.getValue());
-      SnapshotReader reader =
-          new SnapshotReader(connections, Queries.text(holder, "SELECT pg_export_snapshot()"));
-      List<Description> descriptions =
-          reader.inSnapshot(connection -> describer.describe(connection, position, tables));
-      describer.awaitAnnounced();
-      return new ExportedSnapshot(position, descriptions, reader, describer, release);
-    } catch (SQLException | RuntimeException e) {
-      release.run();
-      throw e;
-    }
-  }
-
-  private record ExportedSnapshot(
+  record Exported(
       Position position,
+      XidSnapshot xids,
       List<Description> descriptions,
-      SnapshotReader reader,
-      SnapshotDescriber describer,
+      Map<String, TextDependencies> dependencies,
+      Map<String, Chunk> exact,
       Runnable release)
       implements Snapshot {
     @Override
-    public List<Chunk> chunks(Table table) throws SQLException {
-      return reader.onTable(
-          table,
-          connection -> new TableScan(reader, describer, connection, table).ranges(connection));
+    public Optional<Chunk> exactScan(Table table) {
+      return Optional.ofNullable(exact.get(table.id()));
     }
 
     @Override
@@ -96,17 +63,113 @@ public final class SnapshotExporter implements AutoCloseable {
     }
   }
 
-  /** Logs out first, since the server logs a connection that is only cut. */
-  private static void end(Connection connection) {
-    try {
-      connection.close();
-    } catch (SQLException e) {
-      Sessions.abort(connection);
+  private record Described(
+      XidSnapshot xids,
+      List<Description> descriptions,
+      Map<String, TextDependencies> dependencies,
+      List<String> exact) {}
+
+  /** The replication connection can be closed afterwards, which frees the slot. */
+  Exported export(Connection replication, StreamLink link, Set<String> tables) throws SQLException {
+    StreamLink.requireSame(link.server(), Queries.text(replication, "SELECT " + StreamLink.SERVER));
+    String create =
+        "CREATE_REPLICATION_SLOT tailrace_copy_%s TEMPORARY LOGICAL pgoutput (SNAPSHOT 'export')"
+            .formatted(UUID.randomUUID().toString().replace("-", ""));
+    Queries.RowReader<Map.Entry<Position, String>> read =
+        row ->
+            Map.entry(
+                Position.parse(row.getString("consistent_point")), row.getString("snapshot_name"));
+    Map.Entry<Position, String> slot =
+        reader.waits().watching(replication, () -> Queries.list(replication, create, read)).get(0);
+    Described described =
+        reader
+            .connections()
+            .use(connection -> describe(connection, link, slot.getKey(), slot.getValue(), tables));
+    Map<String, Chunk> exact = new HashMap<>();
+    Runnable release =
+        described.exact.isEmpty() ? () -> {} : hold(slot.getValue(), described, exact);
+    return new Exported(
+        slot.getKey(),
+        described.xids,
+        described.descriptions,
+        described.dependencies,
+        exact,
+        release);
+  }
+
+  private Described describe(
+      Connection connection, StreamLink link, Position position, String name, Set<String> tables)
+      throws SQLException {
+    XidSnapshot xids = ExportedView.adopt(connection, name);
+    List<Description> descriptions = link.describer().describe(connection, position, tables);
+    List<Table> found =
+        descriptions.stream().filter(Table.class::isInstance).map(Table.class::cast).toList();
+    List<String> ids = found.stream().map(Table::id).toList();
+    Map<String, Identity> identities =
+        Queries.list(connection, IDENTITIES, Identity::read, ids).stream()
+            .collect(Collectors.toMap(Identity::table, identity -> identity));
+    Described described =
+        new Described(
+            xids,
+            descriptions,
+            TextDependencies.read(connection, ids),
+            found.stream()
+                .filter(table -> !isKeyed(table, identities.get(table.id())))
+                .map(Table::id)
+                .toList());
+    connection.setAutoCommit(true); // Commits.
+    return described;
+  }
+
+  private record Identity(String table, boolean isIndex, boolean isPrimary) {
+    static Identity read(ResultSet row) throws SQLException {
+      return new Identity(row.getString(1), row.getBoolean(2), row.getBoolean(3));
     }
   }
 
-  @Override
-  public void close() {
-    connections.close();
+  /** Whether every change names its row by a key. A description has none that is deferrable. */
+  private boolean isKeyed(Table table, @Nullable Identity identity) {
+    return identity != null
+        && ((identity.isIndex && anyKey)
+            || (!table.key().isEmpty() && (!identity.isIndex || identity.isPrimary)));
+  }
+
+  /**
+   * One idle transaction, which locks no table, keeps the snapshot alive after the slot has gone.
+   * Adds the exact scans, and returns what ends it.
+   */
+  private Runnable hold(String name, Described described, Map<String, Chunk> scans)
+      throws SQLException {
+    Pool<Connection> connections = reader.connections();
+    Connection holder = connections.open(server::ordinary);
+    try {
+      XidSnapshot xids = ExportedView.adopt(holder, name);
+      ExportedView view =
+          new ExportedView(Queries.text(holder, "SELECT pg_export_snapshot()"), xids);
+      for (String table : described.exact) {
+        TextDependencies dependencies = requireNonNull(described.dependencies.get(table));
+        scans.put(table, new TableScan(reader, view, dependencies, new RowBudget()).first());
+      }
+      return () -> connections.end(holder);
+    } catch (SQLException | RuntimeException e) {
+      connections.end(holder);
+      throw e;
+    }
+  }
+
+  /**
+   * The slot's snapshot takes a commit in the WAL for visible, and ordinary ones may not yet. After
+   * a new transaction has ended, they list every older one that they miss.
+   */
+  void awaitVisible(Exported exported, StreamLink link) throws SQLException {
+    link.heads().fresh();
+    reader
+        .connections()
+        .run(
+            connection -> {
+              XidSnapshot now = XidSnapshot.of(connection);
+              List<Long> missed = now.running().stream().filter(exported.xids::sees).toList();
+              reader.waits().awaitVisible(connection, missed, now);
+            });
   }
 }

@@ -1,175 +1,187 @@
 package io.tailrace.source.postgres.snapshot;
 
+import io.tailrace.core.model.Json;
 import io.tailrace.core.model.Layout;
-import io.tailrace.core.model.RowLimit;
 import io.tailrace.core.model.Table;
-import io.tailrace.core.source.api.Snapshot;
-import io.tailrace.core.source.api.SnapshotAbortedException;
+import io.tailrace.core.source.api.Chunk;
+import io.tailrace.core.source.api.Rows;
 import io.tailrace.postgres.Queries;
-import io.tailrace.postgres.Quote;
-import io.tailrace.postgres.SqlStates;
-import io.tailrace.source.postgres.ddl.SnapshotDescriber;
-import io.tailrace.source.postgres.encoding.ServerEncoding;
-import io.tailrace.source.postgres.encoding.StrayBytesException;
-import java.io.ByteArrayOutputStream;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.LongStream;
-import org.postgresql.PGConnection;
-import org.postgresql.copy.CopyOut;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Reads one table in ranges of pages. The snapshot pins rows but not the catalog, and the table is
- * locked for one range at a time, so each range finds out anew what has become of it.
+ * Reads one table in ranges of pages: all under one exported snapshot, or each under its own. A row
+ * keeps its place until it is changed, or until the table gets another file.
+ *
+ * @param view null unless the scan is exact
+ * @param dependencies as of the table's description
  */
-final class TableScan {
-  static final String CHANGED = "source schema changed during the snapshot";
+record TableScan(
+    TableReader reader,
+    @Nullable ExportedView view,
+    TextDependencies dependencies,
+    RowBudget budget) {
 
-  /** What a range should hold, out-of-line values included. */
-  private static final long RANGE_BYTES = 2 << 20;
+  /** A tid is its page times this, plus its item. */
+  private static final long PAGE = 1 << 16;
 
-  private static final int BUFFER_BYTES = 32 << 10;
+  /** In place of a file or an end that the first read is to find. */
+  private static final long UNKNOWN = -1;
 
-  private static final String SIZE =
-      """
-      SELECT pg_relation_size(oid) / current_setting('block_size')::int,
-             pg_relation_size(oid) + coalesce(pg_relation_size(reltoastrelid), 0)
-        FROM pg_class WHERE oid = ?::oid
-      """;
+  private static final String RANGE = "ctid >= '%s' AND ctid < '%s'";
 
-  private static final String IDENTITY =
-      """
-      SELECT unnest(indkey[0:indnkeyatts - 1]) FROM pg_index JOIN pg_class c ON c.oid = indrelid
-       WHERE indrelid = ?::oid AND indisreplident AND relreplident = 'i'
-      """;
+  /** It fetches no value, so it is quick however wide the rows are. */
+  private static final String NTH_ROW =
+      "SELECT ctid FROM ONLY %s WHERE %s ORDER BY ctid OFFSET %s LIMIT 1";
 
-  private final SnapshotReader reader;
-  private final SnapshotDescriber describer;
-  private final Table table;
-  private final Optional<String> filter;
-  private final TextDependencies dependencies;
-  private final Layout whole;
+  /**
+   * What is still to be read. Offsets store it.
+   *
+   * @param from a tid
+   * @param end the first tid beyond the table, as it was when the scan began
+   */
+  record Cursor(long file, long from, long end, TextDependencies dependencies) {}
 
-  TableScan(SnapshotReader reader, SnapshotDescriber describer, Connection inSnapshot, Table table)
+  /** The chunk at the table's beginning. */
+  Chunk first() {
+    return new Range(this, new Cursor(UNKNOWN, 0, UNKNOWN, dependencies), UNKNOWN, 0, false);
+  }
+
+  /** The chunk at a cursor; an earlier task may have streamed changes that are not visible yet. */
+  Chunk resume(Cursor cursor, boolean awaitsWriters) {
+    return new Range(this, cursor, UNKNOWN, 0, awaitsWriters);
+  }
+
+  /**
+   * The tids from a cursor up to another.
+   *
+   * @param to unknown until the scan's first read has seen the table's size
+   * @param step the length of the ranges that follow up to the end; 0 if none does
+   */
+  private record Range(TableScan scan, Cursor at, long to, long step, boolean awaitsWriters)
+      implements Chunk {
+    @Override
+    public String cursor() {
+      return Json.write(at);
+    }
+
+    @Override
+    public Optional<Chunk> next() {
+      return step == 0 || to >= at.end
+          ? Optional.empty()
+          : Optional.of(part(to, Math.min(at.end, to + step), step));
+    }
+
+    private Range part(long from, long until, long following) {
+      return new Range(
+          scan, new Cursor(at.file, from, at.end, at.dependencies), until, following, false);
+    }
+
+    @Override
+    public Result read(Request request, Rows out) throws SQLException {
+      if (awaitsWriters) {
+        scan.reader.awaitWriters(request.table());
+      }
+      TableReader.Outcome<Result> outcome =
+          scan.budget.fit(
+              out,
+              limit ->
+                  scan.reader.read(
+                      request.table(),
+                      scan.view,
+                      at.dependencies,
+                      (locked, rows) -> read(locked, rows, request, limit, out)));
+      return new Result(outcome.result().rest(), outcome.head(), outcome.result().fraction());
+    }
+
+    private Result read(LockedTable locked, RowCopier rows, Request request, long limit, Rows out)
+        throws SQLException {
+      if (at.file != UNKNOWN && at.file != locked.file()) {
+        throw LockedTable.rewritten();
+      }
+      Range range = to == UNKNOWN ? measured(locked, request.size()) : this;
+      long cut = range.cut(locked, rows.connection(), limit);
+      long bytes = scan.copy(locked, rows, request, between(at.from, cut), out);
+      Chunk rest = null;
+      if (cut < range.to) {
+        scan.budget.reached(limit, bytes, request.size());
+        rest = range.part(cut, range.to, to == UNKNOWN ? range.step : 0);
+      } else if (to == UNKNOWN) {
+        rest = range.next().orElse(null);
+      }
+      return new Result(rest, null, cut >= range.at.end ? 1 : (double) cut / range.at.end);
+    }
+
+    /** A row that lies beyond the size that is read here has been written since the scan began. */
+    private Range measured(LockedTable locked, long size) {
+      long end = at.end == UNKNOWN ? locked.pages() * PAGE : at.end;
+      long length =
+          PAGE * (1 + (long) ((double) locked.pages() * size / Math.max(size, locked.bytes())));
+      return new Range(
+          scan,
+          new Cursor(locked.file(), at.from, end, at.dependencies),
+          Math.min(end, at.from + length),
+          length,
+          false);
+    }
+
+    /** Where a read of at most some rows must stop. */
+    private long cut(LockedTable locked, Connection connection, long limit) throws SQLException {
+      if (limit == RowBudget.UNLIMITED) {
+        return to;
+      }
+      String query = NTH_ROW.formatted(locked.name(), between(at.from, to), limit);
+      return Queries.texts(connection, query).stream().map(TableScan::tid).findAny().orElse(to);
+    }
+  }
+
+  private long copy(
+      LockedTable locked, RowCopier rows, Chunk.Request request, String condition, Rows out)
       throws SQLException {
-    this.reader = reader;
-    this.describer = describer;
-    this.table = table;
-    this.filter = describer.rowFilter(inSnapshot, table.id());
-    this.dependencies = TextDependencies.read(inSnapshot, table);
-    this.whole = layout(table.columns(), key(inSnapshot, table));
-  }
-
-  /** The size is read after the snapshot was taken, so every row that it sees lies within. */
-  List<Snapshot.Chunk> ranges(Connection inSnapshot) throws SQLException {
-    return Queries.list(
-            inSnapshot, SIZE, size -> ranges(size.getLong(1), size.getLong(2)), table.id())
-        .get(0);
-  }
-
-  private List<Snapshot.Chunk> ranges(long pagesInUse, long bytes) {
-    // Even an empty table has a range, which notices if it only looks empty.
-    long pages = Math.max(1, pagesInUse);
-    long step = Math.max(1, pages / (bytes / RANGE_BYTES + 1));
-    return LongStream.iterate(0, first -> first < pages, first -> first + step)
-        .mapToObj(first -> range(first, first + step))
-        .toList();
+    Table table = request.table();
+    if (view == null) {
+      locked.requireTypes(table.columns());
+    }
+    List<Table.Column> left =
+        table.columns().stream().filter(it -> locked.columns().containsKey(it.id())).toList();
+    Layout layout =
+        Table.plain(table.id(), table.schema(), table.name(), left, key(table, locked), "")
+            .layout();
+    // The table's changes find their rows by the key, or else by every column.
+    if (left.size() < table.columns().size()
+        && (table.key().isEmpty()
+            || !layout.names().containsAll(table.key())
+            || !layout.names().containsAll(layout.key()))) {
+      throw LockedTable.changed("a column that identifies its rows was dropped");
+    }
+    List<String> values = left.stream().map(column -> locked.quoted(column.id())).toList();
+    return rows.copy(locked, values, condition, layout, request.size(), out);
   }
 
   /** The stream's rows go by the replica identity, and a row must have one key in both. */
-  private static List<String> key(Connection inSnapshot, Table table) throws SQLException {
-    List<Integer> identity = Queries.list(inSnapshot, IDENTITY, row -> row.getInt(1), table.id());
-    return identity.isEmpty()
+  private static List<String> key(Table table, LockedTable locked) {
+    return locked.identityIndex().isEmpty()
         ? table.key()
         : table.columns().stream()
-            .filter(column -> identity.contains(column.id()))
+            .filter(column -> locked.identityIndex().contains(column.id()))
             .map(Table.Column::name)
             .toList();
   }
 
-  private Snapshot.Chunk range(long first, long end) {
-    return out -> {
-      try {
-        reader.onTable(table, connection -> read(connection, first, end, out));
-      } catch (SQLException e) {
-        if (SqlStates.is(e, LockedTable.BUSY)) {
-          return range(first, end);
-        }
-        throw e;
-      }
-      if (!dependencies.agreeWith(
-          reader.connections().use(now -> TextDependencies.read(now, table)))) {
-        throw new SnapshotAbortedException(
-            CHANGED + ": its key or a type of its columns was altered");
-      }
-      return null;
-    };
+  private static String between(long from, long to) {
+    return RANGE.formatted(text(from), text(to));
   }
 
-  private long read(Connection connection, long first, long end, Snapshot.Rows out)
-      throws SQLException {
-    LockedTable locked = LockedTable.lock(connection, table);
-    Layout layout = layoutOf(locked);
-    ServerEncoding encoding = ServerEncoding.of(connection);
-    String command =
-        "COPY (SELECT %s FROM ONLY %s WHERE ctid >= '(%s,0)' AND ctid < '(%s,0)'%s) TO STDOUT (ENCODING 'SQL_ASCII')"
-            .formatted(
-                Quote.names(locked.columns().values()),
-                locked.name(),
-                first,
-                end,
-                filter.map(condition -> " AND (" + condition + ")").orElse(""));
-    CopyOut copy = connection.unwrap(PGConnection.class).getCopyAPI().copyOut(command);
-    ByteArrayOutputStream buffer = new ByteArrayOutputStream(BUFFER_BYTES);
-    for (byte[] row = copy.readFromCopy(); row != null; row = copy.readFromCopy()) {
-      if (buffer.size() > 0 && buffer.size() + row.length > BUFFER_BYTES) {
-        out.addLines(layout, decode(buffer.toByteArray(), encoding, layout));
-        buffer.reset();
-      }
-      if (row.length > BUFFER_BYTES) {
-        RowLimit.check(layout, row.length);
-        out.addLines(layout, decode(row, encoding, layout));
-      } else {
-        buffer.writeBytes(row);
-      }
-    }
-    out.addLines(layout, decode(buffer.toByteArray(), encoding, layout));
-    return copy.getHandledRowCount();
+  private static String text(long tid) {
+    return "(" + tid / PAGE + "," + tid % PAGE + ")";
   }
 
-  private String decode(byte[] bytes, ServerEncoding encoding, Layout layout) {
-    try {
-      String lines = encoding.decodeExactly(bytes);
-      describer.observe(layout, lines);
-      return lines;
-    } catch (StrayBytesException e) {
-      throw e.in(layout);
-    }
-  }
-
-  /** The captured columns that are left, under their captured names. */
-  private Layout layoutOf(LockedTable locked) {
-    if (locked.columns().size() == table.columns().size()) {
-      return whole;
-    }
-    List<Table.Column> left =
-        table.columns().stream()
-            .filter(column -> locked.columns().containsKey(column.id()))
-            .toList();
-    Layout layout = layout(left, whole.key());
-    // The buffered changes find their rows by the key, or else by every column.
-    if (table.key().isEmpty()
-        || !layout.names().containsAll(table.key())
-        || !layout.names().containsAll(layout.key())) {
-      throw new SnapshotAbortedException(
-          CHANGED + ": a column that identifies its rows was dropped");
-    }
-    return layout;
-  }
-
-  private Layout layout(List<Table.Column> columns, List<String> key) {
-    return Table.plain(table.id(), table.schema(), table.name(), columns, key, "").layout();
+  private static long tid(String text) {
+    int comma = text.indexOf(',');
+    return Long.parseLong(text, 1, comma, 10) * PAGE
+        + Long.parseLong(text, comma + 1, text.length() - 1, 10);
   }
 }

@@ -1,4 +1,4 @@
-/** Reads tables from an exported snapshot, in short ranges of pages. */
+/** Reads tables in short ranges of pages, and single rows by their keys. */
 @NullMarked
 package io.tailrace.source.postgres.snapshot;
 

@@ -12,6 +12,7 @@ import io.tailrace.core.source.api.SourceMetrics;
 import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.Sessions;
 import io.tailrace.postgres.SlotEpoch;
+import io.tailrace.source.postgres.catalog.XidSnapshot;
 import io.tailrace.source.postgres.config.PostgresSettings;
 import io.tailrace.source.postgres.ddl.SchemaTracker;
 import io.tailrace.source.postgres.ddl.watch.CatalogSnapshot;
@@ -25,8 +26,10 @@ import io.tailrace.source.postgres.setup.WarningLog;
 import io.tailrace.source.postgres.slot.ContinuityCheck;
 import io.tailrace.source.postgres.slot.ReplicationSlot;
 import io.tailrace.source.postgres.slot.ServerLineage;
+import io.tailrace.source.postgres.slot.SharedHead;
 import io.tailrace.source.postgres.slot.SlotCheckpoint;
-import io.tailrace.source.postgres.slot.WalHead;
+import io.tailrace.source.postgres.snapshot.StreamLink;
+import io.tailrace.source.postgres.snapshot.StreamedCommits;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -47,12 +50,16 @@ public final class ReplicationSession {
   /** A checkpoint must be on disk before the slot moves, and need not wait for a standby. */
   private static final String LOCAL_COMMITS = "SET synchronous_commit = local";
 
+  /** A chunk waits until the stream has passed its head, which is on its way. */
+  private static final Duration REST_BEFORE_HEAD = Duration.ofMillis(1);
+
   private static final Position NOWHERE = Position.address(0);
 
   private final PostgresSettings settings;
   private final SourceMetrics metrics;
   private final WarningLog warnings;
   private final CrashGuard crashes;
+  private final StreamedCommits commits;
   private final PostgresConnections server;
 
   /** Lends the connections that read the catalog. None waits long for a lock. */
@@ -66,7 +73,12 @@ public final class ReplicationSession {
   private Position noted = NOWHERE;
 
   /** The stream's probe, snapshot threads and acknowledgements share the slot's connection. */
-  private record Connected(ReplicationSlot slot, Connection replication, ServerLineage lineage) {}
+  private record Connected(
+      ReplicationSlot slot,
+      Connection replication,
+      ServerLineage lineage,
+      String server,
+      SharedHead heads) {}
 
   private record Streaming(
       String epoch,
@@ -75,11 +87,16 @@ public final class ReplicationSession {
       TransactionReader transactions) {}
 
   public ReplicationSession(
-      PostgresSettings settings, SourceMetrics metrics, WarningLog warnings, CrashGuard crashes) {
+      PostgresSettings settings,
+      SourceMetrics metrics,
+      WarningLog warnings,
+      CrashGuard crashes,
+      StreamedCommits commits) {
     this.settings = settings;
     this.metrics = metrics;
     this.warnings = warnings;
     this.crashes = crashes;
+    this.commits = commits;
     this.server = new PostgresConnections(settings.url(), "tailrace " + settings.catalog().slot());
     this.connections =
         new Pool<>(
@@ -95,7 +112,11 @@ public final class ReplicationSession {
     ReplicationSlot slot = new ReplicationSlot(settings.catalog().slot(), control);
     slot.requireFree();
     Connection replication = connections.open(server::replication);
-    connected = new Connected(slot, replication, ServerLineage.read(replication));
+    String streamed = Queries.text(replication, "SELECT " + StreamLink.SERVER);
+    StreamLink.requireSame(streamed, Queries.text(control, "SELECT " + StreamLink.SERVER));
+    connected =
+        new Connected(
+            slot, replication, ServerLineage.read(replication), streamed, new SharedHead(control));
   }
 
   /** Opens without an offset. An existing slot is kept if the history in it may be wanted. */
@@ -177,12 +198,22 @@ public final class ReplicationSession {
             metrics,
             connections::close);
     streaming =
-        new Streaming(epoch, stream, restores, new TransactionReader(stream, tracker(), restores));
+        new Streaming(
+            epoch,
+            stream,
+            restores,
+            new TransactionReader(stream, tracker(), restores, this::noteCommit));
     if (connections.isClosed()) {
       stream.close();
     }
     return new Origin(
         to.lineage.name(), to.lineage.ancestors(), epoch, restores.end(), later, catalog);
+  }
+
+  private void noteCommit(long xid) throws SQLException {
+    if (commits.add(xid)) {
+      commits.removeSeen(XidSnapshot.of(requireNonNull(connected).slot.control()));
+    }
   }
 
   public Duration read(Feed feed) throws SQLException {
@@ -193,13 +224,21 @@ public final class ReplicationSession {
       noted = checkpoint;
       feed.note(CHECKPOINT_NOTE, checkpoint.toString());
     }
-    return wait;
+    boolean awaited = requireNonNull(connected).heads.isAfter(feed.position());
+    return awaited && wait.compareTo(REST_BEFORE_HEAD) > 0 ? REST_BEFORE_HEAD : wait;
   }
 
   /** From any thread. */
   public Position head() throws SQLException {
     requireStreaming();
-    return WalHead.mark(requireNonNull(connected).slot.control());
+    return requireNonNull(connected).heads.fresh();
+  }
+
+  /** From any thread. */
+  public StreamLink link() throws SQLException {
+    requireStreaming();
+    Connected to = requireNonNull(connected);
+    return new StreamLink(to.server, to.heads, tracker().snapshotDescriber());
   }
 
   /** From any thread: lends a new replication connection, which a disconnect ends too. */
@@ -214,7 +253,7 @@ public final class ReplicationSession {
   }
 
   private void requireStreaming() throws SQLException {
-    if (streaming == null) {
+    if (streaming == null || connections.isClosed()) {
       throw Pool.ended();
     }
   }
@@ -229,7 +268,7 @@ public final class ReplicationSession {
     if (current == null || connections.isClosed() || !current.restores.isVerified()) {
       return;
     }
-    Position position = stored.releasable();
+    Position position = stored.position();
     if (position.isAfter(recorded) && record(SlotCheckpoint.of(current.epoch, stored))) {
       recorded = position;
     }

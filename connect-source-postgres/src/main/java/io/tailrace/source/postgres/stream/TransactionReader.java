@@ -33,6 +33,7 @@ final class TransactionReader {
   private final ReplicationStream stream;
   private final SchemaTracker tracker;
   private final RestoreDetector restores;
+  private final CommitListener commits;
   private final ChangeDecoder changes;
   private final Map<Long, StreamRelation> relations = new HashMap<>();
   private final Map<Long, Route> routes = new HashMap<>();
@@ -40,7 +41,17 @@ final class TransactionReader {
   private boolean inTransaction;
   private long lastReceived = System.nanoTime();
 
-  TransactionReader(ReplicationStream stream, SchemaTracker tracker, RestoreDetector restores) {
+  /** Hears of each transaction that begins while a snapshot is pending, before the feed does. */
+  interface CommitListener {
+    void begins(long xid) throws SQLException;
+  }
+
+  TransactionReader(
+      ReplicationStream stream,
+      SchemaTracker tracker,
+      RestoreDetector restores,
+      CommitListener commits) {
+    this.commits = commits;
     this.restores = restores;
     this.stream = stream;
     this.tracker = tracker;
@@ -92,6 +103,9 @@ final class TransactionReader {
       // Begin tells only where the commit record starts. One byte into it lies after all that
       // precedes the commit, and a stream that resumes there leaves exactly this transaction out.
       Position end = Position.address(begin.commit() + 1);
+      if (!feed.pendingTables().isEmpty()) {
+        commits.begins(begin.transaction());
+      }
       feed.begin(end, begin.time(), begin.transaction());
       inTransaction = true;
       tracker.begin(begin.transaction(), stream.received(), end, feed);

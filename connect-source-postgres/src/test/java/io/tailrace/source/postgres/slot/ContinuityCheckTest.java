@@ -64,7 +64,7 @@ class ContinuityCheckTest {
   private static Position resume(
       String lineage, Long fork, long end, Long confirmed, String epoch, Long checkpoint) {
     return new ContinuityCheck(
-            "slot", new SourceOffset("ours", "s:1", at(50), null, Map.of(), Map.of()))
+            "slot", new SourceOffset("ours", "s:1", at(50), Map.of(), Map.of(), false, Map.of()))
         .resumePoint(
             new ServerLineage(lineage, fork == null ? Map.of() : Map.of("s:1", at(fork)), at(end)),
             Optional.ofNullable(confirmed)

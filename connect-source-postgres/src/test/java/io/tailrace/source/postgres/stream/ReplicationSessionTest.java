@@ -13,6 +13,7 @@ import io.tailrace.source.postgres.ddl.watch.CrashGuard;
 import io.tailrace.source.postgres.setup.ConnectorRegistry;
 import io.tailrace.source.postgres.setup.WarningLog;
 import io.tailrace.source.postgres.slot.SlotCheckpoint;
+import io.tailrace.source.postgres.snapshot.StreamedCommits;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -93,10 +94,11 @@ class ReplicationSessionTest {
         PostgresSettings.of(config()),
         new SourceMetrics(new Spool(folder, 0)),
         new WarningLog(),
-        new CrashGuard());
+        new CrashGuard(),
+        new StreamedCommits());
   }
 
   private static SourceOffset offset(String epoch, Position position) {
-    return new SourceOffset(epoch, "lineage", position, null, Map.of(), Map.of());
+    return new SourceOffset(epoch, "lineage", position, Map.of(), Map.of(), false, Map.of());
   }
 }

@@ -214,7 +214,7 @@ public final class CatalogWatcher {
     CatalogSnapshot snapshot = DescriptionReader.consistently(connection, () -> scan(connection));
     publication.refusals().forEach(snapshot.causes()::addRefusal);
     sequences.follow(connection, snapshot);
-    queue.fromWatcher(snapshot, WalHead.mark(connection), request);
+    queue.fromWatcher(snapshot, WalHead.mark(connection).position(), request);
     scanner.delivered(snapshot);
     return snapshot;
   }
