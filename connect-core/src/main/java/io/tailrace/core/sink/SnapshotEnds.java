@@ -68,6 +68,12 @@ record SnapshotEnds(Target target, TableStateCache states, SourceCursor cursor) 
       step = target.snapshots().prepareEnd(tables);
       if (step == Step.READY) {
         finish(tables, cursor.position());
+      } else if (step == Step.ADVANCED) {
+        // It goes to the back, so that an end of many steps does not hold the others up.
+        List<List<String>> turns = new ArrayList<>(unfinished());
+        turns.remove(tables);
+        turns.add(tables);
+        cursor.moveTo(cursor.history().deferring(turns));
       }
     }
     cursor.moveTo(cursor.history().deferring(unfinished()));
@@ -117,7 +123,7 @@ record SnapshotEnds(Target target, TableStateCache states, SourceCursor cursor) 
     }
   }
 
-  /** The deferred ends, oldest first, less the tables that are live, broken or void by now. */
+  /** The deferred ends, in turn, less the tables that are live, broken or void by now. */
   private List<List<String>> unfinished() {
     return cursor.history().deferred().stream()
         .map(tables -> tables.stream().filter(id -> states.of(id).isIn(Stage.ENDED)).toList())

@@ -35,7 +35,7 @@ import org.slf4j.LoggerFactory;
 final class EndSteps {
   private static final Logger LOG = LoggerFactory.getLogger(EndSteps.class);
 
-  /** How long all ends together may keep one of the log's transactions. */
+  /** How long a replay may go on, once it has made up for what has arrived. */
   private static final Duration SLICE = Duration.ofMillis(250);
 
   private final SessionState work;
@@ -44,7 +44,6 @@ final class EndSteps {
   /** The size of what each table has queued since its last turn. A slice must outrun that. */
   private final Map<String, Long> arrived = new HashMap<>();
 
-  private long spent;
   private boolean canGoOn;
 
   EndSteps(SessionState work, EndJobRunner jobs) {
@@ -70,21 +69,14 @@ final class EndSteps {
       pass(tables);
       return jobs.show(tables) ? Step.ADVANCED : Step.WAITING;
     }
-    // The ends that have used the time up have something to commit, which renews it.
-    if (spent >= SLICE.toNanos()) {
-      return pass(tables);
-    }
-    long began = System.nanoTime();
-    long deadline = began + SLICE.toNanos() - spent;
+    long deadline = System.nanoTime() + SLICE.toNanos();
     Step step = advance(tables, () -> System.nanoTime() - deadline < 0);
     pass(tables);
-    spent += System.nanoTime() - began;
     canGoOn = true;
     return step;
   }
 
   void finish(List<String> tables) throws SQLException {
-    long began = System.nanoTime();
     for (String table : tables) {
       jobs.cancel(table);
     }
@@ -93,7 +85,6 @@ final class EndSteps {
     } while (!replay(tables, () -> true));
     jobs.runHere(tables, work.planner.forDuplicates(tables));
     publish(tables);
-    spent += System.nanoTime() - began;
   }
 
   /** Whether an end has taken a step since the last call, so that another may follow at once. */
@@ -101,10 +92,6 @@ final class EndSteps {
     boolean result = canGoOn;
     canGoOn = false;
     return result;
-  }
-
-  void committed() {
-    spent = 0;
   }
 
   void forget(String table) throws SQLException {

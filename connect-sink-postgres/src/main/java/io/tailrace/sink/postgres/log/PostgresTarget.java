@@ -94,7 +94,6 @@ final class PostgresTarget implements Target, AutoCloseable {
   private void afterCommit(Progress committed) throws SQLException {
     work.committed();
     retryQuarantine(committed);
-    ends.committed();
     jobs.committed();
     metrics.reached(committed, work.tables.phaseCounts());
   }
