@@ -11,7 +11,6 @@ import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.schema.model.SchemaOptions;
-import io.tailrace.sink.postgres.snapshot.StagingTables;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,7 +40,10 @@ class PlainTablesTest {
         "SELECT relfilenode FROM pg_class WHERE relname ~ '^(copy_|orders)' ORDER BY relkind";
     replay.describe(ORDERS);
     replay.beginCopy(ORDERS, "(1, 'a'), (2, 'b')");
-    replay.transaction(schema -> new StagingTables(schema).indexKey("1"));
+    String staging =
+        replay.target.queryOne("SELECT name FROM tailrace.objects WHERE kind = 'copy'");
+    replay.target.execute(
+        "CREATE UNIQUE INDEX " + staging + "_key ON tailrace." + staging + " (id)");
     replay.target.execute(
         "ALTER DEFAULT PRIVILEGES IN SCHEMA dbo GRANT SELECT ON TABLES TO PUBLIC");
     List<String> loaded = replay.target.query(files);
