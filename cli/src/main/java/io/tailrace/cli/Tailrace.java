@@ -3,6 +3,7 @@ package io.tailrace.cli;
 import io.tailrace.cli.check.CheckCommand;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.demo.DemoCommand;
+import io.tailrace.cli.log.LogCommand;
 import io.tailrace.cli.mirror.MirrorCommand;
 import io.tailrace.cli.repair.QuarantineCommand;
 import io.tailrace.cli.repair.RemoveCommand;
@@ -40,7 +41,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       QuarantineCommand.class,
       ResyncCommand.class,
       RemoveCommand.class,
-      SqlCommand.class
+      SqlCommand.class,
+      LogCommand.class
     })
 public final class Tailrace {
   private static final int COULD_NOT_RUN = 2;

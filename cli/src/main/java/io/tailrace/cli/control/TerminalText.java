@@ -6,9 +6,13 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.util.Locale;
+import java.util.regex.Pattern;
 
 /** How the commands write numbers, and text that came from a database. */
 public final class TerminalText {
+  private static final String CONTROL =
+      "[\\p{Cc}\\p{Zl}\\p{Zp}\\x{202A}-\\x{202E}\\x{2066}-\\x{2069}]";
+  private static final Pattern ESCAPED = Pattern.compile("[" + CONTROL + "&&[^\t\n]]");
   private static final ObjectMapper JSON =
       JsonMapper.builder()
           .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
@@ -38,6 +42,13 @@ public final class TerminalText {
 
   /** Without line ends, or anything else that a terminal would act on. */
   public static String oneLine(String text) {
-    return text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}\\x{202A}-\\x{202E}\\x{2066}-\\x{2069}]+", " ");
+    return text.replaceAll(CONTROL + '+', " ");
+  }
+
+  /** Keeps tabs and line feeds, and spells out whatever else a terminal would act on. */
+  public static String escapeControls(String text) {
+    return ESCAPED
+        .matcher(text)
+        .replaceAll(found -> "\\\\u%04X".formatted((int) found.group().charAt(0)));
   }
 }

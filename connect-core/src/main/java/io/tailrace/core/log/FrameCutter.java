@@ -1,5 +1,8 @@
 package io.tailrace.core.log;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Arrays;
 import java.util.function.Consumer;
 
 /**
@@ -9,32 +12,27 @@ import java.util.function.Consumer;
  */
 public final class FrameCutter {
   /**
-   * The limit on a body as JSON, the wordiest of the converters' forms. Kafka's default of 1 MB
-   * would allow twice as much, but from 512 KB on an array is costly for the JVM's usual collector.
+   * The limit on a body's UTF-8. One that does not compress is a third larger as JSON. Kafka's
+   * default of 1 MB would allow twice as much, but from 512 KB on an array is costly for the JVM's
+   * usual collector. A run's first entry must fit.
    */
-  public static final int MOST_BYTES = 480_000;
+  public static final int MOST_BYTES = 384_000;
 
-  /** What JSON spends on each ASCII character. */
-  private static final byte[] ASCII_BYTES = new byte[128];
-
-  static {
-    for (int c = 0; c < ASCII_BYTES.length; c++) {
-      ASCII_BYTES[c] = (byte) ("\t\n\"\\".indexOf(c) >= 0 ? 2 : c < ' ' ? 6 : 1);
-    }
-  }
+  /** The characters that are encoded at a time, so that a large row is not copied whole. */
+  private static final int SLICE = 16_384;
 
   private final String run;
   private final int limit;
   private final Consumer<Frame> out;
   private final EntryWriter writer = new EntryWriter(this::append);
-  private final StringBuilder body = new StringBuilder();
   private final LockBudget tables = new LockBudget();
   private long sequence;
 
-  /** The size of the body as JSON. */
-  private int bytes;
+  // The body so far, in UTF-8.
+  private byte[] body = new byte[0];
+  private int size;
 
-  /** The length of the body at the last boundary. */
+  /** The size of the body at the last boundary. */
   private int whole;
 
   /** A frame has left that ends after the last boundary. */
@@ -57,7 +55,7 @@ public final class FrameCutter {
 
   /** What was written so far is whole. */
   public void markBoundary() {
-    whole = body.length();
+    whole = size;
     writer.markBoundary();
     if (spanning || described || tables.isFull()) {
       cut();
@@ -83,8 +81,7 @@ public final class FrameCutter {
   /** Takes back all that follows the last boundary. */
   void abort() {
     flush();
-    body.setLength(0);
-    bytes = 0;
+    size = 0;
     writer.markBoundary();
     writer.restartAtBoundary();
     described = false;
@@ -95,58 +92,58 @@ public final class FrameCutter {
   }
 
   private void append(String text) {
-    // In slices, so that a large row is not copied whole.
-    for (int start = 0; start < text.length(); start += limit) {
-      String slice = text.substring(start, Math.min(text.length(), start + limit));
-      body.append(slice);
-      bytes += sizeOf(slice);
-      if (bytes > limit) {
+    int start = 0;
+    while (start < text.length()) {
+      int end = start + Math.min(SLICE, text.length() - start);
+      if (end < text.length() && Character.isHighSurrogate(text.charAt(end - 1))) {
+        end--;
+      }
+      insert(size, text.substring(start, end));
+      start = end;
+      if (size > limit) {
         flush();
       }
-      while (bytes > limit) {
+      while (size > limit) {
         spanning = true;
         cutInside();
       }
     }
   }
 
-  /** Sends the longest beginning that fits, and parts no surrogate pair. */
-  private void cutInside() {
-    int length = body.length();
-    int fitting = bytes;
-    while (fitting > limit || Character.isHighSurrogate(body.charAt(length - 1))) {
-      fitting -= sizeOf(body.charAt(--length));
+  private void insert(int at, String text) {
+    byte[] utf8 = text.getBytes(UTF_8);
+    if (size + utf8.length > body.length) {
+      body = Arrays.copyOf(body, Math.max(size + utf8.length, Math.min(2 * body.length, limit)));
     }
-    bytes -= fitting;
+    System.arraycopy(body, at, body, at + utf8.length, size - at);
+    System.arraycopy(utf8, 0, body, at, utf8.length);
+    size += utf8.length;
+  }
+
+  /** Sends the longest beginning that fits, and parts no character. */
+  private void cutInside() {
+    int length = limit;
+    while (continuesCharacter(body[length])) {
+      length--;
+    }
     send(Frame.End.MORE, length);
+  }
+
+  private static boolean continuesCharacter(byte utf8) {
+    return (utf8 & 0xC0) == 0x80;
   }
 
   private void cut() {
     send(Frame.End.WHOLE, whole);
     whole = 0;
     tables.clear();
-    body.insert(0, writer.restartAtBoundary());
-    bytes = sizeOf(body.toString());
-  }
-
-  private static int sizeOf(String text) {
-    int size = 0;
-    for (int i = 0; i < text.length(); i++) {
-      size += sizeOf(text.charAt(i));
-    }
-    return size;
-  }
-
-  private static int sizeOf(char c) {
-    if (c < ASCII_BYTES.length) {
-      return ASCII_BYTES[c];
-    }
-    return Character.isSurrogate(c) ? 6 : 3;
+    insert(0, writer.restartAtBoundary());
   }
 
   private void send(Frame.End end, int length) {
-    Frame frame = new Frame(run, sequence++, end, body.substring(0, length));
-    body.delete(0, length);
+    Frame frame = new Frame(run, sequence++, end, PackedText.of(body, length));
+    size -= length;
+    System.arraycopy(body, length, body, 0, size);
     out.accept(frame);
   }
 }

@@ -1,6 +1,8 @@
 package io.tailrace.core.log;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Description;
@@ -8,7 +10,9 @@ import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -17,6 +21,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
@@ -62,7 +67,8 @@ class FrameCodecTest {
     cutter.flush();
 
     assertThat(frames)
-        .allSatisfy(frame -> assertThat(frame.body().length()).isLessThanOrEqualTo(limit));
+        .allSatisfy(
+            frame -> assertThat(frame.body().getBytes(UTF_8).length).isLessThanOrEqualTo(limit));
     assertThat(frames).extracting(Frame::sequence).isSorted().doesNotHaveDuplicates();
     assertThat(read(frames, random.nextBoolean())).isEqualTo(expected);
   }
@@ -92,18 +98,61 @@ class FrameCodecTest {
   }
 
   @Test
-  void aFullFrameOfTheWorstCharactersFitsKafkasDefaultLimit() {
-    for (String worst : List.of("a", "\001", "\"", "\r", "\177", "😀", "漢")) {
+  void aFullFrameThatDoesNotCompressTakesHalfOfKafkasDefaultLimit() {
+    Random random = new Random(1);
+    for (int characters : List.of(0x80, 0xD800)) {
+      String noise = new String(random.ints(1_000_000, 0, characters).toArray(), 0, 1_000_000);
       List<Frame> frames = new ArrayList<>();
       new FrameCutter(UUID.randomUUID().toString(), FrameCutter.MOST_BYTES, frames::add)
-          .write(new Entry.SnapshotRows(layout(new Random(1)), worst.repeat(1_000_000)));
+          .write(new Entry.SnapshotRows(layout(random), noise));
 
-      assertThat(frames).isNotEmpty();
-      for (Frame frame : frames) {
-        assertThat(converter(true).fromConnectData("t", Frame.SCHEMA, frame.toStruct()).length)
-            .isLessThan(FrameCutter.MOST_BYTES + 1000);
-      }
+      assertThat(frames)
+          .extracting(
+              frame -> converter(true).fromConnectData("t", Frame.SCHEMA, frame.toStruct()).length)
+          .isNotEmpty()
+          .allSatisfy(size -> assertThat(size).isBetween(FrameCutter.MOST_BYTES, 1 << 19));
     }
+  }
+
+  @Test
+  void noCharacterOfALongRowIsParted() {
+    List<Frame> frames = new ArrayList<>();
+    FrameCutter cutter = new FrameCutter("run", 50_001, frames::add);
+    Entry rows = new Entry.SnapshotRows(layout(new Random(1)), "x" + "😀".repeat(60_000) + '\n');
+    cutter.write(rows);
+    cutter.markBoundary();
+
+    assertThat(read(frames, false)).containsExactly(rows);
+  }
+
+  /** As from a faulty writer, whose checksum would be right. */
+  @Property(tries = 2000, seed = "4")
+  void damagedCompressionIsRefusedOrReadButNeverAnythingElse(@ForAll long seed) {
+    Random random = new Random(seed);
+    byte[] packed = PackedText.of(text(random).repeat(random.nextInt(20))).bytes();
+    packed[random.nextInt(packed.length)] = (byte) random.nextInt();
+    int length = random.nextBoolean() ? packed.length : random.nextInt(packed.length);
+    try {
+      assertThat(PackedText.from(Arrays.copyOf(packed, length)).text())
+          .hasSizeLessThanOrEqualTo(255 * length);
+    } catch (IllegalArgumentException refused) {
+      assertThat(refused).hasMessageContaining("damaged");
+    }
+  }
+
+  @Test
+  void aBodyIsReadInEachFormOfBytesButNotBeyondItsBound() {
+    Frame frame = new Frame("run", 0, Frame.End.WHOLE, "C\n");
+    byte[] bytes = frame.packed().bytes();
+    ByteBuffer slice = ByteBuffer.allocate(99).position(7).put(bytes).flip().position(7);
+    Struct value = frame.toStruct().put("body", slice);
+    assertThat(List.of(Frame.from(value), Frame.from(value))).containsOnly(frame);
+    assertThat(Frame.heldBytes(value)).isEqualTo(bytes.length);
+
+    Struct vast = new Frame("run", 0, Frame.End.WHOLE, "x".repeat(5 << 20)).toStruct();
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Frame.from(vast))
+        .withMessageContaining("field body");
   }
 
   @Property(tries = 500, seed = "3")

@@ -8,6 +8,7 @@ import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.EntryWriter;
 import io.tailrace.core.log.Frame;
 import io.tailrace.core.log.FrameCutter;
+import io.tailrace.core.log.PackedText;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
@@ -61,9 +62,13 @@ class LogFollowerTest {
     return Stream.of(
         Arguments.of(null, "not a Tailrace frame"),
         Arguments.of("hello", "not a Tailrace frame"),
-        Arguments.of(Map.of("tailrace", 2), "format 2"),
+        Arguments.of(Map.of("tailrace", 3), "format 3"),
         Arguments.of(Map.of("tailrace", 1), "field run is missing"),
-        Arguments.of(sound.put("body", "C\n"), "checksum"),
+        Arguments.of(sound.put("body", PackedText.of("C\n").bytes()), "checksum"),
+        Arguments.of(
+            new Frame("run", 0, Frame.End.WHOLE, PackedText.from(new byte[] {9, 0, 0, 0, 0}))
+                .toStruct(),
+            "compressed text is damaged"),
         Arguments.of(new Frame("run", 0, Frame.End.WHOLE, "?\t{}\n").toStruct(), "unknown tag"),
         Arguments.of(new Frame("run", 0, Frame.End.WHOLE, "B\t1").toStruct(), "in the middle"));
   }

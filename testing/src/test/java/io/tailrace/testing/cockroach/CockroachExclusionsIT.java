@@ -53,8 +53,7 @@ class CockroachExclusionsIT {
       pipeline.awaitRows("SELECT * FROM later", List.of("1"));
       assertThat(pipeline.target().query("SELECT * FROM members")).hasSize(3);
 
-      assertThat(Records.read(pipeline.topic()))
-          .noneMatch(frame -> frame.contains("hush") || frame.contains("locker"));
+      assertThat(Records.text(pipeline.topic())).doesNotContain("hush", "locker");
     }
   }
 }

@@ -2,6 +2,7 @@ package io.tailrace.testing.cockroach;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.core.log.Frame;
 import io.tailrace.source.cockroach.CockroachSourceConnector;
 import io.tailrace.testing.cockroach.standin.Quirk;
 import io.tailrace.testing.harness.Pipeline;
@@ -47,7 +48,7 @@ class CockroachRowSecurityIT {
     source.execute(ENABLE);
     try (LocalTask task = source.taskAs(user)) {
       StringBuilder log = new StringBuilder();
-      task.onRecord(record -> log.append(record.value()));
+      task.onRecord(record -> log.append(Frame.from(record.value()).body()));
       task.pollUntil(() -> log.indexOf(REFUSAL) >= 0);
       assertThat(task.offsets()).allMatch(offset -> offset.finished().isEmpty());
     }

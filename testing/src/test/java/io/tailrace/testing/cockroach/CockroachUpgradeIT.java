@@ -28,7 +28,13 @@ class CockroachUpgradeIT {
   private static final String UNTOUCHED_ROW = "SELECT xmin::text FROM plain WHERE id = 1";
   private static final String FLOATS = "SELECT pg_typeof(f), f, pg_typeof(fs), fs FROM floats";
 
-  record Sample(Map<String, Object> offset, List<Frame> frames) {}
+  record Sample(Map<String, Object> offset, List<PlainFrame> frames) {}
+
+  record PlainFrame(String run, long sequence, Frame.End end, String body) {
+    Frame packed() {
+      return new Frame(run, sequence, end, body);
+    }
+  }
 
   @Test
   void copiesOnlyTheTableWhoseValuesWereRounded() throws SQLException, IOException {
@@ -40,7 +46,7 @@ class CockroachUpgradeIT {
           "INSERT INTO plain VALUES (1, 'one')",
           "INSERT INTO floats VALUES (1, 18754999.99, '{16777217}')");
       Sample left = sampleEndingAt(new BigDecimal(source.now().toString()));
-      Records.sendFrames(pipeline.topic(), left.frames());
+      Records.sendFrames(pipeline.topic(), left.frames().stream().map(PlainFrame::packed).toList());
       Records.CONVERTER.forEach(pipeline::sinkSetting);
       pipeline.startSink();
       pipeline.awaitRows(FLOATS, List.of("real|1.8755e+07|real[]|{1.6777216e+07}"));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.testing.harness.CommandRun;
+import io.tailrace.testing.harness.Commands;
 import io.tailrace.testing.harness.Databases;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
@@ -181,6 +182,9 @@ class MirrorIT {
   }
 
   private void assertNoFileHoldsThePassword() throws IOException {
+    assertThat(Commands.expect(0, "log", "--state", folder.resolve(".tailrace").toString()))
+        .contains("\"visit\"")
+        .doesNotContain(PASSWORD);
     try (Stream<Path> files = Files.walk(folder)) {
       assertThat(files.filter(Files::isRegularFile))
           .anyMatch(file -> file.toString().contains("tailrace-configs"))

@@ -272,6 +272,9 @@ class MirrorPrivacyIT {
           .doesNotContain("fault.timeout.ms");
     }
     assertThat(filesHolding(PRIVATE)).isEmpty();
+    assertThat(Commands.expect(0, "log", "--state", state.toString()))
+        .contains("\"account\"")
+        .doesNotContain(PRIVATE);
     assertThat(Commands.expect(2, "status", "--state", state.toString()))
         .contains("No mirror is running");
   }

@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes a pipeline through each setting for which Kafka refuses frames, and its remedy. */
 record TopicLimits(Pipeline pipeline) {
-  private static final String LARGE = "INSERT INTO note VALUES (repeat('x', 300000))";
+  /** A row of 320,000 characters that do not compress. */
+  private static final String LARGE =
+      "INSERT INTO note SELECT string_agg(md5(i::text), '') FROM generate_series(1, 10000) i";
 
   /** Starts the pipeline, and leaves it running and equal. */
   void meetAndMend() {

@@ -3,6 +3,7 @@ package io.tailrace.testing.harness;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.cli.log.FrameJson;
 import io.tailrace.core.log.Frame;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -11,6 +12,7 @@ import java.util.Map;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.PartitionInfo;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
@@ -52,18 +54,39 @@ public final class Records {
 
   /** The values of all records in the first partition. */
   public static List<String> read(String topic) {
-    Map<String, Object> config = Map.of("bootstrap.servers", Servers.bootstrap());
-    TopicPartition log = new TopicPartition(topic, 0);
-    try (KafkaConsumer<String, String> consumer =
-        new KafkaConsumer<>(config, new StringDeserializer(), new StringDeserializer())) {
-      consumer.assign(List.of(log));
-      consumer.seek(log, 0);
-      long end = consumer.endOffsets(List.of(log)).get(log);
-      List<String> frames = new ArrayList<>();
-      while (frames.size() < end) {
-        consumer.poll(Duration.ofSeconds(1)).forEach(record -> frames.add(record.value()));
-      }
-      return frames;
+    try (KafkaConsumer<String, String> consumer = consumer()) {
+      return read(consumer, new TopicPartition(topic, 0));
     }
+  }
+
+  /** The unpacked bodies of the frames in all partitions. A record hides its text from a search. */
+  public static String text(String topic) {
+    StringBuilder text = new StringBuilder();
+    try (KafkaConsumer<String, String> consumer = consumer()) {
+      for (PartitionInfo each : consumer.partitionsFor(topic)) {
+        read(consumer, new TopicPartition(topic, each.partition()))
+            .forEach(value -> text.append(FrameJson.read(value).body()));
+      }
+    }
+    assertThat(text).as("the text of topic " + topic).isNotEmpty();
+    return text.toString();
+  }
+
+  private static List<String> read(KafkaConsumer<String, String> consumer, TopicPartition from) {
+    consumer.assign(List.of(from));
+    consumer.seek(from, 0);
+    long end = consumer.endOffsets(List.of(from)).get(from);
+    List<String> values = new ArrayList<>();
+    while (values.size() < end) {
+      consumer.poll(Duration.ofSeconds(1)).forEach(record -> values.add(record.value()));
+    }
+    return values;
+  }
+
+  private static KafkaConsumer<String, String> consumer() {
+    return new KafkaConsumer<>(
+        Map.of("bootstrap.servers", Servers.bootstrap()),
+        new StringDeserializer(),
+        new StringDeserializer());
   }
 }

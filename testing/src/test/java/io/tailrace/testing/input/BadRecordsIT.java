@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.core.log.Frame;
+import io.tailrace.core.log.PackedText;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Records;
 import io.tailrace.testing.harness.Servers;
@@ -53,8 +54,11 @@ class BadRecordsIT {
   static Stream<BadRecord> badRecords() {
     return Stream.of(
         new BadRecord("not a Tailrace frame", Schema.STRING_SCHEMA, "hello"),
-        new BadRecord("checksum is wrong", Frame.SCHEMA, frame().put("body", "C\nC\n")),
-        new BadRecord("it has format 2", Frame.SCHEMA, frame().put("tailrace", 2)));
+        new BadRecord(
+            "checksum is wrong",
+            Frame.SCHEMA,
+            frame().put("body", PackedText.of("C\nC\n").bytes())),
+        new BadRecord("it has format 3", Frame.SCHEMA, frame().put("tailrace", 3)));
   }
 
   private static Struct frame() {

@@ -39,8 +39,7 @@ class SqlServerExclusionsIT {
       pipeline.resumeSource();
       pipeline.awaitRows("SELECT * FROM dbo.members ORDER BY 1", List.of("1", "2", "3"));
 
-      assertThat(Records.read(pipeline.topic()))
-          .noneMatch(frame -> frame.contains("hush") || frame.contains("locker"));
+      assertThat(Records.text(pipeline.topic())).doesNotContain("hush", "locker");
     }
   }
 }

@@ -4,6 +4,7 @@ import static io.tailrace.testing.harness.Pipeline.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tailrace.core.log.Frame;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.source.api.SourceMetricsMXBean;
@@ -329,7 +330,7 @@ class TaskIT {
     TimeZone.setDefault(TimeZone.getTimeZone("America/Sao_Paulo"));
     StringBuilder log = new StringBuilder();
     try (LocalTask task = source.task(Map.of())) {
-      task.onRecord(record -> log.append(record.value()));
+      task.onRecord(record -> log.append(Frame.from(record.value()).body()));
       task.pollUntilCopied(2);
     } finally {
       TimeZone.setDefault(usual);

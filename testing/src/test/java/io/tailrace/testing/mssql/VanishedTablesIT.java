@@ -3,6 +3,7 @@ package io.tailrace.testing.mssql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tailrace.core.log.Frame;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.mssql.standin.Interference;
@@ -142,7 +143,7 @@ class VanishedTablesIT {
           Map.of(
               "mode", "once", "tables.exclude", "dbo.secret", "selection.optional", "dbo.secret");
       try (LocalTask task = source.task(excluding, stored)) {
-        task.onRecord(record -> log.append(record.value()));
+        task.onRecord(record -> log.append(Frame.from(record.value()).body()));
         task.pollToOffset(offset -> !offset.notes().get("done").equals(stored.notes().get("done")));
       }
       assertThat(log).as("the old id of t").containsOnlyOnce("\"dropped\"");

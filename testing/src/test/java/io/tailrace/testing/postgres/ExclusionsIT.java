@@ -158,6 +158,6 @@ class ExclusionsIT {
     pipeline.awaitRows("SELECT max(id) FROM marks", List.of(mark));
     pipeline.awaitRows(query, List.of(rows));
     pipeline.awaitRows("SELECT copying_tables FROM tailrace.status", List.of("0"));
-    assertThat(Records.read(pipeline.topic())).noneMatch(frame -> frame.contains("hush"));
+    assertThat(Records.text(pipeline.topic())).doesNotContain("hush");
   }
 }

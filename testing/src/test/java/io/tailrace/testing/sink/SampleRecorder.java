@@ -1,8 +1,10 @@
 package io.tailrace.testing.sink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.cli.log.FrameJson;
 import io.tailrace.postgres.description.DescriptionKind;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Records;
@@ -24,11 +26,11 @@ class SampleRecorder {
   @Test
   void recordSample() throws IOException, InterruptedException {
     Recording log = recordLog();
-    String text = String.join("\n", log.frames()) + '\n';
-    Files.writeString(Sample.FOLDER.resolve(Sample.LOG), text);
+    String text = log.frames().stream().map(json -> FrameJson.read(json).body()).collect(joining());
+    Files.write(Sample.FOLDER.resolve(Sample.LOG), log.frames());
     Files.writeString(Sample.FOLDER.resolve(Sample.TARGET), recordTarget(log));
     assertThat(DescriptionKind.values())
-        .filteredOn(kind -> !text.contains("\\\"kind\\\":\\\"" + kind.label() + "\\\""))
+        .filteredOn(kind -> !text.contains("\"kind\":\"" + kind.label() + "\""))
         .as("kinds that the log lacks")
         .isEmpty();
   }

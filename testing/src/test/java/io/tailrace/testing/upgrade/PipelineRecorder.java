@@ -80,8 +80,7 @@ class PipelineRecorder {
             List.of("copying"));
         pipeline.connect().stop(pipeline.sinkName());
         source.execute(UNREAD);
-        pipeline.await(
-            "sent", () -> Records.read(LeftPipeline.TOPIC).toString().contains("unread"));
+        pipeline.await("sent", () -> Records.text(LeftPipeline.TOPIC).contains("unread"));
         JsonNode offsets = pipeline.connect().offsets(pipeline.sourceName());
         assertThat(offsets.at("/0/offset/finished").asText().split(" ", -1)).hasSize(4);
         pipeline.worker().process().kill();

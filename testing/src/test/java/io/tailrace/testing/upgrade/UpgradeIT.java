@@ -65,7 +65,7 @@ class UpgradeIT {
 
       assertThat(Commands.expect(0, "verify", source.uri(), target.uri())).contains("Equal");
       assertThat(target.query(OLD_ROWS)).isEqualTo(oldRows);
-      assertThat(Records.read(LeftPipeline.TOPIC)).noneMatch(frame -> frame.contains("hunter2"));
+      assertThat(Records.text(LeftPipeline.TOPIC)).doesNotContain("hunter2");
       assertThat(source.query("SELECT tablename FROM pg_tables WHERE schemaname = 'tailrace'"))
           .isEmpty();
       assertThat(target.queryOne("SELECT has_function_privilege('public', 'takings()', 'EXECUTE')"))

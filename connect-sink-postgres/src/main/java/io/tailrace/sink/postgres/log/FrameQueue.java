@@ -1,12 +1,11 @@
 package io.tailrace.sink.postgres.log;
 
+import io.tailrace.core.log.Frame;
 import io.tailrace.sink.postgres.session.TimedWait;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.Map;
 import java.util.OptionalLong;
-import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,13 +13,16 @@ import org.jspecify.annotations.Nullable;
  * such a request until Connect's thread has taken it, records are from the old place and dropped.
  */
 public final class FrameQueue {
-  /** Enough to keep the target busy while Connect fetches and converts more. */
-  private static final long MOST_CHARACTERS = 2 << 20;
+  /**
+   * Enough to keep the target busy while Connect fetches and converts more. Frames wait packed, and
+   * their reader unpacks one at a time.
+   */
+  private static final long MOST_BYTES = 2 << 20;
 
   private static final int OVERHEAD = 256;
 
   private final Deque<QueuedFrame> queue = new ArrayDeque<>();
-  private long characters;
+  private long bytes;
   private boolean accepting;
   private OptionalLong seek = OptionalLong.empty();
 
@@ -32,11 +34,7 @@ public final class FrameQueue {
    */
   public record QueuedFrame(long offset, @Nullable Object value, long written, boolean recent) {
     int size() {
-      Object body = value instanceof Map<?, ?> map ? map.get("body") : null;
-      if (value instanceof Struct struct && struct.schema().field("body") != null) {
-        body = struct.get("body");
-      }
-      return OVERHEAD + (body instanceof String text ? text.length() : 0);
+      return OVERHEAD + Frame.heldBytes(value);
     }
   }
 
@@ -44,7 +42,7 @@ public final class FrameQueue {
   public synchronized void add(QueuedFrame frame) {
     if (accepting) {
       queue.add(frame);
-      characters += frame.size();
+      bytes += frame.size();
       notifyAll();
     }
   }
@@ -52,7 +50,7 @@ public final class FrameQueue {
   /** Waits until more records are wanted, and returns whether they are. */
   public synchronized boolean awaitRoom(Duration limit) {
     return TimedWait.until(
-        this, () -> seek.isPresent() || (accepting && characters < MOST_CHARACTERS), limit);
+        this, () -> seek.isPresent() || (accepting && bytes < MOST_BYTES), limit);
   }
 
   /** The offset that records must come from next, if that has changed. */
@@ -71,7 +69,7 @@ public final class FrameQueue {
       return null;
     }
     QueuedFrame next = queue.remove();
-    characters -= next.size();
+    bytes -= next.size();
     notifyAll();
     return next;
   }
@@ -79,7 +77,7 @@ public final class FrameQueue {
   /** Drops all records, and wants none until {@link #rewind}. */
   synchronized void suspend() {
     queue.clear();
-    characters = 0;
+    bytes = 0;
     accepting = false;
     seek = OptionalLong.empty();
   }
