@@ -104,7 +104,7 @@ public final class LogEncoder implements Encoder {
 
   private CompletableFuture<Long> send(int partition, Map<String, ?> carried, Frame frame) {
     TrackedRecord record = new TrackedRecord(topic, partition, carried, frame);
-    out.send(record, frame.body().length());
+    out.send(record, frame.packed().size());
     return record.kafkaOffset();
   }
 }
