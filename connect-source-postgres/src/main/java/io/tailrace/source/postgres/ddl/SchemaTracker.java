@@ -11,11 +11,13 @@ import io.tailrace.core.selection.RuleMatches;
 import io.tailrace.core.source.api.Feed;
 import io.tailrace.source.postgres.catalog.ObjectFacts;
 import io.tailrace.source.postgres.catalog.StreamRelation;
+import io.tailrace.source.postgres.catalog.TableFingerprint;
 import io.tailrace.source.postgres.ddl.event.DdlEvent;
 import io.tailrace.source.postgres.ddl.event.SignedMessageReader;
 import io.tailrace.source.postgres.ddl.watch.CatalogSnapshot;
 import io.tailrace.source.postgres.ddl.watch.CatalogSnapshotQueue;
 import io.tailrace.source.postgres.ddl.watch.CatalogWatcher;
+import io.tailrace.source.postgres.describe.TableOutline;
 import io.tailrace.source.postgres.encoding.ServerEncoding;
 import io.tailrace.source.postgres.setup.DatabaseSetup;
 import io.tailrace.source.postgres.setup.TriggerInstaller;
@@ -204,21 +206,29 @@ public final class SchemaTracker {
   }
 
   /**
-   * A table snapshot can outlast a connection, but what is known of it does not. One that has begun
-   * streaming has a fingerprint, and has been judged by that.
+   * A table snapshot can outlast a connection, but what is known of it does not. One whose table is
+   * streaming has a fingerprint to be judged by.
    */
   private void start(Feed feed) {
     if (resuming) {
       resuming = false;
       if (!setup.triggersWereReporting()) {
         for (String table : List.copyOf(feed.pendingTables())) {
-          if (!feed.streamingTables().contains(table)) {
+          if (!canKeepStreaming(table, feed)) {
             cache.invalidate(feed, table, "it may have changed while the stream was away");
           }
         }
       }
       names.invalidateAmong(feed.pendingTables(), feed);
     }
+  }
+
+  private boolean canKeepStreaming(String table, Feed feed) {
+    TableOutline now = cache.table(table).orElse(null);
+    return now != null
+        && feed.fingerprint(table)
+            .filter(was -> setup.canKeepStreaming(TableFingerprint.parse(was), now.fingerprint()))
+            .isPresent();
   }
 
   /** From any thread. */

@@ -6,6 +6,7 @@ import io.tailrace.core.model.Table;
 import io.tailrace.core.source.api.Chunk;
 import io.tailrace.core.source.api.Rows;
 import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.SqlStates;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -85,16 +86,25 @@ record TableScan(
       if (awaitsWriters) {
         scan.reader.awaitWriters(request.table());
       }
-      TableReader.Outcome<Result> outcome =
-          scan.budget.fit(
-              out,
-              limit ->
-                  scan.reader.read(
-                      request.table(),
-                      scan.view,
-                      at.dependencies,
-                      (locked, rows) -> read(locked, rows, request, limit, out)));
-      return new Result(outcome.result().rest(), outcome.head(), outcome.result().fraction());
+      try {
+        TableReader.Outcome<Result> outcome =
+            scan.budget.fit(
+                out,
+                limit ->
+                    scan.reader.read(
+                        request.table(),
+                        scan.view,
+                        at.dependencies,
+                        (locked, rows) -> read(locked, rows, request, limit, out)));
+        return new Result(outcome.result().rest(), outcome.head(), outcome.result().fraction());
+      } catch (SQLException e) {
+        if (!SqlStates.is(e, LockedTable.BUSY)) {
+          throw e;
+        }
+        // Nothing has failed, however long the lock is held. Other tables have their turn first.
+        out.clear();
+        return new Result(part(at.from, to, 0), null, null);
+      }
     }
 
     private Result read(LockedTable locked, RowCopier rows, Request request, long limit, Rows out)
