@@ -20,14 +20,14 @@ import picocli.CommandLine.Spec;
     description = {
       "Measures Tailrace end to end beside PostgreSQL's own subscription and Debezium, on Linux.",
       "A workload is written while the source is not being read. The clock runs from the call that"
-          + " starts or resumes reading until the target is equal and has its keys."
+          + " starts or resumes reading until the target is equal and has its indexes."
     },
     mixinStandardHelpOptions = true,
     showDefaultValues = true,
     sortOptions = false)
 public final class Benchmark implements Callable<Integer> {
   private static final List<String> SCRIPTS =
-      List.of("bench", "hot", "wide", "tables", "serial", "steady");
+      List.of("bench", "pgbench", "hot", "wide", "tables", "recopy", "serial", "steady");
 
   /** The scale at which the bulk workload is one transaction. */
   private static final double SCALE_STEP = 0.004;
@@ -70,9 +70,14 @@ public final class Benchmark implements Callable<Integer> {
       throws IOException, SQLException {
     for (Script script : scripts) {
       for (Contender contender : options.contenders) {
+        if (script.has(Recopy.NAME) && contender != Contender.TAILRACE) {
+          continue;
+        }
+        rig.provideWorkers(contender);
         try (Trial trial = new Trial(rig, options, contender, report)) {
           trial.run(script);
         }
+        rig.releaseWorkers(contender);
       }
     }
   }

@@ -3,6 +3,7 @@ package io.tailrace.testing.benchmark;
 import io.tailrace.cli.local.Broker;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.cli.rest.ConnectorStatus;
+import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.testing.harness.Connectors;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
@@ -15,12 +16,14 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 
-/** A source and a sink connector on one worker. The topics exist and the sink runs beforehand. */
+/** A source and a sink connector on one worker. The topics exist beforehand. */
 final class ConnectEngine implements Engine {
   private final Broker broker;
   private final ConnectClient connect;
   private final List<String> topics;
   private final Map<String, String> sourceConfig;
+  private final Map<String, String> sinkConfig;
+  private boolean sinkSubmitted;
   private final String source;
   private final String sink;
 
@@ -33,11 +36,19 @@ final class ConnectEngine implements Engine {
     this.connect = connect;
     this.topics = List.of(sinkConfig.get("topics").split(","));
     this.sourceConfig = sourceConfig;
+    this.sinkConfig = sinkConfig;
     this.source = sourceConfig.get("topic.prefix") + "-source";
     this.sink = sourceConfig.get("topic.prefix") + "-sink";
-    List<NewTopic> created = topics.stream().map(name -> new NewTopic(name, 1, (short) 1)).toList();
+    int partitions = Integer.parseInt(sourceConfig.getOrDefault(SourceConfig.COPY_PARTITIONS, "1"));
+    List<NewTopic> created =
+        topics.stream().map(name -> new NewTopic(name, partitions, (short) 1)).toList();
     Servers.join(broker.admin().createTopics(created).all());
+  }
+
+  /** Keeps the sink's start off the clock. */
+  void startSink() {
     connect.put(sink, sinkConfig);
+    sinkSubmitted = true;
     Pipeline.patiently()
         .failFast(this::requireHealthy)
         .until(() -> connect.status(sink).filter(ConnectorStatus::isRunning).isPresent());
@@ -45,6 +56,15 @@ final class ConnectEngine implements Engine {
 
   @Override
   public void start() {
+    if (!sinkSubmitted) {
+      connect.put(sink, sinkConfig);
+    }
+    connect.put(source, sourceConfig);
+  }
+
+  /** Asks Tailrace's source for a new snapshot of a table. */
+  void resync(String table) {
+    sourceConfig.putAll(Map.of(SourceConfig.RESYNC_ID, "1", SourceConfig.RESYNC_TABLES, table));
     connect.put(source, sourceConfig);
   }
 

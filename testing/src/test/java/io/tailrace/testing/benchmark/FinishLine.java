@@ -16,8 +16,8 @@ import java.util.Map;
 
 /**
  * Finds the moment at which a target became equal, at little cost to the engine. It polls only for
- * each table's key and highest id, then takes snapshots of the target. The time that counts is that
- * of the first snapshot in which a full comparison, made afterwards, finds no difference.
+ * each table's indexes and highest id, then takes snapshots of the target. The time that counts is
+ * that of the first snapshot in which a full comparison, made afterwards, finds no difference.
  */
 final class FinishLine implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(20);
@@ -25,7 +25,10 @@ final class FinishLine implements AutoCloseable {
   private static final int POLLS_PER_HEALTH_CHECK = 100;
   private static final List<Integer> MILLIS_BEFORE_SNAPSHOTS = List.of(0, 50, 100, 250, 600);
 
-  private record Goal(String table, String highestId) {}
+  private static final String INDEXES =
+      "SELECT count(*) FROM pg_index WHERE indisvalid AND indrelid = to_regclass('%s')";
+
+  private record Goal(String table, String indexes, String highestId) {}
 
   private final Lane lane;
   private final Deque<Goal> goals = new ArrayDeque<>();
@@ -39,7 +42,11 @@ final class FinishLine implements AutoCloseable {
     try (Connection source = lane.source().connect()) {
       for (String table :
           lane.source().query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")) {
-        goals.add(new Goal(table, value(source, "SELECT max(id) FROM " + table)));
+        goals.add(
+            new Goal(
+                table,
+                value(source, INDEXES.formatted(table)),
+                value(source, "SELECT max(id) FROM " + table)));
       }
     }
     probe = lane.target().connect();
@@ -89,11 +96,9 @@ final class FinishLine implements AutoCloseable {
   }
 
   private boolean isReached(Goal goal) throws SQLException {
-    String keys =
-        "SELECT count(*) FROM pg_index WHERE indisprimary AND indrelid = to_regclass('%s')";
     // By equality, as max(id) would walk over every row that the engine has not yet committed.
     String row = "SELECT count(*) FROM %s WHERE id = %s";
-    return value(probe, keys.formatted(goal.table())).equals("1")
+    return value(probe, INDEXES.formatted(goal.table())).equals(goal.indexes())
         && value(probe, row.formatted(goal.table(), goal.highestId())).equals("1");
   }
 

@@ -10,7 +10,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
 /**
- * Inserts into the source's tables in turn, at a steady rate, and times each transaction until a
+ * Inserts into tables of the source in turn, at a steady rate, and times each transaction until a
  * reader of the target sees it.
  */
 final class Latency {
@@ -29,18 +29,18 @@ final class Latency {
    */
   record Load(int perSecond, int rows, boolean serial) {}
 
-  private Latency(Lane lane, Load load, Duration duration) {
+  private Latency(Lane lane, List<String> tables, Load load, Duration duration) {
     this.lane = lane;
     this.load = load;
-    this.tables =
-        lane.source().query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+    this.tables = tables;
     this.committed = new long[(int) (duration.toSeconds() * load.perSecond())];
     this.seen = new long[committed.length];
   }
 
   /** The sorted latencies in milliseconds, without the first fifth of the run. */
-  static double[] measure(Lane lane, Load load, Duration duration) throws SQLException {
-    Latency run = new Latency(lane, load, duration);
+  static double[] measure(Lane lane, List<String> tables, Load load, Duration duration)
+      throws SQLException {
+    Latency run = new Latency(lane, tables, load, duration);
     CompletableFuture<Void> writer = CompletableFuture.runAsync(run::write);
     run.read(System.nanoTime() + duration.plusMinutes(2).toNanos());
     writer.join();

@@ -24,8 +24,8 @@ final class Options {
       split = ",",
       paramLabel = "NAME",
       description =
-          "Of snapshot, bulk, oltp, hot, wide-copy, wide, tables-copy, tables, serial, latency,"
-              + " idle; or all.")
+          "Of snapshot, bulk, oltp, pgbench-copy, hot, wide-copy, wide, tables-copy, tables, recopy,"
+              + " serial, latency, idle; or all.")
   List<String> workloads = List.of("snapshot", "bulk", "oltp");
 
   @Option(
@@ -33,6 +33,14 @@ final class Options {
       description =
           "Time the source into Kafka, then the sink out of it. For debezium and the two crossings.")
   boolean alone = false;
+
+  @Option(
+      names = "--fresh",
+      description = "Start new workers for each run, and time from the call that submits the sink.")
+  boolean fresh = false;
+
+  @Option(names = "--partitions", description = "Of Tailrace's log. The workload recopy has 4.")
+  int partitions = 1;
 
   @Option(names = "--runs", description = "Measured runs.")
   int runs = 3;

@@ -4,6 +4,7 @@ import io.tailrace.cli.control.Cleanup;
 import io.tailrace.cli.local.Broker;
 import io.tailrace.cli.local.ServerOverrides;
 import io.tailrace.cli.local.Worker;
+import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
 import io.tailrace.testing.harness.Servers;
@@ -18,7 +19,10 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.utils.Utils;
 
-/** The servers of a benchmark. Each contender has its own workers, which stay warm between runs. */
+/**
+ * The servers of a benchmark. Each contender has its own workers, which stay warm between runs
+ * unless they are to be fresh.
+ */
 final class Rig {
   static final Path FOLDER = Path.of("target", "benchmark").toAbsolutePath();
 
@@ -31,6 +35,7 @@ final class Rig {
           // By default a subscription waits five seconds before it starts a worker again.
           "wal_retrieve_retry_interval", "100ms");
 
+  private final Cleanup cleanup;
   private final Options options;
   private final TestServer sources;
   private final TestServer targets;
@@ -38,6 +43,7 @@ final class Rig {
   private final Map<Contender, List<Worker>> workers = new EnumMap<>(Contender.class);
 
   Rig(Cleanup cleanup, Options options) throws IOException {
+    this.cleanup = cleanup;
     this.options = options;
     Utils.delete(FOLDER.toFile());
     Map<String, String> settings = new HashMap<>(POSTGRES);
@@ -53,12 +59,20 @@ final class Rig {
                     FOLDER,
                     ServerOverrides.STOCK.withJvmOptions("-Xms1g"),
                     Map.of()));
-    for (Contender contender : options.contenders) {
-      List<Worker> own = new ArrayList<>();
-      while (contender != Contender.SUBSCRIPTION && own.size() < options.pipelines) {
-        own.add(cleanup.open(() -> startWorker(contender, contender + "-" + own.size())));
-      }
-      workers.put(contender, own);
+  }
+
+  /** Precedes each trial. */
+  void provideWorkers(Contender contender) throws IOException {
+    List<Worker> own = workers.computeIfAbsent(contender, first -> new ArrayList<>());
+    while (contender != Contender.SUBSCRIPTION && own.size() < options.pipelines) {
+      own.add(cleanup.open(() -> startWorker(contender, contender + "-" + own.size())));
+    }
+  }
+
+  /** Follows each trial. */
+  void releaseWorkers(Contender contender) {
+    if (options.fresh) {
+      workers.remove(contender).forEach(Worker::close);
     }
   }
 
@@ -83,7 +97,8 @@ final class Rig {
     if (contender != Contender.TAILRACE) {
       settings = Servers.withPlugins(settings, Servers.DEBEZIUM);
     }
-    return Worker.start(Servers.INSTALLATION, folder, broker.address(), name, settings);
+    return Worker.start(
+        Servers.INSTALLATION, folder, broker.address(), Servers.uniqueName(name), settings);
   }
 
   /** Fresh databases with the script's tables and first rows, and an engine between them. */
@@ -109,11 +124,18 @@ final class Rig {
     Map<String, String> sourceConfig = contender.sourceConfig(source, prefix);
     Map<String, String> sinkConfig =
         contender.sinkConfig(source, new TestDatabase(distantTargets, target.name()), prefix);
+    if (contender == Contender.TAILRACE) {
+      int partitions = script.has(Recopy.NAME) ? Recopy.PARTITIONS : options.partitions;
+      sourceConfig.put(SourceConfig.COPY_PARTITIONS, Integer.toString(partitions));
+    }
     sourceConfig.putAll(contender.hasOurSource() ? options.source : Map.of());
     sinkConfig.putAll(contender.hasOurSink() ? options.sink : Map.of());
     Worker worker = workers.get(contender).get(index);
-    return new Lane(
-        source, target, new ConnectEngine(broker, worker.client(), sourceConfig, sinkConfig));
+    ConnectEngine engine = new ConnectEngine(broker, worker.client(), sourceConfig, sinkConfig);
+    if (!options.fresh || options.alone) {
+      engine.startSink();
+    }
+    return new Lane(source, target, engine);
   }
 
   /** The processes that work for the contender, by role. */

@@ -44,6 +44,10 @@ record Script(String schema, String debezium, int distanceMillis, List<Workload>
     }
   }
 
+  boolean has(String workload) {
+    return workloads.stream().map(Workload::name).anyMatch(workload::equals);
+  }
+
   /** Sizes are loops from 0, and multiples of 100,000 with an offset of up to 1,000. */
   private static String scaled(String sql, double scale) {
     return SIZE.matcher(sql)

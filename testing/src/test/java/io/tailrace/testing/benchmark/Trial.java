@@ -40,6 +40,8 @@ final class Trial implements AutoCloseable {
         switch (workload.name()) {
           case "latency" -> latency("latency", new Latency.Load(500, 4, false));
           case "serial" -> latency("serial", new Latency.Load(600, 1, true));
+          case Recopy.NAME ->
+              Recopy.measure(lanes.get(0), Duration.ofSeconds(3L * options.seconds), report);
           case "idle" -> idle();
           default -> stream(workload);
         }
@@ -156,7 +158,9 @@ final class Trial implements AutoCloseable {
 
   private void latency(String name, Latency.Load load) throws SQLException {
     Lane lane = lanes.get(0);
-    double[] millis = Latency.measure(lane, load, Duration.ofSeconds(options.seconds));
+    List<String> tables =
+        lane.source().query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+    double[] millis = Latency.measure(lane, tables, load, Duration.ofSeconds(options.seconds));
     Databases.assertEqual(lane.source(), lane.target());
     report.add(name, contender, "p99 ms", millis[millis.length * 99 / 100]);
     report.add(name, contender, "p50 ms", millis[millis.length / 2]);
