@@ -1,11 +1,13 @@
 package io.tailrace.source.cockroach;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tailrace.core.model.Table;
-import io.tailrace.core.source.api.Snapshot;
-import io.tailrace.core.source.api.SnapshotAbortedException;
+import io.tailrace.core.model.Layout;
+import io.tailrace.core.source.api.Chunk;
+import io.tailrace.core.source.api.Origin;
+import io.tailrace.core.source.api.Rows;
 import io.tailrace.core.source.api.SourceConfig;
 import io.tailrace.core.source.api.SourceContext;
 import io.tailrace.core.source.api.SourceMetrics;
@@ -24,13 +26,12 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Drives a copy page by page, to put things between two pages that a worker's timing would not. */
-class CockroachSnapshotIT {
+class CockroachSnapshotIT implements Rows {
   private final List<String> rows = new ArrayList<>();
-  private final Snapshot.Rows out = (layout, line) -> rows.add(line.strip().replace('\t', '='));
   private SourceDatabase database;
   private CockroachSource source;
-  private Table table;
-  private Snapshot.Chunk next;
+  private Chunk.Request request;
+  private Chunk next;
 
   @BeforeEach
   void readTheFirstPage() throws SQLException {
@@ -43,8 +44,9 @@ class CockroachSnapshotIT {
     SourceConfig config = new SourceConfig(CockroachSettings.definition(), settings);
     Spool spool = new Spool(Path.of("target"), 0);
     source = new CockroachSource(new SourceContext(config, spool, new SourceMetrics(spool)));
-    table = (Table) source.open(null).catalog().get(0);
-    next = source.snapshot(Set.of(table.id())).chunks(table).get(0).read(out);
+    Origin origin = source.open(null);
+    request = new Chunk.Request(origin.tables().get(0), origin.position(), 4);
+    next = requireNonNull(source.scan(request.table().id(), null).read(request, this).rest());
     assertThat(rows).containsExactly("1=0", "2=0");
   }
 
@@ -55,33 +57,46 @@ class CockroachSnapshotIT {
   }
 
   @Test
-  void readsEveryPageAsOfTheSameTime() throws SQLException {
+  void readsAsOfTheStreamsPosition() throws SQLException {
     database.execute("UPDATE t SET v = 1", "ALTER TABLE t DROP COLUMN v");
-    readTheRest();
+    next.read(request, this);
     assertThat(rows).containsExactly("1=0", "2=0", "10=0", "20=0");
-    assertThat(source.snapshot(Set.of(table.id())).descriptions())
+    assertThat(source.snapshot(Set.of(request.table().id())).descriptions())
         .as("no new copy before the stream has seen the change")
         .isEmpty();
   }
 
   @Test
-  void goesOnAtALaterTimeWhenItsHistoryIsCollected() throws SQLException {
+  void waitsForTheStreamWhenItsHistoryIsCollected() throws SQLException {
     database.execute("UPDATE t SET v = 1");
     database.collectGarbage("t");
-    readTheRest();
+    assertWaits();
+
+    source.open(null);
+    next.read(request, this);
     assertThat(rows).containsExactly("1=0", "2=0", "10=1", "20=1");
   }
 
   @Test
-  void isVoidIfTheTableHasChangedByThatTime() throws SQLException {
+  void readsNothingOnceTheStreamHasAnotherDefinition() throws SQLException {
     database.execute("ALTER TABLE t DROP COLUMN v");
-    database.collectGarbage("t");
-    assertThatThrownBy(this::readTheRest).isInstanceOf(SnapshotAbortedException.class);
+    source.open(null);
+    assertWaits();
   }
 
-  private void readTheRest() throws SQLException {
-    while (next != null) {
-      next = next.read(out);
-    }
+  private void assertWaits() {
+    assertThatThrownBy(() -> next.read(request, this))
+        .isInstanceOfSatisfying(
+            SQLException.class, failure -> assertThat(source.isTransient(failure)).isTrue());
+  }
+
+  @Override
+  public void addLines(Layout layout, String line) {
+    rows.add(line.strip().replace('\t', '='));
+  }
+
+  @Override
+  public void clear() {
+    rows.clear();
   }
 }

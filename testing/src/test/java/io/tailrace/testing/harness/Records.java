@@ -14,9 +14,11 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.PartitionInfo;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.connect.json.JsonConverter;
+import org.apache.kafka.connect.source.SourceRecord;
 
 /** Writes and reads a topic of the shared broker without a connector. */
 public final class Records {
@@ -37,6 +39,26 @@ public final class Records {
               .map(frame -> converter.fromConnectData("", Frame.SCHEMA, frame.toStruct()))
               .map(bytes -> new String(bytes, UTF_8))
               .toList());
+    }
+  }
+
+  /** Sends a source's records with their keys, as a worker with its default converters would. */
+  public static void sendEvents(String topic, List<SourceRecord> events) {
+    Map<String, Object> config = Map.of("bootstrap.servers", Servers.bootstrap());
+    try (JsonConverter converter = new JsonConverter();
+        KafkaProducer<byte[], byte[]> producer =
+            new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer())) {
+      converter.configure(Map.of(), false);
+      events.stream()
+          .map(
+              event ->
+                  new ProducerRecord<>(
+                      topic,
+                      converter.fromConnectData(topic, event.keySchema(), event.key()),
+                      converter.fromConnectData(topic, event.valueSchema(), event.value())))
+          .map(producer::send)
+          .toList()
+          .forEach(sent -> assertThat(sent).succeedsWithin(Pipeline.PATIENCE));
     }
   }
 

@@ -1,5 +1,6 @@
 package io.tailrace.testing.source;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HashMap;
@@ -9,9 +10,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
 
 /** A consumer of Debezium's format, which keeps the last row of each key. */
 public final class Downstream implements Consumer<SourceRecord> {
@@ -42,8 +45,23 @@ public final class Downstream implements Consumer<SourceRecord> {
     switch (event.getString("op")) {
       case "t" -> rows.clear();
       case "d" -> rows.remove(record.key());
-      default -> rows.put(record.key(), event.getStruct("after"));
+      default -> rows.put(record.key(), rowAfter(event, rows.get(record.key())));
     }
+  }
+
+  /** With the values that the event leaves unchanged, which must be at hand. */
+  private static Struct rowAfter(Struct event, @Nullable Struct earlier) {
+    Struct sent = event.getStruct("after");
+    List<String> unchanged = event.getArray("unchanged");
+    if (unchanged == null) {
+      return sent;
+    }
+    Struct known = requireNonNull(earlier, "an event leaves values of an unknown row unchanged");
+    Struct row = new Struct(sent.schema());
+    for (Field field : sent.schema().fields()) {
+      row.put(field, (unchanged.contains(field.name()) ? known : sent).get(field.name()));
+    }
+    return row;
   }
 
   /** The table's rows in the order of their text, each as its values joined by {@code |}. */

@@ -47,6 +47,15 @@ final class Functions {
         yield Formula.constant(SqlType.INT, has(session, permission, Securable.DATABASE));
       }
       case "HAS_PERMS_BY_NAME/5" -> unmasksColumn(arguments, session);
+      case "COLUMNPROPERTY/3" -> {
+        requireProperty(arguments.get(2), "IsDeterministic");
+        yield arguments
+            .get(0)
+            .combine(
+                arguments.get(1),
+                SqlType.INT,
+                (table, column) -> isDeterministic((Long) table, (String) column, session));
+      }
       case "COALESCE/2" ->
           new Formula(
               arguments.get(0).type(),
@@ -98,6 +107,25 @@ final class Functions {
               TableName name = new Tokens((String) table).tableName();
               return has(session, Security.UNMASK, Securable.of(name, (String) column));
             });
+  }
+
+  /** The one kind of column here that is not deterministic depends on the login alone. */
+  private static Object isDeterministic(long table, String name, Session session) {
+    Session other = new Session(session.instance(), session.database(), "");
+    return session.database().table(table).stream()
+        .flatMap(found -> found.columns().stream())
+        .filter(column -> column.name().equals(name) && column.computed())
+        .map(column -> column.source().orElseThrow())
+        .<Object>map(
+            source ->
+                Formula.bit(
+                    !(source instanceof Expression.Constant)
+                        || source
+                            .bind(Scope.empty(session))
+                            .value()
+                            .equals(source.bind(Scope.empty(other)).value())))
+        .findFirst()
+        .orElse(Null.NULL);
   }
 
   private static Long has(Session session, String permission, Securable on) {

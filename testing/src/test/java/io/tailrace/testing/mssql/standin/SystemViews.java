@@ -122,7 +122,7 @@ final class SystemViews {
     return table.key().isEmpty() ? 0 : 1;
   }
 
-  /** The real count is documented as approximate; this one only tells none from some. */
+  /** The real count is documented as approximate. */
   private static long rowCount(Table table, Database database) {
     return table.rows().from(List.of(), () -> database.latest().tick()).count();
   }
