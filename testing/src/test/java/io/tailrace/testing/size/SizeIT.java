@@ -186,29 +186,40 @@ class SizeIT {
     }
   }
 
-  /** The rows after a rewrite wait in the spool for the table's new copy. */
+  /** In Debezium's format, the changes of a table without a key wait there for its snapshot. */
   @Test
   void aFullSpoolStopsTheTaskAndLosesNothing(@TempDir Path folder) {
     try (Pipeline pipeline = Pipeline.postgres(worker)) {
-      pipeline.source().execute(TABLE);
-      pipeline.sourceSetting("spool.max.bytes", "1000000").start().awaitEqual();
+      pipeline.source().execute("CREATE TABLE big (id int, body text)", fill(3000, 1024));
       pipeline
-          .source()
-          .execute("ALTER TABLE big ADD luck float8 DEFAULT random(); " + fill(10_000, 1024));
-      assertThat(pipeline.awaitFailure(pipeline.sourceName()))
+          .sinkSetting("topics", pipeline.topic() + ".public.big")
+          .sourceSetting("output.format", "debezium")
+          .sourceSetting("copy.max.bytes.per.second", "20000")
+          .sourceSetting("spool.max.bytes", "1000000")
+          .start();
+      assertThat(overflow(pipeline))
           .contains("reached its limit of 1000000 bytes", "Raise spool.max.bytes");
 
-      Path missing = folder.resolve("missing");
-      pipeline.sourceSetting("spool.directory", missing.toString());
+      pipeline.sourceSetting("spool.directory", folder.resolve("missing").toString());
       pipeline.sourceSetting("spool.max.bytes", "100000000").startSource();
-      Pipeline.patiently()
-          .until(
-              () -> pipeline.awaitFailure(pipeline.sourceName()).contains("Set spool.directory"));
+      pipeline.awaitRecovery(pipeline.sourceName());
+      assertThat(overflow(pipeline)).contains("Set spool.directory");
 
+      pipeline.sourceSetting("copy.max.bytes.per.second", "0");
       pipeline.sourceSetting("spool.directory", folder.toString()).startSource();
       pipeline.awaitRecovery(pipeline.sourceName());
       pipeline.awaitEqual();
     }
+  }
+
+  /** Writes more than the spool keeps in memory while an exported snapshot is being read. */
+  private static String overflow(Pipeline pipeline) {
+    String held =
+        "SELECT FROM pg_stat_activity WHERE datname = current_database()"
+            + " AND application_name LIKE 'tailrace copy%' AND state = 'idle in transaction'";
+    pipeline.await("the snapshot is open", () -> !pipeline.source().query(held).isEmpty());
+    pipeline.source().execute(fill(100, 128 << 10));
+    return pipeline.awaitFailure(pipeline.sourceName());
   }
 
   private static String fill(int rows, int bytes) {
