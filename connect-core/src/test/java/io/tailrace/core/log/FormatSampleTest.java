@@ -15,27 +15,78 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.junit.jupiter.api.Test;
 
-/** The sample is what release 0.1.0 wrote. Never edit it; a new format gets one of its own. */
+/** The samples are what releases wrote. Never edit one; a new format gets one of its own. */
 class FormatSampleTest {
   @Test
   void everyKindOfEntryInFormatOneIsRead() throws IOException {
+    assertThat(read("frames-1.jsonl")).isEqualTo(sample());
+  }
+
+  @Test
+  void everyKindOfEntryInFormatTwoIsRead() throws IOException {
+    List<Entry> entries = read("frames-2.jsonl");
+
+    assertThat(entries).isEqualTo(secondSample());
+    assertThat(entries.stream().<Class<?>>map(Entry::getClass))
+        .contains(Entry.class.getPermittedSubclasses());
+  }
+
+  private static List<Entry> read(String file) throws IOException {
     JsonConverter converter = new JsonConverter();
     converter.configure(Map.of("schemas.enable", false), false);
     EntryReader reader = new EntryReader();
     List<Entry> entries = new ArrayList<>();
-    for (String record : Files.readAllLines(Path.of("src/test/resources/frames-1.jsonl"))) {
+    for (String record : Files.readAllLines(Path.of("src/test/resources", file))) {
       reader.add(Frame.from(converter.toConnectData("t", record.getBytes(UTF_8)).value()).body());
       for (Entry entry = reader.next(); entry != null; entry = reader.next()) {
         entries.add(entry);
       }
     }
+    return entries;
+  }
 
-    assertThat(entries).isEqualTo(sample());
+  /** The first sample, and all that format 2 adds. */
+  static List<Entry> secondSample() {
+    List<Entry> entries = new ArrayList<>(sample());
+    Table table =
+        Table.plain(
+            "7",
+            "public",
+            "tags",
+            List.of(new Table.Column(1, "id", "text", true)),
+            List.of("id"),
+            "b2");
+    Position position = Position.parse("0/30");
+    ChunkId chunk = new ChunkId("s1", "a2", 3);
+    Collections.addAll(
+        entries,
+        new Entry.Start(
+            "e1",
+            "7001:2",
+            Map.of(),
+            position,
+            List.of(),
+            new WriterIdentity("shop", "db:5432/shop", WriterIdentity.Reason.RESYNC),
+            Map.of("7", chunk)),
+        new Entry.Broken("8", "public.odd", "It cannot be read."),
+        new Entry.SnapshotWait(Map.of("7", "public.tags"), "a lock"),
+        new Entry.SnapshotBegin(table, position, "s1"),
+        new Entry.SnapshotRows(table.layout(), "é😀\n"),
+        new Entry.SnapshotChunk("7", new ChunkId("s1", "s1", 1), 1, null, null),
+        new Entry.SnapshotChunk("7", chunk, 9000, 0.5, new ChunkLocation("run/0", 2, 10, 14)),
+        new Entry.SnapshotSettled("7"),
+        new Entry.Begin(position, 1_700_000_000_000_001L, 742),
+        new Entry.IncompleteWrite(
+            new Change(Change.Operation.UPDATE, table.layout(), new Row("\\U", 1), Row.of("a"))),
+        new Entry.Commit(),
+        new Entry.Reread(table.layout(), Row.of("a")));
+    return entries;
   }
 
   static List<Entry> sample() {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Description;
+import io.tailrace.core.model.Fingerprint;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
 import io.tailrace.core.model.Row;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -112,6 +114,29 @@ class FrameCodecTest {
           .isNotEmpty()
           .allSatisfy(size -> assertThat(size).isBetween(FrameCutter.MOST_BYTES, 1 << 19));
     }
+  }
+
+  /** A sink judges a run by its first frame. The counts are a connector's limits. */
+  @Test
+  void theLargestFirstEntryFitsOneFrame() {
+    List<String> tables =
+        LongStream.range(0, 20_000).mapToObj(i -> "" + (4_000_000_000L + i)).toList();
+    ChunkId chunk = new ChunkId(Fingerprint.of(1), Fingerprint.of(2), 999_999);
+    List<Frame> frames = new ArrayList<>();
+    FrameCutter cutter = new FrameCutter("run", FrameCutter.MOST_BYTES, frames::add);
+    cutter.write(
+        new Entry.Start(
+            UUID.randomUUID().toString(),
+            "7001:2",
+            Map.of(),
+            Position.counter(1),
+            tables.subList(1500, tables.size()),
+            new WriterIdentity("c".repeat(1000), "a".repeat(1000), WriterIdentity.Reason.START),
+            tables.stream().limit(1500).collect(Collectors.toMap(id -> id, id -> chunk))));
+    cutter.markBoundary();
+    cutter.flush();
+
+    assertThat(frames).hasSize(1);
   }
 
   @Test
