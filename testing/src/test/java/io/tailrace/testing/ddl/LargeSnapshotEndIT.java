@@ -12,13 +12,16 @@ import org.junit.jupiter.api.Test;
 class LargeSnapshotEndIT {
   private static final String SCHEMA =
       """
+      CREATE EXTENSION pg_trgm;
+      CREATE TYPE state AS ENUM ('open');
       CREATE TABLE customers (id serial PRIMARY KEY);
       CREATE TABLE orders (
-        id int PRIMARY KEY, customer int NOT NULL REFERENCES customers, code text, filler text,
-        UNIQUE (id, code)) PARTITION BY RANGE (id);
+        id int PRIMARY KEY, customer int NOT NULL REFERENCES customers DEFERRABLE, code text, filler text,
+        state state, UNIQUE (id, code), UNIQUE (code, id) INCLUDE (state)) PARTITION BY RANGE (id);
       CREATE TABLE early PARTITION OF orders FOR VALUES FROM (0) TO (2000);
       CREATE TABLE late PARTITION OF orders DEFAULT;
-      CREATE INDEX ON orders (lower(code)) WHERE customer > 0;
+      CREATE INDEX ON orders (lower(code)) WHERE customer > 0 AND state = 'open';
+      CREATE INDEX ON early USING gin (code gin_trgm_ops);
       CREATE UNIQUE INDEX ON late (code) WITH (fillfactor = 70);
       INSERT INTO customers DEFAULT VALUES;
       INSERT INTO orders SELECT i, 1, 'c' || i, repeat('x', 1900) FROM generate_series(1, 4000) i""";
@@ -35,7 +38,7 @@ class LargeSnapshotEndIT {
       ALTER EVENT TRIGGER hold ENABLE ALWAYS""";
 
   private static final String WAITING =
-      "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+      "SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
   private static final String NOT_LIVE =
       "SELECT name FROM tailrace.table_status WHERE state <> 'live' ORDER BY 1";
 
@@ -71,11 +74,17 @@ class LargeSnapshotEndIT {
     }
   }
 
-  /** The staged rows reference a customer that is gone by the time their foreign key is built. */
+  /**
+   * The staged rows reference a customer that is gone by the time their foreign key is built. None
+   * of the DDL has to wait for the end.
+   */
   private static void changeWhileBlocked(DirectMirror mirror, int customer) {
-    mirror.awaitRows(WAITING, "1");
+    mirror.awaitRows(WAITING, "t");
     mirror.source.execute(
         """
+        ALTER TYPE state ADD VALUE 'v%1$d';
+        ALTER TABLE customers ADD v%1$d int;
+        CREATE VIEW v%1$d AS TABLE customers;
         INSERT INTO customers DEFAULT VALUES;
         UPDATE orders SET customer = %1$d;
         UPDATE orders SET id = 5000 + id WHERE id = %1$d;

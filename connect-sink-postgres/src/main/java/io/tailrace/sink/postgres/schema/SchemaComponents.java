@@ -61,7 +61,7 @@ public final class SchemaComponents {
   final ObjectRenamer renamer;
   final RowTypeApplier rowTypes;
   final PartitionIndexMatcher indexes;
-  final TargetExtensions extensions;
+  public final TargetExtensions extensions;
   final FunctionPrivileges privileges;
   final SubstitutePolicies restrictions;
   final LeftOutListing leftOut;

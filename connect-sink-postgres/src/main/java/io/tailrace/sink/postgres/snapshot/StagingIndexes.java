@@ -12,6 +12,7 @@ import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.model.Template;
 import io.tailrace.sink.postgres.schema.model.Trait;
+import io.tailrace.sink.postgres.schema.safety.TargetExtensions;
 import io.tailrace.sink.postgres.state.SnapshotStep;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -26,8 +27,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The indexes of a staging table, and what becomes of them when that becomes the table. */
-record StagingIndexes(SchemaGraph graph, DdlExecutor ddl) {
+record StagingIndexes(SchemaGraph graph, DdlExecutor ddl, TargetExtensions extensions) {
   private static final String KEY = "_key";
+
+  /** What an index may need beside its table, since it runs no code of the source's. */
+  private static final Set<Kind> INERT =
+      Set.of(Kind.SCHEMA, Kind.EXTENSION, Kind.COLLATION, Kind.ENUM);
 
   /** The statement that indexes the key; none if there is no key, or it has its index. */
   Optional<String> forKey(Node table, Node staging) throws SQLException {
@@ -49,7 +54,7 @@ record StagingIndexes(SchemaGraph graph, DdlExecutor ddl) {
 
   /**
    * The jobs that give a staging table the indexes which its table will want, under names of their
-   * own. Those that need more than the table, such as a function, are built at the end.
+   * own. Those that need a function or another table are built at the end.
    */
   List<EndJob> forNewTable(Node table, Node staging) throws SQLException {
     List<EndJob> jobs = new ArrayList<>();
@@ -58,12 +63,14 @@ record StagingIndexes(SchemaGraph graph, DdlExecutor ddl) {
     }
     Map<String, Node> missing = prebuildable(table, staging.where().name());
     missing.keySet().removeAll(existing(staging).keySet());
-    missing.forEach(
-        (name, index) -> {
-          String create = plainUnique(index).orElse(index.want().statements().create());
-          boolean altersTable = index.is(Kind.CONSTRAINT) && plainUnique(index).isEmpty();
-          jobs.add(building(table, onStaging(create, name, table, staging), altersTable));
-        });
+    for (Map.Entry<String, Node> named : missing.entrySet()) {
+      Node index = named.getValue();
+      String create = plainUnique(index).orElse(index.want().statements().create());
+      if (!extensions.usedBy(index) || extensions.objection(index, create).isEmpty()) {
+        boolean altersTable = index.is(Kind.CONSTRAINT) && plainUnique(index).isEmpty();
+        jobs.add(building(table, onStaging(create, named.getKey(), table, staging), altersTable));
+      }
+    }
     jobs.sort(Comparator.comparing(EndJob::exclusive));
     return jobs;
   }
@@ -154,8 +161,8 @@ record StagingIndexes(SchemaGraph graph, DdlExecutor ddl) {
       if (part.details() instanceof IndexDetails
           && !part.is(Kind.KEY)
           && part.applied == null
-          && part.want().needs().equals(Set.of(table.id))
-          && part.want().references().stream().noneMatch(Template.Reference::literal)) {
+          && part.want().needs().stream().allMatch(id -> id.equals(table.id) || isInert(id))
+          && part.want().references().stream().noneMatch(it -> it.literal() && isOwn(it, table))) {
         String definition = part.id + ' ' + part.want().statements().create();
         UUID digest = UUID.nameUUIDFromBytes(definition.getBytes(UTF_8));
         indexes.put(stagingName + '_' + Long.toHexString(digest.getMostSignificantBits()), part);
@@ -164,18 +171,30 @@ record StagingIndexes(SchemaGraph graph, DdlExecutor ddl) {
     return indexes;
   }
 
-  private static String onStaging(String create, String name, Node table, Node staging) {
+  private boolean isInert(String id) {
+    Node need = graph.find(id);
+    return need != null && need.settled() && INERT.contains(need.want().kind());
+  }
+
+  private static boolean isOwn(Template.Reference reference, Node table) {
+    return reference.id().equals(table.id) || reference.id().equals(Template.SELF);
+  }
+
+  private String onStaging(String create, String name, Node table, Node staging) {
     return Template.render(
         create,
-        (reference, following) ->
-            switch (reference.form()) {
-              case MEMBER ->
-                  Quote.name(
-                      table.want().members().column(reference.member()).orElseThrow().name());
-              case QUALIFIED -> staging.where().sql();
-              default ->
-                  Quote.name(reference.id().equals(Template.SELF) ? name : staging.where().name());
-            });
+        (reference, following) -> {
+          if (!isOwn(reference, table)) {
+            return graph.names().spell(table, reference, following);
+          }
+          return switch (reference.form()) {
+            case MEMBER ->
+                Quote.name(table.want().members().column(reference.member()).orElseThrow().name());
+            case QUALIFIED -> staging.where().sql();
+            default ->
+                Quote.name(reference.id().equals(Template.SELF) ? name : staging.where().name());
+          };
+        });
   }
 
   private Stream<Node> keys(Node table, Trait trait) {

@@ -23,7 +23,7 @@ public final class StagingTables {
     this.schema = schema;
     this.parts = schema.components();
     this.graph = parts.graph;
-    this.indexes = new StagingIndexes(graph, parts.ddl);
+    this.indexes = new StagingIndexes(graph, parts.ddl, parts.extensions);
   }
 
   /** Where the rows of a table's snapshot go. */

@@ -20,22 +20,23 @@ public record NodeNames(SchemaGraph graph) {
 
   /** Spells a template of this node with the names that the target has now. */
   public String render(Node self, String template) {
-    return Template.render(
-        template,
-        (reference, following) -> {
-          Node node = reference.id().equals(Template.SELF) ? self : graph.node(reference.id());
-          if (reference.form() == Template.Form.QUALIFIED) {
-            String sql = qualified(node).sql();
-            return reference.literal() ? Quote.literal(sql) : sql;
-          }
-          String name =
-              switch (reference.form()) {
-                case SCHEMA -> schema(node, following);
-                case MEMBER -> member(node, reference.member());
-                default -> node.where().name();
-              };
-          return reference.literal() ? Quote.literal(name) : Quote.name(name);
-        });
+    return Template.render(template, (reference, following) -> spell(self, reference, following));
+  }
+
+  /** Spells one reference of such a template, given the text that follows it. */
+  public String spell(Node self, Template.Reference reference, String following) {
+    Node node = reference.id().equals(Template.SELF) ? self : graph.node(reference.id());
+    if (reference.form() == Template.Form.QUALIFIED) {
+      String sql = qualified(node).sql();
+      return reference.literal() ? Quote.literal(sql) : sql;
+    }
+    String name =
+        switch (reference.form()) {
+          case SCHEMA -> schema(node, following);
+          case MEMBER -> member(node, reference.member());
+          default -> node.where().name();
+        };
+    return reference.literal() ? Quote.literal(name) : Quote.name(name);
   }
 
   /** Spells only the schemas of extensions' members, and hides the names of carried objects. */
