@@ -4,6 +4,7 @@ import static io.tailrace.testing.debezium.EventPipelines.awaitSame;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.core.log.SourceOffset;
+import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.source.postgres.PostgresSourceTask;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Records;
