@@ -37,7 +37,7 @@ public final class LogCommand extends Subcommand {
   @Option(
       names = "--state",
       paramLabel = "FOLDER",
-      description = "Print what a mirror's state folder still holds of its topic instead.")
+      description = "Print what a mirror's state folder still holds of partition 0 instead.")
   private @Nullable Path state;
 
   private long records;
