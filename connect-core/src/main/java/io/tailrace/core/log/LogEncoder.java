@@ -27,7 +27,9 @@ public final class LogEncoder implements Encoder {
 
   // Of the log's last record, which itself is too large to keep.
   private @Nullable Map<String, ?> sentOffset;
-  private CompletableFuture<Long> lastDelivery = new CompletableFuture<>();
+
+  /** Of all the log's records: Kafka may take a later one though it has refused an earlier. */
+  private CompletableFuture<Boolean> delivery = CompletableFuture.completedFuture(true);
 
   public LogEncoder(String topic, int partitions, int frameLimit, Output out) {
     this.topic = topic;
@@ -81,7 +83,7 @@ public final class LogEncoder implements Encoder {
   @Override
   public CompletableFuture<Boolean> deliver() {
     flush();
-    return lastDelivery.thenApply(kafkaOffset -> true);
+    return delivery;
   }
 
   @Override
@@ -99,7 +101,7 @@ public final class LogEncoder implements Encoder {
   private void send(Frame frame) {
     offsetUnsent = false;
     sentOffset = requireNonNull(offset).forRecord(new OutputMark(run, frame.sequence()));
-    lastDelivery = send(0, sentOffset, frame);
+    delivery = delivery.thenCombine(send(0, sentOffset, frame), (earlier, kafkaOffset) -> true);
   }
 
   private CompletableFuture<Long> send(int partition, Map<String, ?> carried, Frame frame) {

@@ -23,6 +23,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class LifeCycle {
   private static final Logger LOG = LoggerFactory.getLogger(LifeCycle.class);
+  private static final Duration DELIVERY_WAIT = Duration.ofMillis(50);
 
   private final Source source;
   private final SourceContext context;
@@ -48,6 +50,14 @@ public final class LifeCycle {
   private @Nullable SourceOffset offset;
 
   private @Nullable Run run;
+
+  /**
+   * Done once Kafka has all of the last run that was abandoned. The next one goes on from there,
+   * and a sink that lacked some of it would give its snapshots up, though the stored offset resumes
+   * them.
+   */
+  private CompletableFuture<Boolean> abandoned = CompletableFuture.completedFuture(true);
+
   private boolean open;
   private boolean positionLost;
 
@@ -87,6 +97,9 @@ public final class LifeCycle {
 
   /** Does what can be done now, and returns how long the next step can wait. */
   public Duration step() {
+    if (!abandoned.isDone()) {
+      return DELIVERY_WAIT;
+    }
     try {
       if (!open) {
         open();
@@ -206,6 +219,7 @@ public final class LifeCycle {
       offset = run.interrupt();
     } else if (open && run != null) {
       offset = run.abandon();
+      abandoned = run.deliver();
       close();
     }
     open = false;

@@ -27,6 +27,7 @@ import java.time.InstantSource;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -143,6 +144,11 @@ final class Run {
   /** Returns the offset from which another run must go on. */
   SourceOffset abandon() {
     return journal.abandon();
+  }
+
+  /** Between transactions, or once abandoned: completes when Kafka has all of the run. */
+  CompletableFuture<Boolean> deliver() {
+    return journal.encoder().deliver();
   }
 
   /** Takes back any open transaction, and returns the offset from which the stream must go on. */
