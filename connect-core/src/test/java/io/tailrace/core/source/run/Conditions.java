@@ -31,6 +31,9 @@ final class Conditions {
   /** The longest transaction that is not a rare large one. */
   int statements;
 
+  /** The most that the stream passes on in one step. With few it falls behind. */
+  int eventsPerRead;
+
   final Set<Hazard> hazards = EnumSet.noneOf(Hazard.class);
   @Nullable Rule omitted;
 
@@ -52,6 +55,7 @@ final class Conditions {
     ddlOneIn = pick(0, 60, 25, 15);
     restartOneIn = pick(0, 150, 60);
     statements = pick(1, 4, 4);
+    eventsPerRead = pick(12, 30, 30);
     Stream.of(Hazard.values()).filter(hazard -> oneIn(5)).forEach(hazards::add);
   }
 

@@ -10,6 +10,7 @@ import io.tailrace.core.model.Position;
 import io.tailrace.core.sink.LogFollower;
 import io.tailrace.core.sink.Lookahead;
 import io.tailrace.core.sink.SkipPlan;
+import io.tailrace.core.sink.api.SnapshotState.Stage;
 import io.tailrace.core.sink.api.TableException;
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.source.run.SimulatedDatabase.Heap;
@@ -50,6 +51,7 @@ final class Schedule {
   private @Nullable String failure;
 
   private Instant now = Instant.EPOCH;
+  private boolean reconnected;
   private int consumed;
   private int resyncs;
   private String resyncTables = "";
@@ -260,6 +262,11 @@ final class Schedule {
 
   /** A crash alone makes no snapshot start over. */
   private void assertResumes(Entry.Start start, @Nullable Map<String, ?> from) {
+    conditions.reachIf(
+        start.resumed().keySet().stream()
+            .map(target.states::get)
+            .anyMatch(it -> it != null && it.snapshot() != null && !it.isIn(Stage.READING)),
+        Situation.RESUME_AFTER_THE_MARK);
     if (from == null) {
       return;
     }
@@ -295,12 +302,7 @@ final class Schedule {
   private void reconnectSink() {
     target.rollback();
     follower = new LogFollower("log", target, target.progress, target.states, skipPlan);
-    try {
-      follower.breakTables(Map.of());
-      consumed = Math.max(topic.starts[0], (int) follower.committed().nextOffset());
-    } catch (SQLException e) {
-      reconnectSink();
-    }
+    reconnected = true;
   }
 
   private void consume(int most) throws SQLException {
@@ -308,6 +310,11 @@ final class Schedule {
       return;
     }
     try {
+      if (reconnected) {
+        reconnected = false;
+        follower.breakTables(Map.of());
+        consumed = Math.max(topic.starts[0], (int) follower.committed().nextOffset());
+      }
       for (int left = most; left > 0 && consumed < topic.log().size(); left--) {
         follower.accept(consumed, topic.log().get(consumed++), true);
       }

@@ -99,6 +99,12 @@ final class SimulatedDatabase {
     durable = head();
   }
 
+  /** A head that no crash can take back. */
+  Position durableHead() {
+    flush();
+    return Position.counter(durable);
+  }
+
   /** Makes every commit durable and visible. */
   void complete() {
     flush();
@@ -107,7 +113,8 @@ final class SimulatedDatabase {
 
   void awaitVisible(long position) {
     conditions.reachIf(position > visible, Situation.READ_THAT_WAITS_FOR_VISIBILITY);
-    visible = Math.max(visible, (int) position);
+    // A job of a run that has ended may name a position of another lineage.
+    visible = Math.max(visible, Math.min(head(), (int) position));
   }
 
   /** Loses the commits that were not durable, though queries may have seen them. */

@@ -169,14 +169,12 @@ record SimulatedReader(SimulatedDatabase database, Conditions conditions, Connec
   }
 
   private @Nullable Position headAfter(Chunk.Request request) {
-    if (!conditions.keeps(Rule.CHUNKS_WAIT_FOR_THEIR_HEAD)) {
+    if (!conditions.keeps(Rule.CHUNKS_HAVE_A_DURABLE_HEAD)) {
       return null;
     }
-    if (!conditions.keeps(Rule.SETTLE)) {
-      database.flush();
-      return request.position();
-    }
-    return Position.counter(database.head());
+    Position head = database.durableHead();
+    if (!conditions.keeps(Rule.XWAIT)) return null;
+    return conditions.keeps(Rule.SETTLE) ? head : request.position();
   }
 
   /**
@@ -200,8 +198,8 @@ record SimulatedReader(SimulatedDatabase database, Conditions conditions, Connec
       }
     }
     connection.use();
-    database.flush();
-    int head = conditions.keeps(Rule.END_AFTER_THE_REREADS) ? database.head() : begun;
-    return new RereadRequest.Result(keys, Position.counter(head));
+    Position head = database.durableHead();
+    return new RereadRequest.Result(
+        keys, conditions.keeps(Rule.END_AFTER_THE_REREADS) ? head : Position.counter(begun));
   }
 }

@@ -101,7 +101,9 @@ final class SimulatedSource implements Source {
 
   @Override
   public Duration read(Feed feed) throws SQLException {
-    for (int left = random.nextInt(30); left > 0; left--) {
+    for (int left = random.nextInt(conditions.calm ? 1000 : conditions.eventsPerRead);
+        left > 0;
+        left--) {
       mayFail();
       if (!Objects.equals(epoch, database.epoch) || life != database.life) {
         throw new SQLException("the slot was taken, or the server has crashed");
@@ -223,7 +225,8 @@ final class SimulatedSource implements Source {
   @Override
   public Position head() throws SQLException {
     mayFail();
-    return Position.counter(conditions.keeps(Rule.SETTLE) ? database.head() : 0);
+    Position head = database.durableHead();
+    return conditions.keeps(Rule.SETTLE) ? head : Position.counter(read);
   }
 
   @Override

@@ -13,7 +13,6 @@ import io.tailrace.core.sink.api.ChangeWriter;
 import io.tailrace.core.sink.api.Progress;
 import io.tailrace.core.sink.api.SchemaApplier;
 import io.tailrace.core.sink.api.SnapshotLoader;
-import io.tailrace.core.sink.api.SnapshotState;
 import io.tailrace.core.sink.api.TableException;
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.Target;
@@ -156,10 +155,6 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
 
   @Override
   public void resume(String table) {
-    SnapshotState known = states.containsKey(table) ? states.get(table).snapshot() : null;
-    conditions.reachIf(
-        known != null && known.stage() != SnapshotState.Stage.READING,
-        Situation.RESUME_AFTER_THE_MARK);
     data.staged().put(table, data.staged().get(table).resume());
   }
 
