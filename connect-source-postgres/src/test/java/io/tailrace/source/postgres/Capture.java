@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.EntryReader;
 import io.tailrace.core.log.Frame;
+import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.model.Change;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Table;
@@ -47,6 +48,7 @@ public final class Capture implements AutoCloseable {
   private final TestDatabase database;
   private final Map<String, String> config = new HashMap<>();
   private final List<String> story = new ArrayList<>();
+  private final List<String> begun = new ArrayList<>();
   private final Map<String, Description> described = new HashMap<>();
 
   /** By id, since a table may be stale before it is described, and renamed before it is copied. */
@@ -88,6 +90,7 @@ public final class Capture implements AutoCloseable {
   public Capture start() {
     close();
     story.clear();
+    begun.clear();
     stale.clear();
     reader.reset();
     task = new PostgresSourceTask();
@@ -128,6 +131,16 @@ public final class Capture implements AutoCloseable {
         .map(line -> line.substring(5))
         .filter(name -> !name.startsWith("probe"))
         .toList();
+  }
+
+  /** The names of the tables whose copies have begun since the start, once for each copy. */
+  public List<String> begun() {
+    return begun;
+  }
+
+  /** Whether the next start finds a snapshot to go on with. */
+  public boolean hasStoredChunk() {
+    return offset != null && !SourceOffset.fromMap(offset).snapshots().isEmpty();
   }
 
   public List<String> published() {
@@ -223,6 +236,10 @@ public final class Capture implements AutoCloseable {
       story.add("broken " + broken.name());
     } else if (entry instanceof Entry.SnapshotRows rows) {
       rows.text().lines().forEach(row -> tell("row", rows.layout().name(), row));
+    } else if (entry instanceof Entry.SnapshotBegin begin) {
+      begun.add(begin.table().name());
+    } else if (entry instanceof Entry.Reread reread) {
+      tell("reread", reread.layout().name(), reread.row().text());
     } else if (entry instanceof Entry.SnapshotEnd end) {
       end.tables().forEach(table -> story.add("copy " + table.name()));
       end.tables().forEach(table -> stale.remove(table.id()));

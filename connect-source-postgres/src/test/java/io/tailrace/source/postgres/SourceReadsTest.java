@@ -123,7 +123,7 @@ class SourceReadsTest {
     database.execute(
         "CREATE TABLE t (id int %s, wide text)".formatted(key),
         "INSERT INTO t SELECT n, repeat('x', CASE WHEN n = 7 THEN 500000 WHEN n < 60 THEN 30000 ELSE 5 END) FROM generate_series(1, 2000) n");
-    List<String> rows = database.query("SELECT * FROM t ORDER BY id");
+    List<String> rows = database.query("SELECT * FROM t ORDER BY ctid");
     PostgresSource source = open(database);
     try (Snapshot snapshot = source.snapshot(Set.of(id("t")))) {
       Table table = tableIn(snapshot);
