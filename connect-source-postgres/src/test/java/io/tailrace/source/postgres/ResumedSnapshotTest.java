@@ -41,7 +41,7 @@ class ResumedSnapshotTest {
   @ValueSource(booleans = {true, false})
   void itGoesOnThroughARestartOfTheDatabaseAndOneOfTheTask(boolean triggers, @TempDir Path folder)
       throws IOException {
-    try (ReservedPorts ports = ReservedPorts.reserve(1)) {
+    try (ReservedPorts ports = ReservedPorts.start(1, reserved -> reserved)) {
       TestServer server = TestServer.start(folder, ports.get(0), Map.of());
       TestDatabase own = server.createDatabase();
       try (Capture capture = begin(own, triggers)) {

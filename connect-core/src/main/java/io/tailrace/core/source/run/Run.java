@@ -153,6 +153,7 @@ final class Run {
 
   /** Takes back any open transaction, and returns the offset from which the stream must go on. */
   SourceOffset interrupt() {
+    snapshots.interrupted();
     if (isInTransaction()) {
       feed.rollback();
     }

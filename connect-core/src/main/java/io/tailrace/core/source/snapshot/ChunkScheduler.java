@@ -66,6 +66,7 @@ final class ChunkScheduler {
 
   private int running;
   private int runningExact;
+  private int interruptions;
 
   ChunkScheduler(
       Source source,
@@ -95,6 +96,17 @@ final class ChunkScheduler {
     Chunk first = stored.cursor() == null ? null : source.scan(snapshot.id(), stored.cursor());
     ChunkSequence sequence = sequenceOf(snapshot, stored.chunk().snapshot(), first);
     (first == null ? active : resumed).add(sequence);
+  }
+
+  /**
+   * The stream has lost its connection. The database may come back from a backup that lies before a
+   * chunk's head, and the stream would then pass that position in another history.
+   */
+  void interrupted() {
+    interruptions++;
+    for (ChunkSequence sequence : active) {
+      sequence.started().filter(read -> !read.isRunning()).toList().forEach(sequence::reset);
+    }
   }
 
   /** Whether a database snapshot is still needed. */
@@ -199,6 +211,7 @@ final class ChunkScheduler {
   private void start(ChunkSequence sequence, ChunkRead read) {
     Chunk.Request request = sequence.start(read, throttle.chunkSize(), clock.instant());
     count(sequence, 1);
+    int earlierInterruptions = interruptions;
     jobs.submit(
         () -> read(read.chunk, request),
         outcome -> {
@@ -206,6 +219,9 @@ final class ChunkScheduler {
           read.outcome = outcome;
           throttle.charge(outcome.rows());
           pause.progressed();
+          if (interruptions != earlierInterruptions) {
+            sequence.reset(read);
+          }
         },
         failure -> {
           count(sequence, -1);

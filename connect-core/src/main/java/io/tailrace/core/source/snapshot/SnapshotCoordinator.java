@@ -89,6 +89,11 @@ public final class SnapshotCoordinator {
     }
   }
 
+  /** The stream has lost its connection, so the chunks that are not in the log are read again. */
+  public void interrupted() {
+    chunks.interrupted();
+  }
+
   /** Whether the stream has come to a position that the source had after the run began. */
   public boolean hasReachedASnapshot() {
     return reachedASnapshot;
