@@ -182,7 +182,8 @@ public final class EndPlanner {
       publisher.provideFor(table);
       if (table.applied == null && !isTaken(table)) {
         jobs.addAll(staging.indexes.forNewTable(table, staging.of(table.id)));
-      } else if (parts.tables.takeOver(table) && keepsItsShape(table)) {
+        jobs.addAll(staging.checks.forNewTable(table, staging.of(table.id)));
+      } else if (parts.tables.takeOver(table) && publisher.keepsItsShape(table)) {
         Optional<String> oid = fillableOid(table);
         if (oid.isPresent()) {
           fill.addAll(filling(table, position));
@@ -260,14 +261,6 @@ public final class EndPlanner {
     return parts.ddl.catalog().any("SELECT WHERE " + Probes.oid(place) + " IS NOT NULL");
   }
 
-  private boolean keepsItsShape(Node table) throws SQLException {
-    for (Node member : graph.ancestry(table)) {
-      parts.columns.forgetMissing(member);
-    }
-    return graph.ancestry(table).stream().allMatch(Node::settled)
-        && graph.needs(table).stream().allMatch(Node::settled);
-  }
-
   /**
    * The log's session may rewrite translated oids at any commit, and alters the functions that rows
    * run around its own statements. Neither could share a table with another session.
@@ -284,14 +277,6 @@ public final class EndPlanner {
   }
 
   private List<String> filling(Node table, String position) throws SQLException {
-    RowSwap swap = new RowSwap(schema, table, staging.of(table.id));
-    List<String> statements = new ArrayList<>();
-    if (schema.options().softDeletes()) {
-      RowSwap.markMissing(List.of(swap), position, (unused, sql) -> statements.add(sql));
-    } else {
-      statements.add(schema.emptying(table, position));
-    }
-    statements.add(swap.insertion());
-    return statements;
+    return new RowSwap(schema, staging, List.of(table), position).statements();
   }
 }

@@ -1,18 +1,10 @@
 package io.tailrace.sink.postgres.snapshot;
 
-import static java.util.Objects.requireNonNull;
-
-import io.tailrace.core.model.Layout;
-import io.tailrace.core.model.Table;
-import io.tailrace.postgres.Quote;
 import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.schema.execute.DdlExecutor;
 import io.tailrace.sink.postgres.schema.graph.Node;
-import io.tailrace.sink.postgres.schema.model.Column;
 import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
-import io.tailrace.sink.postgres.schema.model.TargetColumn;
-import io.tailrace.sink.postgres.table.TargetTable;
 import io.tailrace.sink.postgres.write.RowWriter;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -20,137 +12,81 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /**
- * Moves the rows of a staging table into a table that has its wanted shape. It uses DELETE and
- * INSERT, so that the table's views, its grants and its readers' database snapshots stay whole.
+ * Gives tables that have their wanted shape the rows of their staging tables. It deletes and
+ * inserts those that differ, so that views, grants and readers' database snapshots stay whole.
  */
 final class RowSwap {
   private final TargetSchema schema;
   private final DdlExecutor ddl;
-  private final Node table;
-  private final String staging;
-  private final TargetTable target;
-  private final Map<String, TargetColumn> stagedColumns;
+  private final String position;
 
-  /** The staged value for each column of the table, by quoted name. */
-  private final Map<String, String> values = new LinkedHashMap<>();
+  /** Routed partitions share a destination, which is read once however many they are. */
+  private final Map<Place, List<StagedRows>> byDestination = new LinkedHashMap<>();
 
-  /** Those of the values that the table does not generate. */
-  private final Map<String, String> written = new LinkedHashMap<>();
-
-  /** Takes a statement that changes a table's rows. */
-  @FunctionalInterface
-  interface Statements {
-    void add(Node table, String sql) throws SQLException;
-  }
-
-  RowSwap(TargetSchema schema, Node table, Node staging) throws SQLException {
+  /**
+   * @param position with soft deletes, marks the rows that the snapshots lack
+   */
+  RowSwap(TargetSchema schema, StagingTables staging, List<Node> tables, String position)
+      throws SQLException {
     this.schema = schema;
     this.ddl = schema.components().ddl;
-    this.table = table;
-    this.staging = staging.where().sql();
-    target = schema.components().routing.target(table);
-    stagedColumns = ddl.catalog().columns(staging);
-    Map<String, TargetColumn> columns = ddl.catalog().columns(table);
-    for (Column column : table.want().members().columns()) {
-      TargetColumn to = columns.get(column.name());
-      TargetColumn from = stagedColumns.get(column.name());
-      if (to == null && !column.generated()) {
-        throw new SchemaException(
-            "table " + table.where().label(),
-            "the target's table has no column %s. Add it, then restart the task."
-                .formatted(column.name()));
-      }
-      if (to != null && from != null) {
-        // Without its modifier, a cast leaves it to the assignment to refuse what is too long.
-        String cast = to.bareType().equals(from.bareType()) ? "" : "::text::" + to.bareType();
-        String name = Quote.name(column.name());
-        values.put(name, "c." + name + cast);
-        if (!to.generated()) {
-          written.put(name, "c." + name + cast);
-        }
-      }
+    this.position = position;
+    for (Node table : tables) {
+      StagedRows rows = StagedRows.of(schema.components(), table, staging.of(table.id));
+      byDestination.computeIfAbsent(rows.destination(), first -> new ArrayList<>()).add(rows);
     }
   }
 
-  /** The table itself, or the root that its rows are routed through. */
-  Place destination() {
-    return new Place(target.destination().schema(), target.destination().name());
+  /** For another session, in one transaction. They leave the staging tables as they are. */
+  List<String> statements() throws SQLException {
+    List<String> statements = new ArrayList<>();
+    for (List<StagedRows> parts : byDestination.values()) {
+      statements.add(difference(parts).write());
+    }
+    return statements;
   }
 
   /**
-   * For soft deletes: removes the rows that are staged again, and makes tombstones of the rest. The
-   * swaps have one destination, which is read once however many partitions it has.
+   * Does it on the log's session, and may use the staging tables up.
+   *
+   * @param fallback takes the rows that their table refuses as a whole
    */
-  static void markMissing(List<RowSwap> swaps, String position, Statements out)
-      throws SQLException {
-    Map<String, List<String>> stagedByImage = new LinkedHashMap<>();
-    for (RowSwap swap : swaps) {
-      Map<String, String> compared = swap.identifying();
-      String image =
-          compared.keySet().stream().map(name -> "t." + name).collect(Collectors.joining(", "));
-      stagedByImage
-          .computeIfAbsent(image, first -> new ArrayList<>())
-          .add(
-              "SELECT ROW(%s)::text FROM %s c"
-                  .formatted(String.join(", ", compared.values()), swap.staging));
+  void run(RowWriter fallback) throws SQLException {
+    for (List<StagedRows> parts : byDestination.values()) {
+      List<Node> tables = parts.stream().map(StagedRows::table).toList();
+      RowDifference difference = difference(parts);
+      if (ddl.attempt(() -> ddl.write(tables, difference.write())).isEmpty()) {
+        continue;
+      }
+      // Rows cannot be compared if a column's type refuses a staged value.
+      if (ddl.attempt(() -> ddl.write(tables, difference.prune())).isPresent()) {
+        for (Node table : tables) {
+          ddl.write(table, schema.emptying(table, position));
+        }
+      }
+      for (StagedRows rows : parts) {
+        insert(rows, fallback);
+      }
     }
-    RowSwap first = swaps.get(0);
-    String all = first.ddl.catalog().ownRows(first.destination());
-    for (Map.Entry<String, List<String>> staged : stagedByImage.entrySet()) {
-      // Text forms compare whatever the type, and whichever schema holds its operators.
-      out.add(
-          first.table,
-          "DELETE FROM %s t WHERE ROW(%s)::text IN (%s)"
-              .formatted(all, staged.getKey(), String.join(" UNION ALL ", staged.getValue())));
-    }
-    for (RowSwap swap : swaps) {
-      out.add(swap.table, swap.schema.emptying(swap.table, position));
-    }
+  }
+
+  private RowDifference difference(List<StagedRows> parts) throws SQLException {
+    String rows = ddl.catalog().ownRows(parts.get(0).destination());
+    return new RowDifference(rows, parts, schema.options().softDeletes(), position);
   }
 
   /** Inserts all rows at once, or else without the source's own constraints, or else one by one. */
-  void insert(RowWriter fallback) throws SQLException {
-    DdlExecutor.Work insert = () -> ddl.write(table, insertion());
+  private void insert(StagedRows rows, RowWriter fallback) throws SQLException {
+    DdlExecutor.Work insert = () -> ddl.write(rows.table(), rows.insertion());
     Optional<SchemaException> failure = ddl.attempt(insert);
-    if (failure.isPresent() && schema.components().lifter.makeWayForRows(table, failure.get())) {
+    if (failure.isPresent()
+        && schema.components().lifter.makeWayForRows(rows.table(), failure.get())) {
       failure = ddl.attempt(insert);
     }
     if (failure.isPresent()) {
-      transfer(fallback);
+      rows.transfer(fallback);
     }
-  }
-
-  String insertion() {
-    String names = written.isEmpty() ? "" : " (" + String.join(", ", written.keySet()) + ")";
-    return "INSERT INTO %s%s OVERRIDING SYSTEM VALUE SELECT %s FROM %s c"
-        .formatted(destination().sql(), names, String.join(", ", written.values()), staging);
-  }
-
-  private void transfer(RowWriter fallback) throws SQLException {
-    Table described = (Table) requireNonNull(table.source);
-    List<Layout.Field> fields =
-        table.want().members().columns().stream()
-            .filter(column -> stagedColumns.containsKey(column.name()))
-            .filter(column -> !Column.TOMBSTONES.contains(column))
-            .map(column -> new Layout.Field(column.name(), "text"))
-            .toList();
-    Layout layout =
-        new Layout(table.id, described.schema(), described.name(), fields, target.key(), false);
-    fallback.transfer("SELECT " + Quote.names(layout.names()) + " FROM " + staging, layout, target);
-  }
-
-  /** The values that tell one row from another. */
-  private Map<String, String> identifying() {
-    List<String> key = table.want().members().keyNames().stream().map(Quote::name).toList();
-    Map<String, String> compared = new LinkedHashMap<>(key.isEmpty() ? written : values);
-    if (key.isEmpty()) {
-      Column.TOMBSTONES.forEach(column -> compared.remove(Quote.name(column.name())));
-    } else {
-      compared.keySet().retainAll(key);
-    }
-    return compared;
   }
 }

@@ -9,7 +9,6 @@ import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.model.Kind;
-import io.tailrace.sink.postgres.schema.model.Place;
 import io.tailrace.sink.postgres.schema.model.Probes;
 import io.tailrace.sink.postgres.schema.safety.PartitionRouting;
 import io.tailrace.sink.postgres.write.RowWriter;
@@ -58,10 +57,13 @@ public final class SnapshotPublisher {
       tables.add(schema.described(table.id()));
     }
     forgetDropped(tables.stream().filter(table -> !filled.contains(table.id)).toList());
-    replaceRows(tables, position, filled);
+    Map<Node, List<String>> proofs = replaceRows(tables, position, filled);
     // The indexes and constraints that waited for the rows.
     parts.lifter.retryAfterSnapshot(tables);
     parts.reconciler.run();
+    for (Map.Entry<Node, List<String>> proof : proofs.entrySet()) {
+      staging.checks.drop(proof.getKey(), proof.getValue());
+    }
     parts.obstacles.requireNone(tables);
     for (Node table : tables) {
       parts.letters.beforeWriting(table);
@@ -82,10 +84,25 @@ public final class SnapshotPublisher {
     parts.ddl.functions().requireSameValues(table);
   }
 
-  /** The old rows go before the tables get their new shape, and the new ones come after. */
-  private void replaceRows(List<Node> tables, String position, Set<String> filled)
-      throws SQLException {
+  /** Whether nothing that a table's rows are made of is about to change. */
+  boolean keepsItsShape(Node table) throws SQLException {
+    for (Node member : graph.ancestry(table)) {
+      parts.columns.forgetMissing(member);
+    }
+    return SchemaGraph.reach(List.copyOf(graph.ancestry(table)), node -> graph.needs(node).stream())
+        .stream()
+        .allMatch(Node::settled);
+  }
+
+  /**
+   * The old rows go before a table gets a new shape, and the new ones come after.
+   *
+   * @return the checks that the new tables still have from their staging tables
+   */
+  private Map<Node, List<String>> replaceRows(
+      List<Node> tables, String position, Set<String> filled) throws SQLException {
     List<Node> swapped = new ArrayList<>();
+    Map<Node, List<String>> proofs = new LinkedHashMap<>();
     Set<Node> family = new HashSet<>();
     parts.routing.requireWholeFamilies(tables);
     for (Node table : tables) {
@@ -100,7 +117,7 @@ public final class SnapshotPublisher {
         parts.tables.setNotNull(table);
         swapped.add(table);
       } else {
-        promote(table);
+        proofs.put(table, promote(table));
       }
       family.addAll(graph.ancestry(table));
     }
@@ -121,40 +138,38 @@ public final class SnapshotPublisher {
       liftUnvalidatedChecks(family);
       fill(swapped.stream().filter(SnapshotPublisher::isRouted).toList(), position);
     }
+    return proofs;
   }
 
-  /** With soft deletes the old rows stay, since those that the snapshot lacks become tombstones. */
+  /**
+   * Removes the old rows if they might refuse what is done to the table before it is filled. With
+   * soft deletes they stay, since those that the snapshot lacks become tombstones.
+   */
   private void clear(Node table) throws SQLException {
-    for (Node member : graph.ancestry(table)) {
-      parts.columns.forgetMissing(member);
-    }
+    boolean inTheWay = !keepsItsShape(table) || (isRouted(table) && awaitsParts(table));
     // If it is about to be attached, its tombstones belong to other partitions here.
-    if (!schema.options().softDeletes()
-        || (isRouted(table) && parts.ddl.manages(table) && parts.routing.root(table).isEmpty())) {
+    if (schema.options().softDeletes()
+        ? isRouted(table) && parts.ddl.manages(table) && parts.routing.root(table).isEmpty()
+        : inTheWay) {
       parts.ddl.write(table, "DELETE FROM " + parts.ddl.catalog().ownRows(table.where()));
     }
   }
 
+  /** A routed family gets its links, and all that comes before those, ahead of its rows. */
+  private boolean awaitsParts(Node table) {
+    return graph.ancestry(table).stream()
+        .flatMap(member -> graph.wanters(member).stream())
+        .anyMatch(part -> !part.settled() && part.want().kind().compareTo(Kind.LINK) <= 0);
+  }
+
   private void fill(List<Node> tables, String position) throws SQLException {
-    Map<Place, List<RowSwap>> byDestination = new LinkedHashMap<>();
-    for (Node table : tables) {
-      RowSwap swap = new RowSwap(schema, table, staging.of(table.id));
-      byDestination.computeIfAbsent(swap.destination(), first -> new ArrayList<>()).add(swap);
-    }
-    for (List<RowSwap> swaps : byDestination.values()) {
-      if (schema.options().softDeletes()) {
-        RowSwap.markMissing(swaps, position, parts.ddl::write);
-      }
-      for (RowSwap swap : swaps) {
-        swap.insert(fallback);
-      }
-    }
+    new RowSwap(schema, staging, tables, position).run(fallback);
     for (Node table : tables) {
       staging.drop(table.id);
     }
   }
 
-  private void promote(Node table) throws SQLException {
+  private List<String> promote(Node table) throws SQLException {
     Node loaded = staging.of(table.id);
     String name = loaded.where().name();
     parts.tables.promote(loaded, table);
@@ -162,6 +177,7 @@ public final class SnapshotPublisher {
     graph.forget(loaded);
     parts.tables.setNotNull(table);
     staging.indexes.adopt(table, name);
+    return staging.checks.adopt(table, name);
   }
 
   static boolean isRouted(Node table) {

@@ -18,12 +18,14 @@ public final class StagingTables {
   private final SchemaComponents parts;
   private final SchemaGraph graph;
   final StagingIndexes indexes;
+  final StagingChecks checks;
 
   public StagingTables(TargetSchema schema) {
     this.schema = schema;
     this.parts = schema.components();
     this.graph = parts.graph;
     this.indexes = new StagingIndexes(graph, parts.ddl, parts.extensions);
+    this.checks = new StagingChecks(graph, parts.ddl);
   }
 
   /** Where the rows of a table's snapshot go. */
@@ -45,6 +47,7 @@ public final class StagingTables {
     } catch (SchemaException e) {
       throw TableFailures.of(graph, staging, e.about("table " + table.label()));
     }
+    checks.begin(graph.node(table.id()), table, staging);
     parts.tables.foresee(graph.node(table.id()));
     parts.reconciler.run();
   }
@@ -74,6 +77,7 @@ public final class StagingTables {
     if (!shape.members().key().equals(staging.want().members().key())) {
       indexes.dropKey(staging);
     }
+    checks.makeWay(staging, shape);
     graph.want(staging, shape.movedTo(null, staging.want().name()));
     parts.reconciler.provideFor(staging, "table " + table.label());
     return staging;

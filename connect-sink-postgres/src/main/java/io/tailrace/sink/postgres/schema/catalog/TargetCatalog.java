@@ -65,14 +65,15 @@ public final class TargetCatalog {
   public Map<String, TargetColumn> columns(Node node) throws SQLException {
     String query =
         """
-        SELECT attname, format_type(atttypid, atttypmod), format_type(atttypid, -1),
-          attinhcount > 0, attgenerated <> '',
-          (WITH RECURSIVE bases (type, size, depth) AS (
-             SELECT atttypid, atttypmod, 0
-             UNION ALL
-             SELECT typbasetype, typtypmod, depth + 1 FROM bases JOIN pg_type t ON t.oid = type AND typtype = 'd')
-           SELECT format_type(type, size) FROM bases ORDER BY depth DESC LIMIT 1)
-        FROM pg_attribute WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped ORDER BY attnum"""
+        SELECT attname, format_type(atttypid, atttypmod), format_type(type, -1),
+          attinhcount > 0, attgenerated <> '', format_type(type, size)
+        FROM pg_attribute, LATERAL (
+          WITH RECURSIVE bases (type, size, depth) AS (
+            SELECT atttypid, atttypmod, 0
+            UNION ALL
+            SELECT typbasetype, typtypmod, depth + 1 FROM bases JOIN pg_type t ON t.oid = type AND typtype = 'd')
+          SELECT type, size FROM bases ORDER BY depth DESC LIMIT 1) base
+        WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped ORDER BY attnum"""
             .formatted(Probes.oid(SELF));
     Map<String, TargetColumn> columns = new LinkedHashMap<>();
     for (List<String> row : rows(graph.names().render(node, query))) {

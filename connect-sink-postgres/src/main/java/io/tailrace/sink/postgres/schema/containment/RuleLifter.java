@@ -2,6 +2,7 @@ package io.tailrace.sink.postgres.schema.containment;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tailrace.postgres.Quote;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.postgres.description.ConstraintDetails;
 import io.tailrace.postgres.description.IndexDetails;
@@ -75,7 +76,7 @@ public final class RuleLifter implements SourceRules {
   }
 
   /** Whether a check gives the same answer for a row at any time. */
-  static boolean isPure(ConstraintDetails check) {
+  public static boolean isPure(ConstraintDetails check) {
     return check.definition().allowed() && !UNSTABLE.matcher(check.definition().sql()).find();
   }
 
@@ -102,6 +103,11 @@ public final class RuleLifter implements SourceRules {
     if (error == null || table == null) {
       return false;
     }
+    if (table.is(Kind.COPY) && isOwnCheck(table, error)) {
+      String check = Quote.name(error.getConstraint());
+      ddl.run(table, "ALTER TABLE " + table.where().sql() + " DROP CONSTRAINT " + check);
+      return true;
+    }
     List<Node> guilty = among(RowExpressions.ofRows(graph, table));
     if (!mayHaveRaised(guilty, error) || !trial.passesAfter(drops(table, guilty))) {
       ddl.functions().requireResolved(table, refusal, error.getWhere());
@@ -120,6 +126,14 @@ public final class RuleLifter implements SourceRules {
       ddl.functions().awaitNames(rule);
     }
     return true;
+  }
+
+  /**
+   * A staging table's checks only save later scans, and a row may rightly break them: it may have
+   * been read after its column was dropped or made nullable.
+   */
+  private static boolean isOwnCheck(Node staging, ServerErrorMessage error) {
+    return "23514".equals(error.getSQLState()) && staging.where().name().equals(error.getTable());
   }
 
   /** A trial locks the table, so it is spared for an error that is plainly another's. */

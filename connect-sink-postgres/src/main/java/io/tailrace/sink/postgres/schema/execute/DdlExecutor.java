@@ -164,8 +164,16 @@ public final class DdlExecutor {
 
   /** Runs a statement that changes a table's rows. */
   public void write(Node table, String sql) throws SQLException {
-    TargetTable written = new TargetTable(table.where().schema(), table.where().name(), List.of());
-    triggers.around(List.of(written), () -> run(table, sql));
+    write(List.of(table), sql);
+  }
+
+  /** The same for the partitions of one family. */
+  public void write(List<Node> tables, String sql) throws SQLException {
+    List<TargetTable> written =
+        tables.stream()
+            .map(table -> new TargetTable(table.where().schema(), table.where().name(), List.of()))
+            .toList();
+    triggers.around(written, () -> run(tables.get(0), sql));
   }
 
   /** Runs a step that may fail without harm, and returns its failure. */

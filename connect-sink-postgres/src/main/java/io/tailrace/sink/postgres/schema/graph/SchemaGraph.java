@@ -354,7 +354,7 @@ public final class SchemaGraph {
   }
 
   /** These nodes and all that any number of steps lead to, nearest first. */
-  static Set<Node> reach(Collection<Node> starts, Function<Node, Stream<Node>> step) {
+  public static Set<Node> reach(Collection<Node> starts, Function<Node, Stream<Node>> step) {
     Set<Node> seen = new LinkedHashSet<>(starts);
     Deque<Node> open = new ArrayDeque<>(seen);
     while (!open.isEmpty()) {

@@ -3,7 +3,7 @@ package io.tailrace.sink.postgres.schema.model;
 /**
  * A column as the target's catalog has it.
  *
- * @param bareType its type without a modifier
+ * @param bareType its base type without a modifier
  * @param baseType its type, or the one that its domain is over
  */
 public record TargetColumn(

@@ -92,7 +92,7 @@ public final class TableItems {
     return shape(draft, table.label(), columns, table.key(), "");
   }
 
-  /** The table that a snapshot is loaded into: columns, and nothing that its rows could break. */
+  /** The table that a snapshot is loaded into: columns, and no rule that could keep a row out. */
   static Item staging(Draft draft, Table table) throws SQLException {
     Members shape =
         Details.of(table).orElse(null) instanceof TableDetails details
