@@ -84,7 +84,10 @@ class LargeSnapshotEndIT {
         """
         ALTER TYPE state ADD VALUE 'v%1$d';
         ALTER TABLE customers ADD v%1$d int;
-        CREATE VIEW v%1$d AS TABLE customers;
+        CREATE VIEW v%1$d AS TABLE customers"""
+            .formatted(customer));
+    mirror.source.execute(
+        """
         INSERT INTO customers DEFAULT VALUES;
         UPDATE orders SET customer = %1$d;
         UPDATE orders SET id = 5000 + id WHERE id = %1$d;
