@@ -8,6 +8,8 @@ import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each test finds the first copy of a table half done, and waiting for its frames to be taken. */
 class DdlDuringCopyIT {
@@ -15,12 +17,11 @@ class DdlDuringCopyIT {
   private final Warnings warnings = new Warnings();
 
   @BeforeEach
-  void beginCopy() {
+  void createTables() {
     mirror.source.execute(
         BigTable.create("big"),
         "ALTER TABLE big ADD twice int GENERATED ALWAYS AS (n * 2) STORED",
         "CREATE TABLE bystander (id int PRIMARY KEY); INSERT INTO bystander VALUES (1)");
-    mirror.start().await(() -> assertThat(layouts()).isNotEmpty());
   }
 
   @AfterEach
@@ -31,8 +32,14 @@ class DdlDuringCopyIT {
     }
   }
 
-  @Test
-  void anAddedColumnArrivesByTheStreamAndADroppedOneIsLeftOut() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anAddedColumnArrivesByTheStreamAndADroppedOneIsLeftOut(boolean exact) {
+    if (exact) {
+      mirror.source.execute(
+          "ALTER TABLE big ALTER n SET NOT NULL, ADD UNIQUE (id, n)",
+          "ALTER TABLE big REPLICA IDENTITY USING INDEX big_id_n_key");
+    }
     migrate(
         """
         ALTER TABLE big ADD added timestamptz NOT NULL DEFAULT now(), DROP spare;
@@ -44,7 +51,7 @@ class DdlDuringCopyIT {
     assertThat(mirror.copies()).containsOnlyOnce("big").doesNotContain("large");
     assertThat(layouts())
         .containsOnly(List.of("id", "n", "filler", "spare"), List.of("id", "n", "filler"));
-    assertThat(warnings.text()).contains("public.large changed while it was copied");
+    assertThat(warnings.text()).contains("public.big changed while it was copied");
   }
 
   @Test
@@ -95,6 +102,7 @@ class DdlDuringCopyIT {
 
   /** The copy cannot go on meanwhile, so the commands time out if it keeps its lock. */
   private void migrate(String commands) {
+    mirror.start().await(() -> assertThat(layouts()).isNotEmpty());
     mirror.source.execute("SET lock_timeout = '15s'", commands);
     mirror.awaitEqual();
     mirror.await(() -> Catalogs.assertEqual(mirror.source, mirror.target, "tables"));

@@ -192,7 +192,9 @@ record RunFeed(
   @Override
   public void invalidate(Table table, String reason) {
     PendingSnapshot earlier = pending.get(table.id());
-    if (earlier == null || earlier.stage() != Stage.WAITING) {
+    if (earlier != null && earlier.hasBegun()) {
+      LOG.warn("The copy of {} starts afresh: {}", table.label(), reason);
+    } else if (earlier == null || earlier.stage() != Stage.WAITING) {
       LOG.info("Copying the table {} because {}", table.label(), reason);
     }
     resnapshot(partitions.siblings(table), table.label() + " is copied");
