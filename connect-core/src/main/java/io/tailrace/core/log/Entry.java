@@ -5,10 +5,10 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.tailrace.core.model.Change;
-import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Position;
+import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +34,11 @@ public sealed interface Entry {
         || this instanceof Reread
         || this instanceof BackfillWrite
         || this instanceof SnapshotWait;
+  }
+
+  /** Whether it names a chunk that lies beside the log. */
+  default boolean namesChunk() {
+    return this instanceof SnapshotChunk chunk && chunk.location() != null;
   }
 
   /**

@@ -38,8 +38,11 @@ public final class FrameCutter {
   /** A frame has left that ends after the last boundary. */
   private boolean spanning;
 
-  /** A target can use a new enum label only after a commit, so descriptions end their frame. */
-  private boolean described;
+  /**
+   * Only after a commit can a target use a new enum label, or its loaders see a chunk's name. So
+   * these end their frame.
+   */
+  private boolean needsCommit;
 
   public FrameCutter(String run, int limit, Consumer<Frame> out) {
     this.run = run;
@@ -50,17 +53,17 @@ public final class FrameCutter {
   public void write(Entry entry) {
     writer.write(entry);
     tables.add(entry);
-    described |= entry instanceof Entry.Describe;
+    needsCommit |= entry instanceof Entry.Describe || entry.namesChunk();
   }
 
   /** What was written so far is whole. */
   public void markBoundary() {
     whole = size;
     writer.markBoundary();
-    if (spanning || described || tables.isFull()) {
+    if (spanning || needsCommit || tables.isFull()) {
       cut();
       spanning = false;
-      described = false;
+      needsCommit = false;
     }
   }
 
@@ -84,7 +87,7 @@ public final class FrameCutter {
     size = 0;
     writer.markBoundary();
     writer.restartAtBoundary();
-    described = false;
+    needsCommit = false;
     if (spanning) {
       spanning = false;
       send(Frame.End.ABORT, 0);

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LogEncoder implements Encoder {
   private final String topic;
-  private final int partitions;
+  private final PartitionCount partitions;
   private final int frameLimit;
   private final Output out;
   private final String run = UUID.randomUUID().toString();
@@ -31,7 +31,12 @@ public final class LogEncoder implements Encoder {
   /** Of all the log's records: Kafka may take a later one though it has refused an earlier. */
   private CompletableFuture<Boolean> delivery = CompletableFuture.completedFuture(true);
 
+  /** For a topic that is sure to have this many partitions. */
   public LogEncoder(String topic, int partitions, int frameLimit, Output out) {
+    this(topic, PartitionCount.exactly(partitions), frameLimit, out);
+  }
+
+  public LogEncoder(String topic, PartitionCount partitions, int frameLimit, Output out) {
     this.topic = topic;
     this.partitions = partitions;
     this.frameLimit = frameLimit;
@@ -53,7 +58,7 @@ public final class LogEncoder implements Encoder {
 
   @Override
   public Optional<CompletableFuture<ChunkLocation>> sendBeside(List<Entry.SnapshotRows> rows) {
-    if (partitions == 1 || rows.isEmpty()) {
+    if (partitions.isOne() || rows.isEmpty()) {
       return Optional.empty();
     }
     // These records need an offset too, and it must not be ahead of the log's.
@@ -61,7 +66,12 @@ public final class LogEncoder implements Encoder {
       flush();
     }
     Map<String, ?> carried = requireNonNull(sentOffset);
-    int partition = 1 + (int) (chunks % (partitions - 1));
+    partitions.probe(topic, run, carried, out);
+    int beside = partitions.known() - 1;
+    if (beside == 0) {
+      return Optional.empty();
+    }
+    int partition = 1 + (int) (chunks % beside);
     String chunk = run + '/' + chunks++;
     List<CompletableFuture<Long>> offsets = new ArrayList<>();
     FrameCutter cutter =

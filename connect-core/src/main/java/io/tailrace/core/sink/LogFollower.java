@@ -14,9 +14,11 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
@@ -59,6 +61,9 @@ public final class LogFollower {
 
   /** DDL since the last commit: it holds locks, and a new enum label is not usable yet. */
   private boolean ranDdl;
+
+  /** Since the last commit. What is not row work may have to wait until those are loaded. */
+  private boolean namedChunks;
 
   public LogFollower(
       String topic,
@@ -158,6 +163,7 @@ public final class LogFollower {
       states.commit();
       committed = progress;
       ranDdl = false;
+      namedChunks = false;
       locks.clear();
     }
   }
@@ -223,12 +229,15 @@ public final class LogFollower {
     if (continued && reader.unfinishedLength() > RowLimit.BYTES) {
       throw RowLimit.exceeded("The row or description at offset " + offset + " of topic " + topic);
     }
-    if (continued && frame.sequence() > 0) {
+    reader.add(frame.body());
+    List<Entry> whole = Stream.generate(reader::next).takeWhile(Objects::nonNull).toList();
+    if ((continued && frame.sequence() > 0)
+        || (namedChunks && !whole.stream().allMatch(Entry::isRowWork))) {
       flush();
     }
     frameName = frame.run() + ' ' + frame.sequence();
-    reader.add(frame.body());
-    for (Entry entry = reader.next(); entry != null; entry = reader.next()) {
+    for (Entry entry : whole) {
+      namedChunks |= entry.namesChunk();
       if (!entry.isRowWork()) {
         target.changes().flush();
         // Before the point moves, so that this entry can supersede a table whose end fails.

@@ -4,6 +4,7 @@ import io.tailrace.core.debezium.DebeziumEncoder;
 import io.tailrace.core.log.Encoder;
 import io.tailrace.core.log.FrameCutter;
 import io.tailrace.core.log.LogEncoder;
+import io.tailrace.core.log.PartitionCount;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.runtime.DaemonThreads;
 import io.tailrace.core.runtime.MetricsBean;
@@ -148,7 +149,11 @@ final class SourceThreads {
     SourceConfig config = context.config();
     return switch (config.outputFormat()) {
       case LOG ->
-          new LogEncoder(config.topicPrefix(), config.partitions(), FrameCutter.MOST_BYTES, sends);
+          new LogEncoder(
+              config.topicPrefix(),
+              PartitionCount.atMost(config.partitions()),
+              FrameCutter.MOST_BYTES,
+              sends);
       case DEBEZIUM ->
           new DebeziumEncoder(
               config.debeziumOptions(source.identity()),

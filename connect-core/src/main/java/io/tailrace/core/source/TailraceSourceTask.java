@@ -3,6 +3,7 @@ package io.tailrace.core.source;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.config.Findings;
+import io.tailrace.core.log.ProbeRecord;
 import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.log.TrackedRecord;
 import io.tailrace.core.runtime.Release;
@@ -69,6 +70,8 @@ public abstract class TailraceSourceTask extends SourceTask {
   public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
     if (record instanceof TrackedRecord tracked) {
       tracked.delivered(metadata == null ? -1 : metadata.offset());
+    } else if (record instanceof ProbeRecord probe) {
+      probe.delivered(metadata == null ? 0 : metadata.partition());
     }
     requireNonNull(threads).delivered();
   }

@@ -43,7 +43,9 @@ final class LocalSink implements SinkTaskContext, AutoCloseable {
   LocalSink(Map<String, String> settings, TestLog... logs) {
     this(
         settings,
-        Stream.of(logs).collect(Collectors.toMap(log -> log.partition, log -> log.records)));
+        Stream.of(logs)
+            .flatMap(log -> log.partitions.entrySet().stream())
+            .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
   }
 
   LocalSink(Map<String, String> settings, Map<TopicPartition, List<Object>> logs) {
@@ -80,7 +82,7 @@ final class LocalSink implements SinkTaskContext, AutoCloseable {
   }
 
   void catchUp() {
-    runUntil(() -> logs.keySet().stream().allMatch(this::hasAll));
+    runUntil(() -> logs.keySet().stream().filter(it -> it.partition() == 0).allMatch(this::hasAll));
   }
 
   boolean hasAll(TopicPartition log) {
@@ -116,6 +118,11 @@ final class LocalSink implements SinkTaskContext, AutoCloseable {
     task.open(assignment());
   }
 
+  /** As if the consumer group had read all of a partition. */
+  void skipToEnd(TopicPartition partition) {
+    positions.put(partition, (long) logs.get(partition).size());
+  }
+
   boolean isPaused(TestLog log) {
     return paused.contains(log.partition);
   }
@@ -137,7 +144,9 @@ final class LocalSink implements SinkTaskContext, AutoCloseable {
         (log, values) -> {
           int next = positions.get(log).intValue();
           for (; next < values.size() && !paused.contains(log); next++) {
-            polled.add(new SinkRecord(log.topic(), 0, null, null, null, values.get(next), next));
+            polled.add(
+                new SinkRecord(
+                    log.topic(), log.partition(), null, null, null, values.get(next), next));
           }
           positions.put(log, (long) next);
         });

@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.log.ChunkId;
+import io.tailrace.core.log.ChunkLocation;
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.FrameCutter;
 import io.tailrace.core.log.WriterIdentity;
@@ -28,6 +29,7 @@ final class TestLog {
 
   final TopicPartition partition;
   final List<Object> records = new ArrayList<>();
+  final Map<TopicPartition, List<Object>> partitions = new HashMap<>();
   private final Set<String> finished = new TreeSet<>();
 
   /** The last chunk of each resumable snapshot that is under way. */
@@ -38,7 +40,15 @@ final class TestLog {
   private long position = 1;
 
   TestLog(String topic) {
+    this(topic, 1);
+  }
+
+  TestLog(String topic, int partitionCount) {
     partition = new TopicPartition(topic, 0);
+    partitions.put(partition, records);
+    for (int number = 1; number < partitionCount; number++) {
+      partitions.put(new TopicPartition(topic, number), new ArrayList<>());
+    }
     restart();
   }
 
@@ -144,6 +154,32 @@ final class TestLog {
   void chunk(Table table, String... rows) {
     rows(table, rows);
     whole(new Entry.SnapshotChunk(table.id(), nextChunk(table), rows.length, null, null));
+  }
+
+  /** Sends the next chunk of a resumable snapshot, with its rows in another partition. */
+  void chunkBeside(int number, Table table, String... rows) {
+    name(table, sendBeside(number, table, rows), rows.length);
+  }
+
+  ChunkLocation sendBeside(int number, Table table, String... rows) {
+    List<Object> beside = beside(number);
+    int first = beside.size();
+    String run = UUID.randomUUID().toString();
+    FrameCutter chunk = new FrameCutter(run, FRAME_SIZE, frame -> beside.add(frame.toStruct()));
+    for (String row : rows) {
+      chunk.write(new Entry.SnapshotRows(table.layout(), row.replace('|', '\t') + '\n'));
+    }
+    chunk.markBoundary();
+    chunk.flush();
+    return new ChunkLocation(run, number, first, beside.size() - 1);
+  }
+
+  void name(Table table, ChunkLocation location, int rows) {
+    whole(new Entry.SnapshotChunk(table.id(), nextChunk(table), rows, 0.5, location));
+  }
+
+  List<Object> beside(int number) {
+    return requireNonNull(partitions.get(new TopicPartition(partition.topic(), number)));
   }
 
   ChunkId nextChunk(Table table) {

@@ -65,6 +65,9 @@ final class EndSteps {
   }
 
   Step prepare(List<String> tables) throws SQLException {
+    if (work.rows.hasChunks(tables)) {
+      return pass(tables);
+    }
     if (jobs.isBusy(tables)) {
       pass(tables);
       return jobs.show(tables) ? Step.ADVANCED : Step.WAITING;
@@ -77,6 +80,7 @@ final class EndSteps {
   }
 
   void finish(List<String> tables) throws SQLException {
+    work.rows.await(tables);
     for (String table : tables) {
       jobs.cancel(table);
     }
@@ -95,6 +99,7 @@ final class EndSteps {
   }
 
   void forget(String table) throws SQLException {
+    work.rows.forget(table);
     jobs.cancel(table);
     arrived.remove(table);
     work.snapshots.remove(table);

@@ -9,12 +9,14 @@ import io.tailrace.core.sink.api.TableState;
 import io.tailrace.postgres.Queries;
 import io.tailrace.sink.postgres.config.DdlMode;
 import io.tailrace.sink.postgres.config.SinkConfig;
-import io.tailrace.sink.postgres.log.FrameQueue.QueuedFrame;
+import io.tailrace.sink.postgres.load.LoaderPool;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.metrics.LogMetrics.Activity;
 import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
 import io.tailrace.sink.postgres.session.ConnectionWatchdog;
+import io.tailrace.sink.postgres.session.FrameQueue;
+import io.tailrace.sink.postgres.session.FrameQueue.QueuedFrame;
 import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.state.ProgressStore;
 import io.tailrace.sink.postgres.state.TableStateStore;
@@ -41,6 +43,12 @@ final class LogSession implements AutoCloseable {
 
   /** With a backlog, how long changes gather in one transaction. */
   private static final Duration LONGEST_BATCH = Duration.ofMillis(500);
+
+  /** The same while rows of snapshots arrive, since their loaders stand still during a commit. */
+  private static final Duration LONGEST_LOAD = Duration.ofSeconds(1);
+
+  /** A pause among such rows that does not end the transaction. */
+  private static final Duration LOAD_PAUSE = Duration.ofMillis(50);
 
   private static final Duration IDLE_WAIT = Duration.ofMillis(500);
 
@@ -81,7 +89,8 @@ final class LogSession implements AutoCloseable {
       SinkConfig config,
       FrameQueue queue,
       LogMetrics metrics,
-      SkipPlan skipPlan)
+      SkipPlan skipPlan,
+      LoaderPool loaders)
       throws SQLException {
     this.connection = session.connection();
     this.queue = queue;
@@ -92,7 +101,7 @@ final class LogSession implements AutoCloseable {
     Queries.execute(connection, "SET synchronous_commit = off");
     this.progress = new ProgressStore(connection, fence);
     this.skipped = progress.skipped();
-    this.target = new PostgresTarget(connection, fence, config, progress, metrics);
+    this.target = new PostgresTarget(connection, fence, config, progress, metrics, loaders);
     this.follower = target.follower(skipPlan);
     this.watch = new ConnectionWatchdog(session, config.url(), fence.log());
   }
@@ -138,6 +147,7 @@ final class LogSession implements AutoCloseable {
     } else if (!inTransaction && first == null) {
       watch.during(follower::flush);
       watch.during(() -> target.retryQuarantine(follower.committed()));
+      watch.during(target::advanceChunks);
     }
     if (fault().isPresent()) {
       metrics.setActivity(Activity.FAULTY);
@@ -149,7 +159,7 @@ final class LogSession implements AutoCloseable {
 
   private Duration longestWait() {
     if (!follower.isEndingSnapshots()) {
-      return IDLE_WAIT;
+      return target.hasChunks() ? SNAPSHOT_WAIT : IDLE_WAIT;
     }
     return target.takeEndCanGoOn() ? Duration.ZERO : SNAPSHOT_WAIT;
   }
@@ -199,14 +209,17 @@ final class LogSession implements AutoCloseable {
   /** Commits unless a source transaction is unfinished, and returns whether it left a backlog. */
   private boolean applyBatch(QueuedFrame first) throws SQLException, InterruptedException {
     metrics.beginBatch();
-    long deadline = System.nanoTime() + LONGEST_BATCH.toNanos();
+    long began = System.nanoTime();
     QueuedFrame next = first;
+    boolean full = false;
     while (next != null) {
       accept(next);
-      next = System.nanoTime() - deadline < 0 ? queue.poll(Duration.ZERO) : null;
+      boolean loading = target.isLoading();
+      full = System.nanoTime() - began > (loading ? LONGEST_LOAD : LONGEST_BATCH).toNanos();
+      next = full ? null : queue.poll(loading ? LOAD_PAUSE : Duration.ZERO);
     }
     watch.during(follower::flush);
-    return System.nanoTime() - deadline >= 0;
+    return full || System.nanoTime() - began > LONGEST_BATCH.toNanos();
   }
 
   private void accept(QueuedFrame frame) throws SQLException {

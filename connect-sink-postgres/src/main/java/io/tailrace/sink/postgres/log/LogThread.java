@@ -4,10 +4,12 @@ import io.tailrace.core.sink.SkipPlan;
 import io.tailrace.core.sink.api.Progress;
 import io.tailrace.postgres.SqlStates;
 import io.tailrace.sink.postgres.config.SinkConfig;
+import io.tailrace.sink.postgres.load.LoaderPool;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.metrics.LogMetrics.Activity;
 import io.tailrace.sink.postgres.metrics.SinkMetrics;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
+import io.tailrace.sink.postgres.session.FrameQueue;
 import io.tailrace.sink.postgres.session.SessionThread;
 import io.tailrace.sink.postgres.session.TargetSession;
 import io.tailrace.sink.postgres.state.WriterFence;
@@ -30,14 +32,16 @@ public final class LogThread {
   private final SinkMetrics taskMetrics;
   private final LogMetrics metrics;
   private final WriterFence fence;
+  private final LoaderPool loaders;
   private final FrameQueue queue = new FrameQueue();
   private final SkipPlan skipPlan = new SkipPlan();
   private final SessionThread thread;
   private boolean auditDue;
 
-  public LogThread(String topic, SinkConfig config, SinkMetrics taskMetrics) {
+  public LogThread(String topic, SinkConfig config, SinkMetrics taskMetrics, LoaderPool loaders) {
     this.topic = topic;
     this.config = config;
+    this.loaders = loaders;
     this.taskMetrics = taskMetrics;
     this.metrics = taskMetrics.add(topic);
     this.fence = new WriterFence(topic, config.shape());
@@ -75,7 +79,8 @@ public final class LogThread {
   /** Returning ends the session, and another follows unless the thread is stopping. */
   private void follow(TargetSession session) throws SQLException, InterruptedException {
     awaitFence(session.connection());
-    try (LogSession log = new LogSession(session, fence, config, queue, metrics, skipPlan)) {
+    try (LogSession log =
+        new LogSession(session, fence, config, queue, metrics, skipPlan, loaders)) {
       try {
         log.resume(auditDue);
         auditDue = false;

@@ -53,6 +53,7 @@ record PostgresChangeWriter(SessionState work) implements ChangeWriter {
 
   @Override
   public void flush() throws SQLException {
+    work.rows.drain();
     work.writer.flush();
   }
 }

@@ -25,6 +25,7 @@ record PostgresSchemaApplier(SessionState work) implements SchemaApplier {
 
   @Override
   public boolean describe(List<Description> descriptions) throws SQLException {
+    work.rows.awaitRespelled(descriptions);
     for (Description description : descriptions) {
       if (description instanceof Table table) {
         work.tables.setName(table.id(), table.label());

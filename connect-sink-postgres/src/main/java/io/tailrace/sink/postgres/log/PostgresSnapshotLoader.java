@@ -29,6 +29,7 @@ final class PostgresSnapshotLoader implements SnapshotLoader {
     Table table = begin.table();
     ends.forget(table.id());
     work.tables.setCopiedRows(table.id(), 0);
+    work.tables.setCopiedFraction(table.id(), null);
     work.snapshots.begin(begin);
     work.router.alter(List.of(table.id()), unused -> work.staging.begin(table));
   }
@@ -40,18 +41,12 @@ final class PostgresSnapshotLoader implements SnapshotLoader {
 
   @Override
   public void load(Layout layout, String lines, String key) throws SQLException {
-    String table = layout.table();
-    long rows =
-        work.writer.load(work.router.staging(table), layout, work.oids.inStaging(layout, lines));
-    work.tables.setCopiedRows(table, work.tables.copiedRows(table) + rows);
-    work.counts.addCopied(rows);
+    work.rows.load(layout, lines, key);
   }
 
   @Override
-  public void chunk(Entry.SnapshotChunk chunk) {
-    if (chunk.location() != null) {
-      throw new IllegalStateException("The sink cannot load chunks that lie beside the log");
-    }
+  public void chunk(Entry.SnapshotChunk chunk) throws SQLException {
+    work.rows.chunk(chunk);
   }
 
   /** Does no work on the schema, which would check the other tables' deferrable keys too early. */
@@ -78,7 +73,7 @@ final class PostgresSnapshotLoader implements SnapshotLoader {
         reshape(table);
       }
     }
-    return deferrable && areLarge(ids);
+    return deferrable && (work.rows.hasChunks(ids) || areLarge(ids));
   }
 
   @Override

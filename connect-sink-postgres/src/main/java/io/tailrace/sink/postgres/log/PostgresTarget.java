@@ -10,6 +10,7 @@ import io.tailrace.core.sink.api.SnapshotLoader;
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.core.sink.api.Target;
 import io.tailrace.sink.postgres.config.SinkConfig;
+import io.tailrace.sink.postgres.load.LoaderPool;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.snapshot.BackgroundJobs;
 import io.tailrace.sink.postgres.state.ProgressStore;
@@ -35,6 +36,7 @@ final class PostgresTarget implements Target, AutoCloseable {
   private final SinkConfig config;
   private final ProgressStore progress;
   private final LogMetrics metrics;
+  private final LoaderPool loaders;
   private final BackgroundJobs jobs;
   private SessionState work;
   private EndSteps ends;
@@ -51,19 +53,21 @@ final class PostgresTarget implements Target, AutoCloseable {
       WriterFence fence,
       SinkConfig config,
       ProgressStore progress,
-      LogMetrics metrics)
+      LogMetrics metrics,
+      LoaderPool loaders)
       throws SQLException {
     this.connection = connection;
     this.fence = fence;
     this.config = config;
     this.progress = progress;
     this.metrics = metrics;
+    this.loaders = loaders;
     this.jobs = new BackgroundJobs(connection, fence, config);
     loadState();
   }
 
   private void loadState() throws SQLException {
-    work = new SessionState(connection, fence.log(), config, metrics);
+    work = new SessionState(connection, fence, config, metrics, loaders);
     changes = new PostgresChangeWriter(work);
     ends = new EndSteps(work, new EndJobRunner(work, jobs, config.faultTimeout()));
     snapshots = new PostgresSnapshotLoader(work, ends);
@@ -95,6 +99,7 @@ final class PostgresTarget implements Target, AutoCloseable {
     work.committed();
     retryQuarantine(committed);
     jobs.committed();
+    advanceChunks();
     metrics.reached(committed, work.tables.phaseCounts());
   }
 
@@ -107,6 +112,21 @@ final class PostgresTarget implements Target, AutoCloseable {
       work.retry(fresh);
       polledAt = System.nanoTime();
     }
+  }
+
+  /** Between transactions. */
+  void advanceChunks() throws SQLException {
+    work.advanceChunks();
+  }
+
+  /** Whether {@link #advanceChunks} has work to do even if no record arrives. */
+  boolean hasChunks() {
+    return work.rows.hasChunks();
+  }
+
+  /** Whether a commit would hold up the loaders of the log's rows. */
+  boolean isLoading() {
+    return work.rows.isBusy();
   }
 
   /** Whether a deferred end has taken a step since the last call, so that another may follow. */
@@ -163,6 +183,7 @@ final class PostgresTarget implements Target, AutoCloseable {
   public void rollback() throws SQLException {
     connection.rollback();
     jobs.rolledBack();
+    work.rows.abandon();
     loadState();
     connection.commit();
   }
@@ -170,5 +191,6 @@ final class PostgresTarget implements Target, AutoCloseable {
   @Override
   public void close() {
     jobs.close();
+    work.rows.close();
   }
 }

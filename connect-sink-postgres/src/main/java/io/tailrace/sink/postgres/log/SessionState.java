@@ -4,6 +4,7 @@ import io.tailrace.core.sink.api.TableException;
 import io.tailrace.core.sink.api.TableState;
 import io.tailrace.sink.postgres.config.Naming;
 import io.tailrace.sink.postgres.config.SinkConfig;
+import io.tailrace.sink.postgres.load.LoaderPool;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.metrics.RowCounts;
 import io.tailrace.sink.postgres.schema.TargetSchema;
@@ -18,6 +19,7 @@ import io.tailrace.sink.postgres.state.DeadLetters;
 import io.tailrace.sink.postgres.state.SnapshotStore;
 import io.tailrace.sink.postgres.state.StateSchema;
 import io.tailrace.sink.postgres.state.TableStateStore;
+import io.tailrace.sink.postgres.state.WriterFence;
 import io.tailrace.sink.postgres.write.RefusedRow;
 import io.tailrace.sink.postgres.write.RowWriter;
 import io.tailrace.sink.postgres.write.WriteOptions;
@@ -50,6 +52,7 @@ final class SessionState {
   final RowWriter writer;
   final TableRouter router;
   final OidTranslator oids;
+  final RowLoader rows;
 
   /** The source's position of the work at hand. */
   @Nullable String position;
@@ -59,10 +62,15 @@ final class SessionState {
   private long reviewedVersion;
 
   /** Reads the log's state as last committed. */
-  SessionState(Connection connection, String log, SinkConfig config, LogMetrics metrics)
+  SessionState(
+      Connection connection,
+      WriterFence fence,
+      SinkConfig config,
+      LogMetrics metrics,
+      LoaderPool loaders)
       throws SQLException {
     this.connection = connection;
-    this.log = log;
+    this.log = fence.log();
     this.quarantines = config.quarantines();
     this.metrics = metrics;
     Naming naming = config.naming();
@@ -92,6 +100,7 @@ final class SessionState {
     conflicts = new EndConflicts(schema, staging);
     router = new TableRouter(schema, staging, writer);
     oids = schema.oids();
+    rows = new RowLoader(this, fence, loaders);
     metrics.setDeadLetters(deadLetters.stored());
   }
 
@@ -113,6 +122,7 @@ final class SessionState {
 
   /** Writes all that is buffered. */
   void save(Map<String, TableState> states) throws SQLException {
+    rows.save();
     writer.flush();
     queue.save();
     saveSchema();
@@ -132,6 +142,7 @@ final class SessionState {
       reportLetters();
     }
     router.refresh();
+    rows.committed();
     // Costs no round trip unless the above began a transaction, which must not stay open idle.
     connection.commit();
   }
@@ -152,6 +163,16 @@ final class SessionState {
       committed();
       deadLetters.retried(asked);
       metrics.setDeadLetters(deadLetters.stored());
+    }
+    connection.commit();
+  }
+
+  /** Between transactions: sees to the chunks that loaders have left to this session. */
+  void advanceChunks() throws SQLException {
+    if (rows.advance()) {
+      save(Map.of());
+      connection.commit();
+      committed();
     }
     connection.commit();
   }

@@ -13,6 +13,8 @@ public final class SinkMetrics implements SinkMetricsMXBean {
   private final Map<String, LogMetrics> logs = new ConcurrentSkipListMap<>();
   private final RowCounts rows = new RowCounts();
   private final AtomicLong retries = new AtomicLong();
+  private volatile boolean chunksConnected = true;
+  private volatile boolean chunksLoading;
 
   public LogMetrics add(String topic) {
     LogMetrics log = new LogMetrics(rows);
@@ -22,6 +24,17 @@ public final class SinkMetrics implements SinkMetricsMXBean {
 
   public void remove(String topic) {
     logs.remove(topic);
+  }
+
+  /** Rows that were loaded from other partitions than a log's. */
+  public void copied(long count) {
+    rows.addCopied(count);
+  }
+
+  /** The state of the session that looks for chunks in the task's other partitions. */
+  public void setChunks(boolean connected, boolean loading) {
+    chunksConnected = connected;
+    chunksLoading = loading;
   }
 
   public void retried() {
@@ -52,12 +65,12 @@ public final class SinkMetrics implements SinkMetricsMXBean {
 
   @Override
   public boolean isCaughtUp() {
-    return logs.values().stream().allMatch(LogMetrics::isCaughtUp);
+    return !chunksLoading && logs.values().stream().allMatch(LogMetrics::isCaughtUp);
   }
 
   @Override
   public boolean isConnected() {
-    return count(Activity.CONNECTING) + count(Activity.FENCED) == 0;
+    return chunksConnected && count(Activity.CONNECTING) + count(Activity.FENCED) == 0;
   }
 
   @Override

@@ -89,6 +89,22 @@ public final class EndConflicts {
     return false;
   }
 
+  /** Whether they may change how a value of a table's staging table is read, by its type. */
+  public boolean respell(List<Description> descriptions, String table) throws SQLException {
+    for (News it : newsAmong(descriptions)) {
+      Node known = graph.find(it.description().id());
+      if (known != null
+          && !known.id.equals(table)
+          && (known.details() instanceof TypeDetails || graph.isUsedAsType(known))) {
+        Set<Node> concerned = concerned(List.of(table));
+        if (concerned.contains(known) && changes(known, it, concerned)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
   private List<News> newsAmong(List<Description> descriptions) {
     if (offeredAt != schema.version() || !offered.equals(descriptions)) {
       offered = descriptions;

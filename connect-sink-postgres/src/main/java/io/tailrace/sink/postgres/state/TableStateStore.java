@@ -21,19 +21,21 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A log's rows in {@code tailrace.table_states}. After a rollback, load them again. */
 public final class TableStateStore {
   private static final String SELECT =
-      "SELECT id, name, phase, position, copied_rows, cause, snapshot FROM tailrace.table_states WHERE log = ?";
+      "SELECT id, name, phase, position, copied_rows, cause, snapshot, copied_fraction FROM tailrace.table_states WHERE log = ?";
 
   private static final String UPSERT =
       """
-      INSERT INTO tailrace.table_states AS t (log, id, name, phase, position, copied_rows, cause, snapshot)
-      SELECT ?, * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::bigint[], ?::text[], ?::text[]::jsonb[])
+      INSERT INTO tailrace.table_states AS t (log, id, name, phase, position, copied_rows, cause, snapshot, copied_fraction)
+      SELECT ?, * FROM unnest(?::text[], ?::text[], ?::text[], ?::text[], ?::bigint[], ?::text[], ?::text[]::jsonb[], ?::float8[])
       ON CONFLICT (log, id) DO UPDATE
       SET name = excluded.name, phase = excluded.phase, position = excluded.position,
         copied_rows = excluded.copied_rows, cause = excluded.cause, snapshot = excluded.snapshot,
+        copied_fraction = excluded.copied_fraction,
         changed_at = CASE WHEN t.phase = excluded.phase THEN t.changed_at ELSE now() END
       """;
 
@@ -42,6 +44,7 @@ public final class TableStateStore {
   private final Map<String, TableState> states = new HashMap<>();
   private final Map<String, String> names = new HashMap<>();
   private final Map<String, Long> copiedRows = new HashMap<>();
+  private final Map<String, @Nullable Double> copiedFractions = new HashMap<>();
   private final Map<Phase, Long> phaseCounts = new EnumMap<>(Phase.class);
 
   /** Replaced rather than cleared, which would take as long as it was ever large. */
@@ -72,6 +75,7 @@ public final class TableStateStore {
             snapshot == null ? null : Json.read(snapshot, SnapshotState.class)));
     names.put(id, row.getString(2));
     copiedRows.put(id, row.getLong(5));
+    copiedFractions.put(id, row.getObject("copied_fraction", Double.class));
     return id;
   }
 
@@ -100,7 +104,7 @@ public final class TableStateStore {
     return names.getOrDefault(id, id);
   }
 
-  /** The rows that the table's latest snapshot has loaded. */
+  /** The rows of the table's latest snapshot so far, some of which may be still to be loaded. */
   public long copiedRows(String id) {
     return copiedRows.getOrDefault(id, 0L);
   }
@@ -116,6 +120,12 @@ public final class TableStateStore {
     changed.add(id);
   }
 
+  /** How much of the table the source has read, from 0 to 1; null if that is unknown. */
+  public void setCopiedFraction(String id, @Nullable Double fraction) {
+    copiedFractions.put(id, fraction);
+    changed.add(id);
+  }
+
   /** Writes these states, and all else that has changed. */
   public void save(Map<String, TableState> news) throws SQLException {
     List<String> gone = new ArrayList<>();
@@ -126,6 +136,7 @@ public final class TableStateStore {
             gone.add(id);
             names.remove(id);
             copiedRows.remove(id);
+            copiedFractions.remove(id);
           } else {
             changed.add(id);
           }
@@ -172,6 +183,7 @@ public final class TableStateStore {
             .toArray(String[]::new),
         rows.stream()
             .map(row -> row.snapshot() == null ? null : Json.write(row.snapshot()))
-            .toArray(String[]::new));
+            .toArray(String[]::new),
+        ids.stream().map(copiedFractions::get).toArray(Double[]::new));
   }
 }

@@ -28,8 +28,6 @@ public final class WriterFence {
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
       """;
 
-  private static final String UNTIL_COMMIT = "SELECT pg_advisory_xact_lock(?)";
-
   private final String log;
   private final String settings;
   private final long lock;
@@ -49,8 +47,7 @@ public final class WriterFence {
   public WriterFence(String log, Map<String, String> settings) {
     this.log = log;
     this.settings = Json.write(settings);
-    this.lock =
-        UUID.nameUUIDFromBytes(("tailrace sink " + log).getBytes(UTF_8)).getMostSignificantBits();
+    this.lock = lockFor("sink " + log);
   }
 
   /**
@@ -65,7 +62,7 @@ public final class WriterFence {
       locked = true;
     }
     if (locked) {
-      endHolders(connection, lock + 1, UNTIL_COMMIT);
+      endHolders(connection, lock + 1);
       Queries.execute(
           connection,
           "INSERT INTO tailrace.progress (log, writer, lock, settings) VALUES (?, ?, ?, ?::jsonb)"
@@ -107,7 +104,7 @@ public final class WriterFence {
 
   /** On the writer's session: returns when this helper can commit nothing more. */
   public void endHelper(Connection connection, Helper helper) throws SQLException {
-    endHolders(connection, helper.lock, UNTIL_COMMIT);
+    endHolders(connection, helper.lock);
   }
 
   public String log() {
@@ -116,6 +113,16 @@ public final class WriterFence {
 
   UUID writer() {
     return writer;
+  }
+
+  /** The key of the advisory lock with this name. */
+  static long lockFor(String name) {
+    return UUID.nameUUIDFromBytes(("tailrace " + name).getBytes(UTF_8)).getMostSignificantBits();
+  }
+
+  /** Ends the other sessions that hold an advisory lock, and holds it until the next commit. */
+  static void endHolders(Connection connection, long key) throws SQLException {
+    endHolders(connection, key, "SELECT pg_advisory_xact_lock(?)");
   }
 
   private boolean tryLock(Connection connection, long key) throws SQLException {

@@ -108,6 +108,24 @@ public final class RowWriter {
     return countLines(lines);
   }
 
+  /**
+   * Like {@link #load} and {@link #flush}, for blocks of this many rows in all. It spares the work
+   * of finding a row that is refused, so that the refusal may be thrown as the server's error.
+   */
+  public void loadAtOnce(TargetTable table, Layout layout, List<String> blocks, long rows)
+      throws SQLException {
+    Slot slot = slot(table, layout);
+    writers.bindAll();
+    if (slot.misfit == null && slot.writer().takesLines() && table.searchPath().isEmpty()) {
+      slot.writer().copyLines(blocks, rows);
+      return;
+    }
+    for (String lines : blocks) {
+      load(table, layout, lines);
+    }
+    flush();
+  }
+
   /** Writes the rows of a query, which the table has refused as a whole, so that each is judged. */
   public void transfer(String query, Layout layout, TargetTable table) throws SQLException {
     forgetTables();
@@ -226,7 +244,8 @@ public final class RowWriter {
         .toList();
   }
 
-  private static long countLines(String lines) {
+  /** The number of rows in whole lines of COPY text. */
+  public static long countLines(String lines) {
     long count = 0;
     for (int end = lines.indexOf('\n'); end >= 0; end = lines.indexOf('\n', end + 1)) {
       count++;

@@ -103,6 +103,16 @@ public final class OidTranslator {
     return result.toString();
   }
 
+  /** Whether rows for a table's staging table have to pass through here. */
+  public boolean translatesStaging(Layout layout) throws SQLException {
+    return !plan(layout, true).fields().isEmpty();
+  }
+
+  /** The same for rows of any layout. It may ask the target. */
+  public boolean translatesStaging(String table) throws SQLException {
+    return translates(graph.node(ItemIds.staging(table)));
+  }
+
   /** Whether a table has columns whose values are translated, and may be rewritten later. */
   public boolean translates(Node table) throws SQLException {
     return !forms.columns(table).isEmpty();

@@ -1,7 +1,6 @@
-package io.tailrace.sink.postgres.log;
+package io.tailrace.sink.postgres.session;
 
 import io.tailrace.core.log.Frame;
-import io.tailrace.sink.postgres.session.TimedWait;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -9,8 +8,9 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries one log's records from Connect's thread to the log's own, and requests to seek back. From
- * such a request until Connect's thread has taken it, records are from the old place and dropped.
+ * Carries a partition's records from Connect's thread to their reader, and requests to seek back.
+ * From such a request until Connect's thread has taken it, records are from the old place and
+ * dropped.
  */
 public final class FrameQueue {
   /**
@@ -27,7 +27,7 @@ public final class FrameQueue {
   private OptionalLong seek = OptionalLong.empty();
 
   /**
-   * A record of the log.
+   * A record of the partition.
    *
    * @param written Kafka's timestamp, in milliseconds since 1970
    * @param recent it was written after the task started
@@ -61,7 +61,7 @@ public final class FrameQueue {
     return taken;
   }
 
-  synchronized @Nullable QueuedFrame poll(Duration limit) throws InterruptedException {
+  public synchronized @Nullable QueuedFrame poll(Duration limit) throws InterruptedException {
     if (!TimedWait.until(this, () -> !queue.isEmpty(), limit)) {
       if (Thread.interrupted()) {
         throw new InterruptedException();
@@ -75,14 +75,14 @@ public final class FrameQueue {
   }
 
   /** Drops all records, and wants none until {@link #rewind}. */
-  synchronized void suspend() {
+  public synchronized void suspend() {
     queue.clear();
     bytes = 0;
     accepting = false;
     seek = OptionalLong.empty();
   }
 
-  synchronized void rewind(long offset) {
+  public synchronized void rewind(long offset) {
     suspend();
     seek = OptionalLong.of(offset);
     notifyAll();

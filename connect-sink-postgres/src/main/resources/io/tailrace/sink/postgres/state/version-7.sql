@@ -1,0 +1,59 @@
+-- How much of the table the source had read with its last chunk, from 0 to 1.
+ALTER TABLE tailrace.table_states ADD copied_fraction float8;
+
+-- The entries of a log whose rows another session has loaded ahead of the log's commit.
+CREATE TABLE tailrace.loaded_entries (
+  log text,
+  key text,
+  table_id text NOT NULL,
+  PRIMARY KEY (log, key));
+
+-- The chunks beside a log that it has named. Each is deleted in the transaction that loads it.
+CREATE TABLE tailrace.snapshot_chunks (
+  log text,
+  run text,
+  id bigint GENERATED ALWAYS AS IDENTITY,
+  table_id text NOT NULL,
+  rows bigint NOT NULL,
+  partition int NOT NULL,
+  first_offset bigint NOT NULL,
+  last_offset bigint NOT NULL,
+  -- Where its rows go, as JSON. Null if they are to be parked, as only the log's session can load them.
+  staging text,
+  state text NOT NULL DEFAULT 'named' CHECK (state IN ('named', 'parked', 'lost')),
+  -- Why it is lost, or what it waits for.
+  cause text,
+  PRIMARY KEY (log, run));
+CREATE INDEX ON tailrace.snapshot_chunks (log, table_id, state);
+CREATE INDEX ON tailrace.snapshot_chunks (log, partition, state, id);
+
+-- The rows of parked chunks. They are bytes, since the database's encoding may lack some characters.
+CREATE TABLE tailrace.parked_rows (
+  log text,
+  run text,
+  part int,
+  layout bytea NOT NULL,
+  lines bytea NOT NULL,
+  PRIMARY KEY (log, run, part));
+ALTER TABLE tailrace.parked_rows ALTER lines SET STORAGE EXTERNAL;
+
+-- The advisory lock that a task shares for as long as it has a partition.
+CREATE FUNCTION tailrace.partition_lock(log text, partition int) RETURNS bigint
+LANGUAGE sql IMMUTABLE RETURN hashtextextended('tailrace partition ' || log, partition);
+
+-- The tables whose chunks are held up. A partition's first chunk holds up the rest.
+-- A cause completes "Waiting for ...".
+CREATE VIEW tailrace.chunk_waits AS
+SELECT DISTINCT ON (log, table_id) log, table_id, held.cause
+FROM (SELECT DISTINCT log, table_id, partition FROM tailrace.snapshot_chunks WHERE state = 'named') waiting,
+  LATERAL (
+    SELECT CASE WHEN EXISTS (
+        SELECT FROM pg_locks JOIN pg_database d ON d.oid = database AND datname = current_database()
+        WHERE locktype = 'advisory' AND objsubid = 1
+          AND (classid::bigint << 32 | objid::bigint) = tailrace.partition_lock(log, partition))
+      THEN cause ELSE format('a task of the sink to read partition %s', partition) END AS cause
+    FROM tailrace.snapshot_chunks c
+    WHERE (c.log, c.partition, c.state) = (waiting.log, waiting.partition, 'named')
+    ORDER BY id LIMIT 1) held
+WHERE held.cause IS NOT NULL
+ORDER BY log, table_id, partition;
