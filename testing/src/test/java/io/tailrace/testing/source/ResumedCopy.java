@@ -116,7 +116,7 @@ public final class ResumedCopy {
   private void write() throws SQLException {
     writes++;
     for (int id = 10 * writes; id < 10 * ROWS; id += 10 * ROWS / 5) {
-      source.execute("UPDATE t SET n = n + 1 WHERE id >= %s AND id < %s".formatted(id, id + 3000));
+      source.execute("UPDATE t SET n = n + 1 WHERE id > %s AND id < %s".formatted(id, id + 3000));
       source.execute("DELETE FROM t WHERE id = " + (id + 100));
       source.execute("UPDATE t SET id = %s WHERE id = %s".formatted(10 * ROWS - id + 1, id));
     }
