@@ -24,7 +24,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The source of {{ $labels.connector }} keeps {{ $value | humanize1024 }}B of WAL.
-          description: Look for a long copy, a long transaction, or a Kafka that takes no records.
+          description: Look for a long transaction, or a Kafka that takes no records.
       - alert: TailraceSourceRetrying
         expr: increase(tailrace_source_retries_total[5m]) > 0
         for: 15m
@@ -47,6 +47,13 @@ groups:
         annotations:
           summary: The target of {{ $labels.connector }} is {{ $value | humanizeDuration }} behind.
           description: If the source's lag is low, the target is slow or blocked; otherwise the source is.
+      - alert: TailraceCopyWaiting
+        expr: tailrace_sink_copy_waiting == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: The copy of {{ $labels.table }} at {{ $labels.connector }} is held up.
+          description: "`tailrace status` says by what, such as the process of an old transaction."
       - alert: TailraceTargetDiverged
         expr: tailrace_sink_faults > 0 or tailrace_sink_broken_tables > 0
         labels: {severity: critical}

@@ -18,6 +18,12 @@ rules:
     name: tailrace_$1_$4
     type: GAUGE
     labels: {connector: $2, task: $3}
+  # Each table that is being copied.
+  - pattern: '(?s)io.tailrace<type=sink, connector="(.*?)", task=(\d+), key=([^/]+)/(.*)><Copies>(rows|percent|rows_per_second|seconds_left|waiting):'
+    attrNameSnakeCase: true
+    name: tailrace_sink_copy_$5
+    type: GAUGE
+    labels: {connector: $1, task: $2, log: $3, table: $4}
   # A task that has failed has no metrics of its own.
   - pattern: 'kafka.connect<type=connect-worker-metrics, connector="?(.+?)"?><>connector-failed-task-count:'
     name: kafka_connect_connector_failed_task_count

@@ -5,6 +5,8 @@ import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.time.LocalTime;
+import java.time.ZoneId;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -24,6 +26,20 @@ public final class TerminalText {
   /** Such as "1 row" and "1,200 rows". */
   public static String count(long number, String noun) {
     return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+  }
+
+  /** Such as "45 s", "12 min" and "3 h 5 min". */
+  public static String duration(long seconds) {
+    if (seconds < 120) {
+      return seconds + " s";
+    }
+    long minutes = Math.round(seconds / 60.0);
+    return minutes < 120 ? minutes + " min" : minutes / 60 + " h " + minutes % 60 + " min";
+  }
+
+  /** Now, as in a worker's log. */
+  public static String timeOfDay() {
+    return String.format(Locale.ROOT, "%tT", LocalTime.now(ZoneId.systemDefault()));
   }
 
   /** In ASCII, so that no terminal's encoding can change it. */

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -44,30 +45,6 @@ public record FollowedLog(
 
   private static final int TABLES_NAMED = 5;
 
-  /**
-   * Where one table stands.
-   *
-   * @param state live, waiting, copying or broken
-   * @param cause why it is broken, unless by changes that it missed
-   */
-  public record TableProgress(String state, long copiedRows, @Nullable String cause) {
-    public boolean isBroken() {
-      return state.equals("broken");
-    }
-
-    public boolean awaitsCopy() {
-      return state.equals("waiting") || isCopying();
-    }
-
-    public boolean isCopying() {
-      return state.equals("copying");
-    }
-
-    public boolean isLive() {
-      return state.equals("live");
-    }
-  }
-
   /** None for a database that no sink has written. */
   public static List<FollowedLog> readAll(Connection target) throws SQLException {
     return Database.hasSinkState(target)
@@ -85,6 +62,14 @@ public record FollowedLog(
 
   public long count(Predicate<TableProgress> state) {
     return tables.values().stream().filter(state).count();
+  }
+
+  /** The tables, and those that are equally busy by name. */
+  public List<Map.Entry<String, TableProgress>> busiestFirst() {
+    return new TreeMap<>(tables)
+        .entrySet().stream()
+            .sorted(Map.Entry.comparingByValue(TableProgress.BUSIEST_FIRST))
+            .toList();
   }
 
   /** Whether tables are still to come: the target hears of one only when its snapshot begins. */

@@ -80,6 +80,11 @@ public final class Endpoint {
     return location;
   }
 
+  /** Of a target. */
+  ConnectionUrl targetUrl() {
+    return parse("TARGET_URL", settings);
+  }
+
   public String connectorClass() {
     return kind.className();
   }
@@ -95,8 +100,7 @@ public final class Endpoint {
   /** Whether this source is the target itself, by whatever address. */
   boolean isSameDatabaseAs(Endpoint target) {
     return isPostgresSource()
-        && DatabaseProbes.isSameDatabase(
-            parse("SOURCE_URL", settings), parse("TARGET_URL", target.settings));
+        && DatabaseProbes.isSameDatabase(parse("SOURCE_URL", settings), target.targetUrl());
   }
 
   /** The connector's config. Connect stores that, so it only refers to the {@link #secrets}. */

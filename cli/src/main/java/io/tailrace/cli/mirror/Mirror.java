@@ -2,10 +2,13 @@ package io.tailrace.cli.mirror;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.tailrace.cli.control.Cleanup;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.control.Polling;
 import io.tailrace.cli.control.TerminalText;
+import io.tailrace.cli.database.Database;
+import io.tailrace.cli.database.FollowedLog;
 import io.tailrace.cli.local.Broker;
 import io.tailrace.cli.local.Distribution;
 import io.tailrace.cli.local.LocalLogin;
@@ -18,9 +21,12 @@ import io.tailrace.core.log.SourceOffset;
 import io.tailrace.core.selection.NamePattern;
 import io.tailrace.core.selection.Selection;
 import io.tailrace.core.source.api.SourceConfig;
+import io.tailrace.postgres.ConnectionUrl;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -40,6 +46,8 @@ public final class Mirror {
 
   private static final Duration TICK = Duration.ofSeconds(1);
   private static final int TICKS_PER_TRIM = 60;
+  private static final int TICKS_PER_REPORT = 5;
+  private static final int TICKS_PER_QUIET_REPORT = 30;
   private static final String SOURCE = Side.SOURCE.toString();
   private static final String SINK = Side.SINK.toString();
 
@@ -49,10 +57,13 @@ public final class Mirror {
   private final ConnectClient connect;
   private final LogTopic topic;
   private final LogTail log;
+  private final ConnectionUrl targetUrl;
+  private final CopyReport copies = new CopyReport();
   private String earlierCompletion = "";
   private String spentResync = "";
 
-  private Mirror(MirrorFile state, Broker broker, Worker worker) {
+  private Mirror(MirrorFile state, Broker broker, Worker worker, ConnectionUrl targetUrl) {
+    this.targetUrl = targetUrl;
     this.state = state;
     this.broker = broker;
     this.worker = worker;
@@ -77,7 +88,7 @@ public final class Mirror {
     Worker worker =
         cleanup.open(() -> Worker.start(installation, folder, broker.address(), GROUP, settings));
     cleanup.open(() -> new LoginFile(worker.url().getPort(), login).write(folder));
-    Mirror mirror = new Mirror(state.file(), broker, worker);
+    Mirror mirror = new Mirror(state.file(), broker, worker, target.targetUrl());
     mirror.submit(source, target);
     return mirror;
   }
@@ -192,8 +203,8 @@ public final class Mirror {
   }
 
   /**
-   * Passes on what the connectors log, until the target has all that a source with {@code
-   * mode=once} has sent in this run. Otherwise it ends only by throwing.
+   * Passes on what the connectors log and how copies stand, until the target has all that a source
+   * with {@code mode=once} has sent in this run. Otherwise it ends only by throwing.
    */
   void watch(boolean once, Consumer<String> out) throws IOException {
     watchUntil(() -> once && isSourceDone(), out);
@@ -204,14 +215,36 @@ public final class Mirror {
   private void watchUntil(BooleanSupplier finished, Consumer<String> out) throws IOException {
     // Trimming lags one round behind, for a target that crashes and loses its last commits.
     long trimmable = 0;
+    boolean logged = false;
     for (long tick = 1; !finished.getAsBoolean(); tick++) {
       Polling.pause(TICK);
-      log.read().forEach(out);
+      List<String> lines = log.read();
+      lines.forEach(out);
+      logged |= !lines.isEmpty();
       requireHealthy();
+      if (tick % (logged || copies.isBusy() ? TICKS_PER_REPORT : TICKS_PER_QUIET_REPORT) == 0) {
+        reportCopies().forEach(line -> out.accept(TerminalText.timeOfDay() + ' ' + line));
+        logged = false;
+      }
       if (tick % TICKS_PER_TRIM == 0) {
         topic.deleteBefore(trimmable);
         trimmable = topic.applied();
       }
+    }
+  }
+
+  /** Nothing while the target is away, of which the sink warns. */
+  private List<String> reportCopies() {
+    try (Connection target = Database.open("target", targetUrl)) {
+      JsonNode offset = offset();
+      int pending =
+          offset.isObject() ? SourceOffset.fromMap(ConnectClient.texts(offset)).pendingTables() : 0;
+      return FollowedLog.readAll(target).stream()
+          .filter(followed -> followed.topic().equals(state.topic()))
+          .flatMap(followed -> copies.news(followed, pending).stream())
+          .toList();
+    } catch (CommandException | SQLException e) {
+      return List.of();
     }
   }
 
@@ -225,7 +258,11 @@ public final class Mirror {
   }
 
   private String note(String key) {
-    return connect.offsets(SOURCE).path(0).path("offset").path("note." + key).asText("");
+    return offset().path("note." + key).asText("");
+  }
+
+  private JsonNode offset() {
+    return connect.offsets(SOURCE).path(0).path("offset");
   }
 
   String topicName() {

@@ -1,5 +1,7 @@
 package io.tailrace.cli.status;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import io.tailrace.cli.config.DeployedConnector;
 import io.tailrace.cli.control.CommandException;
 import io.tailrace.cli.control.Subcommand;
@@ -9,6 +11,7 @@ import io.tailrace.cli.database.SinkProgress;
 import io.tailrace.cli.mirror.WorkerOptions;
 import io.tailrace.cli.rest.ConnectClient;
 import io.tailrace.postgres.ConnectionUrl;
+import io.tailrace.postgres.SqlStates;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -40,22 +43,64 @@ public final class StatusCommand extends Subcommand {
   @Option(names = "--all", description = "List live tables too.")
   private boolean all;
 
+  @Option(
+      names = "--watch",
+      description = "Show it anew every two seconds, with bars for copies. Ctrl-C ends it.")
+  private boolean watch;
+
+  private @Nullable ConnectionUrl givenTarget;
+  private @Nullable ConnectClient client;
+
   @Override
   public Integer call() throws SQLException {
-    StatusPage page = new StatusPage(out(), all);
-    if (worker.isGiven() || targetUrl == null) {
-      showCluster(worker.client(), page);
-    } else {
-      ConnectionUrl url = Database.parse("target", targetUrl);
-      try (Connection target = Database.open("target", url)) {
-        List<FollowedLog> logs = FollowedLog.readAll(target);
-        if (logs.isEmpty()) {
-          throw new CommandException("No sink has applied a log to " + url + ".");
-        }
-        logs.forEach(log -> page.log(url.toString(), log));
-      }
+    // A mistake in the arguments ends a watch too.
+    givenTarget = targetUrl == null ? null : Database.parse("target", targetUrl);
+    client = worker.isGiven() || targetUrl == null ? worker.client() : null;
+    if (watch) {
+      new StatusWatch(out(), ScreenSize::ofOutput).run(this::readOrExplain);
+      return 0;
+    }
+    StatusPage page = new StatusPage(all);
+    try {
+      read(page);
+    } finally {
+      StatusLine.plain(page.lines()).forEach(this::say);
     }
     return page.exitStatus();
+  }
+
+  private StatusPage readOrExplain() {
+    StatusPage page = new StatusPage(all);
+    try {
+      read(page);
+    } catch (CommandException e) {
+      page.trouble(String.valueOf(e.getMessage()));
+    } catch (SQLException e) {
+      page.trouble(SqlStates.message(e));
+    }
+    return page;
+  }
+
+  private void read(StatusPage page) throws SQLException {
+    if (givenTarget != null && !worker.isGiven()) {
+      showDatabase(givenTarget, page);
+      return;
+    }
+    // A mirror that was started again has another port and secret, so a failure forgets these.
+    ConnectClient cluster = requireNonNullElseGet(client, worker::client);
+    client = null;
+    showCluster(cluster, page);
+    client = cluster;
+  }
+
+  private static void showDatabase(ConnectionUrl url, StatusPage page) throws SQLException {
+    try (Connection target = Database.open("target", url)) {
+      List<FollowedLog> logs = FollowedLog.readAll(target);
+      if (logs.isEmpty()) {
+        throw new CommandException("No sink has applied a log to " + url + ".");
+      }
+      logs.forEach(log -> page.log(url.toString(), log));
+    }
   }
 
   private void showCluster(ConnectClient cluster, StatusPage page) {
@@ -86,8 +131,7 @@ public final class StatusCommand extends Subcommand {
 
   private void showTarget(ConnectClient cluster, DeployedConnector sink, StatusPage page) {
     try {
-      Optional<ConnectionUrl> given =
-          Optional.ofNullable(targetUrl).map(url -> Database.parse("target", url));
+      Optional<ConnectionUrl> given = Optional.ofNullable(givenTarget);
       SinkProgress progress =
           given
               .map(url -> SinkProgress.read(url, sink))

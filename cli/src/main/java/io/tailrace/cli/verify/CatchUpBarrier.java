@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tailrace.cli.control.Deadline;
 import io.tailrace.cli.database.FollowedLog;
-import io.tailrace.cli.database.FollowedLog.TableProgress;
+import io.tailrace.cli.database.TableProgress;
 import io.tailrace.cli.verify.plan.SessionPair;
 import io.tailrace.core.model.Position;
 import io.tailrace.postgres.Queries;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.cli.config.TableNames;
 import io.tailrace.cli.database.FollowedLog;
-import io.tailrace.cli.database.FollowedLog.TableProgress;
+import io.tailrace.cli.database.TableProgress;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -12,9 +12,9 @@ import org.junit.jupiter.api.Test;
 class NamedTablesTest {
   private static final Map<String, TableProgress> TABLES =
       Map.of(
-          "public.a", new TableProgress("live", 0, null),
-          "public.later", new TableProgress("waiting", 0, null),
-          "x.y.Z.z", new TableProgress("broken", 0, "a cause"));
+          "public.a", new TableProgress("live", 0, null, null, null, null, null, null),
+          "public.later", new TableProgress("waiting", 0, null, null, null, null, null, null),
+          "x.y.Z.z", new TableProgress("broken", 0, "a cause", null, null, null, null, null));
 
   @Test
   void theNamesOfListedTablesStandForNoOther() {

@@ -46,6 +46,9 @@ public record SourceOffset(
   /** The note of the ids of the broken tables. */
   public static final String BROKEN = "broken";
 
+  /** The note of how many tables' snapshots are pending, for operators. */
+  public static final String PENDING = "pending";
+
   /** The note of what the selection's rules have matched. */
   public static final String MATCHES = "matches";
 
@@ -74,6 +77,11 @@ public record SourceOffset(
     Set<String> ids = new TreeSet<>(streaming.keySet());
     ids.removeAll(snapshots.keySet());
     return ids;
+  }
+
+  /** 0 also if the release that stored it did not count them. */
+  public int pendingTables() {
+    return copying ? Integer.parseInt(notes.getOrDefault(PENDING, "0")) : 0;
   }
 
   public Set<String> broken() {

@@ -32,7 +32,8 @@ class ChunksBesideLogTest {
   private static final String ROWS = "SELECT id, left(name, 5) FROM items ORDER BY id";
   private static final String STATE =
       "SELECT state FROM tailrace.table_status WHERE name = 'public.items'";
-  private static final String WAITS = "SELECT cause FROM tailrace.chunk_waits";
+  private static final String WAITS =
+      "SELECT waiting_for FROM tailrace.table_status WHERE waiting_for IS NOT NULL";
 
   @AutoClose private final TestDatabase target = TestServer.shared().createDatabase();
   private final TestLog log = new TestLog("shop", 3);

@@ -6,6 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.tools.attach.VirtualMachine;
 import io.tailrace.cli.local.Worker;
 import io.tailrace.core.runtime.ReservedPorts;
+import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.testing.TestDatabase;
+import io.tailrace.testing.harness.CommandRun;
+import io.tailrace.testing.harness.Commands;
 import io.tailrace.testing.harness.Pipeline;
 import io.tailrace.testing.harness.Servers;
 import java.io.IOException;
@@ -13,6 +17,7 @@ import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +26,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The metrics as Prometheus's own exporter serves them with our rules, the view and the log. */
 class MonitoringIT {
@@ -29,7 +35,7 @@ class MonitoringIT {
   private static final int UPDATES = 50;
 
   @Test
-  void showWhatAPipelineHasDone() throws Exception {
+  void showWhatAPipelineHasDone(@TempDir Path folder) throws Exception {
     try (ReservedPorts ports = ReservedPorts.start(1, reserved -> reserved);
         Pipeline pipeline = Pipeline.postgres()) {
       Path log = pipeline.worker().process().log();
@@ -58,7 +64,7 @@ class MonitoringIT {
           .noneMatch(line -> line.contains("] WARN "));
 
       Set<String> served =
-          scrape(exporter, pipeline).keySet().stream()
+          aCopyNamesTheTransactionThatHoldsItUp(pipeline, exporter, folder).keySet().stream()
               .map(name -> name.split(" ", -1)[0])
               .collect(Collectors.toSet());
       for (Path file :
@@ -86,6 +92,44 @@ class MonitoringIT {
                   .containsEntry("tailrace_sink_quarantined_rows", 1.0)
                   .hasEntrySatisfying(
                       "tailrace_sink_retries_total", retries -> assertThat(retries).isPositive()));
+    }
+  }
+
+  /** Returns the metrics of that time. */
+  private static Map<String, Double> aCopyNamesTheTransactionThatHoldsItUp(
+      Pipeline pipeline, URI exporter, Path folder) throws Exception {
+    TestDatabase target = pipeline.target();
+    String role = Servers.uniqueName("watcher");
+    target.execute(
+        "CREATE ROLE " + role,
+        "GRANT USAGE ON SCHEMA tailrace TO " + role,
+        "GRANT SELECT ON ALL TABLES IN SCHEMA tailrace TO " + role);
+    String url = target.uri().replace("postgres@", role + "@");
+    try (Connection old = pipeline.source().connect();
+        CommandRun watch = CommandRun.start(folder, "status", "--watch", "--target", url)) {
+      String pid = Queries.text(old, "SELECT pg_backend_pid()");
+      Queries.execute(old, "BEGIN; INSERT INTO t VALUES (100, 0)");
+      pipeline.sourceSetting("resync.id", "1").startSource();
+      String line = "public\\.t  .*waiting for .*\\b" + pid + "\\b";
+
+      watch.awaitOutput("! Cannot connect to the target");
+      target.execute("ALTER ROLE " + role + " LOGIN");
+      watch.awaitAsserted(() -> assertThat(watch.output()).containsPattern(line));
+      watch.pressCtrlC();
+      assertThat(watch.awaitExit(130)).doesNotContain("\033", "Exception");
+      assertThat(Commands.expect(0, "status", "--connect=" + pipeline.worker().url()))
+          .containsPattern(line);
+      Map<String, Double> metrics =
+          Pipeline.patiently()
+              .until(
+                  () -> scrape(exporter, pipeline),
+                  all -> all.getOrDefault("tailrace_sink_copy_waiting", 0.0) == 1);
+
+      Queries.execute(old, "COMMIT");
+      pipeline.awaitRows(
+          "SELECT state, waiting_for IS NULL FROM tailrace.table_status", List.of("live|t"));
+      pipeline.awaitEqual();
+      return metrics;
     }
   }
 

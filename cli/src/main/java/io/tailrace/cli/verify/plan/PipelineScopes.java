@@ -3,7 +3,7 @@ package io.tailrace.cli.verify.plan;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.cli.database.FollowedLog;
-import io.tailrace.cli.database.FollowedLog.TableProgress;
+import io.tailrace.cli.database.TableProgress;
 import io.tailrace.cli.verify.plan.TableDefinition.Name;
 import io.tailrace.core.config.ConfigKeys;
 import io.tailrace.core.selection.NamePattern;

@@ -112,13 +112,17 @@ public final class Journal {
     if (!tables.brokenIds().isEmpty() || notes.containsKey(SourceOffset.BROKEN)) {
       put(SourceOffset.BROKEN, tables.brokenIds());
     }
+    int pending = tables.pending().ids().size();
+    if (pending > 0 || notes.containsKey(SourceOffset.PENDING)) {
+      put(SourceOffset.PENDING, Integer.toString(pending));
+    }
     return new SourceOffset(
         start.epoch(),
         start.lineage(),
         written,
         tables.storedFingerprints(),
         tables.pending().stored(),
-        !tables.pending().ids().isEmpty(),
+        pending > 0,
         notes);
   }
 

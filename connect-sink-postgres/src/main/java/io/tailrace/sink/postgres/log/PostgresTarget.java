@@ -13,6 +13,7 @@ import io.tailrace.sink.postgres.config.SinkConfig;
 import io.tailrace.sink.postgres.load.LoaderPool;
 import io.tailrace.sink.postgres.metrics.LogMetrics;
 import io.tailrace.sink.postgres.snapshot.BackgroundJobs;
+import io.tailrace.sink.postgres.state.CopySampler;
 import io.tailrace.sink.postgres.state.ProgressStore;
 import io.tailrace.sink.postgres.state.WriterFence;
 import java.sql.Connection;
@@ -37,6 +38,7 @@ final class PostgresTarget implements Target, AutoCloseable {
   private final ProgressStore progress;
   private final LogMetrics metrics;
   private final LoaderPool loaders;
+  private final CopySampler sampler;
   private final BackgroundJobs jobs;
   private SessionState work;
   private EndSteps ends;
@@ -62,6 +64,7 @@ final class PostgresTarget implements Target, AutoCloseable {
     this.progress = progress;
     this.metrics = metrics;
     this.loaders = loaders;
+    this.sampler = new CopySampler(connection, fence.log());
     this.jobs = new BackgroundJobs(connection, fence, config);
     loadState();
   }
@@ -79,8 +82,8 @@ final class PostgresTarget implements Target, AutoCloseable {
   }
 
   /**
-   * Between transactions: breaks the tables that others have dropped, and does what waited for the
-   * last commit.
+   * Between transactions: breaks the tables that others have dropped, samples the progress of
+   * snapshots, and does what waited for the last commit.
    *
    * @param audit also forget whatever else they have dropped, so that it is made anew
    */
@@ -92,6 +95,7 @@ final class PostgresTarget implements Target, AutoCloseable {
     follower.breakTables(lost);
     Progress.History history = follower.committed().history();
     work.position = history == null ? null : history.position().toString();
+    sampler.sample(metrics);
     afterCommit(follower.committed());
   }
 

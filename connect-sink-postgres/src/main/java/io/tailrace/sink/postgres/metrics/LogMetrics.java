@@ -17,6 +17,7 @@ public final class LogMetrics {
   private volatile boolean begun;
   private volatile @Nullable Progress progress;
   private volatile Map<Phase, Long> tables = Map.of();
+  private volatile Map<String, TableCopy> copies = Map.of();
   private volatile Activity activity = Activity.CONNECTING;
 
   /** What the log's thread is doing. */
@@ -63,6 +64,14 @@ public final class LogMetrics {
   public void reached(Progress committed, Map<Phase, Long> phaseCounts) {
     tables = phaseCounts;
     progress = committed;
+  }
+
+  public void setCopies(Map<String, TableCopy> byName) {
+    copies = byName;
+  }
+
+  Map<String, TableCopy> copies() {
+    return copies;
   }
 
   public void setActivity(Activity now) {

@@ -3,6 +3,7 @@ package io.tailrace.sink.postgres.metrics;
 import io.tailrace.core.model.Change.Operation;
 import io.tailrace.core.sink.api.TableState.Phase;
 import io.tailrace.sink.postgres.metrics.LogMetrics.Activity;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -101,6 +102,14 @@ public final class SinkMetrics implements SinkMetricsMXBean {
   @Override
   public long getCopiedRows() {
     return rows.copied();
+  }
+
+  @Override
+  public Map<String, TableCopy> getCopies() {
+    Map<String, TableCopy> copies = new HashMap<>();
+    logs.forEach(
+        (topic, log) -> log.copies().forEach((name, copy) -> copies.put(topic + '/' + name, copy)));
+    return copies;
   }
 
   @Override

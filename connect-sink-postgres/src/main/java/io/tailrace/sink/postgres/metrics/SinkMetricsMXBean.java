@@ -1,5 +1,7 @@
 package io.tailrace.sink.postgres.metrics;
 
+import java.util.Map;
+
 /** A sink task's metrics, over all the logs it follows. Rows count once they are committed. */
 public interface SinkMetricsMXBean {
   /**
@@ -28,6 +30,9 @@ public interface SinkMetricsMXBean {
   long getDeletes();
 
   long getCopiedRows();
+
+  /** The copies under way, by {@code topic/table}. Each log reads them every few seconds. */
+  Map<String, TableCopy> getCopies();
 
   int getLiveTables();
 

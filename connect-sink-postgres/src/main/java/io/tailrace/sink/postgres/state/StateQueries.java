@@ -14,7 +14,7 @@ public final class StateQueries {
 
   /**
    * A table that left the selection and was then replaced shares its name with a later one. An
-   * older sink's target lacks the view {@code left_out} and the column {@code cause}.
+   * older sink's target lacks the view {@code left_out} and the columns from {@code cause} on.
    */
   private static final String LOGS =
       """
@@ -24,10 +24,13 @@ public final class StateQueries {
         'connected', s.connected, 'gap', s.gap, 'deadLetters', s.dead_letters, 'settings', s.settings,
         'leftOut', left_out.count, 'leftOutTables', coalesce(left_out.tables, '{}'),
         'tables', (
-          SELECT coalesce(json_object_agg(name,
-            json_build_object('state', state, 'copiedRows', copied_rows, 'cause', cause)), '{}')
+          SELECT coalesce(json_object_agg(name, json_strip_nulls(json_build_object(
+            'state', state, 'copiedRows', copied_rows, 'cause', more -> 'cause',
+            'percent', more -> 'percent', 'rowsPerSecond', more -> 'rows_per_second',
+            'secondsLeft', extract(epoch FROM (more ->> 'time_left')::interval)::bigint,
+            'step', more -> 'step', 'waitingFor', more -> 'waiting_for'))), '{}')
           FROM (SELECT DISTINCT ON (name) name, state, copied_rows,
-                  CASE state WHEN 'broken' THEN to_json(t) ->> 'cause' END AS cause
+                  CASE WHEN state <> 'live' THEN to_jsonb(t) END AS more
                 FROM tailrace.table_status t
                 WHERE t.log = s.log ORDER BY name, state = 'waiting', changed_at DESC) latest))
       FROM tailrace.status s JOIN tailrace.progress p USING (log),

@@ -40,20 +40,3 @@ ALTER TABLE tailrace.parked_rows ALTER lines SET STORAGE EXTERNAL;
 -- The advisory lock that a task shares for as long as it has a partition.
 CREATE FUNCTION tailrace.partition_lock(log text, partition int) RETURNS bigint
 LANGUAGE sql IMMUTABLE RETURN hashtextextended('tailrace partition ' || log, partition);
-
--- The tables whose chunks are held up. A partition's first chunk holds up the rest.
--- A cause completes "Waiting for ...".
-CREATE VIEW tailrace.chunk_waits AS
-SELECT DISTINCT ON (log, table_id) log, table_id, held.cause
-FROM (SELECT DISTINCT log, table_id, partition FROM tailrace.snapshot_chunks WHERE state = 'named') waiting,
-  LATERAL (
-    SELECT CASE WHEN EXISTS (
-        SELECT FROM pg_locks JOIN pg_database d ON d.oid = database AND datname = current_database()
-        WHERE locktype = 'advisory' AND objsubid = 1
-          AND (classid::bigint << 32 | objid::bigint) = tailrace.partition_lock(log, partition))
-      THEN cause ELSE format('a task of the sink to read partition %s', partition) END AS cause
-    FROM tailrace.snapshot_chunks c
-    WHERE (c.log, c.partition, c.state) = (waiting.log, waiting.partition, 'named')
-    ORDER BY id LIMIT 1) held
-WHERE held.cause IS NOT NULL
-ORDER BY log, table_id, partition;
