@@ -8,8 +8,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.core.log.ChunkLocation;
 import io.tailrace.core.log.Entry;
+import io.tailrace.core.model.Description;
 import io.tailrace.core.model.Table;
 import io.tailrace.postgres.Queries;
+import io.tailrace.postgres.description.ColumnDetails;
+import io.tailrace.postgres.description.SchemaDetails;
+import io.tailrace.postgres.description.TableDetails;
+import io.tailrace.postgres.description.TypeDetails;
+import io.tailrace.postgres.description.TypeReference;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
 import java.sql.Connection;
@@ -96,7 +102,7 @@ class ChunksBesideLogTest {
   @Test
   void aTaskThatGetsAPartitionEndsTheSessionOfAFrozenOne() {
     log.beginResumable(ITEMS);
-    log.chunkBeside(1, ITEMS, "1|" + LONG.repeat(220), "2|" + LONG);
+    log.chunkBeside(1, ITEMS, "1|" + LONG.repeat(330), "2|" + LONG);
     log.endCopy(ITEMS);
     List<Object> part = log.beside(1).subList(0, log.beside(1).size() - 1);
 
@@ -194,6 +200,60 @@ class ChunksBesideLogTest {
     assertThat(target.query("SELECT relation, count(*) FROM links GROUP BY 1 ORDER BY 2"))
         .containsExactly("pg_type|1", "pg_class|4");
     assertNothingIsLeft();
+  }
+
+  @Test
+  void aChunkIsLoadedBeforeTheLabelsOfItsEnumChangePlaces() {
+    TypeReference mood = new TypeReference("public.mood", 50_000, -1, "mood", false, false);
+    ColumnDetails column =
+        new ColumnDetails(1, "mood", mood, null, false, null, null, null, null, false, null);
+    TableDetails details =
+        new TableDetails(
+            "public",
+            "moods",
+            List.of(column),
+            List.of(),
+            null,
+            null,
+            null,
+            List.of(),
+            false,
+            false,
+            null,
+            List.of());
+    Table moods =
+        table("4", "public.moods", "mood public.mood*")
+            .withDetails(details.describe("4").details());
+    log.whole(
+        new Entry.Describe(
+            List.of(
+                new SchemaDetails("public", null).describe("public"),
+                labels("up", "down"),
+                moods)));
+    log.beginResumable(moods);
+    log.chunkBeside(1, moods, "up");
+    log.transaction(new Entry.Describe(List.of(labels("down", "up"))));
+    log.endCopy(moods);
+
+    try (LocalSink first = new LocalSink(settings(target), Map.of(log.partition, log.records))) {
+      String locks =
+          "SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE datname = current_database() AND locktype = 'advisory' AND query LIKE '%lost,parked%'";
+      // Its fence, and the lock that says that it waits.
+      first.runUntil(() -> target.query(locks).size() == 2);
+      try (LocalSink second = new LocalSink(settings(target), Map.of(FIRST, log.beside(1)))) {
+        second.runUntil(() -> second.hasAll(FIRST));
+        first.catchUp();
+      }
+    }
+
+    assertThat(target.query("TABLE moods")).containsExactly("down");
+  }
+
+  private static Description labels(String first, String second) {
+    List<TypeDetails.Label> labels =
+        List.of(new TypeDetails.Label(1, first), new TypeDetails.Label(2, second));
+    return new TypeDetails("public", "mood", labels, null, null, null, null, List.of())
+        .describe("mood");
   }
 
   private void awaitFrames(LocalSink sink) {

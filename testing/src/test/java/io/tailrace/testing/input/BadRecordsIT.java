@@ -15,8 +15,10 @@ import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
@@ -113,7 +115,7 @@ class BadRecordsIT {
   }
 
   @Test
-  void aRecordInAnotherPartitionCanBeSteppedOver() throws Exception {
+  void recordsInAnotherPartitionAreSkipped() throws Exception {
     pipeline.connect().stop(pipeline.sinkName());
     Servers.join(
         Servers.admin()
@@ -121,17 +123,23 @@ class BadRecordsIT {
             .all());
     try (JsonConverter converter = new JsonConverter()) {
       converter.configure(Map.of(), false);
+      send(1, converter.fromConnectData(pipeline.topic(), Schema.STRING_SCHEMA, "hello"));
       send(1, converter.fromConnectData(pipeline.topic(), Frame.SCHEMA, frame()));
     }
-    pipeline.connect().resume(pipeline.sinkName());
-    assertThat(pipeline.awaitFailure(pipeline.sinkName()))
-        .contains("offset 0 of " + pipeline.topic() + "-1", "move the sink's offset");
-
-    pipeline.connect().stop(pipeline.sinkName());
-    moveSinkTo(1, 1);
     pipeline.source().execute("INSERT INTO event DEFAULT VALUES");
     pipeline.connect().resume(pipeline.sinkName());
+
     pipeline.awaitEqual();
+    String group = "connect-" + pipeline.sinkName();
+    pipeline.awaitAsserted(
+        () ->
+            assertThat(
+                    Servers.join(
+                        Servers.admin()
+                            .listConsumerGroupOffsets(group)
+                            .partitionsToOffsetAndMetadata()))
+                .extractingByKey(new TopicPartition(pipeline.topic(), 1))
+                .returns(2L, OffsetAndMetadata::offset));
   }
 
   @Test

@@ -29,7 +29,8 @@ final class ChunkJob implements LoaderPool.Job {
   ChunkJob(NamedChunk chunk, ChunkPartition partition, int batchSize, SinkMetrics metrics) {
     this.chunk = chunk;
     this.partition = partition;
-    this.batchSize = batchSize;
+    // A chunk is about as large as a batch, and a small rest would cost a COPY of its own.
+    this.batchSize = batchSize + batchSize / 2;
     this.metrics = metrics;
   }
 
@@ -59,7 +60,7 @@ final class ChunkJob implements LoaderPool.Job {
       throws SQLException, InterruptedException, ChunkReader.UnreadException {
     ChunkReader reader = new ChunkReader(chunk, partition);
     List<Entry.SnapshotRows> entries = reader.next(batchSize);
-    session.expect(this);
+    session.expect(chunk.snapshot());
     session.during(() -> claimed = claims.claim(chunk));
     if (claimed) {
       for (; !entries.isEmpty(); entries = reader.next(batchSize)) {

@@ -73,7 +73,7 @@ final class LoaderSession implements AutoCloseable {
     return helper;
   }
 
-  /** The staging tables stay as they are for as long as this is given the same object. */
+  /** The staging tables stay as they are for as long as this is given an equal object. */
   void expect(Object stagingShapes) {
     if (!stagingShapes.equals(shapes)) {
       shapes = stagingShapes;

@@ -66,7 +66,9 @@ final class RowLoader {
     if (chunk.location() != null) {
       work.tables.setCopiedRows(table, work.tables.copiedRows(table) + chunk.rows());
       TargetTable staging = work.oids.translatesStaging(table) ? null : forLoaders(table);
-      chunks.add(new NamedChunk(work.log, table, chunk.rows(), chunk.location(), staging));
+      chunks.add(
+          new NamedChunk(
+              work.log, table, chunk.id().snapshot(), chunk.rows(), chunk.location(), staging));
     }
   }
 

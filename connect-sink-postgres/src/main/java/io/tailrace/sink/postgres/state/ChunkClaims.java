@@ -23,7 +23,7 @@ import org.apache.kafka.common.TopicPartition;
 public record ChunkClaims(Connection connection) {
   private static final String FIRST =
       """
-      SELECT log, table_id, rows, run, partition, first_offset, last_offset, staging,
+      SELECT log, table_id, rows, run, partition, first_offset, last_offset, staging, snapshot,
         (SELECT count(*) FROM tailrace.snapshot_chunks
           WHERE (log, partition, state) = (topic, number, 'parked')) >= 2
       FROM unnest(?::text[], ?::int[]) asked (topic, number), LATERAL (
@@ -84,7 +84,7 @@ public record ChunkClaims(Connection connection) {
     return Queries.list(
         connection,
         FIRST,
-        row -> new Next(read(row), row.getBoolean(9)),
+        row -> new Next(read(row), row.getBoolean(10)),
         topics(partitions),
         numbers(partitions));
   }
@@ -188,6 +188,7 @@ public record ChunkClaims(Connection connection) {
     return new NamedChunk(
         row.getString(1),
         row.getString(2),
+        row.getString(9),
         row.getLong(3),
         new ChunkLocation(row.getString(4), row.getInt(5), row.getLong(6), row.getLong(7)),
         staging == null ? null : Json.read(staging, TargetTable.class));

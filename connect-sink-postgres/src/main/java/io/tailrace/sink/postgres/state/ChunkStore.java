@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 public final class ChunkStore {
   private static final String INSERT =
       """
-      INSERT INTO tailrace.snapshot_chunks (log, run, table_id, rows, partition, first_offset, last_offset, staging)
-      SELECT ?, * FROM unnest(?::text[], ?::text[], ?::bigint[], ?::int[], ?::bigint[], ?::bigint[], ?::text[])
+      INSERT INTO tailrace.snapshot_chunks (log, run, table_id, snapshot, rows, partition, first_offset, last_offset, staging)
+      SELECT ?, * FROM unnest(?::text[], ?::text[], ?::text[], ?::bigint[], ?::int[], ?::bigint[], ?::bigint[], ?::text[])
       """;
 
   /** One chunk of each table that has any: a lost one, or else a parked one. */
@@ -157,6 +157,7 @@ public final class ChunkStore {
         log,
         unsaved.stream().map(chunk -> chunk.location().run()).toList(),
         unsaved.stream().map(NamedChunk::table).toList(),
+        unsaved.stream().map(NamedChunk::snapshot).toList(),
         unsaved.stream().mapToLong(NamedChunk::rows).toArray(),
         unsaved.stream().mapToInt(chunk -> chunk.location().partition()).toArray(),
         unsaved.stream().mapToLong(chunk -> chunk.location().first()).toArray(),

@@ -14,6 +14,7 @@ CREATE TABLE tailrace.snapshot_chunks (
   run text,
   id bigint GENERATED ALWAYS AS IDENTITY,
   table_id text NOT NULL,
+  snapshot text NOT NULL,
   rows bigint NOT NULL,
   partition int NOT NULL,
   first_offset bigint NOT NULL,
