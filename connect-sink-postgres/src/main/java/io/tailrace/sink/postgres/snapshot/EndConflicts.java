@@ -59,7 +59,15 @@ public final class EndConflicts {
     Node known = graph.find(description.id());
     return known == null || known.source == null
         ? !(description instanceof Description.Dropped)
-        : !Json.write(description).equals(Json.write(known.source));
+        : !definition(description).equals(definition(known.source));
+  }
+
+  /** A table's fingerprint is the source's own matter, and changes with the types that it uses. */
+  private static String definition(Description description) {
+    return Json.write(
+        description instanceof Table table
+            ? List.of(table.schema(), table.name(), table.columns(), table.key(), table.details())
+            : description);
   }
 
   public boolean any(List<Description> descriptions, List<String> tables) throws SQLException {
