@@ -1,10 +1,13 @@
 package io.tailrace.cli.mirror;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.tailrace.cli.control.CommandException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -15,7 +18,7 @@ import org.apache.kafka.common.TopicPartition;
 /** A mirror's topic. Nothing in it expires by age: frames go once the sink has applied them. */
 final class LogTopic {
   private static final Map<String, String> CONFIG =
-      Map.of("retention.ms", "-1", "segment.bytes", Integer.toString(128 << 20));
+      Map.of("retention.ms", "-1", "segment.bytes", Integer.toString(32 << 20));
 
   private final Admin admin;
   private final TopicPartition partition;
@@ -27,19 +30,44 @@ final class LogTopic {
     this.sinkGroup = "connect-" + sinkConnector;
   }
 
-  void createIfMissing() {
-    if (!get(admin.listTopics().names()).contains(partition.topic())) {
-      NewTopic topic = new NewTopic(partition.topic(), 1, (short) 1).configs(CONFIG);
-      get(admin.createTopics(List.of(topic)).all());
+  /** Creates the topic, or adds the partitions that it lacks. */
+  void provide(int partitions) {
+    String name = partition.topic();
+    if (!get(admin.listTopics().names()).contains(name)) {
+      get(
+          admin
+              .createTopics(List.of(new NewTopic(name, partitions, (short) 1).configs(CONFIG)))
+              .all());
+    } else if (partitions().size() < partitions) {
+      get(admin.createPartitions(Map.of(name, NewPartitions.increaseTo(partitions))).all());
     }
   }
 
+  /** By partition. */
+  Map<Integer, Long> ends() {
+    Map<TopicPartition, OffsetSpec> latest =
+        partitions().stream().collect(toMap(each -> each, each -> OffsetSpec.latest()));
+    return get(admin.listOffsets(latest).all()).entrySet().stream()
+        .collect(toMap(end -> end.getKey().partition(), end -> end.getValue().offset()));
+  }
+
+  private List<TopicPartition> partitions() {
+    return get(admin.describeTopics(List.of(partition.topic())).allTopicNames()).values().stream()
+        .flatMap(topic -> topic.partitions().stream())
+        .map(each -> new TopicPartition(partition.topic(), each.partition()))
+        .toList();
+  }
+
+  /** Of the log. */
   long end() {
     return get(admin.listOffsets(Map.of(partition, OffsetSpec.latest())).partitionResult(partition))
         .offset();
   }
 
-  /** The offset before which the target has everything. */
+  /**
+   * The offset before which the target has all of the log. It reaches the end only once the
+   * snapshots that end there are live.
+   */
   long applied() {
     OffsetAndMetadata committed =
         get(admin.listConsumerGroupOffsets(sinkGroup).partitionsToOffsetAndMetadata())
@@ -47,9 +75,17 @@ final class LogTopic {
     return committed == null ? 0 : committed.offset();
   }
 
-  void deleteBefore(long offset) {
-    if (offset > 0) {
-      get(admin.deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(offset))).all());
+  /** The offsets are by partition. */
+  void deleteBefore(Map<Integer, Long> offsets) {
+    Map<TopicPartition, RecordsToDelete> records =
+        offsets.entrySet().stream()
+            .filter(offset -> offset.getValue() > 0)
+            .collect(
+                toMap(
+                    offset -> new TopicPartition(partition.topic(), offset.getKey()),
+                    offset -> RecordsToDelete.beforeOffset(offset.getValue())));
+    if (!records.isEmpty()) {
+      get(admin.deleteRecords(records).all());
     }
   }
 

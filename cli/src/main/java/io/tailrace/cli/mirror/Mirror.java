@@ -34,6 +34,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -44,8 +45,12 @@ import org.apache.kafka.clients.admin.Admin;
 public final class Mirror {
   static final String GROUP = "tailrace";
 
+  /** The log, and three for the chunks of snapshots. */
+  private static final String PARTITIONS = "4";
+
   private static final Duration TICK = Duration.ofSeconds(1);
   private static final int TICKS_PER_TRIM = 60;
+  private static final int TICKS_PER_CHUNK_TRIM = 20;
   private static final int TICKS_PER_REPORT = 5;
   private static final int TICKS_PER_QUIET_REPORT = 30;
   private static final String SOURCE = Side.SOURCE.toString();
@@ -59,6 +64,7 @@ public final class Mirror {
   private final LogTail log;
   private final ConnectionUrl targetUrl;
   private final CopyReport copies = new CopyReport();
+  private final ChunkRetention chunks = new ChunkRetention();
   private String earlierCompletion = "";
   private String spentResync = "";
 
@@ -130,6 +136,8 @@ public final class Mirror {
     Map<String, String> sourceConfig = source.config();
     sourceConfig.putAll(Map.of("name", SOURCE, "topic.prefix", state.topic()));
     sourceConfig.put(Selection.OPTIONAL, optionalRules(sourceConfig));
+    String partitions =
+        sourceConfig.computeIfAbsent(SourceConfig.COPY_PARTITIONS, key -> PARTITIONS);
     Map<String, String> sinkConfig = target.config();
     sinkConfig.putAll(Map.of("name", SINK, "topics", state.topic()));
     // Both first: a source that has started holds on to history, with or without a sink.
@@ -141,8 +149,9 @@ public final class Mirror {
     // Connect validates again, and so repeats the warnings.
     log.skip();
 
-    topic.createIfMissing();
-    topic.deleteBefore(topic.applied());
+    topic.provide(Math.max(1, Integer.parseInt(partitions.strip())));
+    topic.deleteBefore(Map.of(0, topic.applied()));
+    trimChunks(ChunkRetention::atRest);
     connect.put(SINK, sinkConfig);
     connect.createStopped(SOURCE, sourceConfig);
     earlierCompletion = completion();
@@ -226,10 +235,26 @@ public final class Mirror {
         reportCopies().forEach(line -> out.accept(TerminalText.timeOfDay() + ' ' + line));
         logged = false;
       }
+      if (tick % TICKS_PER_CHUNK_TRIM == 0) {
+        trimChunks(chunks::next);
+      }
       if (tick % TICKS_PER_TRIM == 0) {
-        topic.deleteBefore(trimmable);
+        topic.deleteBefore(Map.of(0, trimmable));
         trimmable = topic.applied();
       }
+    }
+  }
+
+  /** Keeps all while the target is away, or has yet to get the sink's tables. */
+  private void trimChunks(BinaryOperator<Map<Integer, Long>> rule) {
+    Map<Integer, Long> needs;
+    try (Connection target = Database.open("target", targetUrl)) {
+      needs = ChunkRetention.needs(target, state.topic());
+    } catch (CommandException | SQLException e) {
+      return;
+    }
+    if (!needs.isEmpty()) {
+      topic.deleteBefore(rule.apply(needs, topic.ends()));
     }
   }
 

@@ -76,6 +76,32 @@ class MirrorIT {
     assertItsLastLineRemovesTheMirror(farewell, sourceUrl);
   }
 
+  @Test
+  void copiesBesideTheLogAndSaysHowFarItIs() {
+    source.execute(
+        "CREATE TABLE big (id int PRIMARY KEY, body text); ALTER TABLE big ALTER body SET STORAGE PLAIN",
+        "INSERT INTO big SELECT id, repeat('x', 8000) FROM generate_series(1, 5000) id");
+    String throttle = "--source=copy.max.bytes.per.second=";
+    try (CommandRun slow =
+        CommandRun.start(folder, "mirror", source.uri(), target.uri(), throttle + 1_000_000)) {
+      slow.awaitAsserted(
+          () ->
+              assertThat(slow.output())
+                  .containsPattern(
+                      "public.big: copying, [1-9][\\d,]* rows so far \\(\\d\\d?%\\), .* left")
+                  .contains("0 tables live, 1 copying"));
+    }
+    try (CommandRun fast =
+        CommandRun.start(folder, "mirror", source.uri(), target.uri(), throttle)) {
+      awaitEqual(fast);
+    }
+    assertThat(
+            target.queryOne(
+                "SELECT nextval(pg_get_serial_sequence('tailrace.snapshot_chunks', 'id')) > 1"))
+        .as("chunks were named beside the log")
+        .isEqualTo("t");
+  }
+
   private void assertItsLastLineRemovesTheMirror(String farewell, String sourceUrl) {
     String slots = "SELECT active FROM pg_replication_slots WHERE database = current_database()";
     Pipeline.patiently().untilAsserted(() -> assertThat(source.query(slots)).containsExactly("f"));
