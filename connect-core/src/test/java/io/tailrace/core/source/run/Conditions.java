@@ -1,6 +1,8 @@
 package io.tailrace.core.source.run;
 
+import java.util.EnumMap;
 import java.util.EnumSet;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -15,18 +17,14 @@ final class Conditions {
   boolean windows;
 
   int partitions;
+  int threads;
+  int placesPerChunk;
+
+  /** With few, changes meet; with many, later changes hide no wrong row. At most 40. */
+  int keys;
 
   /** The tables at the start. */
   int tables;
-
-  /** One table in so many has no key; none if 0. */
-  int keylessOneIn;
-
-  /** One statement in so many is DDL; none if 0. */
-  int ddlOneIn;
-
-  /** One step in so many restarts the task, beside the other faults; none if 0. */
-  int restartOneIn;
 
   /** The longest transaction that is not a rare large one. */
   int statements;
@@ -34,6 +32,24 @@ final class Conditions {
   /** The most that the stream passes on in one step. With few it falls behind. */
   int eventsPerRead;
 
+  /** The most records that reach a partition in one step. */
+  int recordsPerSend;
+
+  /** A resync follows as soon as all snapshots have ended. */
+  boolean keepsCopying;
+
+  boolean zombiesRunJobs;
+
+  // One in so many, and none if 0: of tables, of statements, of commits, of tasks and of steps.
+  int keylessOneIn;
+  int ddlOneIn;
+  int durableAtOnceOneIn;
+  int visibleAtOnceOneIn;
+  int stalledOneIn;
+  int restartOneIn;
+  int serverCrashOneIn;
+
+  final Map<Action, Integer> weights = new EnumMap<>(Action.class);
   final Set<Hazard> hazards = EnumSet.noneOf(Hazard.class);
   @Nullable Rule omitted;
 
@@ -50,13 +66,37 @@ final class Conditions {
     random = new Random(new SplittableRandom(seed).nextLong());
     windows = oneIn(4);
     partitions = pick(1, 2, 4);
-    tables = pick(1, 3, 3);
-    keylessOneIn = pick(0, 3, 2);
-    ddlOneIn = pick(0, 60, 25, 15);
-    restartOneIn = pick(0, 150, 60);
-    statements = pick(1, 4, 4);
+    threads = pick(1, 2, 4);
+    placesPerChunk = pick(1, 3, 3);
+    keys = pick(4, 8, 8, 20);
+    tables = pick(1, 2, 3);
+    statements = pick(1, 1, 4);
     eventsPerRead = pick(12, 30, 30);
+    recordsPerSend = pick(3, 12, 12);
+    keepsCopying = oneIn(2);
+    zombiesRunJobs = !oneIn(3);
+    keylessOneIn = pick(0, 3, 2);
+    ddlOneIn = pick(0, 40, 15, 8);
+    durableAtOnceOneIn = pick(1, 1, 3);
+    visibleAtOnceOneIn = pick(1, 2, 8);
+    stalledOneIn = pick(0, 0, 3);
+    restartOneIn = pick(0, 150, 60);
+    serverCrashOneIn = pick(0, 300, 60);
+    for (Action action : Action.values()) {
+      weights.put(action, action.usualWeight * pick(1, 3, 3, 3, 3, 6, 6) / 3);
+    }
     Stream.of(Hazard.values()).filter(hazard -> oneIn(5)).forEach(hazards::add);
+  }
+
+  Action nextAction() {
+    int roll = random.nextInt(weights.values().stream().mapToInt(weight -> weight).sum());
+    for (Action action : Action.values()) {
+      roll -= weights.get(action);
+      if (roll < 0) {
+        return action;
+      }
+    }
+    throw new AssertionError();
   }
 
   int pick(int... choices) {

@@ -101,7 +101,7 @@ class DebeziumSimulationTest {
         case 9 -> store();
         case 10 -> task.producer.land(0, 1 + conditions.random.nextInt(12), false);
         default -> {
-          if (conditions.oneIn(10)) {
+          if (conditions.oneIn(conditions.serverCrashOneIn / 10)) {
             database.crash();
           }
         }

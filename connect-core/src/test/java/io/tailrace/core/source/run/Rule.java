@@ -8,7 +8,6 @@ enum Rule {
   REREADS_WAIT_FOR_VISIBILITY,
   /** A chunk enters the log only once all that it has seen is durable, as its head shows. */
   CHUNKS_HAVE_A_DURABLE_HEAD,
-  XWAIT,
   /** The row of an update with unsent values is read again. */
   REREAD,
   /** Also after the mark, if its key changes and it was reread ahead of the stream. */

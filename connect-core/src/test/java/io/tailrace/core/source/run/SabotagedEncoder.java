@@ -4,6 +4,7 @@ import io.tailrace.core.log.ChunkId;
 import io.tailrace.core.log.Encoder;
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.SourceOffset;
+import io.tailrace.core.model.Position;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
@@ -15,6 +16,7 @@ final class SabotagedEncoder extends ForwardingEncoder {
   private final Rule omitted;
   private final Set<String> settled = new HashSet<>();
   private SourceOffset offset;
+  private Position position;
 
   SabotagedEncoder(Encoder next, Rule omitted) {
     super(next);
@@ -61,11 +63,20 @@ final class SabotagedEncoder extends ForwardingEncoder {
     }
   }
 
-  /** With the last offset, so that a restart even repeats the change. */
   private void withABoundaryAfterEachCommit(Entry entry) {
     super.write(entry);
-    if (entry instanceof Entry.Commit) {
-      super.checkpoint(offset);
+    if (entry instanceof Entry.Begin begin) {
+      position = begin.position();
+    } else if (entry instanceof Entry.Commit) {
+      super.checkpoint(
+          new SourceOffset(
+              offset.epoch(),
+              offset.lineage(),
+              position,
+              offset.streaming(),
+              offset.snapshots(),
+              offset.copying(),
+              offset.notes()));
       super.flush();
     }
   }

@@ -53,6 +53,7 @@ final class Schedule {
   private Instant now = Instant.EPOCH;
   private boolean reconnected;
   private int consumed;
+  private Instant stalledUntil = Instant.MIN;
   private int resyncs;
   private String resyncTables = "";
 
@@ -87,26 +88,32 @@ final class Schedule {
   private void step() throws SQLException {
     now = now.plusMillis(random.nextInt(1500));
     SimulatedTask actor = zombies.isEmpty() || random.nextInt(3) > 0 ? task : zombies.get(0);
-    switch (random.nextInt(20)) {
-      case 0, 1 -> database.write();
-      case 2, 3, 4, 5, 6 -> actor.lifeCycle.step();
-      case 7, 8, 9, 10 -> actor.runAJob(random);
-      case 11, 12 -> send(actor, 0);
-      case 13 -> IntStream.range(1, conditions.partitions).forEach(beside -> send(actor, beside));
-      case 14, 15 -> consume(1 + random.nextInt(12));
-      case 16 -> storeOffset(actor);
-      case 17 -> acknowledge(actor);
-      case 18 -> catchUp();
-      default -> fault();
+    switch (conditions.nextAction()) {
+      case WRITE -> database.write();
+      case STREAM -> actor.lifeCycle.step();
+      case RUN_A_JOB -> (conditions.zombiesRunJobs ? actor : task).runAJob(random);
+      case SEND_LOG -> send(actor, 0);
+      case SEND_CHUNKS -> IntStream.range(1, conditions.partitions).forEach(it -> send(actor, it));
+      case CONSUME -> consume(1 + random.nextInt(12));
+      case STORE_OFFSET -> storeOffset(actor);
+      case RELEASE_HISTORY -> acknowledge(actor);
+      case CATCH_UP -> catchUp();
+      case FAULT -> fault();
     }
-    if (conditions.oneIn(conditions.restartOneIn)) {
+    if (conditions.oneIn(conditions.serverCrashOneIn)) {
+      database.crash();
+    } else if (conditions.oneIn(conditions.restartOneIn)) {
       crashTask();
+    } else if (conditions.keepsCopying && isResyncStored() && stored.get("copying") == null) {
+      resync("s.t0,s.t1");
     }
   }
 
   private void send(SimulatedTask actor, int partition) {
-    if (partition == 0 || !conditions.oneIn(4)) {
-      boolean landed = actor.producer.land(partition, 1 + random.nextInt(12), conditions.oneIn(6));
+    if (partition > 0 ? !conditions.oneIn(4) : !actor.equals(task) || now.isAfter(stalledUntil)) {
+      boolean landed =
+          actor.producer.land(
+              partition, 1 + random.nextInt(conditions.recordsPerSend), conditions.oneIn(6));
       conditions.fireIf(landed && !actor.equals(task), Hazard.ZOMBIE);
     }
     if (!conditions.oneIn(4)) {
@@ -134,7 +141,6 @@ final class Schedule {
       }
       case 4 -> zombies.clear();
       case 5, 6, 7, 8 -> hazard(Hazard.values()[random.nextInt(Hazard.values().length)]);
-      case 9 -> database.crash();
       default -> {
         if (task.producer.doomed) {
           restartTask();
@@ -218,7 +224,7 @@ final class Schedule {
 
   private void resync(String tables) {
     if (!isResyncStored() && !tables.equals(resyncTables)) {
-      withdrawn.add(resyncTables);
+      withdrawn.addAll(List.of(resyncTables.split(",", -1)));
     }
     resyncs++;
     resyncTables = tables;
@@ -229,11 +235,12 @@ final class Schedule {
     Map<String, String> settings =
         Map.of(
             "copy.threads",
-            Integer.toString(conditions.pick(1, 2, 4)),
+            Integer.toString(conditions.threads),
             "resync.id",
             Integer.toString(resyncs),
             "resync.tables",
             resyncTables);
+    stalledUntil = now.plusSeconds(conditions.oneIn(conditions.stalledOneIn) ? 100 : 0);
     Map<String, ?> from = stored;
     boolean plain = deselected.isEmpty() && isResyncStored();
     task =

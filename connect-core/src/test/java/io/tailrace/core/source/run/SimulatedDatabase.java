@@ -87,10 +87,10 @@ final class SimulatedDatabase {
     if (transaction.events().stream().anyMatch(event -> event.kind() != Kind.CHANGE)) {
       complete();
     }
-    if (random.nextInt(3) > 0) {
+    if (conditions.oneIn(conditions.durableAtOnceOneIn)) {
       flush();
     }
-    if (random.nextBoolean()) {
+    if (conditions.oneIn(conditions.visibleAtOnceOneIn)) {
       visible = head();
     }
   }

@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The stand-in source's reads of rows. A cursor begins with the place or key that it stands at. */
 record SimulatedReader(SimulatedDatabase database, Conditions conditions, Connection connection) {
-  private static final int PLACES_PER_CHUNK = 3;
 
   /** Fails whenever it may. */
   interface Connection {
@@ -38,7 +37,7 @@ record SimulatedReader(SimulatedDatabase database, Conditions conditions, Connec
     String[] parts = (cursor == null ? "0 0 0" : cursor).split(" ", -1);
     int size = Integer.parseInt(parts[2]);
     return new PageRange(
-        this, Integer.parseInt(parts[1]), from, from + PLACES_PER_CHUNK, size, true);
+        this, Integer.parseInt(parts[1]), from, from + conditions.placesPerChunk, size, true);
   }
 
   Chunk exactScan(Heap pinned) {
@@ -65,7 +64,8 @@ record SimulatedReader(SimulatedDatabase database, Conditions conditions, Connec
     }
 
     private Chunk following(int inFile, int start, int end) {
-      return new PageRange(reader, inFile, start, start + PLACES_PER_CHUNK, end, true);
+      return new PageRange(
+          reader, inFile, start, start + reader.conditions.placesPerChunk, end, true);
     }
 
     @Override
@@ -173,7 +173,6 @@ record SimulatedReader(SimulatedDatabase database, Conditions conditions, Connec
       return null;
     }
     Position head = database.durableHead();
-    if (!conditions.keeps(Rule.XWAIT)) return null;
     return conditions.keeps(Rule.SETTLE) ? head : request.position();
   }
 

@@ -19,7 +19,7 @@ class SimulationTest {
     Map<Situation, Integer> counts = new EnumMap<>(Situation.class);
     for (int i = 0; i < schedules; i++) {
       long seed = only == null ? i : only;
-      Conditions conditions = new Conditions(seed);
+      Conditions conditions = conditions(seed);
       try {
         new Schedule(conditions).play();
       } catch (AssertionError | RuntimeException | SQLException e) {
@@ -37,5 +37,12 @@ class SimulationTest {
       }
       assertThat(counts.get(Situation.STOP)).as("stops").isLessThan(schedules / 2);
     }
+  }
+
+  static Conditions conditions(long seed) {
+    Rule[] rules = Rule.values();
+    return seed % 4 < 3
+        ? new Conditions(seed)
+        : Bias.towards(rules[(int) (seed / 4 % rules.length)], seed);
   }
 }

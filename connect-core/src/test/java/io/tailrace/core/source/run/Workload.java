@@ -23,8 +23,6 @@ import java.util.TreeMap;
  * value that most updates leave unsent, and at times a fourth column.
  */
 final class Workload {
-  private static final int KEYS = 8;
-  private static final int PLACES = 12;
   private static final int LARGE = 2;
 
   private final Conditions conditions;
@@ -44,7 +42,11 @@ final class Workload {
     while (tablesMade < conditions.tables) {
       Heap heap = create();
       List<String> rows = new ArrayList<>();
-      "12346".chars().forEach(key -> rows.add(row(heap, (char) key).text()));
+      for (int key = 0; key < conditions.keys; key++) {
+        if (!conditions.oneIn(3)) {
+          rows.add(row(heap, (char) ('0' + key)).text());
+        }
+      }
       tables.put(heap.table().id(), rewritten(heap.table(), heap.content().with(rows)));
     }
     return new Transaction(List.of(), tables);
@@ -67,7 +69,7 @@ final class Workload {
   private Event change(Map<String, Heap> tables, Heap heap) {
     Change change = heap.table().key().isEmpty() ? keylessChange(heap) : keyedChange(heap);
     Map<Character, Integer> places = new HashMap<>(heap.places());
-    places.put(Content.key(change.row().text()), random.nextInt(PLACES + 2));
+    places.put(Content.key(change.row().text()), random.nextInt(size(heap.table()) + 2));
     tables.put(
         heap.table().id(),
         new Heap(heap.table(), heap.content().after(change), heap.file(), places));
@@ -105,7 +107,7 @@ final class Workload {
   }
 
   private char key() {
-    return (char) ('0' + random.nextInt(KEYS));
+    return (char) ('0' + random.nextInt(conditions.keys));
   }
 
   private Row row(Heap heap, char key) {
@@ -158,8 +160,13 @@ final class Workload {
 
   private Heap rewritten(Table table, Content content) {
     Map<Character, Integer> places = new HashMap<>();
-    content.rows().forEach(row -> places.put(Content.key(row), random.nextInt(PLACES)));
+    content.rows().forEach(row -> places.put(Content.key(row), random.nextInt(size(table))));
     return new Heap(table, content, ++serial, places);
+  }
+
+  /** One table of the family takes longer, so that the other's end must wait. */
+  private static int size(Table table) {
+    return table.id().equals("t1") ? 24 : 10;
   }
 
   private static Table describe(String id, List<Column> columns, List<String> key) {
