@@ -18,7 +18,7 @@ final class Bias {
     conditions.eventsPerRead = 30;
     conditions.recordsPerSend = 12;
     conditions.keepsCopying = true;
-    conditions.keylessOneIn = 0;
+    conditions.exactOneIn = 0;
     conditions.ddlOneIn = 0;
     conditions.durableAtOnceOneIn = 1;
     conditions.stalledOneIn = 0;

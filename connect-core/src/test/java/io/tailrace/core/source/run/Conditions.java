@@ -41,7 +41,7 @@ final class Conditions {
   boolean zombiesRunJobs;
 
   // One in so many, and none if 0: of tables, of statements, of commits, of tasks and of steps.
-  int keylessOneIn;
+  int exactOneIn;
   int ddlOneIn;
   int durableAtOnceOneIn;
   int visibleAtOnceOneIn;
@@ -75,7 +75,7 @@ final class Conditions {
     recordsPerSend = pick(3, 12, 12);
     keepsCopying = oneIn(2);
     zombiesRunJobs = !oneIn(3);
-    keylessOneIn = pick(0, 3, 2);
+    exactOneIn = pick(0, 3, 2);
     ddlOneIn = pick(0, 40, 15, 8);
     durableAtOnceOneIn = pick(1, 1, 3);
     visibleAtOnceOneIn = pick(1, 2, 8);

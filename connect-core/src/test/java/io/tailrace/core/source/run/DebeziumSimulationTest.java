@@ -53,7 +53,7 @@ class DebeziumSimulationTest {
 
     Pipeline(Conditions conditions) {
       this.conditions = conditions;
-      conditions.keylessOneIn = 0;
+      conditions.exactOneIn = 0;
       conditions.hazards.clear();
       exactlyOnce = conditions.oneIn(2);
       database = new SimulatedDatabase(conditions);

@@ -31,6 +31,8 @@ final class SimulatedDatabase {
     VACUUM_FULL,
     RENAME_COLUMN,
     ADD_OR_DROP_COLUMN,
+    /** To a type with the same values, so that nothing is rewritten. */
+    CHANGE_TYPE,
     CREATE,
     DROP
   }

@@ -143,7 +143,7 @@ final class SimulatedSource implements Source {
       case CHANGE -> send(table, event.change(), feed);
       case TRUNCATE -> feed.truncate(List.of(table.layout()));
       case VACUUM_FULL -> {}
-      case RENAME_COLUMN, ADD_OR_DROP_COLUMN -> feed.describe(List.of(table));
+      case RENAME_COLUMN, ADD_OR_DROP_COLUMN, CHANGE_TYPE -> feed.describe(List.of(table));
       case DROP -> feed.describe(List.of(new Description.Dropped(table.id())));
       case REWRITE -> {
         feed.invalidate(table, "it was rewritten");
@@ -198,7 +198,7 @@ final class SimulatedSource implements Source {
 
       @Override
       public Optional<Chunk> exactScan(Table table) {
-        return table.key().isEmpty()
+        return table.key().isEmpty() || table.key().get(0).equals(Workload.DEFERRABLE_KEY)
             ? Optional.of(reader.exactScan(pinned.get(table.id())))
             : Optional.empty();
       }

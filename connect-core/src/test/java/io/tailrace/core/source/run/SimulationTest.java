@@ -15,7 +15,7 @@ class SimulationTest {
   @Test
   void everyScheduleEndsEqualOrStopsLoudlyAndAFreshCopyMendsEveryStop() {
     Long only = Long.getLong("seed");
-    int schedules = only == null ? Integer.getInteger("schedules", 1500) : 1;
+    int schedules = only == null ? Integer.getInteger("schedules", 2000) : 1;
     Map<Situation, Integer> counts = new EnumMap<>(Situation.class);
     for (int i = 0; i < schedules; i++) {
       long seed = only == null ? i : only;
@@ -39,6 +39,7 @@ class SimulationTest {
     }
   }
 
+  /** Every fourth is biased. */
   static Conditions conditions(long seed) {
     Rule[] rules = Rule.values();
     return seed % 4 < 3

@@ -23,6 +23,9 @@ import java.util.TreeMap;
  * value that most updates leave unsent, and at times a fourth column.
  */
 final class Workload {
+  /** The name of a key with which a table needs an exact scan, though its layouts do not show it. */
+  static final String DEFERRABLE_KEY = "deferrable";
+
   private static final int LARGE = 2;
 
   private final Conditions conditions;
@@ -124,6 +127,8 @@ final class Workload {
     List<Column> columns = new ArrayList<>(content.columns());
     if (kind == Kind.RENAME_COLUMN || kind == Kind.REWRITE) {
       columns.set(1, new Column(2, "v" + ++serial, "text", true));
+    } else if (kind == Kind.CHANGE_TYPE) {
+      columns.set(LARGE, new Column(3, "large", "character varying(" + ++serial + ")", true));
     } else if (kind == Kind.ADD_OR_DROP_COLUMN && columns.size() > 3) {
       columns.remove(3);
     } else if (kind == Kind.ADD_OR_DROP_COLUMN) {
@@ -148,13 +153,15 @@ final class Workload {
   }
 
   private Heap create() {
+    boolean exact = !conditions.windows && conditions.oneIn(conditions.exactOneIn);
+    String key = exact ? DEFERRABLE_KEY : "k";
     List<Column> columns =
         List.of(
-            new Column(1, "k", "text", true),
+            new Column(1, key, "text", true),
             new Column(2, "v", "text", true),
             new Column(3, "large", "text", true));
-    boolean keyless = !conditions.windows && conditions.oneIn(conditions.keylessOneIn);
-    Table table = describe("t" + tablesMade++, columns, keyless ? List.of() : List.of("k"));
+    boolean keyless = exact && !conditions.oneIn(3);
+    Table table = describe("t" + tablesMade++, columns, keyless ? List.of() : List.of(key));
     return rewritten(table, new Content(columns, List.of()));
   }
 
