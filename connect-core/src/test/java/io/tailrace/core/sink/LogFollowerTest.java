@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.tailrace.core.log.ChunkId;
 import io.tailrace.core.log.Entry;
 import io.tailrace.core.log.EntryWriter;
 import io.tailrace.core.log.Frame;
@@ -34,6 +35,7 @@ import org.apache.kafka.connect.errors.DataException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -42,6 +44,10 @@ class LogFollowerTest {
   private static final Table TABLE = table("1");
   private static final Entry BEGIN_COPY = new Entry.SnapshotBegin(TABLE, Position.counter(1), null);
   private static final Entry END_COPY = new Entry.SnapshotEnd(List.of(TABLE), Position.counter(1));
+  private static final Entry BEGIN_RESUMABLE =
+      new Entry.SnapshotBegin(TABLE, Position.counter(1), "snapshot");
+  private static final Entry.SnapshotChunk CHUNK =
+      new Entry.SnapshotChunk("1", new ChunkId("snapshot", "snapshot", 1), 0, null, null);
   private static final Entry DESCRIBE = new Entry.Describe(List.of(TABLE));
   private static final Entry CONFIRM = new Entry.SchemaConfirmed("1");
   private static final Entry ROW =
@@ -119,6 +125,27 @@ class LogFollowerTest {
     run("confirming late", List.of("1"), begin(3), ROW, COMMIT, DESCRIBE, CONFIRM);
 
     assertThat(follower.brokenTables()).containsExactly("1");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"3, COPYING", "4, BROKEN"})
+  void aSnapshotIsResumedOnlyIfItsQueueHasMissedNoChange(long from, TableState.Phase phase)
+      throws SQLException {
+    run("begins", List.of(), BEGIN_RESUMABLE, CHUNK, begin(3), COMMIT);
+    resume(from);
+
+    assertThat(states.get("1").phase()).isEqualTo(phase);
+  }
+
+  /** Its row may be older than what the queue has by now, as after a delete. */
+  @ParameterizedTest
+  @CsvSource({"2, false", "4, true"})
+  void aRereadCountsOnlyOnceItsRunHasCaughtUpWithTheQueue(long after, boolean queued)
+      throws SQLException {
+    run("begins", List.of(), BEGIN_RESUMABLE, CHUNK, begin(3), COMMIT);
+    resume(1, begin(after), COMMIT, new Entry.Reread(TABLE.layout(), Row.of("1")));
+
+    assertThat(calls.contains("queue")).isEqualTo(queued);
   }
 
   @Test
@@ -218,6 +245,20 @@ class LogFollowerTest {
         new Entry.Start(
             "epoch", "lineage", Map.of(), Position.counter(1), finished, null, Map.of());
     frame(name, 0, Stream.concat(Stream.of(start), Stream.of(entries)).toList());
+  }
+
+  private void resume(long from, Entry... entries) throws SQLException {
+    Entry start =
+        new Entry.Start(
+            "epoch",
+            "lineage",
+            Map.of(),
+            Position.counter(from),
+            List.of(),
+            null,
+            Map.of("1", CHUNK.id()));
+    frame("resumes", 0, Stream.concat(Stream.of(start), Stream.of(entries)).toList());
+    follower.flush();
   }
 
   private void frame(String run, long sequence, List<Entry> entries) throws SQLException {

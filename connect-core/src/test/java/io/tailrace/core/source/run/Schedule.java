@@ -267,7 +267,7 @@ final class Schedule {
         : new SabotagedEncoder(log, conditions.omitted);
   }
 
-  /** A crash alone makes no snapshot start over. */
+  /** A crash alone makes no snapshot start over, and another lineage makes all. */
   private void assertResumes(Entry.Start start, @Nullable Map<String, ?> from) {
     conditions.reachIf(
         start.resumed().keySet().stream()
@@ -278,9 +278,13 @@ final class Schedule {
       return;
     }
     SourceOffset offset = SourceOffset.fromMap(from);
-    if (start.epoch().equals(offset.epoch())
-        && start.lineage().equals(offset.lineage())
-        && start.resume().equals(offset.position())) {
+    if (!start.lineage().equals(offset.lineage())) {
+      assertThat(start.resumed().values())
+          .noneMatch(
+              chunk ->
+                  offset.snapshots().values().stream()
+                      .anyMatch(stored -> stored.chunk().snapshot().equals(chunk.snapshot())));
+    } else if (start.epoch().equals(offset.epoch()) && start.resume().equals(offset.position())) {
       for (String table : offset.snapshots().keySet()) {
         Heap then = database.at(offset.lineage(), offset.position().major()).after().get(table);
         Heap since = database.now().get(table);

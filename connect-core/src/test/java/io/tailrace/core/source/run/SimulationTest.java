@@ -40,7 +40,7 @@ class SimulationTest {
   }
 
   /** Every fourth is biased. */
-  static Conditions conditions(long seed) {
+  private static Conditions conditions(long seed) {
     Rule[] rules = Rule.values();
     return seed % 4 < 3
         ? new Conditions(seed)

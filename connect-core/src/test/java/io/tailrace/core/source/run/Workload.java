@@ -23,7 +23,9 @@ import java.util.TreeMap;
  * value that most updates leave unsent, and at times a fourth column.
  */
 final class Workload {
-  /** The name of a key with which a table needs an exact scan, though its layouts do not show it. */
+  /**
+   * The name of a key with which a table needs an exact scan, though its layouts do not show it.
+   */
   static final String DEFERRABLE_KEY = "deferrable";
 
   private static final int LARGE = 2;
