@@ -104,7 +104,7 @@ public final class RuleLifter implements SourceRules {
       return false;
     }
     if (table.is(Kind.COPY) && isOwnCheck(table, error)) {
-      String check = Quote.name(error.getConstraint());
+      String check = Quote.name(requireNonNull(error.getConstraint()));
       ddl.run(table, "ALTER TABLE " + table.where().sql() + " DROP CONSTRAINT " + check);
       return true;
     }
