@@ -77,8 +77,10 @@ class SourceReadsTest {
     Table table = describe(source, "t");
     Lines first = new Lines();
     Chunk second = requireNonNull(read(source.scan(table.id(), null), table, first).rest());
-    List<Chunk> ahead =
-        Stream.iterate(second, Objects::nonNull, it -> it.next().orElse(null)).toList();
+    List<Chunk> ahead = new ArrayList<>();
+    for (Chunk chunk = second; chunk != null; chunk = chunk.next().orElse(null)) {
+      ahead.add(chunk);
+    }
     database.execute(
         "INSERT INTO t SELECT -n, 'calm', repeat('x', 100) FROM generate_series(1, 3000) n");
 
