@@ -99,7 +99,7 @@ public final class Records {
     consumer.seek(from, 0);
     long end = consumer.endOffsets(List.of(from)).get(from);
     List<String> values = new ArrayList<>();
-    while (values.size() < end) {
+    while (consumer.position(from) < end) {
       consumer.poll(Duration.ofSeconds(1)).forEach(record -> values.add(record.value()));
     }
     return values;
