@@ -16,7 +16,9 @@ import io.tailrace.postgres.testing.TestServer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -63,7 +65,10 @@ class SeveralLogsTest {
       Queries.execute(reader, "LOCK sales.orders");
       log.transaction(insert(ORDERS, "0|first"));
       task.runUntil(() -> !target.query(WAITING).isEmpty());
-      log.transaction(insert(ORDERS, "1|" + "x".repeat(5 << 20)));
+      // Frames wait compressed, so only noise fills their queue.
+      byte[] noise = new byte[5 << 19];
+      new Random(1).nextBytes(noise);
+      log.transaction(insert(ORDERS, "1|" + HexFormat.of().formatHex(noise)));
       other.transaction(insert(LEADS, "7"));
 
       task.runUntil(() -> task.isPaused(log) && task.hasAll(other.partition));
