@@ -12,6 +12,7 @@ final class CopyReport {
   private static final int TABLES_LISTED = 5;
 
   private List<String> last = List.of();
+  private boolean busy;
 
   /**
    * @param pending how many tables the source has yet to read to their end
@@ -25,7 +26,9 @@ final class CopyReport {
     copies.stream()
         .limit(TABLES_LISTED)
         .forEach(table -> lines.add(table.getKey() + ": " + table.getValue().summary()));
-    if (!copies.isEmpty() || pending > 0) {
+    boolean wasBusy = busy;
+    busy = !copies.isEmpty() || pending > 0;
+    if (busy || wasBusy) {
       lines.add(
           "%s live, %d copying%s."
               .formatted(
@@ -43,6 +46,6 @@ final class CopyReport {
 
   /** Whether the last look found a copy under way. */
   boolean isBusy() {
-    return !last.isEmpty();
+    return busy;
   }
 }

@@ -4,16 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
+import io.tailrace.sink.postgres.state.StateQueries;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** What the first release left too open on a target, or unsaid, is mended when a task starts. */
 class ReleasedTargetTest {
   @Test
-  void isMendedWithoutNewFramesAndKeepsItsTables() throws IOException {
+  void isMendedWithoutNewFramesAndKeepsItsTables() throws IOException, SQLException {
     try (TestDatabase target = TestServer.shared().createDatabase()) {
       String reader = "reader_" + target.name();
       target.execute(
@@ -22,6 +25,10 @@ class ReleasedTargetTest {
           "GRANT SELECT ON tailrace.status TO " + reader);
       String storage = "SELECT pg_relation_filenode('a.people'), pg_relation_filenode('b.people')";
       String before = target.queryOne(storage);
+      try (Connection command = target.connect()) {
+        assertThat(StateQueries.logs(command).get(0).at("/tables/public.people/state").asText())
+            .isEqualTo("live");
+      }
 
       start(target, "a", "all");
       start(target, "b", "tables");
