@@ -55,7 +55,7 @@ class ChunksBesideLogTest {
     List<Object> frames = log.beside(1);
     frames.add(frames.get((int) earlier.first()));
     frames.add(frames.remove((int) earlier.last()));
-    long last = frames.size() - 1;
+    long last = frames.size() - 1L;
     log.chunkBeside(1, ITEMS, "3|three");
     log.name(ITEMS, new ChunkLocation(earlier.run(), 1, earlier.first(), last), 2);
     log.chunkBeside(2, ITEMS, "4|four", "five|refused");

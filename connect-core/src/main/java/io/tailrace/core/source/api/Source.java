@@ -96,8 +96,8 @@ public interface Source {
   }
 
   /**
-   * A position after all that has been committed, which the stream will reach; on a snapshot
-   * thread.
+   * A position after all that has been committed, which no crash takes back and the stream will
+   * reach; on a snapshot thread.
    */
   Position head() throws SQLException;
 

@@ -57,7 +57,7 @@ public final class EndConflicts {
   /** Whether it differs from the last one of its object. A source repeats many. */
   public boolean isNews(Description description) {
     Node known = graph.find(description.id());
-    return known == null || known.source == null
+    return (known == null || known.source == null)
         ? !(description instanceof Description.Dropped)
         : !definition(description).equals(definition(known.source));
   }
@@ -88,7 +88,7 @@ public final class EndConflicts {
           ? (namesObjects ? graph.all() : concerned).stream().anyMatch(dropsOut(census))
           : namesObjects
               || (runsCode && isCode(known, it))
-              || (known != null && isKnown
+              || ((known != null && isKnown)
                   ? changes(known, it, concerned)
                   : adds(it.details(), concerned))) {
         return true;

@@ -74,6 +74,7 @@ public final class ChangeQueue {
     boolean wantsMore(boolean inTransaction) throws SQLException;
   }
 
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Stored(long id, Continues continues, byte[] text) {}
 
   public ChangeQueue(Connection connection, String log) throws SQLException {
