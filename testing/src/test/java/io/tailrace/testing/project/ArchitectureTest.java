@@ -52,6 +52,7 @@ class ArchitectureTest {
             "javax..",
             "org.apache.kafka..",
             "com.fasterxml..",
+            "net.jpountz.lz4..",
             "org.slf4j..",
             "org.jspecify..")
         .check(PRODUCT);

@@ -56,7 +56,7 @@ final class RowSwap {
   void run(RowWriter fallback) throws SQLException {
     for (List<StagedRows> parts : byDestination.values()) {
       List<Node> tables = parts.stream().map(StagedRows::table).toList();
-      RowDifference difference = difference(parts);
+      StagedDifference difference = difference(parts);
       if (ddl.attempt(() -> ddl.write(tables, difference.write())).isEmpty()) {
         continue;
       }
@@ -72,9 +72,9 @@ final class RowSwap {
     }
   }
 
-  private RowDifference difference(List<StagedRows> parts) throws SQLException {
+  private StagedDifference difference(List<StagedRows> parts) throws SQLException {
     String rows = ddl.catalog().ownRows(parts.get(0).destination());
-    return new RowDifference(rows, parts, schema.options().softDeletes(), position);
+    return new StagedDifference(rows, parts, schema.options().softDeletes(), position);
   }
 
   /** Inserts all rows at once, or else without the source's own constraints, or else one by one. */

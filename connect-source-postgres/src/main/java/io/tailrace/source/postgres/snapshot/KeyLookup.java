@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
  *
  * @param dependencies what the text of its values depended on when it was described
  */
-record KeyLookup(TableReader reader, TextDependencies dependencies, RowBudget budget) {
+record KeyLookup(TableAccess reader, TextDependencies dependencies, RowBudget budget) {
   private static final Logger LOG = LoggerFactory.getLogger(KeyLookup.class);
   private static final int MOST_KEYS = 2000;
 
@@ -58,7 +58,7 @@ record KeyLookup(TableReader reader, TextDependencies dependencies, RowBudget bu
   RereadRequest.Result read(RereadRequest request, Rows out) throws SQLException {
     while (true) {
       try {
-        TableReader.Outcome<Integer> outcome =
+        TableAccess.Outcome<Integer> outcome =
             budget.fit(
                 out,
                 limit ->

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param anyKey whether a key other than the primary one will do for a resumable scan
  */
-record SnapshotExporter(PostgresConnections server, TableReader reader, boolean anyKey) {
+record SnapshotExporter(PostgresConnections server, TableAccess reader, boolean anyKey) {
   /** The tables that have a replica identity; whether that is an index, and the primary one. */
   private static final String IDENTITIES =
       """

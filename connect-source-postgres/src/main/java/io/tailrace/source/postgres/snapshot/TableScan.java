@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param dependencies as of the table's description
  */
 record TableScan(
-    TableReader reader,
+    TableAccess reader,
     @Nullable ExportedView view,
     TextDependencies dependencies,
     RowBudget budget) {
@@ -87,7 +87,7 @@ record TableScan(
         scan.reader.awaitWriters(request.table());
       }
       try {
-        TableReader.Outcome<Result> outcome =
+        TableAccess.Outcome<Result> outcome =
             scan.budget.fit(
                 out,
                 limit ->

@@ -35,7 +35,7 @@ public final class TableSnapshots implements AutoCloseable {
 
   private static final TextDependencies NONE = new TextDependencies(Map.of());
 
-  private final TableReader reader;
+  private final TableAccess reader;
   private final SnapshotExporter exporter;
 
   /** Whether rows and changes are applied in the order of writing, as in Debezium's format. */
@@ -61,7 +61,7 @@ public final class TableSnapshots implements AutoCloseable {
         new PostgresConnections(settings.url(), "tailrace copy " + settings.catalog().slot());
     interleaved = !settings.catalog().breaksTables();
     reader =
-        new TableReader(
+        new TableAccess(
             new Pool<>(server.preparedBy(READER_SETTINGS), TableSnapshots::end),
             links,
             new StreamedCommits(),

@@ -23,7 +23,7 @@ import java.util.function.Function;
  * over are written by their addresses, in physical order and the table's first, so that no unique
  * index sees an old row beside a new one.
  */
-final class RowDifference {
+final class StagedDifference {
   /**
    * Part 0 is the table, and the others are the staging tables. Among equal rows the table's are
    * numbered first. The subquery hides a batch's size, for which the planner would read the table.
@@ -75,7 +75,7 @@ final class RowDifference {
    * @param table all of the destination's rows, as a FROM clause names them
    * @param position with soft deletes, marks the rows that are not staged
    */
-  RowDifference(String table, List<StagedRows> parts, boolean soft, String position) {
+  StagedDifference(String table, List<StagedRows> parts, boolean soft, String position) {
     this.table = table;
     this.parts = parts;
     this.soft = soft;

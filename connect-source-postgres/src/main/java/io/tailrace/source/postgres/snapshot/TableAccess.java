@@ -27,7 +27,7 @@ import org.postgresql.util.ServerErrorMessage;
  *
  * @param links gives that of the stream's present session, or fails transiently
  */
-record TableReader(
+record TableAccess(
     Pool<Connection> connections,
     Queries.Work<StreamLink> links,
     StreamedCommits commits,
