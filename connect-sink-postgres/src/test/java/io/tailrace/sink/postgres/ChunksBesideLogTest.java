@@ -18,6 +18,8 @@ import io.tailrace.postgres.description.TypeDetails;
 import io.tailrace.postgres.description.TypeReference;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
+import io.tailrace.sink.postgres.state.ChunkStore;
+import io.tailrace.sink.postgres.state.StateSchema;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -153,6 +155,45 @@ class ChunksBesideLogTest {
   }
 
   @Test
+  void aChunkWithoutOffsetsBreaksItsTableAndNotTheTask() {
+    log.beginResumable(ITEMS);
+    log.name(ITEMS, new ChunkLocation(log.sendBeside(1, ITEMS, "1|one").run(), 1, -1, -1), 1);
+
+    try (LocalSink sink = new LocalSink(settings(target), log)) {
+      awaitFrames(sink);
+      sink.runUntil(() -> target.queryOne(STATE).equals("broken"));
+    }
+  }
+
+  @Test
+  void aLookAtTheOutstandingChunksScansNoneOfThem() throws SQLException {
+    try (Connection session = target.connect()) {
+      session.setAutoCommit(false);
+      StateSchema.install(session);
+      Queries.execute(
+          session,
+          """
+          INSERT INTO tailrace.snapshot_chunks (log, run, table_id, snapshot, rows, partition, first_offset, last_offset)
+          SELECT 'shop', n, '1', 's', 1, 1, n, n FROM generate_series(1, 5000) n;
+          ANALYZE tailrace.snapshot_chunks;
+          UPDATE tailrace.snapshot_chunks SET state = 'parked' WHERE run = '77'
+          """);
+      ChunkStore chunks = new ChunkStore(session, "shop");
+      String scanned =
+          "SELECT pg_stat_get_xact_tuples_returned('tailrace.snapshot_chunks'::regclass)";
+      String before = Queries.text(session, scanned);
+
+      assertThat(chunks.refresh()).containsExactly(new ChunkStore.Leftover("1", "77", null));
+      assertThat(Queries.text(session, scanned)).isEqualTo(before);
+
+      Queries.execute(
+          session,
+          "UPDATE tailrace.snapshot_chunks SET state = 'lost', cause = 'gone' WHERE run = '99'");
+      assertThat(chunks.refresh()).containsExactly(new ChunkStore.Leftover("1", "99", "gone"));
+    }
+  }
+
+  @Test
   void aSnapshotThatIsVoidedWhileALockHoldsItsLoaderLeavesNothing() throws SQLException {
     log.beginResumable(ITEMS);
     try (LocalSink sink = new LocalSink(settings(target), log);
@@ -237,7 +278,7 @@ class ChunksBesideLogTest {
 
     try (LocalSink first = new LocalSink(settings(target), Map.of(log.partition, log.records))) {
       String locks =
-          "SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE datname = current_database() AND locktype = 'advisory' AND query LIKE '%lost,parked%'";
+          "SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE datname = current_database() AND locktype = 'advisory' AND query LIKE '%FROM tailrace.snapshot_chunks%ORDER BY state%'";
       // Its fence, and the lock that says that it waits.
       first.runUntil(() -> target.query(locks).size() == 2);
       try (LocalSink second = new LocalSink(settings(target), Map.of(FIRST, log.beside(1)))) {

@@ -158,6 +158,24 @@ class StatusTest {
   }
 
   @Test
+  void aReaderOfTableStatusNeedsNoOtherRight() throws SQLException {
+    String reader = target.name() + "_reader";
+    target.execute("ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC");
+    log.beginResumable(ORDERS);
+    LocalSink.apply(settings(target), log);
+    target.execute(
+        "CREATE ROLE " + reader,
+        "GRANT USAGE ON SCHEMA tailrace TO " + reader,
+        "GRANT SELECT ON tailrace.table_status TO " + reader);
+
+    try (Connection session = target.connect()) {
+      Queries.execute(session, "SET ROLE " + reader);
+      assertThat(Queries.text(session, "SELECT t::text FROM tailrace.table_status t"))
+          .contains("copying");
+    }
+  }
+
+  @Test
   void aGapShowsAtOnceAndStopsTheTaskInTimeUntilACopyMendsIt() {
     log.copy(ORDERS, "1|a");
     log.transaction(insert(ORDERS, "2|lost"));

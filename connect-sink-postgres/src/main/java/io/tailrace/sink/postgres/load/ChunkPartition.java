@@ -71,7 +71,8 @@ final class ChunkPartition {
     named = true;
     carriesChunks = true;
     dropping = false;
-    finished = chunk.location().first();
+    // A producer that was told no offset gives -1, and a seek there would fail each new task.
+    finished = Math.max(0, chunk.location().first());
     usedAt = System.nanoTime();
     // Fetching may begin while it waits for a loader.
     long ahead = finished - position;

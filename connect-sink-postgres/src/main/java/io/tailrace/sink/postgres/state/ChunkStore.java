@@ -26,14 +26,20 @@ public final class ChunkStore {
       SELECT ?, * FROM unnest(?::text[], ?::text[], ?::text[], ?::bigint[], ?::int[], ?::bigint[], ?::bigint[], ?::text[])
       """;
 
-  /** One chunk of each table that has any: a lost one, or else a parked one. */
+  /**
+   * One chunk of each table that has any: a lost one, or else a parked one. Those sort before and
+   * after the named ones, so they lie at the ends of the index. Asked for a state, the planner
+   * would expect it in the first row that it meets, and scan all chunks at each look.
+   */
   private static final String OUTSTANDING =
       """
-      SELECT asked, state, run, cause FROM unnest(?::text[]) asked, LATERAL (
-        SELECT c.* FROM unnest('{lost,parked,named}'::text[]) WITH ORDINALITY states (wanted, rank), LATERAL (
-          SELECT state, run, cause FROM tailrace.snapshot_chunks
-          WHERE log = ? AND table_id = asked AND state = wanted LIMIT 1) c
-        ORDER BY rank LIMIT 1) first
+      SELECT DISTINCT ON (asked) asked, state, run, cause FROM unnest(?::text[]) asked, LATERAL (
+        (SELECT state, run, cause FROM tailrace.snapshot_chunks
+          WHERE log = ? AND table_id = asked ORDER BY state LIMIT 1)
+        UNION ALL
+        (SELECT state, run, cause FROM tailrace.snapshot_chunks
+          WHERE log = ? AND table_id = asked ORDER BY state DESC LIMIT 1)) ends
+      ORDER BY asked, state = 'named', state
       """;
 
   private static final String TAKE_PART =
@@ -105,6 +111,7 @@ public final class ChunkStore {
             row ->
                 new Found(row.getString(1), row.getString(2), row.getString(3), row.getString(4)),
             stored,
+            log,
             log);
     stored.clear();
     found.forEach(chunk -> stored.add(chunk.table()));

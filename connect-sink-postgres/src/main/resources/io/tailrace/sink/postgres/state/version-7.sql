@@ -41,3 +41,5 @@ ALTER TABLE tailrace.parked_rows ALTER lines SET STORAGE EXTERNAL;
 -- The advisory lock that a task shares for as long as it has a partition.
 CREATE FUNCTION tailrace.partition_lock(log text, partition int) RETURNS bigint
 LANGUAGE sql IMMUTABLE RETURN hashtextextended('tailrace partition ' || log, partition);
+-- Whoever reads table_status runs it, and the role's default privileges may withhold that.
+GRANT EXECUTE ON FUNCTION tailrace.partition_lock TO PUBLIC;
