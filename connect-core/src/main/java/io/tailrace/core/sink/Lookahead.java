@@ -147,6 +147,9 @@ public final class Lookahead {
     }
 
     @Override
+    public void expectTruncate(String table) {}
+
+    @Override
     public void finishEnd(List<String> tables) {}
 
     @Override

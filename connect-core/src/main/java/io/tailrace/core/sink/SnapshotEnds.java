@@ -88,9 +88,21 @@ record SnapshotEnds(Target target, TableStateCache states, SourceCursor cursor) 
     for (List<String> family : unfinished()) {
       List<String> tables = family.stream().filter(id -> !drops(entry, id)).toList();
       if (!tables.isEmpty() && !mayOvertake(entry, tables)) {
+        for (String id : tables) {
+          if (truncates(entry, id)) {
+            target.snapshots().expectTruncate(id);
+          }
+        }
         finish(tables, cursor.position());
       }
     }
+  }
+
+  private boolean truncates(Entry entry, String id) {
+    return entry instanceof Entry.Truncate truncate
+        && truncate.tables().stream().anyMatch(layout -> layout.table().equals(id))
+        && lacksTransaction(id)
+        && cursor.position().isAfter(cursor.history().position());
   }
 
   private static boolean drops(Entry entry, String id) {

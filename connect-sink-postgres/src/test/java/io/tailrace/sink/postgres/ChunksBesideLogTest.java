@@ -27,6 +27,8 @@ import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Chunks in other partitions than the log's. */
 class ChunksBesideLogTest {
@@ -99,6 +101,52 @@ class ChunksBesideLogTest {
     }
 
     assertThat(target.query(ROWS)).containsExactly("1|one");
+  }
+
+  /** No task reads the chunks here. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aTruncateDoesNotWaitForTheChunksOfItsTable(boolean second) {
+    if (second) {
+      log.copy(ITEMS, "0|stale");
+      log.resync(ITEMS);
+    }
+    log.beginResumable(ITEMS);
+    log.chunk(ITEMS, "1|one");
+    log.chunkBeside(1, ITEMS, "2|two");
+    log.endCopy(ITEMS);
+    log.transaction(update(ITEMS, "2|due"));
+    log.transaction(new Entry.Truncate(List.of(ITEMS.layout())), insert(ITEMS, "1|new"));
+
+    try (LocalSink sink = new LocalSink(settings(target), Map.of(log.partition, log.records))) {
+      sink.catchUp();
+    }
+    assertThat(target.query(ROWS)).containsExactly("1|new");
+    assertNothingIsLeft();
+  }
+
+  /** The end waits all the while, for a chunk that no task reads. */
+  @Test
+  void lostSessionsDoNotAddUpWhileOtherTablesCommitBetweenThem() {
+    log.copy(VISITS);
+    log.beginResumable(ITEMS);
+    log.chunkBeside(1, ITEMS, "1|one");
+    log.endCopy(ITEMS);
+
+    try (LocalSink sink =
+        new LocalSink(settings(target, "fault.timeout.ms=0"), Map.of(log.partition, log.records))) {
+      for (int loss = 0; loss < 5; loss++) {
+        // The second commit shows that the sink has taken note of the first.
+        for (int commit = 0; commit < 2; commit++) {
+          log.transaction(insert(VISITS, "home"));
+          awaitFrames(sink);
+        }
+        target.query(
+            "SELECT pg_terminate_backend(pid, 60000) FROM pg_locks JOIN tailrace.progress ON (classid::bigint << 32 | objid::bigint) = lock"
+                + " WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())");
+      }
+    }
+    assertThat(target.query("TABLE visits")).hasSize(10);
   }
 
   @Test

@@ -151,6 +151,24 @@ class LargeSnapshotEndTest {
         .isEmpty();
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"delete.mode=soft", "name.case=lower"})
+  void aSnapshotGoesOnUnderAnotherOption(String option) {
+    Table table = table("1", "public.big", "Id integer*", "Note text");
+    log.beginResumable(table);
+    log.chunk(table, "1|one");
+    log.transaction(update(table, "1|uno"));
+    apply(settings(target), log);
+
+    log.chunk(table, "2|two");
+    log.endCopy(table);
+    apply(settings(target, option), log);
+
+    assertThat(target.query("TABLE big ORDER BY 1"))
+        .satisfiesExactly(
+            row -> assertThat(row).startsWith("1|uno"), row -> assertThat(row).startsWith("2|two"));
+  }
+
   /** The replay takes a value that another row has from a later time. */
   @Test
   void aUniqueIndexSeesOnlyStatesOfTheSource() {

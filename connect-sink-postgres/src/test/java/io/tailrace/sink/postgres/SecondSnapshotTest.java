@@ -124,6 +124,16 @@ class SecondSnapshotTest {
   }
 
   @Test
+  void aColumnThatIsExcludedLosesItsValuesWhereTheSinkCannotDropIt() {
+    options = new String[] {"ddl.mode=none"};
+    target.execute("CREATE TABLE batch (id integer PRIMARY KEY, removed text)");
+    copy(NOTES, "1|secret", "2|\\N");
+
+    assertThat(keptBy(table("1", "public.batch", "id integer*"), "1", "2")).containsExactly("2");
+    assertThat(target.query("TABLE batch ORDER BY id")).containsExactly("1|null", "2|null");
+  }
+
+  @Test
   void softDeletesMarkWhatIsMissingAndReviveWhatIsBack() {
     options = new String[] {"delete.mode=soft"};
     copy(NOTES, "1|same", "2|old", "3|missing", "4|back", "5|gone");

@@ -29,18 +29,13 @@ public record Progress(
     @JsonSetter(nulls = Nulls.AS_EMPTY) List<Rival> rivals) {
   public static final Progress NONE = new Progress(0, List.of(), -1, null, null, List.of());
 
-  /** Whether the sink has got on. Commits that only overtake a deferred end do not count. */
-  public boolean isBeyond(Progress earlier) {
-    List<List<String>> waited = earlier.deferred();
-    return waited.isEmpty() ? !equals(earlier) : !deferred().contains(waited.get(0));
-  }
-
   /** The offset below which all is done. The last frame does not count while an end is deferred. */
   public long finishedOffset() {
     return deferred().isEmpty() ? nextOffset : Math.max(0, nextOffset - 1);
   }
 
-  private List<List<String>> deferred() {
+  /** The tables of each deferred end. */
+  public List<List<String>> deferred() {
     return history == null ? List.of() : history.deferred();
   }
 

@@ -70,6 +70,12 @@ public interface SnapshotLoader {
    */
   Step prepareEnd(List<String> tables) throws SQLException;
 
+  /**
+   * Precedes {@link #finishEnd} if the open transaction truncates the table next. The target may
+   * then leave out the snapshot's rows and its queue.
+   */
+  void expectTruncate(String table) throws SQLException;
+
   /** Does all that is left of an end, however long that takes, and makes the tables live. */
   void finishEnd(List<String> tables) throws SQLException;
 

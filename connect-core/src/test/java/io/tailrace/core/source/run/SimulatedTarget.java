@@ -49,6 +49,9 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
   private Data data = committed.copy();
   private final Set<String> replaced = new HashSet<>();
 
+  /** Tables whose snapshots end without their rows, since a truncate follows. */
+  private final Set<String> emptied = new HashSet<>();
+
   /** How seldom a deferred end gets ready. */
   private final int readyOneIn;
 
@@ -243,13 +246,18 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
   }
 
   @Override
+  public void expectTruncate(String table) {
+    emptied.add(table);
+  }
+
+  @Override
   public void finishEnd(List<String> tables) throws SQLException {
     for (String table : tables) {
       requireFit(table);
       replaced.add(table);
       Content rows = replay(data, table);
       assertThat(rows.columns()).as("columns of " + table).isEqualTo(data.shapes().get(table));
-      data.rows().put(table, rows);
+      data.rows().put(table, emptied.remove(table) ? rows.with(List.of()) : rows);
       discard(table);
     }
   }
@@ -309,6 +317,7 @@ final class SimulatedTarget implements Target, ChangeWriter, SchemaApplier, Snap
   @Override
   public void rollback() {
     data = committed.copy();
+    emptied.clear();
     replaced.clear();
   }
 

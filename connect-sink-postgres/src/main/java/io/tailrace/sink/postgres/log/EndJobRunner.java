@@ -23,14 +23,17 @@ final class EndJobRunner {
 
   private final SessionState work;
   private final BackgroundJobs background;
+  private final Headway headway;
   private final Duration faultTimeout;
 
   /** By the first table of each end whose last jobs have failed. */
   private final Map<String, JobRetries> retries = new HashMap<>();
 
-  EndJobRunner(SessionState work, BackgroundJobs background, Duration faultTimeout) {
+  EndJobRunner(
+      SessionState work, BackgroundJobs background, Headway headway, Duration faultTimeout) {
     this.work = work;
     this.background = background;
+    this.headway = headway;
     this.faultTimeout = faultTimeout;
   }
 
@@ -63,6 +66,7 @@ final class EndJobRunner {
   }
 
   void start(List<String> tables, List<EndJob> jobs) {
+    headway.stepBegan(tables);
     background.add(tables, jobs);
     show(tables);
   }
@@ -87,6 +91,7 @@ final class EndJobRunner {
     background.remove(round);
     List<SQLException> failures = round.failures();
     if (failures.isEmpty()) {
+      headway.stepEnded(tables);
       succeeded(tables, round.jobs());
       return;
     }

@@ -40,15 +40,17 @@ final class EndSteps {
 
   private final SessionState work;
   private final EndJobRunner jobs;
+  private final Headway headway;
 
   /** The size of what each table has queued since its last turn. A slice must outrun that. */
   private final Map<String, Long> arrived = new HashMap<>();
 
   private boolean canGoOn;
 
-  EndSteps(SessionState work, EndJobRunner jobs) {
+  EndSteps(SessionState work, EndJobRunner jobs, Headway headway) {
     this.work = work;
     this.jobs = jobs;
+    this.headway = headway;
   }
 
   void queued(Change change) {
@@ -80,6 +82,7 @@ final class EndSteps {
   }
 
   void finish(List<String> tables) throws SQLException {
+    headway.stepBegan(tables);
     work.rows.await(tables);
     for (String table : tables) {
       jobs.cancel(table);

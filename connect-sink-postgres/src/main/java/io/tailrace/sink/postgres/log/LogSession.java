@@ -66,6 +66,7 @@ final class LogSession implements AutoCloseable {
   private final SinkConfig config;
   private final FrameQueue queue;
   private final LogMetrics metrics;
+  private final Headway headway;
   private final ProgressStore progress;
   private final Set<Long> skipped;
   private final PostgresTarget target;
@@ -90,18 +91,21 @@ final class LogSession implements AutoCloseable {
       FrameQueue queue,
       LogMetrics metrics,
       SkipPlan skipPlan,
+      Headway headway,
       LoaderPool loaders)
       throws SQLException {
     this.connection = session.connection();
     this.queue = queue;
     this.metrics = metrics;
+    this.headway = headway;
     this.topic = fence.log();
     this.config = config;
     // A crash of the target then loses its last commits whole, and they are read again.
     Queries.execute(connection, "SET synchronous_commit = off");
     this.progress = new ProgressStore(connection, fence);
     this.skipped = progress.skipped();
-    this.target = new PostgresTarget(connection, fence, config, progress, metrics, loaders);
+    this.target =
+        new PostgresTarget(connection, fence, config, progress, metrics, headway, loaders);
     this.follower = target.follower(skipPlan);
     this.watch = new ConnectionWatchdog(session, config.url(), fence.log());
   }
@@ -113,6 +117,7 @@ final class LogSession implements AutoCloseable {
    */
   void resume(boolean audit) throws SQLException {
     audited = audit ? auditKey() : null;
+    watch.during(target::followOptions);
     // That work may have been cut off by a crash, and may take hours.
     sweep(audit);
     long offset = follower.committed().nextOffset();
@@ -154,7 +159,7 @@ final class LogSession implements AutoCloseable {
     } else {
       metrics.setActivity(backlog || inTransaction ? Activity.APPLYING : Activity.IDLE);
     }
-    return follower.committed().isBeyond(before);
+    return headway.isMade(before, follower.committed());
   }
 
   private Duration longestWait() {

@@ -35,6 +35,7 @@ public final class LogThread {
   private final LoaderPool loaders;
   private final FrameQueue queue = new FrameQueue();
   private final SkipPlan skipPlan = new SkipPlan();
+  private final Headway headway = new Headway();
   private final SessionThread thread;
   private boolean auditDue;
 
@@ -80,7 +81,7 @@ public final class LogThread {
   private void follow(TargetSession session) throws SQLException, InterruptedException {
     awaitFence(session.connection());
     try (LogSession log =
-        new LogSession(session, fence, config, queue, metrics, skipPlan, loaders)) {
+        new LogSession(session, fence, config, queue, metrics, skipPlan, headway, loaders)) {
       try {
         log.resume(auditDue);
         auditDue = false;

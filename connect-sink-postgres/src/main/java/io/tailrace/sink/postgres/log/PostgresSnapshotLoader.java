@@ -81,6 +81,17 @@ final class PostgresSnapshotLoader implements SnapshotLoader {
     return ends.prepare(tables);
   }
 
+  /** With soft deletes the rows are still needed, as tombstones. */
+  @Override
+  public void expectTruncate(String table) throws SQLException {
+    if (!work.schema.options().softDeletes() && !work.snapshots.isFilled(table)) {
+      List<String> ids = List.of(table);
+      discard(table);
+      work.tables.setCopiedRows(table, 0);
+      work.router.alter(ids, unused -> work.staging.begin(work.planner.described(ids).get(0)));
+    }
+  }
+
   @Override
   public void finishEnd(List<String> tables) throws SQLException {
     ends.finish(tables);

@@ -37,6 +37,7 @@ final class PostgresTarget implements Target, AutoCloseable {
   private final SinkConfig config;
   private final ProgressStore progress;
   private final LogMetrics metrics;
+  private final Headway headway;
   private final LoaderPool loaders;
   private final CopySampler sampler;
   private final BackgroundJobs jobs;
@@ -56,6 +57,7 @@ final class PostgresTarget implements Target, AutoCloseable {
       SinkConfig config,
       ProgressStore progress,
       LogMetrics metrics,
+      Headway headway,
       LoaderPool loaders)
       throws SQLException {
     this.connection = connection;
@@ -63,6 +65,7 @@ final class PostgresTarget implements Target, AutoCloseable {
     this.config = config;
     this.progress = progress;
     this.metrics = metrics;
+    this.headway = headway;
     this.loaders = loaders;
     this.sampler = new CopySampler(connection, fence.log());
     this.jobs = new BackgroundJobs(connection, fence, config);
@@ -72,13 +75,19 @@ final class PostgresTarget implements Target, AutoCloseable {
   private void loadState() throws SQLException {
     work = new SessionState(connection, fence, config, metrics, loaders);
     changes = new PostgresChangeWriter(work);
-    ends = new EndSteps(work, new EndJobRunner(work, jobs, config.faultTimeout()));
+    ends =
+        new EndSteps(work, new EndJobRunner(work, jobs, headway, config.faultTimeout()), headway);
     snapshots = new PostgresSnapshotLoader(work, ends);
   }
 
   /** A follower that goes on from the last commit, once {@link #sweep} has run. */
   LogFollower follower(SkipPlan skipPlan) throws SQLException {
     return new LogFollower(fence.log(), this, progress.load(), work.tables.states(), skipPlan);
+  }
+
+  /** Precedes the first {@link #sweep}, which commits it. */
+  void followOptions() throws SQLException {
+    work.router.alter(unused -> work.staging.followOptions());
   }
 
   /**

@@ -26,7 +26,8 @@ import java.util.Map;
  *
  * @param staging quoted and qualified
  * @param values one for each column that both have
- * @param dropped the quoted names of the columns that the target has refused to drop
+ * @param dropped the quoted names of the columns that may hold values which the source no longer
+ *     sends: the target has refused to drop them, or the sink drops none
  */
 record StagedRows(
     Node table, TargetTable target, String staging, List<Value> values, List<String> dropped) {
@@ -91,7 +92,10 @@ record StagedRows(
     }
     List<String> dropped = new ArrayList<>();
     for (String name : columns.keySet()) {
-      if (table.want().column(name).isEmpty() && parts.letters.awaitsDrop(table, name)) {
+      if (table.want().column(name).isEmpty()
+          && (parts.ddl.manages(table)
+              ? parts.letters.awaitsDrop(table, name)
+              : !requireNonNull(columns.get(name)).generated())) {
         dropped.add(Quote.name(name));
       }
     }

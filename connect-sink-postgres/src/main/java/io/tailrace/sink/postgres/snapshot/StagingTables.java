@@ -6,11 +6,16 @@ import io.tailrace.sink.postgres.schema.TargetSchema;
 import io.tailrace.sink.postgres.schema.graph.Node;
 import io.tailrace.sink.postgres.schema.graph.SchemaGraph;
 import io.tailrace.sink.postgres.schema.graph.TableFailures;
+import io.tailrace.sink.postgres.schema.model.Column;
 import io.tailrace.sink.postgres.schema.model.Item;
 import io.tailrace.sink.postgres.schema.model.ItemIds;
+import io.tailrace.sink.postgres.schema.model.Kind;
+import io.tailrace.sink.postgres.schema.model.Members;
 import io.tailrace.sink.postgres.schema.model.SchemaException;
 import io.tailrace.sink.postgres.table.TargetTable;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The tables in the schema {@code tailrace} that snapshots are loaded into. */
 public final class StagingTables {
@@ -55,6 +60,30 @@ public final class StagingTables {
   public void reshape(Table table) throws SQLException {
     schema.changed(giveShape(table));
     parts.reconciler.run();
+  }
+
+  /**
+   * Gives the staging tables the columns that the sink's options call for, which may have changed
+   * since they were made. A name that was folded to lower case cannot be restored.
+   */
+  public void followOptions() throws SQLException {
+    for (Node staging : graph.all().stream().filter(node -> node.is(Kind.COPY)).toList()) {
+      if (staging.wanted == null) {
+        continue;
+      }
+      Members before = staging.want().members();
+      List<Column> columns = new ArrayList<>(before.columns());
+      columns.replaceAll(column -> column.named(schema.options().naming().name(column.name())));
+      if (schema.options().softDeletes() && !columns.containsAll(Column.TOMBSTONES)) {
+        columns.addAll(Column.TOMBSTONES);
+      }
+      Members shape = before.with(columns);
+      if (!shape.equals(before) && !shape.repeatsName()) {
+        graph.want(staging, staging.want().with(shape));
+        parts.reconciler.provideFor(staging, graph.names().label(staging));
+        schema.changed(staging);
+      }
+    }
   }
 
   public void discard(String table) throws SQLException {
