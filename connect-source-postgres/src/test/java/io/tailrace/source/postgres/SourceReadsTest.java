@@ -195,6 +195,30 @@ class SourceReadsTest {
                     read(source.scan(table.id(), null), table, new Lines()).head()));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"ALTER TABLE t RENAME note TO secret", "ALTER TABLE t RENAME TO secret"})
+  void whatHasBeenExcludedAheadOfTheStreamIsNotReread(String command) throws SQLException {
+    database.execute(ROWS);
+    PostgresSource source =
+        open(
+            database,
+            "tables.exclude",
+            "*.secret",
+            "columns.exclude",
+            "*.*.secret",
+            "selection.optional",
+            "*.secret, *.*.secret");
+    Table table = describe(source, "t");
+    RereadRequest request = new RereadRequest(table, table.layout(), List.of(Row.of("1")), SIZE);
+    database.execute(command);
+    Lines lines = new Lines();
+
+    assertThatThrownBy(() -> source.reread(request, lines))
+        .isInstanceOf(SnapshotAbortedException.class)
+        .hasMessageContaining("a name that is excluded");
+    assertThat(lines.rows).isEmpty();
+  }
+
   @Test
   void rowsAreRereadByAnyKeyThroughTheFilterAndAFewAtATime() throws SQLException {
     database.execute(

@@ -262,7 +262,10 @@ final class DdlEventHandler {
       if (!event.canWait()) {
         cache.invalidate(feed, id, "a command changed it, and could not be described");
       }
-    } else if (feed.streamingTables().contains(id) || !opened.sees(event.xid())) {
+    } else if (feed.streamingTables().contains(id)
+        || !opened.sees(event.xid())
+        // No later command can have selected it, and a pending table's changes may go to the log.
+        || reader.settings().selection().excludesId(id)) {
       feed.forget(id);
       cache.depart(id);
     }

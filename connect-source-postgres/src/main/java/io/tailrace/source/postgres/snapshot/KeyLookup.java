@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.core.model.Layout;
 import io.tailrace.core.model.Row;
 import io.tailrace.core.model.Table;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.core.source.api.RereadRequest;
 import io.tailrace.core.source.api.Rows;
 import io.tailrace.postgres.Queries;
@@ -26,7 +27,8 @@ import org.slf4j.LoggerFactory;
  *
  * @param dependencies what the text of its values depended on when it was described
  */
-record KeyLookup(TableAccess reader, TextDependencies dependencies, RowBudget budget) {
+record KeyLookup(
+    TableAccess reader, Selection selection, TextDependencies dependencies, RowBudget budget) {
   private static final Logger LOG = LoggerFactory.getLogger(KeyLookup.class);
   private static final int MOST_KEYS = 2000;
 
@@ -85,6 +87,7 @@ record KeyLookup(TableAccess reader, TextDependencies dependencies, RowBudget bu
     Layout layout = request.layout();
     List<Table.Column> columns = columns(request.table(), layout.names());
     locked.requireTypes(columns);
+    requireSelected(locked, request.table(), columns);
     List<String> values =
         columns.stream()
             .map(it -> locked.columns().containsKey(it.id()) ? locked.quoted(it.id()) : "NULL")
@@ -115,6 +118,25 @@ record KeyLookup(TableAccess reader, TextDependencies dependencies, RowBudget bu
       budget.reached(limit, bytes, request.size());
     }
     return count;
+  }
+
+  /**
+   * Unlike a chunk's, these rows enter the log before the stream has come to them. So it cannot
+   * have judged the names that their table and columns have been given meanwhile.
+   */
+  private void requireSelected(LockedTable locked, Table table, List<Table.Column> columns) {
+    boolean moved = !locked.schema().equals(table.schema()) || !locked.table().equals(table.name());
+    if (moved && selection.excludes(locked.schema(), locked.table())) {
+      throw LockedTable.changed("the table has been given a name that is excluded");
+    }
+    for (Table.Column column : columns) {
+      LockedTable.Column now = locked.columns().get(column.id());
+      if (now != null
+          && (moved || !now.name().equals(column.name()))
+          && !selection.hasColumn(locked.schema(), locked.table(), now.name())) {
+        throw LockedTable.changed("a column has been given a name that is excluded");
+      }
+    }
   }
 
   private static List<Table.Column> columns(Table table, List<String> names) {

@@ -21,6 +21,7 @@ import java.util.Optional;
  * catalog, whatever the transaction's snapshot.
  *
  * @param name quoted and qualified
+ * @param schema as it is spelled, like {@code table}
  * @param file changes whenever its rows get other places
  * @param bytes its size, out-of-line values included
  * @param filter the condition that an administrator's publication sets on its rows
@@ -29,6 +30,8 @@ import java.util.Optional;
  */
 record LockedTable(
     String name,
+    String schema,
+    String table,
     long file,
     long pages,
     long bytes,
@@ -49,7 +52,7 @@ record LockedTable(
                  SELECT FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = c.relnamespace)),
              ARRAY(SELECT unnest(indkey[0:indnkeyatts - 1])::int FROM pg_index
                     WHERE indrelid = c.oid AND indisreplident AND c.relreplident = 'i'),
-             a.*
+             a.*, (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname
         FROM pg_class c, pg_relation_size(c.oid) size, LATERAL (
           SELECT array_agg(attnum::int), array_agg(format_type(atttypid, atttypmod)),
                  array_agg((pg_identify_object_as_address(c.tableoid, c.oid, attnum)).object_names[3])
@@ -110,6 +113,8 @@ record LockedTable(
     }
     return new LockedTable(
         name,
+        row.getString(11),
+        row.getString(12),
         row.getLong(3),
         row.getLong(4),
         row.getLong(5),

@@ -2,6 +2,7 @@ package io.tailrace.source.postgres.snapshot;
 
 import io.tailrace.core.model.Json;
 import io.tailrace.core.runtime.Pool;
+import io.tailrace.core.selection.Selection;
 import io.tailrace.core.source.api.Chunk;
 import io.tailrace.core.source.api.RereadRequest;
 import io.tailrace.core.source.api.Rows;
@@ -37,6 +38,7 @@ public final class TableSnapshots implements AutoCloseable {
 
   private final TableAccess reader;
   private final SnapshotExporter exporter;
+  private final Selection selection;
 
   /** Whether rows and changes are applied in the order of writing, as in Debezium's format. */
   private final boolean interleaved;
@@ -59,6 +61,7 @@ public final class TableSnapshots implements AutoCloseable {
   public TableSnapshots(PostgresSettings settings, Queries.Work<StreamLink> links) {
     PostgresConnections server =
         new PostgresConnections(settings.url(), "tailrace copy " + settings.catalog().slot());
+    selection = settings.catalog().selection();
     interleaved = !settings.catalog().breaksTables();
     reader =
         new TableAccess(
@@ -113,6 +116,7 @@ public final class TableSnapshots implements AutoCloseable {
     String table = request.table().id();
     return new KeyLookup(
             reader,
+            selection,
             dependencies.getOrDefault(table, NONE).ofTypes(),
             rereads.computeIfAbsent(table, first -> new RowBudget()))
         .read(request, out);

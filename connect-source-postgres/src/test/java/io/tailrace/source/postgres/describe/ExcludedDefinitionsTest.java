@@ -2,9 +2,12 @@ package io.tailrace.source.postgres.describe;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.postgres.Queries;
 import io.tailrace.postgres.testing.TestDatabase;
 import io.tailrace.postgres.testing.TestServer;
 import io.tailrace.source.postgres.Capture;
+import java.sql.Connection;
+import java.sql.SQLException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -34,6 +37,32 @@ class ExcludedDefinitionsTest {
       capture.awaitCatalogSnapshot();
 
       assertThat(capture.text()).contains("4711").doesNotContain("hush", "vault");
+    }
+  }
+
+  /** The catalog is ahead of the stream, so at first these tables pass for selected ones. */
+  @Test
+  void noChangeOfATableThatWasExcludedUnderAnEarlierNameReachesTheLog() throws SQLException {
+    database.execute("CREATE TABLE vault (v text); CREATE TABLE marks (id int PRIMARY KEY)");
+    try (Capture capture = new Capture(database, "tables.exclude=*.vault*");
+        Connection open = database.connect()) {
+      capture.start().await("copy marks").close();
+      database.execute(
+          "INSERT INTO marks SELECT generate_series(1, 100)",
+          "CREATE TABLE vault2 (v text); ALTER TABLE vault2 RENAME TO plain",
+          "CREATE TABLE vault3 (v text) PARTITION BY LIST (v); ALTER TABLE vault3 RENAME TO parent",
+          "CREATE TABLE child PARTITION OF parent DEFAULT",
+          "INSERT INTO plain VALUES ('hush1'); INSERT INTO parent VALUES ('hush2')",
+          "INSERT INTO marks VALUES (0)");
+      // The database snapshot waits for this one.
+      open.setAutoCommit(false);
+      Queries.execute(open, "SELECT pg_current_xact_id()");
+
+      capture.start().await("insert marks 0");
+      open.rollback();
+      capture.awaitCatalogSnapshot();
+
+      assertThat(capture.text()).doesNotContain("hush");
     }
   }
 }
