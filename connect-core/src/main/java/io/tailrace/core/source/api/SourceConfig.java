@@ -173,7 +173,8 @@ public final class SourceConfig extends AbstractConfig {
             0L,
             Range.atLeast(0),
             Importance.MEDIUM,
-            "The most text that snapshots read in a second, all tables together; 0 for no limit.")
+            "The most text that snapshots read in a second, all tables together; 0 for no limit."
+                + " Rows that an update makes them read again do not count.")
         .define(
             COPY_PARTITIONS,
             ConfigDef.Type.INT,

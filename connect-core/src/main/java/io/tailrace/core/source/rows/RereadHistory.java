@@ -1,10 +1,13 @@
 package io.tailrace.core.source.rows;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.tailrace.core.model.Position;
 import io.tailrace.core.source.state.ResumableSnapshot;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The rows that were lately read again, which decides whether an update needs another read. */
 final class RereadHistory {
@@ -34,7 +37,10 @@ final class RereadHistory {
       Map.Entry<Key, Read> oldest = each.next();
       ResumableSnapshot of = oldest.getKey().of();
       Position at = oldest.getValue().head();
-      of.lastForgotten = of.lastForgotten == null ? at : Position.max(of.lastForgotten, at);
+      of.lastForgotten = Position.max(requireNonNullElse(of.lastForgotten, at), at);
+      if (!oldest.getValue().present()) {
+        of.lastForgottenMissing = Position.max(requireNonNullElse(of.lastForgottenMissing, at), at);
+      }
       weight -= (long) oldest.getKey().text().length() + KEY_OVERHEAD;
     }
   }
@@ -48,7 +54,21 @@ final class RereadHistory {
   /** Whether a read of this key may have seen the transaction that ends here. */
   boolean mayBeAhead(ResumableSnapshot snapshot, String key, Position transaction) {
     Read read = reads.get(new Key(snapshot, key));
-    Position head = read == null ? snapshot.lastForgotten : read.head();
+    return covers(read == null ? snapshot.lastForgotten : read.head(), transaction);
+  }
+
+  /**
+   * Whether such a read may have found the row gone. If every forgotten key counted, a stream that
+   * lags by more keys than fit here would read rows again for ever.
+   */
+  boolean mayBeMissing(ResumableSnapshot snapshot, String key, Position transaction) {
+    Read read = reads.get(new Key(snapshot, key));
+    return read == null
+        ? covers(snapshot.lastForgottenMissing, transaction)
+        : !read.present() && covers(read.head(), transaction);
+  }
+
+  private static boolean covers(@Nullable Position head, Position transaction) {
     return head != null && !transaction.isAfter(head);
   }
 

@@ -102,10 +102,15 @@ public final class Rereads {
       return false;
     }
     Position at = journal.requireTransaction().position();
-    return (oldKey.equals(key) && history.isPresent(resumable, key))
-        || (snapshot.stage() == Stage.SETTLED
-            && !history.mayBeAhead(resumable, oldKey, at)
-            && !history.mayBeAhead(resumable, key, at));
+    boolean settled = snapshot.stage() == Stage.SETTLED;
+    if (oldKey.equals(key)) {
+      return settled
+          ? !history.mayBeMissing(resumable, key, at)
+          : history.isPresent(resumable, key);
+    }
+    return settled
+        && !history.mayBeAhead(resumable, oldKey, at)
+        && !history.mayBeAhead(resumable, key, at);
   }
 
   /**

@@ -209,7 +209,7 @@ final class ChunkScheduler {
   }
 
   private void start(ChunkSequence sequence, ChunkRead read) {
-    Chunk.Request request = sequence.start(read, throttle.chunkSize(), clock.instant());
+    Chunk.Request request = sequence.start(read, throttle.chunkSize(), threads, clock.instant());
     count(sequence, 1);
     int earlierInterruptions = interruptions;
     jobs.submit(

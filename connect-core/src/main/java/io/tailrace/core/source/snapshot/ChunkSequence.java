@@ -112,7 +112,7 @@ final class ChunkSequence {
     return !line.isEmpty() && line.get(0).outcome != null;
   }
 
-  Chunk.Request start(ChunkRead read, long size, Instant now) {
+  Chunk.Request start(ChunkRead read, long size, int threads, Instant now) {
     if (!read.followed) {
       read.followed = true;
       read.chunk.next().ifPresent(next -> line.add(line.indexOf(read) + 1, new ChunkRead(next)));
@@ -120,7 +120,7 @@ final class ChunkSequence {
     ResumableSnapshot resumable = snapshot.resumable();
     boolean interleaved = resumable != null && journal.encoder().interleavesSnapshots();
     if (resumable != null && interleaved) {
-      read.changed = new ChangedKeys();
+      read.changed = new ChangedKeys(threads);
       resumable.watchers.add(read.changed);
     }
     read.began = now;

@@ -12,6 +12,10 @@ import java.util.List;
 /** Keeps the reading of snapshots to a rate. Each read is paid for afterwards. */
 final class ReadThrottle {
   private static final long LARGEST_CHUNK = 2 << 20;
+
+  /** For all threads together. Twice as much may be in memory. */
+  private static final long LARGEST_ROUND = 16 << 20;
+
   private static final long SMALLEST_CHUNK = 16 << 10;
 
   /** How much of an idle time is made up for, since a read begins a little after it may. */
@@ -33,9 +37,8 @@ final class ReadThrottle {
 
   /** So that all threads together read half a second's worth at most. */
   long chunkSize() {
-    return rate == 0
-        ? LARGEST_CHUNK
-        : Math.max(SMALLEST_CHUNK, Math.min(LARGEST_CHUNK, rate / (2L * threads)));
+    long round = rate == 0 ? LARGEST_ROUND : Math.min(LARGEST_ROUND, rate / 2);
+    return Math.max(SMALLEST_CHUNK, Math.min(LARGEST_CHUNK, round / threads));
   }
 
   void charge(ChunkBuffer rows) {

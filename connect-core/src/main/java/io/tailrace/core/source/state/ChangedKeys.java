@@ -5,15 +5,21 @@ import java.util.Set;
 
 /** The keys that the stream has changed since the read of a chunk began, as far as they fit. */
 public final class ChangedKeys {
-  private static final long MOST_WEIGHT = 4 << 20;
+  /** Shared by the threads, each of which may have two chunks under way. */
+  private static final long MOST_WEIGHT = 16 << 20;
+
   private static final int KEY_OVERHEAD = 90;
 
   private final Set<String> keys = new HashSet<>();
-  private long weight;
+  private long room;
+
+  public ChangedKeys(int threads) {
+    room = MOST_WEIGHT / threads;
+  }
 
   public void add(String key) {
     if (isComplete() && keys.add(key)) {
-      weight += (long) key.length() + KEY_OVERHEAD;
+      room -= (long) key.length() + KEY_OVERHEAD;
     }
   }
 
@@ -26,6 +32,6 @@ public final class ChangedKeys {
   }
 
   public boolean isComplete() {
-    return weight < MOST_WEIGHT;
+    return room > 0;
   }
 }

@@ -36,6 +36,9 @@ public final class ResumableSnapshot {
   /** The same among those whose keys are forgotten. */
   public @Nullable Position lastForgotten;
 
+  /** The same among those of these whose row the staging table may lack. */
+  public @Nullable Position lastForgottenMissing;
+
   /** That of the table at the stream's position. */
   String fingerprint;
 

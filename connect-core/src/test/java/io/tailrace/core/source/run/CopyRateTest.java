@@ -30,6 +30,7 @@ class CopyRateTest {
       };
   private Instant now = Instant.EPOCH;
   private long read;
+  private long askedSize;
 
   @Test
   void allTablesAndThreadsShareTheLimit() {
@@ -62,6 +63,13 @@ class CopyRateTest {
     assertThat(readIn(task(0), 1)).isGreaterThan(5 * RATE);
   }
 
+  @Test
+  void manyThreadsGetSmallerChunks() {
+    readIn(SimulatedTask.of(source, Map.of("copy.threads", "32"), () -> now, log), 1);
+
+    assertThat(32 * askedSize).isBetween(1L, 16L << 20);
+  }
+
   private SimulatedTask task(long rate) {
     return SimulatedTask.of(
         source, Map.of("copy.max.bytes.per.second", Long.toString(rate)), () -> now, log);
@@ -91,6 +99,7 @@ class CopyRateTest {
     public Result read(Request request, Rows out) {
       out.add(request.table().layout(), Row.of("x".repeat(CHUNK - 1)));
       read += CHUNK;
+      askedSize = request.size();
       return new Result(null, null, null);
     }
   }
