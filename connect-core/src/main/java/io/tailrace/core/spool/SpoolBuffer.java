@@ -36,20 +36,13 @@ public final class SpoolBuffer implements AutoCloseable {
   private long textsOnDisk;
   private long bytesOnDisk;
   private long bytesInMemory;
-  private long length;
 
   SpoolBuffer(Spool spool) {
     this.spool = spool;
   }
 
-  /** The characters of all its texts. */
-  public long length() {
-    return length;
-  }
-
   public void add(String text) {
     tail.add(text);
-    length += text.length();
     boolean withinBudget = useMemory((long) text.length() + OVERHEAD);
     if (bytesInMemory > (withinBudget ? MOST_IN_MEMORY : LEAST_TO_SPILL)) {
       spill();
@@ -57,7 +50,7 @@ public final class SpoolBuffer implements AutoCloseable {
   }
 
   /** Takes out the oldest text. There must be one. */
-  public String remove() {
+  private String remove() {
     String text;
     if (textsOnDisk > 0) {
       text = read();
@@ -65,7 +58,6 @@ public final class SpoolBuffer implements AutoCloseable {
       text = tail.remove();
       useMemory(-((long) text.length() + OVERHEAD));
     }
-    length -= text.length();
     return text;
   }
 
@@ -83,7 +75,6 @@ public final class SpoolBuffer implements AutoCloseable {
   /** Discards all texts. The buffer can be filled again. */
   @Override
   public void close() {
-    length = 0;
     clearTail();
     closeFile();
   }

@@ -34,29 +34,6 @@ class SpoolTest {
   }
 
   @Test
-  void textsThatAreAddedWhileItIsReadComeInOrderToo() {
-    try (Spool spool = new Spool(folder, Long.MAX_VALUE)) {
-      SpoolBuffer buffer = spool.newBuffer();
-      String filler = "é".repeat(3000);
-      int added = 0;
-      int removed = 0;
-      // Two for one, through several spills into a file that is partly read.
-      while (added < 20_000) {
-        buffer.add(added++ + filler);
-        buffer.add(added++ + filler);
-        assertThat(buffer.remove()).isEqualTo(removed++ + filler);
-      }
-      assertThat(spool.bytesOnDisk()).isPositive();
-      while (buffer.length() > 0) {
-        assertThat(buffer.remove()).isEqualTo(removed++ + filler);
-      }
-
-      assertThat(removed).isEqualTo(added);
-      assertThat(spool.bytesOnDisk()).isZero();
-    }
-  }
-
-  @Test
   void pastItsLimitItNamesTheSetting() {
     try (Spool spool = new Spool(folder, 1000)) {
       assertThatThrownBy(() -> fill(spool)).hasMessageContainingAll("1000", "spool.max.bytes");

@@ -21,13 +21,11 @@ public final class ChunkBuffer implements Rows {
   private final StringBuilder entry = new StringBuilder();
   private @Nullable Layout layout;
   private long rows;
-  private long length;
 
   @Override
   public void addLines(Layout layout, String lines) {
     RowLimit.check(layout, lines);
     this.layout = layout;
-    length += lines.length();
     for (int end = lines.indexOf('\n'); end >= 0; end = lines.indexOf('\n', end + 1)) {
       rows++;
     }
@@ -51,7 +49,6 @@ public final class ChunkBuffer implements Rows {
     } else {
       this.layout = layout;
       rows++;
-      length += text.length() + 1L;
       entry.append(text).append('\n');
     }
   }
@@ -61,16 +58,10 @@ public final class ChunkBuffer implements Rows {
     entries.clear();
     entry.setLength(0);
     rows = 0;
-    length = 0;
   }
 
   public long count() {
     return rows;
-  }
-
-  /** In characters. */
-  public long length() {
-    return length;
   }
 
   /** Null if it has never had a row. */
