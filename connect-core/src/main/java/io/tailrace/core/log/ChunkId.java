@@ -1,6 +1,5 @@
 package io.tailrace.core.log;
 
-
 /**
  * Names a chunk in the log. A run that resumes a snapshot may cut its chunks elsewhere than the one
  * before, so each attempt numbers its own.

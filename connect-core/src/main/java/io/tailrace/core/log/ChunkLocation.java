@@ -1,6 +1,5 @@
 package io.tailrace.core.log;
 
-
 /**
  * Where a chunk lies beside the log, as frames of {@link Entry.SnapshotRows}. Other frames, and
  * repeats of its own, may lie between them.
