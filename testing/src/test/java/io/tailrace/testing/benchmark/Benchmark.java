@@ -74,11 +74,19 @@ public final class Benchmark implements Callable<Integer> {
           continue;
         }
         rig.provideWorkers(contender);
-        try (Trial trial = new Trial(rig, options, contender, report)) {
-          trial.run(script);
+        if (options.primed) {
+          run(rig, contender, Script.read("bench", SCALE_STEP), new Report());
         }
+        run(rig, contender, script, report);
         rig.releaseWorkers(contender);
       }
+    }
+  }
+
+  private void run(Rig rig, Contender contender, Script script, Report report)
+      throws IOException, SQLException {
+    try (Trial trial = new Trial(rig, options, contender, report)) {
+      trial.run(script);
     }
   }
 
@@ -93,6 +101,7 @@ public final class Benchmark implements Callable<Integer> {
     require(
         !options.alone || options.contenders.stream().allMatch(Contender::usesDebeziumsFormat),
         "--alone needs --engines of debezium, tailrace-to-debezium and debezium-to-tailrace");
+    require(options.fresh || !options.primed, "--primed needs --fresh");
     List<Script> scripts = new ArrayList<>();
     for (String name : SCRIPTS) {
       scripts.add(Script.read(name, options.scale));

@@ -39,6 +39,9 @@ final class Options {
       description = "Start new workers for each run, and time from the call that submits the sink.")
   boolean fresh = false;
 
+  @Option(names = "--primed", description = "With --fresh: each worker first runs a tiny pipeline.")
+  boolean primed = false;
+
   @Option(names = "--partitions", description = "Of Tailrace's log. The workload recopy has 4.")
   int partitions = 1;
 
